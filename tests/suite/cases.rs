@@ -43,6 +43,20 @@ fn run_all(extra: &[&str]) {
 }
 
 pub(crate) fn check(sandbox: &Sandbox, case: &Path, extra: &[&str]) -> Result<(), String> {
+    check_allowing(sandbox, case, extra, |_| false)
+}
+
+pub(crate) fn check_despite_warnings(sandbox: &Sandbox, case: &Path) -> Result<(), String> {
+    check_allowing(sandbox, case, &[], |diagnostic| diagnostic["severity"] == "warning")
+}
+
+/// `is_allowed` picks the diagnostics that may come although the case does not list them.
+fn check_allowing(
+    sandbox: &Sandbox,
+    case: &Path,
+    extra: &[&str],
+    is_allowed: fn(&Value) -> bool,
+) -> Result<(), String> {
     let text = std::fs::read_to_string(case).unwrap();
     let marked = |mark: &'static str| {
         text.lines().zip(1..).filter_map(move |(line, number)| Some((line.split_once(mark)?.1, number)))
@@ -62,6 +76,7 @@ pub(crate) fn check(sandbox: &Sandbox, case: &Path, extra: &[&str]) -> Result<()
         let found = left.iter().position(|diagnostic| matches(words, diagnostic));
         left.remove(found.ok_or_else(|| format!("wanted `{words}` among {}", Value::from(left.clone())))?);
     }
+    left.retain(|diagnostic| !is_allowed(diagnostic));
     if !left.is_empty() || status != i32::from(wanted.iter().any(|words| words.starts_with("error"))) {
         return Err(format!("exit {status}, with unexpected {}", Value::from(left)));
     }

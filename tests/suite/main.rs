@@ -12,6 +12,7 @@ mod expressions;
 mod files;
 mod flattening;
 mod frozen;
+mod frozen_commands;
 mod library;
 mod library_docs;
 mod library_subject;
