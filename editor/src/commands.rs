@@ -146,10 +146,13 @@ impl Editor {
         let folder = path.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
         match command {
             New => self.leave_if_saved(context, Leaving::New),
-            Quit => self.leave_if_saved(context, Leaving::Quit),
+            Quit => self.quit(context),
             Open => self.dialog = Some(Dialog::Open(Browser::for_file(folder))),
             Save => self.save(context, None),
-            SaveAs => self.dialog = Some(Dialog::SaveAs(Browser::for_file(&path), None)),
+            SaveAs => self.ask_where_to_save(None),
+            Export if self.export.is_some() => {
+                workspace.complain("An export is running: wait for it, or stop it".into())
+            }
             Export => self.dialog = Some(Dialog::Export),
             Undo | Redo => {
                 let _ = if command == Undo { workspace.document.undo() } else { workspace.document.redo() };

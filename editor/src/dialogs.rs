@@ -1,11 +1,12 @@
 //! Questions that must be answered before work goes on.
 
 use crate::browser::Browser;
+use crate::saving::Loss;
 use crate::task::Task;
 use crate::{Editor, theme};
-use egui::{Align, Button, ComboBox, Context, Id, Key, Layout, Modal, RichText, TextEdit, Ui};
+use egui::{Align, Button, ComboBox, Context, Id, Key, Layout, Modal, ProgressBar, RichText, TextEdit, Ui};
 use std::path::{Path, PathBuf};
-use texgraph::{Export, Format, Name, Options, Preset, Progress};
+use texgraph::{Export, FileChange, Format, Name, Options, Preset, Progress};
 
 /// Something that drops the document.
 #[derive(Clone)]
@@ -17,10 +18,16 @@ pub(crate) enum Leaving {
 
 pub(crate) enum Dialog {
     Unsaved(Leaving),
-    ChangedOnDisk,
+    /// Quitting waits for the export.
+    Exporting,
+    ChangedOnDisk(FileChange),
     Open(Browser),
-    /// With what to do once it is saved.
+    /// This and the next two have what to do once it is saved.
     SaveAs(Browser, Option<Leaving>),
+    /// The document's file has someone else's change.
+    SaveOverChange(FileChange, Option<Leaving>),
+    /// Another file has the name that was chosen.
+    SaveOverFile(PathBuf, Option<Leaving>),
     Export,
     Publish(Name, Browser),
     Group(String),
@@ -138,23 +145,63 @@ impl Editor {
         }
     }
 
+    fn describe_change(&self) -> String {
+        format!("{} {}", self.file_name(), self.loss.map_or("has changed on disk", Loss::describe))
+    }
+
     /// Gives `Some` once the dialog is done with.
     fn ask(&mut self, ui: &mut Ui, dialog: &mut Dialog) -> Option<()> {
         let (context, file_name) = (&ui.ctx().clone(), self.file_name());
         match dialog {
             Dialog::Unsaved(leaving) => {
-                ui.heading(format!("Save the changes to {file_name}?"));
+                if let Some(loss) = self.loss {
+                    ui.heading(format!("Save {file_name}?"));
+                    ui.label(format!("The file {}, so this may be the only good copy.", loss.describe()));
+                } else {
+                    ui.heading(format!("Save the changes to {file_name}?"));
+                }
                 match answer(ui, &["Save", "Discard", "Cancel"])? {
                     "Save" => self.save(context, Some(leaving.clone())),
                     "Discard" => self.leave(context, leaving.clone()),
                     _ => {}
                 }
             }
-            Dialog::ChangedOnDisk => {
-                ui.heading(format!("{file_name} has changed on disk"));
+            Dialog::Exporting => {
+                ui.heading("An export is still running");
+                ui.label("The editor will quit when it is done.");
+                ui.add(ProgressBar::new(self.export.as_ref().map_or(1.0, |export| export.progress.fraction())));
+                if answer(ui, &["Cancel", "Stop and quit"])? == "Stop and quit" {
+                    self.leave_if_saved(context, Leaving::Quit);
+                }
+            }
+            Dialog::ChangedOnDisk(change) => {
+                ui.heading(self.describe_change());
                 ui.label("Reloading drops your unsaved changes. If you keep them, your next save replaces the file.");
-                if answer(ui, &["Keep mine", "Reload"])? == "Reload" {
-                    self.reload();
+                match answer(ui, &["Keep mine", "Reload"])? {
+                    "Reload" => self.reload(),
+                    _ => self.workspace.document.overrule(change.clone()),
+                }
+            }
+            Dialog::SaveOverChange(change, then) => {
+                ui.heading(self.describe_change());
+                ui.label("Replacing it loses what it holds now. Reloading drops your unsaved changes.");
+                match answer(ui, &["Cancel", "Save as…", "Reload", "Replace"])? {
+                    "Save as…" => self.ask_where_to_save(then.take()),
+                    "Reload" => self.reload(),
+                    "Replace" => {
+                        // If it has changed once more while this was shown, the save asks again.
+                        self.workspace.document.overrule(change.clone());
+                        self.save(context, then.take());
+                    }
+                    _ => {}
+                }
+            }
+            Dialog::SaveOverFile(path, then) => {
+                ui.heading(format!("{} exists already", path.file_name().unwrap_or_default().display()));
+                ui.label("Replacing it loses what it holds now.");
+                match answer(ui, &["Cancel", "Replace"])? {
+                    "Replace" => self.save_over(context, path, then.take()),
+                    _ => self.dialog = Some(Dialog::SaveAs(Browser::for_file(path), then.take())),
                 }
             }
             Dialog::Open(browser) => {
@@ -171,9 +218,8 @@ impl Editor {
                 if path.extension().is_none() && !path.is_dir() {
                     path.set_extension("ron");
                 }
-                // Enter alone never replaces a file.
-                if confirm(ui, if path.is_file() { "Replace" } else { "Save" }, is_entered && !path.exists())? {
-                    self.save_as(context, &path, then.take());
+                if confirm(ui, "Save", is_entered)? {
+                    self.save_as(context, path, then.take());
                 }
             }
             Dialog::Export => {

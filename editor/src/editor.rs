@@ -1,21 +1,21 @@
 //! The window, and the life of the document in it.
 
-use crate::browser::Browser;
 use crate::canvas::Canvas;
 use crate::commands::{Command, EDIT_MENU, FILE_MENU, GRAPH_MENU};
-use crate::dialogs::{Dialog, ExportChoices, Leaving};
+use crate::dialogs::{Dialog, ExportChoices};
 use crate::palette::Palette;
 use crate::pictures::Pictures;
+use crate::saving::Loss;
 use crate::task::Task;
 use crate::viewport::Viewport;
 use crate::watch::Watch;
 use crate::workspace::{Scope, Workspace};
 use crate::{inspector, problems, theme};
-use egui::{Align, CentralPanel, ColorImage, Context, Event, Frame, Layout, Panel, RichText, Ui, ViewportCommand};
+use egui::{Align, CentralPanel, ColorImage, Context, Event, Frame, Id, Layout, Panel, RichText, Ui, ViewportCommand};
 use std::path::{Path, PathBuf};
 use texgraph::{Baked, Diagnostic, Document, Session};
 
-const UNTITLED: &str = "untitled.ron";
+pub(crate) const UNTITLED: &str = "untitled.ron";
 
 /// The whole editor: one document, and the panels that show and change it. The crate's front page has an example.
 pub struct Editor {
@@ -27,10 +27,14 @@ pub struct Editor {
     pictures: Pictures,
     viewport: Viewport,
     palette: Palette,
-    watch: Watch,
+    pub(crate) watch: Watch,
     /// Whether the user chose the document's path, so that saving need not ask for one.
-    is_named: bool,
-    may_close: bool,
+    pub(crate) is_named: bool,
+    /// What was wrong with the document's file when it was last looked at.
+    pub(crate) loss: Option<Loss>,
+    /// Whether the window was kept from closing, and the Quit command has yet to follow.
+    pub(crate) was_asked_to_close: bool,
+    pub(crate) may_close: bool,
     /// The window's, once the first frame has been shown.
     title: Option<String>,
 }
@@ -49,6 +53,8 @@ impl Editor {
             palette: Palette::default(),
             watch: Watch::default(),
             is_named: false,
+            loss: None,
+            was_asked_to_close: false,
             may_close: false,
             title: None,
         }
@@ -120,7 +126,10 @@ impl Editor {
                 self.meet_change_on_disk();
             }
         }
-        self.finish_export();
+        if std::mem::take(&mut self.was_asked_to_close) {
+            commands.push(Command::Quit);
+        }
+        self.finish_export(context);
         self.show_panels(ui, &mut commands);
         self.show_dialog(context);
         for command in commands {
@@ -128,7 +137,8 @@ impl Editor {
             context.request_repaint();
         }
         self.workspace.is_dragging &= is_pointer_down;
-        let title = format!("{}{} – texgraph", self.file_name(), if self.document().is_modified() { "*" } else { "" });
+        let is_unsaved = self.document().is_modified() || self.loss.is_some();
+        let title = format!("{}{} – texgraph", self.file_name(), if is_unsaved { "*" } else { "" });
         if self.title.replace(title.clone()).as_ref() != Some(&title) {
             context.send_viewport_cmd(ViewportCommand::Title(title));
         }
@@ -136,7 +146,7 @@ impl Editor {
 
     fn read_keys(&mut self, context: &Context, commands: &mut Vec<Command>) {
         let focused = context.memory(|memory| memory.focused());
-        let is_typing = focused.is_some_and(|id| egui::TextEdit::load_state(context, id).is_some());
+        let is_typing = field_in_use(context).is_some();
         for event in context.input(|input| input.events.clone()) {
             match (Command::of_event(&event), focused) {
                 // Leaving the field makes it hand over its text, before the command is obeyed at the end of the frame.
@@ -204,6 +214,9 @@ impl Editor {
                 self.workspace.enter(instance[..depth].to_vec());
             }
         }
+        if let Some(loss) = self.loss {
+            ui.label(RichText::new(format!("the file {}", loss.describe())).small().color(theme::ERROR));
+        }
         let note = match self.workspace.scope() {
             Scope::File if self.document().is_modified() => "unsaved changes".into(),
             Scope::File => return,
@@ -237,9 +250,11 @@ impl Editor {
         });
     }
 
-    fn finish_export(&mut self) {
-        match Task::finished(&mut self.export) {
-            Some(Ok(baked)) => {
+    fn finish_export(&mut self, context: &Context) {
+        let Some(result) = Task::finished(&mut self.export) else { return };
+        let went_well = result.as_ref().is_ok_and(|baked| baked.warnings.is_empty());
+        match result {
+            Ok(baked) => {
                 let folder = baked.files.first().and_then(|file| file.path.parent()).unwrap_or(Path::new(""));
                 let text = format!("Exported {} files to {}", baked.files.len(), folder.display());
                 match baked.warnings.first() {
@@ -250,8 +265,12 @@ impl Editor {
                     None => self.workspace.say(text),
                 }
             }
-            Some(Err(fault)) => self.workspace.complain(format!("Nothing was exported: {}", theme::explain(&fault))),
-            None => {}
+            Err(fault) => self.workspace.complain(format!("Nothing was exported: {}", theme::explain(&fault))),
+        }
+        // A user who was waiting to quit must still get to read what went wrong.
+        let was_awaited = self.dialog.take_if(|dialog| matches!(dialog, Dialog::Exporting)).is_some();
+        if was_awaited && went_well {
+            self.quit(context);
         }
     }
 
@@ -259,7 +278,7 @@ impl Editor {
         self.document().path().file_name().unwrap_or_default().to_string_lossy().into()
     }
 
-    fn replace(&mut self, document: Document, is_named: bool) {
+    pub(crate) fn replace(&mut self, document: Document, is_named: bool) {
         self.export_choices = ExportChoices::for_document(document.path());
         (self.canvas, self.pictures, self.is_named) = (Canvas::default(), Pictures::default(), is_named);
         let workspace = &mut self.workspace;
@@ -268,92 +287,11 @@ impl Editor {
         self.watch_document();
         self.workspace.compile();
     }
+}
 
-    /// Takes the file as it is now to be the one that the user knows about.
-    fn watch_document(&mut self) {
-        match self.is_named {
-            true => drop(self.watch.read(&self.workspace.session, self.workspace.document.path())),
-            false => self.watch.forget_document(),
-        }
-    }
-
-    fn meet_change_on_disk(&mut self) {
-        if self.document().is_modified() {
-            self.watch_document();
-            self.dialog = Some(Dialog::ChangedOnDisk);
-        } else {
-            self.reload();
-        }
-    }
-
-    pub(crate) fn reload(&mut self) {
-        let session = &self.workspace.session;
-        let read =
-            self.watch.read(session, self.workspace.document.path()).and_then(|graph| Document::new(session, graph));
-        if let Some(document) = self.workspace.report(read) {
-            self.workspace.document = document;
-            self.workspace.compile();
-            self.workspace.say(format!("Reloaded {}, which changed on disk", self.file_name()));
-        }
-    }
-
-    pub(crate) fn save(&mut self, context: &Context, then: Option<Leaving>) {
-        if !self.is_named {
-            self.dialog = Some(Dialog::SaveAs(Browser::for_file(self.document().path()), then));
-        } else if self.watch.document_has_changed() {
-            self.meet_change_on_disk();
-        } else {
-            let saved = self.workspace.document.save();
-            self.after_saving(context, saved, then);
-        }
-    }
-
-    pub(crate) fn save_as(&mut self, context: &Context, path: &Path, then: Option<Leaving>) {
-        let saved = self.workspace.document.save_as(&self.workspace.session, path);
-        if saved.is_ok() {
-            (self.is_named, self.export_choices) = (true, ExportChoices::for_document(path));
-            self.workspace.compile();
-        }
-        self.after_saving(context, saved, then);
-    }
-
-    fn after_saving(&mut self, context: &Context, saved: Result<(), Diagnostic>, then: Option<Leaving>) {
-        if self.workspace.report(saved).is_some() {
-            self.watch_document();
-            self.workspace.say(format!("Saved {}", self.document().path().display()));
-            then.into_iter().for_each(|leaving| self.leave(context, leaving));
-        }
-    }
-
-    fn guard_closing(&mut self, context: &Context) {
-        if context.input(|input| input.viewport().close_requested()) && self.document().is_modified() && !self.may_close
-        {
-            context.send_viewport_cmd(ViewportCommand::CancelClose);
-            self.dialog = Some(Dialog::Unsaved(Leaving::Quit));
-        }
-    }
-
-    pub(crate) fn leave_if_saved(&mut self, context: &Context, leaving: Leaving) {
-        match self.document().is_modified() {
-            true => self.dialog = Some(Dialog::Unsaved(leaving)),
-            false => self.leave(context, leaving),
-        }
-    }
-
-    pub(crate) fn leave(&mut self, context: &Context, leaving: Leaving) {
-        match leaving {
-            Leaving::New => self.replace(Document::empty(UNTITLED), false),
-            Leaving::Open(path) => {
-                let opened = self.open(path);
-                self.workspace.report(opened);
-            }
-            Leaving::Quit => {
-                self.may_close = true;
-                context.send_viewport_cmd(ViewportCommand::Close);
-            }
-        }
-        context.request_repaint();
-    }
+/// The text field that has the focus.
+pub(crate) fn field_in_use(context: &Context) -> Option<Id> {
+    context.memory(|memory| memory.focused()).filter(|&id| egui::TextEdit::load_state(context, id).is_some())
 }
 
 impl eframe::App for Editor {

@@ -21,6 +21,7 @@ mod inspector;
 mod palette;
 mod pictures;
 mod problems;
+mod saving;
 mod task;
 mod theme;
 mod viewport;

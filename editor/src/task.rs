@@ -25,6 +25,12 @@ impl<T: Send + 'static> Task<T> {
         Self { result, progress }
     }
 
+    /// Cancels it, and waits until it has ended.
+    pub(crate) fn stop(self) {
+        self.progress.cancel();
+        _ = self.result.recv();
+    }
+
     /// Empties the slot and gives the result, if the work is done.
     pub(crate) fn finished(slot: &mut Option<Self>) -> Option<Result<T, Diagnostic>> {
         let result = match slot.as_ref()?.result.try_recv() {

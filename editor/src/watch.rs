@@ -4,7 +4,7 @@ use crate::task::Task;
 use crate::workspace::Workspace;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use texgraph::{Diagnostic, FilesRead, Graph, Progress, Session};
+use texgraph::{Diagnostic, FilesRead, Progress, Session};
 
 const SECONDS_BETWEEN_LOOKS: f64 = 1.0;
 
@@ -18,20 +18,16 @@ pub(crate) struct Watch {
 }
 
 impl Watch {
-    /// Reads a graph, and watches its file from now on, even if it is missing or broken.
-    pub(crate) fn read(&mut self, session: &Session, path: &Path) -> Result<Graph, Diagnostic> {
+    /// Watches a graph's file from now on, even if it is missing or broken.
+    pub(crate) fn watch_document(&mut self, session: &Session, path: &Path) {
         session.take_files_read();
-        let graph = session.open(path);
-        (self.document, self.look) = (Some(session.take_files_read()), None);
-        graph
+        _ = session.open(path);
+        self.document = Some(session.take_files_read());
+        self.look = None;
     }
 
     pub(crate) fn forget_document(&mut self) {
         (self.document, self.look) = (None, None);
-    }
-
-    pub(crate) fn document_has_changed(&self) -> bool {
-        self.document.as_ref().is_some_and(FilesRead::has_changed)
     }
 
     pub(crate) fn load_tokens(&mut self, workspace: &mut Workspace, path: PathBuf) -> Result<(), Diagnostic> {

@@ -1,6 +1,7 @@
 //! A graph file that is being edited.
 
 use crate::edit::Edit;
+use crate::file_change::{Contents, FileChange, check_writable};
 use crate::relocate::{each_graph, folder_of, relocate};
 use crate::{Options, Session, save_file};
 use std::path::{Path, PathBuf};
@@ -35,8 +36,10 @@ pub struct Document {
     graph: Arc<Graph>,
     earlier: Vec<Arc<Source>>,
     undone: Vec<Arc<Source>>,
-    /// What the file holds, if there is one.
+    /// The text that needs no saving, if any.
     saved: Option<Arc<Source>>,
+    /// What its file is taken to hold. Anything else there is someone else's work.
+    known: Contents,
 }
 
 impl Document {
@@ -44,7 +47,14 @@ impl Document {
     pub fn empty(path: impl Into<PathBuf>) -> Self {
         let source = Source::new(path, "Graph(\n    version: 1,\n)\n");
         let graph = Arc::new(Graph::read(&source).unwrap_or_default());
-        Self { graph, saved: Some(source.clone()), source, earlier: Vec::new(), undone: Vec::new() }
+        Self {
+            graph,
+            saved: Some(source.clone()),
+            source,
+            earlier: Vec::new(),
+            undone: Vec::new(),
+            known: Contents::NoFile,
+        }
     }
 
     /// Starts to edit a graph. One that was imported or built in code becomes a RON file that is not yet saved.
@@ -64,7 +74,10 @@ impl Document {
                 None => Source::new("untitled.ron", own.to_ron()),
             }
         });
-        Ok(Self { graph: Arc::new(Graph::read(&source)?), source, earlier: Vec::new(), undone: Vec::new(), saved })
+        let original = graph.span.source().filter(|original| original.path() == source.path());
+        let known = original.map_or(Contents::NoFile, |original| Contents::of(&original.to_bytes()));
+        let graph = Arc::new(Graph::read(&source)?);
+        Ok(Self { graph, source, earlier: Vec::new(), undone: Vec::new(), saved, known })
     }
 
     /// The graph as it is now, ready for [`Session::compile`].
@@ -100,16 +113,22 @@ impl Document {
     ) -> Result<T, Diagnostic> {
         let before = self.source.clone();
         let result = self.amend(session, change)?;
-        if before.text() != self.text() {
-            self.earlier.push(before);
-            let mut bytes = 0;
-            let too_old = self.earlier.iter().rposition(|source| {
-                bytes += source.text().len();
-                bytes > MOST_HISTORY_BYTES
-            });
-            self.earlier.drain(..too_old.unwrap_or(0));
-        }
+        self.end_step(before);
         Ok(result)
+    }
+
+    /// Lets an undo return to `before`, if the text has changed since.
+    fn end_step(&mut self, before: Arc<Source>) {
+        if before.text() == self.text() {
+            return;
+        }
+        self.earlier.push(before);
+        let mut bytes = 0;
+        let too_old = self.earlier.iter().rposition(|source| {
+            bytes += source.text().len();
+            bytes > MOST_HISTORY_BYTES
+        });
+        self.earlier.drain(..too_old.unwrap_or(0));
     }
 
     /// Like [`edit`](Self::edit), but as part of the last step, as the moves of a slider are part of one drag.
@@ -179,10 +198,61 @@ impl Document {
         self.show(source).is_ok()
     }
 
-    /// Replaces its file whole or not at all, in the encoding that it was read in.
+    /// Reads its file from the disk, and says if someone else has changed, made or deleted it since it was opened or saved.
+    ///
+    /// Ask just before a save, which would replace their work, and before closing, since a deleted file lives on only here.
+    ///
+    /// ```
+    /// # use texgraph::Document;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// let mut document = Document::empty(folder.path().join("wall.ron"));
+    /// document.save()?;
+    /// std::fs::write(document.path(), "Graph(nodes: {").unwrap();
+    ///
+    /// let change = document.file_change().unwrap();
+    /// // The user is asked, and chooses their own version.
+    /// document.overrule(change);
+    /// assert!(document.file_change().is_none() && document.is_modified());
+    /// document.save()?;
+    /// # Ok::<(), texgraph::Diagnostic>(())
+    /// ```
+    pub fn file_change(&self) -> Option<FileChange> {
+        let found = Contents::at(self.path());
+        (found != self.known).then_some(FileChange(found))
+    }
+
+    /// Keeps the document in spite of a change to its file, and so counts as modified. A later change is reported anew.
+    pub fn overrule(&mut self, change: FileChange) {
+        self.known = change.0;
+        self.saved = None;
+    }
+
+    /// Takes up what its file holds now, as a step that can be undone. If the file does not open, nothing is changed.
+    pub fn reload(&mut self, session: &Session) -> Result<(), Diagnostic> {
+        let fresh = Self::new(session, session.open(self.path())?)?;
+        if fresh.text() != self.text() {
+            self.undone.clear();
+        }
+        let before = std::mem::replace(&mut self.source, fresh.source);
+        self.graph = fresh.graph;
+        self.saved = fresh.saved;
+        self.known = fresh.known;
+        self.end_step(before);
+        Ok(())
+    }
+
+    /// Replaces its file whole or not at all, in the encoding that it was read in. A read-only file is refused.
+    ///
+    /// It does not look for [someone else's change](Self::file_change).
     pub fn save(&mut self) -> Result<(), Diagnostic> {
-        save_file(self.path(), &self.source.to_bytes())?;
+        let bytes = self.source.to_bytes();
+        let contents = Contents::of(&bytes);
+        if Contents::at(self.path()) != contents {
+            check_writable(self.path())?;
+            save_file(self.path(), &bytes)?;
+        }
         self.saved = Some(self.source.clone());
+        self.known = contents;
         Ok(())
     }
 

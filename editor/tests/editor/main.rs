@@ -4,4 +4,5 @@ mod brick_wall;
 mod canvas;
 mod files;
 mod inspector;
+mod losing_work;
 mod user;

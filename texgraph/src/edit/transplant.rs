@@ -1,12 +1,13 @@
 //! Moving nodes between files: copying, pasting and publishing.
 
 use super::{Edit, refusal, source_node, with_node};
+use crate::file_change::Contents;
 use crate::relocate::{each_graph, folder_of, real_folder, relocate};
 use crate::{Document, save_file};
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
-use texgraph_graph_model::{Diagnostic, Graph, Name, Ron, RonData, Source, resolve_path};
+use texgraph_graph_model::{Diagnostic, Graph, Name, Ron, RonData, Source, Span, resolve_path};
 
 /// The key, in the `meta` of copied nodes, of the folder that their paths are relative to.
 const COPIED_FROM: &str = "copied_from";
@@ -30,6 +31,14 @@ fn extract(file: &Graph, mut graph: Graph) -> Arc<Graph> {
 fn fresh_text(mut graph: Graph) -> String {
     graph.span = Default::default();
     graph.to_ron()
+}
+
+/// A sub-graph's text as a file of its own, less its indentation. It is nowhere if the sub-graph has no text yet.
+fn as_own_file(subgraph: &Span) -> Span {
+    let last_line = subgraph.text().lines().skip(1).last().unwrap_or("");
+    let indent = &last_line[..last_line.len() - last_line.trim_start().len()];
+    let text = subgraph.text().replace(&format!("\n{indent}"), "\n") + "\n";
+    Graph::read(&Source::new("", text)).map(|file| file.span).unwrap_or_default()
 }
 
 impl Document {
@@ -133,12 +142,12 @@ impl Edit<'_> {
             return Err(refusal(format!("`{subgraph}` is no name for a file inside a library folder")));
         }
         let path = folder.as_ref().join(relative);
-        let text = fresh_text(relocate(
-            self.session,
-            &extract(&self.file, Graph::clone(graph)),
-            Some(path.parent().unwrap_or(folder.as_ref())),
-        ));
-        if std::fs::read(&path).is_ok_and(|existing| existing != text.as_bytes()) {
+        let home = path.parent().unwrap_or(folder.as_ref());
+        let mut published = relocate(self.session, &extract(&self.file, Graph::clone(graph)), Some(home));
+        // The sub-graph may leave the file, so its comments must go with it.
+        published.span = as_own_file(&graph.span);
+        let text = published.to_ron();
+        if path.symlink_metadata().is_ok() && Contents::at(&path) != Contents::of(text.as_bytes()) {
             return Err(refusal(format!("`{}` exists already", path.display()))
                 .with_help("remove it, or publish under another name"));
         }
