@@ -25,7 +25,7 @@ mod resample;
 mod texels;
 mod usage;
 
-pub use decode::{DecodeError, Picture, decode};
+pub use decode::{DECODER_VERSION, DecodeError, Picture, PictureHeader, decode, read_header};
 pub use export::{Encoded, ExportError, ExportFile, Format, Preset, UnknownName, encode_srgb_png, layout};
 pub use preview::{PreviewShape, lit, preview, sheet};
 pub use texels::Image;

@@ -1,27 +1,25 @@
-//! Reads and writes OpenEXR.
+//! Writes OpenEXR.
 //!
 //! The format's convention is that colour is multiplied by alpha. A file of ours that does not follow it, because it
 //! holds data or is meant for an engine, says so in an attribute, so that it reads back as it was written.
 
 use std::io::Cursor;
-use std::sync::Arc;
 
 use exr::block;
 use exr::block::chunk::{Chunk, CompressedBlock, CompressedScanLineBlock};
 use exr::block::writer::ChunksWriter;
 use exr::meta::BlockDescription;
-use exr::meta::attribute::{AttributeValue, ChannelDescription, LineOrder, SampleType, Text};
+use exr::meta::attribute::{AttributeValue, ChannelDescription, LineOrder, SampleType};
 use exr::meta::header::Header;
-use exr::prelude::{Compression, ReadChannels, ReadLayers};
+use exr::prelude::Compression;
 use rayon::prelude::*;
 
 use super::deflate;
-use crate::decode::{Fault, checked_size};
-use crate::{Image, Picture};
+use crate::Image;
 
 /// The rows in a block of ZIP compression.
 const BLOCK_ROWS: usize = 16;
-const STRAIGHT_ALPHA: &str = "texgraphStraightAlpha";
+pub(crate) const STRAIGHT_ALPHA: &str = "texgraphStraightAlpha";
 
 /// Whether colour is multiplied by alpha in the file.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -91,52 +89,4 @@ fn zip(samples: Vec<[u8; 4]>) -> Vec<u8> {
     stream.extend(deflate::trailer(checksums.into_iter()));
     // A reader takes a block of full length to be uncompressed.
     if stream.len() < bytes.len() { stream } else { bytes }
-}
-
-/// Reads the first layer's `R`, `G`, `B` and `A`, or else its `Y` or only channel as grey.
-pub(crate) fn read(bytes: &[u8]) -> Result<Picture, Fault> {
-    let blocks = block::read(Cursor::new(bytes), false)?;
-    for header in blocks.headers() {
-        checked_size([header.layer_size.width() as u64, header.layer_size.height() as u64])?;
-    }
-    // A file that is cut short is found out before memory is spent on every channel that its header lists.
-    blocks.all_chunks(false)?.try_for_each(|chunk| chunk.map(drop))?;
-    let reader = exr::prelude::read().no_deep_data().largest_resolution_level().all_channels().first_valid_layer();
-    let layer = reader.all_attributes().non_parallel().from_buffered(Cursor::new(bytes))?.layer_data;
-    let size = checked_size([layer.size.width() as u64, layer.size.height() as u64])?;
-
-    let channels = &layer.channel_data.list;
-    // A renderer puts the name of its pass before the channel's, as in `diffuse.R`. Plain names are preferred.
-    let find = |wanted: &str| {
-        let suffix = format!(".{wanted}");
-        let plain = channels.iter().find(|channel| channel.name.eq_case_insensitive(wanted));
-        plain.or_else(|| channels.iter().find(|channel| channel.name.to_string().ends_with(&suffix)))
-    };
-    let only = channels.first().filter(|_| channels.len() == 1);
-    let alpha = find("A").filter(|_| only.is_none());
-    let mut chosen = match (only, ["R", "G", "B"].map(find)) {
-        (Some(grey), _) => vec![Some(grey)],
-        (None, [None, None, None]) => {
-            let grey = find("Y").ok_or("it has no channel named R, G, B or Y")?;
-            vec![Some(grey); if alpha.is_some() { 3 } else { 1 }]
-        }
-        (None, color) => color.to_vec(),
-    };
-    chosen.extend(alpha.map(Some));
-    let mut planes: Vec<Vec<f32>> = chosen
-        .into_par_iter()
-        .map(|channel| match channel {
-            Some(channel) => channel.sample_data.values_as_f32().collect(),
-            None => vec![0.0; layer.size.area()],
-        })
-        .collect();
-
-    let is_straight = layer.attributes.other.contains_key(&Text::from(STRAIGHT_ALPHA));
-    if let ([red, green, blue, opacity], false) = (&mut planes[..], is_straight) {
-        for plane in [red, green, blue] {
-            let covered = plane.iter_mut().zip(&*opacity).filter(|(_, opacity)| **opacity > 0.0);
-            covered.for_each(|(value, opacity)| *value /= opacity.min(1.0));
-        }
-    }
-    Ok(Picture::linear(Arc::new(Image::from_planes(size, planes).ok_or("its channels differ in size")?)))
 }
