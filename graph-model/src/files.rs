@@ -54,7 +54,8 @@ impl Files for DiskFiles {
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
         let file = std::fs::File::open(path)?;
         let most = (limit as u64).saturating_add(1);
-        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(file.metadata()?.len().min(most) as usize)?;
         file.take(most).read_to_end(&mut bytes)?;
         Ok(bytes)
     }

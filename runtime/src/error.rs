@@ -1,6 +1,7 @@
 //! Why a plan could not be run.
 
 use std::fmt;
+use texgraph_compiler::Key;
 
 /// Why a plan could not be run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +16,15 @@ pub enum RunError {
         needed: u64,
         /// The bytes that it may have, if that is known.
         available: Option<u64>,
+    },
+    /// The system would not start a thread, for this reason.
+    NoThread(String),
+    /// A [`LazyPicture`](crate::LazyPicture) could not be loaded.
+    Picture {
+        /// Its key.
+        key: Key,
+        /// What is wrong.
+        message: String,
     },
     /// The GPU failed, or the plan is beyond its limits.
     Device(String),
@@ -37,6 +47,11 @@ pub enum RunError {
 }
 
 impl RunError {
+    /// An allocation of so many bytes failed.
+    pub fn memory_refused(needed: u64) -> Self {
+        Self::OutOfMemory { needed, available: None }
+    }
+
     /// What the user can do about it.
     pub fn help(&self) -> Option<String> {
         let help = match self {
@@ -47,9 +62,10 @@ impl RunError {
             }
             Self::NoAdapter(_) => "use the `cpu` back end, which needs no driver, or install your GPU's driver",
             Self::OutOfMemory { .. } => "bake at a smaller size, or ask for fewer outputs at a time",
+            Self::NoThread(_) => "raise the limit on this process's memory, or on its number of threads",
             Self::Device(_) => "use the `cpu` back end, or `auto`, which falls back to it",
             Self::EndlessLoop { .. } => "check that the loop's condition becomes false for every texel",
-            Self::Kernel { .. } | Self::Cancelled | Self::Replan => return None,
+            Self::Kernel { .. } | Self::Picture { .. } | Self::Cancelled | Self::Replan => return None,
         };
         Some(help.into())
     }
@@ -69,7 +85,10 @@ impl fmt::Display for RunError {
             Self::OutOfMemory { needed, available: None } => {
                 write!(f, "memory ran out while asking for {}", Bytes(*needed))
             }
-            Self::Device(message) | Self::Kernel { message, .. } => f.write_str(message),
+            Self::NoThread(reason) => write!(f, "a thread cannot be started: {reason}"),
+            Self::Device(message) | Self::Kernel { message, .. } | Self::Picture { message, .. } => {
+                f.write_str(message)
+            }
             Self::EndlessLoop { .. } => f.write_str("a loop in this kernel does not end"),
             Self::Cancelled => f.write_str("the work was cancelled"),
             Self::Replan => f.write_str("images that the plan counts on are no longer stored"),

@@ -1,7 +1,7 @@
 //! A plan that is being run.
 
 use crate::texels::Place;
-use crate::{Backend, RunError, Texels};
+use crate::{Backend, LazyPicture, RunError, Texels};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use texgraph_compiler::{Shape, TexturePlan};
@@ -11,6 +11,7 @@ use texgraph_images::Image;
 #[derive(Debug)]
 pub struct Job {
     pub(crate) plan: Arc<TexturePlan>,
+    pub(crate) pictures: Vec<Arc<dyn LazyPicture>>,
     /// The resources as they are before the first step, from which the CPU can start again if the GPU fails.
     pub(crate) given: Images,
     pub(crate) images: Images,

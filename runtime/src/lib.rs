@@ -32,6 +32,7 @@ mod job;
 mod lru;
 mod memory;
 mod options;
+mod pictures;
 mod pool;
 mod runtime;
 mod tape;
@@ -42,6 +43,7 @@ pub use error::RunError;
 pub use job::{Job, Progress, Stats};
 pub use memory::peak_memory;
 pub use options::{Backend, InstructionSet, RuntimeOptions};
+pub use pictures::LazyPicture;
 pub use runtime::Runtime;
 pub use texels::Texels;
 #[cfg(feature = "gpu")]

@@ -5,10 +5,13 @@ use crate::texels::{area, level_size};
 use std::collections::HashMap;
 use texgraph_compiler::{Contents, Shape, TexturePlan};
 
+/// What is left free for the many small allocations that no estimate counts, since the process aborts if one fails.
+pub(crate) const HEADROOM: u64 = 16 << 20;
+
 /// The most bytes that the CPU back end holds at once to run a plan.
 ///
-/// That covers the images it is given, those it makes, the pool of spare ones, and the working space of whole-image
-/// steps for the worst input.
+/// That covers the images it is given, each picture from its first reader to its last, the images it makes, the pool of
+/// spare ones, and the working space of whole-image steps for the worst input.
 ///
 /// ```
 /// assert_eq!(texgraph_runtime::peak_memory(&Default::default()), 0);
@@ -19,12 +22,33 @@ pub fn peak_memory(plan: &TexturePlan) -> u64 {
         Shape::Image { size, .. } => Some(crate::cpu::scratch_bytes(step, size)),
         _ => None,
     });
-    pool.chain(scratch.max()).fold(given_bytes(plan), u64::saturating_add)
+    pool.chain(scratch.max()).chain([peak_picture_bytes(plan)]).fold(given_bytes(plan), u64::saturating_add)
+}
+
+/// The most bytes of pictures that are held at once.
+pub(crate) fn peak_picture_bytes(plan: &TexturePlan) -> u64 {
+    let picture_bytes = |resource: usize| {
+        let resource = plan.resources.get(resource)?;
+        matches!(resource.contents, Contents::Picture(_)).then(|| resource.shape.bytes())
+    };
+    let mut held = HashMap::new();
+    let mut most = 0;
+    for step in &plan.steps {
+        held.extend(step.reads.iter().filter_map(|&resource| Some((resource, picture_bytes(resource)?))));
+        most = most.max(held.values().copied().fold(0, u64::saturating_add));
+        for resource in &step.releases {
+            held.remove(resource);
+        }
+    }
+    most
 }
 
 /// The bytes of the images that exist before the first step.
 pub(crate) fn given_bytes(plan: &TexturePlan) -> u64 {
-    let given = plan.resources.iter().filter(|resource| resource.contents != Contents::Computed);
+    let given = plan
+        .resources
+        .iter()
+        .filter(|resource| !matches!(resource.contents, Contents::Computed | Contents::Picture(_)));
     given.map(|resource| resource.shape.bytes()).fold(0, u64::saturating_add)
 }
 
@@ -65,6 +89,35 @@ fn release(live: &mut HashMap<usize, usize>, images: impl Iterator<Item = Vec<(u
     }
 }
 
+pub(crate) fn has_room_for(bytes: u64) -> bool {
+    available().is_none_or(|available| available >= bytes.saturating_add(HEADROOM))
+}
+
+/// Whether a thread would have room for its stack and then to run. One that barely fits aborts as it starts.
+pub(crate) fn has_room_for_thread(stack: usize) -> bool {
+    mappable().is_none_or(|room| room >= stack as u64 + HEADROOM)
+}
+
+/// What the process's own limits leave, if it has any. Unlike other bounds, they count pages that are never touched.
+pub(crate) fn mappable() -> Option<u64> {
+    if cfg!(target_os = "linux") { mappable_by(&|path| std::fs::read_to_string(path).ok()) } else { None }
+}
+
+fn mappable_by(read: &dyn Fn(&str) -> Option<String>) -> Option<u64> {
+    let limits = read("/proc/self/limits")?;
+    let left = |(limit, usage)| {
+        let limit = number_after(&limits, limit)?;
+        let used = read("/proc/self/status").and_then(|status| number_after(&status, usage)).unwrap_or(0);
+        Some(limit.saturating_sub(used * 1024))
+    };
+    [("Max address space", "VmSize:"), ("Max data size", "VmData:")].into_iter().filter_map(left).min()
+}
+
+/// A limit that is not set reads `max` or `unlimited`, and so gives `None`.
+fn number_after(text: &str, label: &str) -> Option<u64> {
+    text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
+}
+
 /// The bytes that this process can still have, if that is known.
 #[cfg(target_os = "linux")]
 pub(crate) fn available() -> Option<u64> {
@@ -81,15 +134,10 @@ pub(crate) fn available() -> Option<u64> {
 
 #[cfg(target_os = "linux")]
 fn available_by(read: &dyn Fn(&str) -> Option<String>) -> Option<u64> {
-    // A limit that is not set reads `max` or `unlimited`, and so gives `None`.
-    let number = |path: &str, label: &str| -> Option<u64> {
-        read(path)?.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
-    };
+    let number = |path: &str, label: &str| number_after(&read(path)?, label);
     let swap = number("/proc/meminfo", "SwapFree:").unwrap_or(0);
     let system = number("/proc/meminfo", "MemAvailable:").map(|free| (free + swap) * 1024);
-    let address_space = number("/proc/self/limits", "Max address space")
-        .map(|limit| limit.saturating_sub(number("/proc/self/status", "VmSize:").unwrap_or(0) * 1024));
-    let mut bounds = vec![system, address_space];
+    let mut bounds = vec![system, mappable_by(read)];
     for line in read("/proc/self/cgroup").unwrap_or_default().lines() {
         let (root, group, [limit, usage, prefix]) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
             [_, "", group] => ("/sys/fs/cgroup", group, ["memory.max", "memory.current", ""]),
@@ -126,6 +174,8 @@ mod tests {
         assert_eq!(check(&[system, ("/proc/self/limits", "Max address space  unlimited  unlimited")]), Some(102_400));
         let limits = ("/proc/self/limits", "Max address space  5000  6000  bytes");
         assert_eq!(check(&[system, limits, ("/proc/self/status", "VmSize:\t 1 kB")]), Some(3976));
+        let limits = ("/proc/self/limits", "Max data size  4000  4000  bytes\nMax address space  9000  9000  bytes");
+        assert_eq!(check(&[system, limits, ("/proc/self/status", "VmSize:\t 3 kB\nVmData:\t 2 kB")]), Some(1952));
         let groups = [
             system,
             ("/proc/self/cgroup", "0::/farm/job"),

@@ -112,12 +112,12 @@ impl RuntimeOptions {
     }
 
     /// Refuses a job that needs more bytes of main memory than this. The default is what the system, the control
-    /// group and the address-space limit leave when the job starts.
+    /// group and the limits on address space and data leave when the job starts.
     pub fn memory_limit(self, bytes: u64) -> Self {
         Self { memory_limit: Some(bytes), ..self }
     }
 
-    /// Sets the budget for images kept between jobs, which for the GPU are on the device. The default is 512 MiB,
+    /// Sets the budget for images and decoded pictures kept between jobs. A GPU's results are on the device. The default is 512 MiB,
     /// and 0 keeps none.
     pub fn memory_cache(self, bytes: u64) -> Self {
         Self { memory_cache: Some(bytes), ..self }

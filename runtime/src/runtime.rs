@@ -4,24 +4,29 @@ use crate::cache::{Cache, is_worth_writing};
 use crate::cpu::Cpu;
 use crate::gpu::Gpu;
 use crate::job::{Images, validate};
+use crate::lru::Lru;
 use crate::texels::Place;
-use crate::{Backend, Job, Progress, RunError, RuntimeOptions, Stats, Texels, lock, memory};
+use crate::{Backend, Job, LazyPicture, Progress, RunError, RuntimeOptions, Stats, Texels, lock, memory};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use texgraph_compiler::{Contents, Key, Resource, Shape, Step, TexturePlan, build_key};
 use texgraph_images::Image;
 
+const PICTURES_REMEMBERED: u64 = 4096;
+
 /// The threads, device, shaders and caches that jobs share. The crate's documentation has an example.
 pub struct Runtime {
     options: RuntimeOptions,
     backend: Backend,
-    cpu: Cpu,
+    pub(crate) cpu: Cpu,
     gpu: OnceLock<Result<Gpu, RunError>>,
     /// Set once `Auto` has lost its device. The runtime is then a CPU one for good.
     is_gpu_abandoned: AtomicBool,
     /// Waits for a job to carry it, since the job that lost the device may have to be planned again.
     pending_note: Mutex<Option<String>>,
-    cache: Cache,
+    pub(crate) cache: Cache,
+    /// The pictures that jobs have loaded lately, whether or not they were kept.
+    pub(crate) pictures_loaded: Mutex<Lru<()>>,
     build: OnceLock<Key>,
 }
 
@@ -35,6 +40,7 @@ impl Runtime {
             is_gpu_abandoned: AtomicBool::new(false),
             pending_note: Mutex::default(),
             cache: Cache::new(options.memory_cache.unwrap_or(512 << 20), options.disk_cache.clone()),
+            pictures_loaded: Mutex::new(Lru::new(PICTURES_REMEMBERED)),
             build: OnceLock::new(),
             options,
         }
@@ -85,14 +91,26 @@ impl Runtime {
         pictures: Vec<Arc<Image>>,
         progress: Progress,
     ) -> Result<Job, RunError> {
+        let pictures = pictures.into_iter().map(|image| Arc::new(image) as Arc<dyn LazyPicture>);
+        self.start_lazily(plan, pictures.collect(), progress)
+    }
+
+    /// Like [`Runtime::start`], but a picture is loaded when a step first reads it, and let go after its last reader.
+    pub fn start_lazily(
+        &self,
+        plan: Arc<TexturePlan>,
+        pictures: Vec<Arc<dyn LazyPicture>>,
+        progress: Progress,
+    ) -> Result<Job, RunError> {
         validate(&plan)?;
         let gpu = self.gpu()?;
-        let given: Result<_, _> = plan.resources.iter().map(|resource| self.given(resource, &pictures)).collect();
+        let given: Result<_, _> = plan.resources.iter().map(|resource| self.given(resource, pictures.len())).collect();
         self.cache.unpin_all();
         let given = Images(given?);
         progress.set_fraction(0.0);
         let mut job = Job {
             plan,
+            pictures,
             images: given.clone(),
             given,
             next_step: 0,
@@ -106,9 +124,9 @@ impl Runtime {
         match gpu {
             Some(gpu) => gpu
                 .prepare(&job.plan)
-                .and_then(|main_memory| self.make_room(main_memory, 0))
+                .and_then(|main_memory| self.make_room(main_memory.saturating_add(job.loading_bytes()), 0))
                 .or_else(|error| self.fall_back(&mut job, error))?,
-            None => self.make_room_on_cpu(&job.plan)?,
+            None => self.make_room_on_cpu(&job)?,
         }
         job.notes.extend(lock(&self.pending_note).take());
         Ok(job)
@@ -149,6 +167,20 @@ impl Runtime {
         self.cpu.recycle(image);
     }
 
+    /// Checks that there is memory for work outside a job, such as encoding, whose allocations would abort if they
+    /// failed. Caches are emptied if that helps.
+    pub fn make_room_for(&self, bytes: u64) -> Result<(), RunError> {
+        // Work runs on the calling thread if there are no workers, but they must not start after this has measured.
+        _ = self.cpu.start_threads();
+        self.make_room_in_system(bytes, 0)
+    }
+
+    /// Whether work of this many bytes could run beside other work with no risk. Under a limit of the process's own it
+    /// never can, since the two would each measure the same free memory.
+    pub fn has_room_to_spare(&self, bytes: u64) -> bool {
+        memory::mappable().is_none() && memory::has_room_for(bytes)
+    }
+
     /// Runs a function on the runtime's threads, so that its use of rayon keeps to them.
     pub fn install<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
         self.cpu.install(work)
@@ -166,15 +198,15 @@ impl Runtime {
         }
     }
 
-    fn given(&self, resource: &Resource, pictures: &[Arc<Image>]) -> Result<Option<Texels>, RunError> {
+    fn given(&self, resource: &Resource, pictures: usize) -> Result<Option<Texels>, RunError> {
         let texels = match (&resource.contents, resource.shape) {
             (Contents::Computed, _) => return Ok(None),
             (Contents::Stored(key), _) => {
                 self.cache.get(*key, &|| self.identity(), &self.cpu).ok_or(RunError::Replan)?
             }
+            (Contents::Picture(index), _) if *index < pictures => return Ok(None),
             (Contents::Picture(index), _) => {
-                let missing = || RunError::malformed(format_args!("picture {index} was not supplied"));
-                pictures.get(*index).cloned().ok_or_else(missing)?.into()
+                return Err(RunError::malformed(format_args!("picture {index} was not supplied")));
             }
             (Contents::Constant(texel), Shape::Image { channels, .. }) => {
                 crate::cpu::image([1, 1], texel.iter().take(channels as usize).map(|&value| vec![value]).collect())?
@@ -185,24 +217,30 @@ impl Runtime {
         Ok(Some(texels))
     }
 
-    fn make_room_on_cpu(&self, plan: &TexturePlan) -> Result<(), RunError> {
+    fn make_room_on_cpu(&self, job: &Job) -> Result<(), RunError> {
         // Each worker's stack and heap take address space, so they must exist before what is left is measured.
-        self.cpu.start_threads();
-        self.make_room(memory::peak_memory(plan), memory::given_bytes(plan))
+        self.cpu.start_threads()?;
+        let needed = memory::peak_memory(&job.plan).saturating_add(job.loading_bytes());
+        self.make_room(needed, memory::given_bytes(&job.plan))
     }
 
     /// Checks that there is main memory for `needed` bytes, of which `resident` are already taken.
-    fn make_room(&self, needed: u64, resident: u64) -> Result<(), RunError> {
+    pub(crate) fn make_room(&self, needed: u64, resident: u64) -> Result<(), RunError> {
+        match self.options.memory_limit {
+            Some(limit) if limit < needed => Err(RunError::OutOfMemory { needed, available: Some(limit) }),
+            Some(_) => Ok(()),
+            None => self.make_room_in_system(needed, resident),
+        }
+    }
+
+    fn make_room_in_system(&self, needed: u64, resident: u64) -> Result<(), RunError> {
         const TOO_LITTLE_TO_ASK: u64 = 4 << 20;
-        let left = || memory::available().map(|bytes| bytes.saturating_add(resident));
-        let available = self.options.memory_limit.or_else(|| {
-            if needed <= TOO_LITTLE_TO_ASK || left()? >= needed {
-                return None;
-            }
-            self.cache.forget_images();
-            self.cpu.free_spare_planes();
-            left()
-        });
+        if needed <= TOO_LITTLE_TO_ASK || memory::has_room_for(needed.saturating_sub(resident)) {
+            return Ok(());
+        }
+        self.cache.forget_images();
+        self.cpu.free_spare_planes();
+        let available = memory::available().map(|left| left.saturating_add(resident).saturating_sub(memory::HEADROOM));
         match available {
             Some(bytes) if bytes < needed => Err(RunError::OutOfMemory { needed, available }),
             _ => Ok(()),
@@ -219,6 +257,7 @@ impl Runtime {
         };
         let plan = job.plan.clone();
         if let Some(step) = plan.steps.get(job.next_step) {
+            self.load_pictures(job, step.reads.iter().copied())?;
             let written = match gpu {
                 Some(gpu) => gpu.run(&plan, step, &mut job.images, &mut job.stats)?,
                 None => self.cpu.run(&plan, step, &mut job.images, &job.progress, &mut job.stats)?,
@@ -235,6 +274,7 @@ impl Runtime {
             job.progress.set_fraction(job.next_step as f32 / plan.steps.len() as f32);
         }
         if job.next_step == plan.steps.len() {
+            self.load_pictures(job, plan.outputs.iter().map(|output| output.resource))?;
             if let Some(gpu) = gpu {
                 gpu.finish(&plan, &mut job.images)?;
             }
@@ -300,7 +340,7 @@ impl Runtime {
         if let Ok(Some(gpu)) = self.gpu() {
             gpu.free_spare_resources();
         }
-        self.make_room_on_cpu(&job.plan)?;
+        self.make_room_on_cpu(job)?;
         for texels in job.given.0.iter_mut().flatten() {
             *texels = self.in_memory(texels).map_err(|_| {
                 self.cache.forget_images();

@@ -231,3 +231,29 @@ fn sizes_and_diagnostics() {
         .compile(parse(&format!(r#"Graph(nodes: {{{nodes}}}, outputs: {{"out": "n2999"}})"#)), &Options::default());
     assert_eq!((compiled.diagnostics().len(), compiled.diagnostics()[0].node()), (1000, Some("n2999")));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn under_a_memory_cap_a_command_works_or_answers_limit() {
+    use crate::command::{PROGRAM, Sandbox, report};
+    let sandbox = Sandbox::new();
+    let greys: Vec<u8> = (0..2048 * 2048_u32).map(|at| (at.wrapping_mul(2_654_435_761) >> 24) as u8).collect();
+    sandbox.write("a.bmp", crate::pictures::grey_bmp([2048; 2], &greys));
+    sandbox.write(
+        "g.ron",
+        r#"Graph(size: (2048, 2048), nodes: {"n": (type: "source/bitmap", values: {"file": "a.bmp"})}, outputs: {"out": "n"})"#,
+    );
+    for command in ["sample", "bake --format exr", "preview"] {
+        let mut statuses = Vec::new();
+        for mebibytes in [12, 24, 48, 96, 160, 200, 240, 280, 1024] {
+            let line =
+                format!("ulimit -d {}; exec \"$0\" {command} g.ron --json --no-cache --backend cpu", mebibytes << 10);
+            let output =
+                std::process::Command::new("sh").args(["-c", &line, PROGRAM]).current_dir(sandbox.path("")).output();
+            let (status, report) = report(&output.unwrap());
+            assert!(status == 0 || report["diagnostics"][0]["code"] == "limit", "{line}: {report}");
+            statuses.push(status);
+        }
+        assert_eq!((statuses[0], statuses[8]), (1, 0), "{command}");
+    }
+}

@@ -1,6 +1,6 @@
 //! Writing a graph's outputs as files, doing no more than has to be done.
 
-use crate::render::{Render, first_not_finite};
+use crate::render::{Render, explain, first_not_finite};
 use crate::save::Staged;
 use crate::target::{Recipe, broken, recipes};
 use crate::{Compiled, Session};
@@ -244,8 +244,7 @@ enum Blemish {
 impl ComputedBake {
     /// Encodes every file, and only then replaces any.
     pub fn write(mut self) -> Result<Baked, Diagnostic> {
-        let staged: Result<Vec<_>, _> =
-            self.runtime.install(|| self.files.par_iter().map(|file| self.stage(file)).collect());
+        let staged = self.for_each_file(|file| self.stage(file));
         let (staged, blemishes): (Vec<_>, Vec<_>) = staged?.into_iter().unzip();
         for blemish in blemishes.into_iter().flatten() {
             let warning = self.explain(&blemish);
@@ -266,6 +265,41 @@ impl ComputedBake {
             }
         }
         Ok(self.baked)
+    }
+
+    /// Whether there is memory to compute another graph of this size while this one is written.
+    pub fn leaves_room(&self) -> bool {
+        let images = self
+            .files
+            .iter()
+            .flat_map(|file| if let State::Computed(images) = &file.state { &images[..] } else { &[] });
+        let held: usize = images.flat_map(|image| image.planes()).map(size_of_val).sum();
+        let encoding: u64 = self.files.iter().map(|file| self.encoding_bytes(file)).sum();
+        // Computing seldom takes more than twice what it leaves.
+        self.runtime.has_room_to_spare(encoding + 2 * held as u64)
+    }
+
+    fn encoding_bytes(&self, file: &File) -> u64 {
+        match file.state {
+            State::Computed(_) => file.recipe.file.working_bytes(self.compiled.size()),
+            State::Current | State::Cached(_) => 0,
+        }
+    }
+
+    /// Encodes all the files at once if there is memory for that, and else one at a time.
+    fn for_each_file<T: Send>(
+        &self,
+        work: impl Fn(&File) -> Result<T, Diagnostic> + Sync,
+    ) -> Result<Vec<T>, Diagnostic> {
+        let together = self.files.iter().map(|file| self.encoding_bytes(file)).sum();
+        if self.runtime.make_room_for(together).is_ok() {
+            return self.runtime.install(|| self.files.par_iter().map(&work).collect());
+        }
+        let alone = |file| {
+            self.runtime.make_room_for(self.encoding_bytes(file)).map_err(|error| explain(&self.compiled, error))?;
+            self.runtime.install(|| work(file))
+        };
+        self.files.iter().map(alone).collect()
     }
 
     fn check_cancelled(&self) -> Result<(), Diagnostic> {

@@ -1,7 +1,7 @@
 //! A graph that has been flattened and checked.
 
 use crate::Target;
-use crate::pictures::PictureSource;
+use crate::pictures::{Found, PictureSource};
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ pub(crate) struct Parts {
     pub(crate) graph: Arc<Graph>,
     pub(crate) flattened: Flattened,
     pub(crate) program: Program,
-    pub(crate) pictures: HashMap<String, (Picture, Key)>,
+    pub(crate) pictures: HashMap<String, Found>,
     pub(crate) supplied: HashMap<String, PictureSource>,
     /// Those that were asked for.
     pub(crate) outputs: Vec<Name>,
@@ -168,8 +168,11 @@ impl Compiled {
     }
 
     /// A picture that a plan lists.
+    ///
+    /// The first call decodes it, and it then stays in memory as long as this does. There is none if its file turns out
+    /// to be damaged, which the session's next compilation reports, or if a large file has changed since this one.
     pub fn picture(&self, reference: &str) -> Option<&Picture> {
-        self.0.pictures.get(reference).map(|(picture, _)| picture)
+        self.0.pictures.get(reference)?.picture()
     }
 
     /// The paths and references of the pictures that the outputs need, whether or not they were found.

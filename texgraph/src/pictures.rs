@@ -1,16 +1,24 @@
-//! Finds, decodes and remembers the pictures that graphs read.
+//! Finds the pictures that graphs read, and decodes them when they are needed.
+//!
+//! Compiling hashes each file and reads its header. Its texels are decoded only when a pass reads them, and only ever
+//! from bytes that have that hash, so nothing can be cached under the key of a file that has since changed.
 
 use crate::files_read::Recorder;
 use std::collections::HashMap;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use texgraph_compiler::{Key, PictureInfo, Pictures, is_reference};
 use texgraph_graph_model::{Code, Diagnostic, Files, did_you_mean};
-use texgraph_images::{Picture, decode};
+use texgraph_images::{DECODER_VERSION, DecodeError, Image, Picture, PictureHeader, decode, read_header};
+use texgraph_runtime::{LazyPicture, RunError};
 
 /// Enough for an uncompressed picture of the largest size.
 const MAX_PICTURE_BYTES: usize = u32::MAX as usize;
-const MOST_KEPT_BYTES: usize = 256 << 20;
+/// A compiled graph holds this much of its pictures' files, which then need not be read again. A pipe cannot be.
+const MOST_HELD_BYTES: usize = 64 << 20;
+const EXTENSIONS: [&str; 14] =
+    ["png", "PNG", "jpg", "JPG", "jpeg", "tga", "bmp", "exr", "tif", "tiff", "hdr", "webp", "gif", "dds"];
 
 #[derive(Clone, Debug)]
 pub(crate) enum PictureSource {
@@ -26,84 +34,241 @@ impl PictureSource {
     }
 }
 
+/// A picture that was found, and whose header is sound.
+#[derive(Clone, Debug)]
+pub(crate) enum Found {
+    File(Arc<PictureFile>),
+    Memory(Picture, Key),
+}
+
+impl Found {
+    pub(crate) fn channels(&self) -> usize {
+        match self {
+            Self::File(file) => file.contents.header.channels,
+            Self::Memory(picture, _) => picture.image().channels(),
+        }
+    }
+
+    fn info(&self) -> PictureInfo {
+        let (size, key, is_linear) = match self {
+            Self::File(file) => (file.contents.header.size, file.texels_key(), file.contents.header.is_linear),
+            Self::Memory(picture, key) => (picture.image().size(), *key, picture.is_linear()),
+        };
+        let info = PictureInfo::new(size, self.channels(), key);
+        if is_linear { info.linear() } else { info }
+    }
+
+    /// Why it may not be the picture that was meant.
+    pub(crate) fn warning(&self) -> Option<Diagnostic> {
+        let Self::File(file) = self else { return None };
+        let message = format!("`{}`: {}", file.path.display(), file.contents.header.warning.as_ref()?);
+        Some(Diagnostic::warning(Code::BAD_IMAGE, message).with_help("save the layer that you want by itself"))
+    }
+
+    /// The texels, which from now on stay in memory.
+    pub(crate) fn picture(&self) -> Option<&Picture> {
+        match self {
+            Self::File(file) => {
+                let decoded = file.decoded.get().cloned().or_else(|| file.decode().ok())?;
+                Some(file.decoded.get_or_init(|| decoded))
+            }
+            Self::Memory(picture, _) => Some(picture),
+        }
+    }
+
+    pub(crate) fn lazy(&self) -> Arc<dyn LazyPicture> {
+        match self {
+            Self::File(file) => match file.decoded.get() {
+                Some(picture) => Arc::new(picture.image().clone()),
+                None => file.clone(),
+            },
+            Self::Memory(picture, _) => Arc::new(picture.image().clone()),
+        }
+    }
+}
+
+/// What a session has learnt about some bytes, wherever they are stored.
+pub(crate) struct Contents {
+    hash: Key,
+    header: PictureHeader,
+    /// Set when decoding fails, so that later compilations report it too.
+    damage: OnceLock<DecodeError>,
+}
+
+/// A picture's file, as it was when a graph was compiled.
+pub(crate) struct PictureFile {
+    files: Arc<dyn Files>,
+    path: PathBuf,
+    length: usize,
+    held: Option<Vec<u8>>,
+    contents: Arc<Contents>,
+    /// Set only when the host asks for the texels.
+    decoded: OnceLock<Picture>,
+}
+
+impl PictureFile {
+    fn texels_key(&self) -> Key {
+        Key::of(&[b"picture", &DECODER_VERSION.to_le_bytes(), self.contents.hash.as_bytes()])
+    }
+
+    fn decode(&self) -> Result<Picture, RunError> {
+        if let Some(damage) = self.contents.damage.get() {
+            return Err(self.failure(cannot_use(&self.path, damage).message()));
+        }
+        let bytes = match &self.held {
+            Some(bytes) => bytes,
+            None => &self.read_again()?,
+        };
+        decode(bytes, &self.path.to_string_lossy()).map_err(|error| match error.memory_refused() {
+            Some(bytes) => RunError::memory_refused(bytes),
+            None => self.failure(cannot_use(&self.path, self.contents.damage.get_or_init(|| error)).message()),
+        })
+    }
+
+    fn read_again(&self) -> Result<Vec<u8>, RunError> {
+        match self.files.read(&self.path, self.length) {
+            Ok(bytes) if Key::of(&[&bytes]) == self.contents.hash => Ok(bytes),
+            Ok(_) => Err(self.failure(&format!("`{}` changed after the graph was compiled", self.path.display()))),
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => Err(RunError::memory_refused(self.length as u64)),
+            Err(error) => Err(self.failure(cannot_read(&self.path, &error).message())),
+        }
+    }
+
+    fn failure(&self, message: &str) -> RunError {
+        RunError::Picture { key: self.texels_key(), message: message.into() }
+    }
+}
+
+impl LazyPicture for PictureFile {
+    fn key(&self) -> Option<Key> {
+        Some(self.texels_key())
+    }
+
+    fn working_bytes(&self) -> u64 {
+        let reading = if self.held.is_some() { 0 } else { self.length as u64 };
+        self.contents.header.working_bytes + reading
+    }
+
+    fn load(&self) -> Result<Arc<Image>, RunError> {
+        Ok(self.decode()?.image().clone())
+    }
+}
+
+impl std::fmt::Debug for PictureFile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("PictureFile").field("path", &self.path).finish_non_exhaustive()
+    }
+}
+
+/// What a session keeps from one compilation to the next.
+pub(crate) struct KnownPictures {
+    /// The host's files. Reading one again is not news to whoever watches what was read.
+    files: Arc<dyn Files>,
+    /// By hash.
+    contents: HashMap<Key, Arc<Contents>>,
+}
+
+impl KnownPictures {
+    const MOST: usize = 4096;
+
+    pub(crate) fn new(files: Arc<dyn Files>) -> Self {
+        Self { files, contents: HashMap::new() }
+    }
+
+    fn contents(&mut self, bytes: &[u8], hash: Key, path: &Path) -> Result<Arc<Contents>, DecodeError> {
+        if let Some(known) = self.contents.get(&hash) {
+            return known.damage.get().map_or_else(|| Ok(known.clone()), |damage| Err(damage.clone()));
+        }
+        let header = read_header(bytes, &path.to_string_lossy())?;
+        if self.contents.len() >= Self::MOST {
+            self.contents.clear();
+        }
+        let contents = Arc::new(Contents { hash, header, damage: OnceLock::new() });
+        self.contents.insert(hash, contents.clone());
+        Ok(contents)
+    }
+}
+
 /// The pictures of one compilation.
 pub(crate) struct PictureShelf<'a> {
     files: &'a Recorder,
+    known: &'a mut KnownPictures,
+    held_bytes: usize,
     /// What the host gave for references that are not paths.
     pub(crate) supplied: HashMap<String, PictureSource>,
-    /// Those of earlier compilations, by the keys of their files, which need no decoding again.
-    earlier: HashMap<Key, Picture>,
-    pub(crate) loaded: HashMap<String, Result<(Picture, Key), Diagnostic>>,
+    pub(crate) found: HashMap<String, Result<Found, Diagnostic>>,
 }
 
 impl<'a> PictureShelf<'a> {
-    pub(crate) fn new(files: &'a Recorder, earlier: HashMap<Key, Picture>) -> Self {
-        Self { files, supplied: HashMap::new(), earlier, loaded: HashMap::new() }
+    pub(crate) fn new(files: &'a Recorder, known: &'a mut KnownPictures) -> Self {
+        Self { files, known, held_bytes: 0, supplied: HashMap::new(), found: HashMap::new() }
     }
 
-    pub(crate) fn get(&mut self, reference: &str) -> Result<(Picture, Key), Diagnostic> {
-        if let Some(loaded) = self.loaded.get(reference) {
-            return loaded.clone();
+    pub(crate) fn get(&mut self, reference: &str) -> Result<Found, Diagnostic> {
+        if let Some(found) = self.found.get(reference) {
+            return found.clone();
         }
-        let loaded = match self.supplied.get(reference).cloned() {
-            Some(PictureSource::Memory(picture, key)) => Ok((picture, key)),
+        let found = match self.supplied.get(reference).cloned() {
+            Some(PictureSource::Memory(picture, key)) => Ok(Found::Memory(picture, key)),
             Some(PictureSource::File(path)) => {
-                self.load(&path, "a path that is supplied is relative to the working folder")
+                self.find(&path, "a path that is supplied is relative to the working folder")
             }
             None if is_reference(reference) => {
                 let error =
                     Diagnostic::error(Code::MISSING_IMAGE, format!("this needs `{reference}`, which was not supplied"));
                 Err(error.with_help(format!("supply it with `--input {reference}=FILE`")))
             }
-            None => self.load(Path::new(reference), "a path in a file is relative to that file"),
+            None => self.find(Path::new(reference), "a path in a file is relative to that file"),
         };
-        self.loaded.entry(reference.into()).or_insert(loaded).clone()
+        self.found.entry(reference.into()).or_insert(found).clone()
     }
 
-    /// The pictures that the next compilation may want: these, and earlier ones while they take little memory.
-    pub(crate) fn worth_keeping(&mut self) -> HashMap<Key, Picture> {
-        let mut kept = std::mem::take(&mut self.earlier);
-        let values: usize = kept.values().flat_map(|picture| picture.image().planes()).map(<[f32]>::len).sum();
-        if values * size_of::<f32>() > MOST_KEPT_BYTES {
-            kept.retain(|key, _| self.loaded.values().flatten().any(|(_, used)| used == key));
-        }
-        kept
-    }
-
-    fn load(&mut self, path: &Path, advice: &str) -> Result<(Picture, Key), Diagnostic> {
-        let (bytes, key) = self.files.read_keyed(path, MAX_PICTURE_BYTES).map_err(|error| match error.kind() {
+    fn find(&mut self, path: &Path, advice: &str) -> Result<Found, Diagnostic> {
+        let (bytes, hash) = self.files.read_keyed(path, MAX_PICTURE_BYTES).map_err(|error| match error.kind() {
             ErrorKind::NotFound => {
                 Diagnostic::error(Code::MISSING_IMAGE, format!("there is no picture `{}`", path.display()))
                     .with_help(self.near(path).unwrap_or(advice.into()))
             }
-            _ => Diagnostic::error(Code::MISSING_IMAGE, format!("cannot read `{}`: {error}", path.display())),
+            _ => cannot_read(path, &error),
         })?;
-        if let Some(picture) = self.earlier.get(&key) {
-            return Ok((picture.clone(), key));
+        let contents = self.known.contents(&bytes, hash, path).map_err(|error| cannot_use(path, &error))?;
+        let length = bytes.len();
+        let is_held = self.held_bytes + length <= MOST_HELD_BYTES;
+        if is_held {
+            self.held_bytes += length;
         }
-        let picture = decode(&bytes, &path.to_string_lossy()).map_err(|error| {
-            let code = if error.is_too_large() { Code::LIMIT } else { Code::BAD_IMAGE };
-            Diagnostic::error(code, format!("cannot use `{}`: {error}", path.display()))
-        })?;
-        self.earlier.insert(key, picture.clone());
-        Ok((picture, key))
+        Ok(Found::File(Arc::new(PictureFile {
+            files: self.known.files.clone(),
+            path: path.into(),
+            length,
+            held: is_held.then_some(bytes),
+            contents,
+            decoded: OnceLock::new(),
+        })))
     }
 
     /// A file that differs only in case or extension, as when a graph moves from Windows to a build farm.
     fn near(&self, path: &Path) -> Option<String> {
         let (name, stem) = (path.file_name()?.to_str()?, path.file_stem()?.to_str()?);
         let stems = [stem.to_owned(), stem.to_lowercase()];
-        let spellings = stems.iter().flat_map(|stem| {
-            ["png", "PNG", "jpg", "JPG", "jpeg", "tga", "bmp", "exr"].map(|end| format!("{stem}.{end}"))
-        });
+        let spellings = stems.iter().flat_map(|stem| EXTENSIONS.map(|end| format!("{stem}.{end}")));
         did_you_mean(name, spellings.filter(|name| self.files.read(&path.with_file_name(name), 0).is_ok()))
     }
 }
 
 impl Pictures for PictureShelf<'_> {
     fn describe(&mut self, reference: &str) -> Result<PictureInfo, Diagnostic> {
-        let (picture, key) = self.get(reference)?;
-        let info = PictureInfo::new(picture.image().size(), picture.image().channels(), key);
-        Ok(if picture.is_linear() { info.linear() } else { info })
+        Ok(self.get(reference)?.info())
     }
+}
+
+fn cannot_read(path: &Path, error: &io::Error) -> Diagnostic {
+    let code = if error.kind() == ErrorKind::OutOfMemory { Code::LIMIT } else { Code::MISSING_IMAGE };
+    Diagnostic::error(code, format!("cannot read `{}`: {error}", path.display()))
+}
+
+fn cannot_use(path: &Path, error: &DecodeError) -> Diagnostic {
+    let code = if error.is_too_large() || error.memory_refused().is_some() { Code::LIMIT } else { Code::BAD_IMAGE };
+    let diagnostic = Diagnostic::error(code, format!("cannot use `{}`: {error}", path.display()));
+    error.help().into_iter().fold(diagnostic, Diagnostic::with_help)
 }

@@ -18,6 +18,7 @@ pub use texgraph_compiler::curve_at;
 pub use texgraph_images::{PreviewShape, encode_srgb_png};
 
 use crate::Rendered;
+use crate::render::explain;
 use crate::target::{broken, content};
 use texgraph_graph_model::Diagnostic;
 use texgraph_images::{Content, Image};
@@ -28,11 +29,16 @@ impl Rendered {
     /// Its maps are those targets that are outputs. They are found by name, as presets find them, and any may be
     /// missing. If none has such a name, the first is shown as the base colour.
     pub fn lit(&self, shape: PreviewShape, side: u32) -> Result<Image, Diagnostic> {
+        self.make_room(lit_bytes(side))?;
         self.with_maps(|maps| texgraph_images::lit(shape, side, maps))
     }
 
     /// The [`lit`](Self::lit) sphere and plane above a labelled thumbnail of each map, as `texgraph preview` writes it.
     pub fn preview(&self) -> Result<Image, Diagnostic> {
+        // Each of the two shapes is up to 882 pixels a side, and they lie above thumbnails of up to 288.
+        let [width, height] = self.compiled.size();
+        let side = width.max(height).clamp(512, 1024) * 882 / 1024;
+        self.make_room(lit_bytes(side) + cells_bytes(2, side) + cells_bytes(self.images.len() + 6, side / 3))?;
         self.with_maps(|maps| texgraph_images::preview(self.compiled.size(), maps))
     }
 
@@ -48,6 +54,17 @@ impl Rendered {
         self.runtime.install(|| texgraph_images::sheet(&cells, cell_side))
     }
 
+    /// Like [`sheet`](Self::sheet), but answers `limit` if there is no memory for it.
+    pub fn try_sheet<T: AsRef<str>>(&self, labels: &[T], cell_side: u32) -> Result<Image, Diagnostic> {
+        self.make_room(cells_bytes(labels.len(), cell_side))?;
+        Ok(self.sheet(labels, cell_side))
+    }
+
+    /// Drawing aborts if an allocation fails, so it starts only when there is room.
+    fn make_room(&self, bytes: u64) -> Result<(), Diagnostic> {
+        self.runtime.make_room_for(bytes).map_err(|error| explain(&self.compiled, error))
+    }
+
     fn with_maps(&self, draw: impl FnOnce(&[(&str, Content, &Image)]) -> Image + Send) -> Result<Image, Diagnostic> {
         let mut maps = Vec::new();
         for (target, entry) in self.images.iter().enumerate() {
@@ -58,4 +75,15 @@ impl Rendered {
         let maps: Vec<_> = maps.iter().map(|(name, content, image)| (*name, *content, &**image)).collect();
         Ok(self.runtime.install(|| draw(&maps)))
     }
+}
+
+/// The most that lighting a shape takes: the maps as they are reduced, their mip levels, and the picture.
+fn lit_bytes(side: u32) -> u64 {
+    let side = u64::from(side.clamp(1, 4096));
+    140 * side.next_power_of_two().min(2048).pow(2) + 32 * side.pow(2)
+}
+
+/// The most that square pictures take: each by itself, then on the canvas with its label, and then in a PNG file.
+fn cells_bytes(count: usize, side: u32) -> u64 {
+    36 * count as u64 * u64::from(side.clamp(16, 4096)).pow(2)
 }

@@ -4,9 +4,12 @@ use crate::target::{Recipe, broken};
 use crate::{Compiled, Session, Target};
 use std::sync::Arc;
 use texgraph_compiler::{Fusion, History, Key, NoHistory, TexturePlan};
-use texgraph_graph_model::{Code, Diagnostic, Fault, Kind, Operand};
+use texgraph_graph_model::{Code, Diagnostic, Fault, Kind, Operand, Severity};
 use texgraph_images::Image;
 use texgraph_runtime::{Backend, Job, Progress, RunError, Runtime, Stats, Texels};
+
+/// A sub-graph that reads a damaged picture may have any number of instances.
+const MOST_NODES_BLAMED: usize = 1000;
 
 impl Session {
     /// Computes some targets, reusing whatever has not changed. Those that cannot be made do not stop the others.
@@ -44,6 +47,7 @@ pub struct Render {
     /// How often the images that a plan counted on have been found gone.
     replans: u32,
     failure: Option<RunError>,
+    bad_pictures: Vec<Diagnostic>,
 }
 
 struct Remembered<'a>(&'a Runtime);
@@ -80,6 +84,7 @@ impl Render {
             job: None,
             replans: 0,
             failure: None,
+            bad_pictures: Vec::new(),
         }
     }
 
@@ -91,9 +96,37 @@ impl Render {
         match self.advance() {
             Ok(finished) => return finished,
             Err(RunError::Replan) if self.replans < 2 => (self.job, self.replans) = (None, self.replans + 1),
+            Err(RunError::Picture { key, message }) => self.give_up_picture(key, &message),
             Err(error) => self.failure = Some(error),
         }
         self.failure.is_some()
+    }
+
+    /// Fails the targets that need a picture, so that the others can be planned again without it.
+    fn give_up_picture(&mut self, key: Key, message: &str) {
+        self.job = None;
+        let parts = &self.compiled.0;
+        let is_bad =
+            |reference: &str| parts.pictures.get(reference).is_some_and(|found| found.lazy().key() == Some(key));
+        let on_node = |node: usize| {
+            // As with a fault found by compiling, it is an error only if an output that was asked for needs the node.
+            let severity = if parts.needed[node] { Severity::Error } else { Severity::Warning };
+            let diagnostic = Diagnostic::error(Code::BAD_IMAGE, message).with_severity(severity);
+            parts.flattened.origins.locate(Fault { node, diagnostic })
+        };
+        for (node, _) in parts.program.pictures().filter(|(_, reference)| is_bad(reference)).take(MOST_NODES_BLAMED) {
+            let diagnostic = on_node(node);
+            if !self.bad_pictures.contains(&diagnostic) {
+                self.bad_pictures.push(diagnostic);
+            }
+        }
+        for entry in &mut self.recipes {
+            let Ok(recipe) = entry else { continue };
+            let plan = self.compiled.plan_for(&unnamed(&recipe.sources), &mut NoHistory);
+            if let Some(need) = plan.pictures.iter().find(|need| is_bad(&need.reference)) {
+                *entry = Err(on_node(need.node).with_severity(Severity::Error));
+            }
+        }
     }
 
     fn advance(&mut self) -> Result<bool, RunError> {
@@ -101,7 +134,7 @@ impl Render {
             Some(job) => job,
             None => {
                 let sources = self.recipes.iter().flatten().flat_map(|recipe| &recipe.sources);
-                let wanted: Vec<_> = sources.map(|source| (String::new(), source.clone())).collect();
+                let wanted = unnamed(sources);
                 let history: &mut dyn History =
                     if self.replans == 0 { &mut Remembered(&self.runtime) } else { &mut NoHistory };
                 let plan = Arc::new(self.compiled.plan_for(&wanted, history));
@@ -129,24 +162,29 @@ impl Render {
             stats: job.stats(),
             backend: job.backend(),
             notes: job.notes().to_vec(),
+            diagnostics: self.bad_pictures,
             runtime: self.runtime,
             compiled: self.compiled,
         })
     }
 }
 
-fn start(runtime: &Runtime, compiled: &Compiled, plan: Arc<TexturePlan>, progress: Progress) -> Result<Job, RunError> {
-    let pictures =
-        plan.pictures.iter().filter_map(|need| Some(compiled.picture(&need.reference)?.image().clone())).collect();
-    runtime.start(plan, pictures, progress)
+fn unnamed<'a>(sources: impl IntoIterator<Item = &'a Operand>) -> Vec<(String, Operand)> {
+    sources.into_iter().map(|source| (String::new(), source.clone())).collect()
 }
 
-fn explain(compiled: &Compiled, error: RunError) -> Diagnostic {
+fn start(runtime: &Runtime, compiled: &Compiled, plan: Arc<TexturePlan>, progress: Progress) -> Result<Job, RunError> {
+    let pictures =
+        plan.pictures.iter().filter_map(|need| Some(compiled.0.pictures.get(&need.reference)?.lazy())).collect();
+    runtime.start_lazily(plan, pictures, progress)
+}
+
+pub(crate) fn explain(compiled: &Compiled, error: RunError) -> Diagnostic {
     let (code, node) = match error {
         RunError::EndlessLoop { node } => (Code::KERNEL, Some(node)),
         RunError::Kernel { node, .. } => (Code::KERNEL, node),
         RunError::Cancelled => (Code::CANCELLED, None),
-        RunError::OutOfMemory { .. } => (Code::LIMIT, None),
+        RunError::OutOfMemory { .. } | RunError::NoThread(_) => (Code::LIMIT, None),
         _ => (Code::BACKEND, None),
     };
     let diagnostic = error.help().into_iter().fold(Diagnostic::error(code, error.to_string()), Diagnostic::with_help);
@@ -161,6 +199,7 @@ pub struct Rendered {
     stats: Stats,
     backend: Backend,
     notes: Vec<String>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 impl Rendered {
@@ -215,6 +254,12 @@ impl Rendered {
     /// What the user should know, such as why the work fell back to the CPU.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// What compiling could not see: each node whose picture turned out to be damaged, or had changed, when it was
+    /// decoded. The targets that need such a node were not made.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
     }
 
     fn entry(&self, target: usize) -> Result<&(Recipe, Vec<Texels>), Diagnostic> {

@@ -3,18 +3,17 @@
 use crate::compiled::Parts;
 use crate::files_read::Recorder;
 use crate::options::Input;
-use crate::pictures::PictureShelf;
+use crate::pictures::{Found, KnownPictures, PictureShelf};
 use crate::{Compiled, Config, FilesRead, Options};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
-use texgraph_compiler::{Compiler, INPUT, Key, MESH_MAP, is_reference};
+use texgraph_compiler::{Compiler, INPUT, MESH_MAP, is_reference};
 use texgraph_flatten::{FlattenOptions, TypeSearch, flatten};
 use texgraph_graph_model::{
-    Catalog, Code, Diagnostic, Files, Graph, IndexMap, Kind, MAX_FILE_BYTES, Name, Node, NodeType, Ron, Source,
+    Catalog, Code, Diagnostic, Fault, Files, Graph, IndexMap, Kind, MAX_FILE_BYTES, Name, Node, NodeType, Ron, Source,
 };
-use texgraph_images::Picture;
 use texgraph_library::Library;
 use texgraph_resolvers::{Chain, Expressions, Tokens, Variation};
 use texgraph_runtime::{Backend, DiskCache, Runtime};
@@ -32,8 +31,7 @@ pub struct Session {
     pub(crate) functions: texgraph_expr::Functions,
     types: Types,
     compiler: Compiler,
-    /// Recent pictures, by the keys of their files.
-    decoded: HashMap<Key, Picture>,
+    pictures: KnownPictures,
     pub(crate) runtime: Arc<Runtime>,
     pub(crate) disk_cache: Option<DiskCache>,
 }
@@ -61,13 +59,13 @@ impl Session {
     /// Starts a session. It is cheap: threads and the device are started when they are first needed.
     pub fn new(config: Config) -> Self {
         let chain = config.resolvers.with(Expressions::new(config.functions.clone())).with(Variation::default());
-        let files = Recorder::new(config.files);
+        let files = Recorder::new(config.files.clone());
         Self {
             resolvers: chain.with(config.tokens),
             types: Types { library: Library::default(), files, folders: config.folders, registered: config.types },
             compiler: Compiler::new(config.functions.clone()),
             functions: config.functions,
-            decoded: HashMap::new(),
+            pictures: KnownPictures::new(config.files),
             runtime: Arc::new(Runtime::new(config.runtime)),
             disk_cache: config.disk_cache,
         }
@@ -131,15 +129,14 @@ impl Session {
     pub fn compile(&mut self, graph: impl Into<Arc<Graph>>, options: &Options) -> Compiled {
         let (graph, started) = (graph.into(), Instant::now());
         let mut diagnostics = Vec::new();
-        let mut pictures = PictureShelf::new(&self.types.files, std::mem::take(&mut self.decoded));
+        let mut pictures = PictureShelf::new(&self.types.files, &mut self.pictures);
         let walk = self.types.flatten_options(&graph, options, &mut pictures, &mut diagnostics);
         let flattened = flatten(&graph, &mut self.types.search(), &mut self.resolvers, &walk);
         let flatten_time = started.elapsed();
         let program = self.compiler.compile(&flattened.graph, &mut pictures);
-        let (decoded, supplied) = (pictures.worth_keeping(), pictures.supplied);
+        let supplied = pictures.supplied;
         let pictures: HashMap<_, _> =
-            pictures.loaded.into_iter().filter_map(|(name, loaded)| Some((name, loaded.ok()?))).collect();
-        self.decoded = decoded;
+            pictures.found.into_iter().filter_map(|(name, found)| Some((name, found.ok()?))).collect();
 
         let asked = if options.outputs.is_empty() {
             graph.default_outputs.clone()
@@ -157,8 +154,12 @@ impl Session {
             .cloned()
             .collect();
         let needed = program.needed(&flattened.graph, outputs.iter().map(|name| &flattened.graph.outputs[name]));
-        diagnostics
-            .extend(flattened.origins.report(program.faults(), |node| needed.get(node).is_none_or(|&needed| needed)));
+        let mut faults = program.faults().to_vec();
+        for (node, reference) in program.pictures() {
+            let warning = pictures.get(reference).and_then(Found::warning);
+            faults.extend(warning.map(|diagnostic| Fault { node, diagnostic }));
+        }
+        diagnostics.extend(flattened.origins.report(&faults, |node| needed.get(node).is_none_or(|&needed| needed)));
         for name in &outputs {
             if let Some(kind) = program.kind(&flattened.graph.outputs[name]).filter(|kind| !kind.as_read().may_vary()) {
                 let error = Diagnostic::error(
@@ -222,12 +223,11 @@ impl Types {
             (Input::Picture(source), Some(port)) => {
                 let reference = format!("{INPUT}{name}");
                 pictures.supplied.insert(reference.clone(), source.clone());
-                let Ok((picture, _)) = pictures.get(&reference).map_err(|error| faults.push(error.on_port(name)))
-                else {
+                let Ok(picture) = pictures.get(&reference).map_err(|error| faults.push(error.on_port(name))) else {
                     return walk;
                 };
                 let (space, output) = match port.kind {
-                    Kind::Any if picture.image().channels() == 1 => ("linear", "grey"),
+                    Kind::Any if picture.channels() == 1 => ("linear", "grey"),
                     Kind::Color | Kind::Any => ("srgb", "out"),
                     Kind::Vec2 => ("linear", "xy"),
                     Kind::Vec3 | Kind::Vec4 => ("linear", "out"),

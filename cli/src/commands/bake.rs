@@ -101,18 +101,26 @@ fn bake_all(context: &mut Context, arguments: &Bake, jobs: &[Job], progress: &Pr
     let mut outcomes: Vec<Outcome> = Vec::new();
     std::thread::scope(|scope| {
         let mut writing: Option<std::thread::ScopedJoinHandle<_>> = None;
+        let mut may_overlap = false;
         for position in 0..=jobs.len() {
             let mut outcome = Outcome::default();
             let job = jobs.get(position).filter(|_| !progress.is_cancelled());
             job.inspect(|job| bar.begin(position as u64, &job.file.to_string_lossy()));
-            let computed = job.and_then(|job| compute(context, arguments, job, progress, &mut outcome));
-            if let Some((written, time)) =
-                writing.take().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            {
+            let mut finish_writing = |context: &mut Context| {
+                let Some(thread) = writing.take() else { return };
+                let (written, time) = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
                 let earlier = &mut outcomes[position - 1];
-                (earlier.baked, earlier.times[2]) = (context.report.accept(written), time);
+                earlier.baked = context.report.accept(written);
+                earlier.times[2] = time;
                 announce(context, &jobs[position - 1], earlier);
+            };
+            if !may_overlap {
+                finish_writing(context);
             }
+            let computed = job.and_then(|job| compute(context, arguments, job, progress, &mut outcome));
+            finish_writing(context);
+            may_overlap =
+                position + 1 < jobs.len() && computed.as_ref().is_some_and(texgraph::ComputedBake::leaves_room);
             writing = computed.map(|bake| {
                 scope.spawn(|| {
                     let started = Instant::now();

@@ -58,8 +58,7 @@ pub(super) fn info(context: &mut Context, graph: &OneGraph) -> Option<()> {
 fn with_any_mesh_maps(context: &mut Context, graph: &OneGraph) -> Option<Compiled> {
     let (authored, options) = context.open(graph)?;
     let first = context.session.compile(authored, &options);
-    let is_unsupplied =
-        |name: &&str| name.starts_with("meshmap:") && first.picture(name).is_none() && !graph.settings.supplies(name);
+    let is_unsupplied = |name: &&str| name.starts_with("meshmap:") && !graph.settings.supplies(name);
     let unsupplied: Vec<&str> = first.pictures_needed().into_iter().filter(is_unsupplied).collect();
     if unsupplied.is_empty() {
         context.report.complain(first.diagnostics());

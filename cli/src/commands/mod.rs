@@ -111,7 +111,7 @@ impl Context {
         bar.hide(&mut self.report);
         let rendered = self.report.accept(rendered)?;
         rendered.notes().iter().for_each(|note| self.report.note(&format!("note: {note}")));
-        Some(rendered)
+        self.report.complain(rendered.diagnostics()).then_some(rendered)
     }
 }
 

@@ -50,7 +50,8 @@ pub(super) fn nodes(context: &mut Context, graph: &OneGraph, out: Option<&Path>)
     }
     let (labels, targets): (Vec<String>, Vec<Target>) = cells.into_iter().unzip();
     let rendered = context.render(&compiled, &targets)?;
-    save(context, &rendered.sheet(&labels, CELL_SIDE), out, format!("{}_nodes.png", stem(&graph.file)))
+    let sheet = context.report.accept(rendered.try_sheet(&labels, CELL_SIDE))?;
+    save(context, &sheet, out, format!("{}_nodes.png", stem(&graph.file)))
 }
 
 fn check_name(out: Option<&Path>) -> Result<(), Diagnostic> {

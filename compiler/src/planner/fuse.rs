@@ -3,6 +3,7 @@
 use super::order::Schedule;
 use super::{Fusion, Ops};
 use crate::op::{Action, Argument, Op, ValueId};
+use crate::{Algorithm, Shape};
 use std::collections::HashMap;
 
 /// WebGPU's default limits: sampled textures, storage textures, and rows of 16 bytes in a uniform buffer.
@@ -13,6 +14,8 @@ const MAX_UNIFORM_ROWS: usize = 4096;
 const BUDGET: u32 = 900;
 /// lavapipe ends all loops once an invocation has had 65,535 iterations, so kernels with loops of their own keep apart.
 const LOOP_WEIGHT: u32 = BUDGET / 2;
+/// All that a pass reads is in memory at once, so large pictures are read by separate passes.
+const MAX_PICTURE_BYTES: u64 = 256 << 20;
 
 /// The tasks of one step, and the values that it stores.
 pub(super) struct Group {
@@ -48,7 +51,7 @@ pub(super) fn group(ops: &Ops, schedule: &Schedule, fusion: Fusion) -> Vec<Group
                 done[position] = true;
                 if pass.tasks.is_empty() { break } else { continue }
             }
-            let has_room = pass.take(op) && fusion == Fusion::Fused;
+            let has_room = pass.take(op, ops) && fusion == Fusion::Fused;
             if !has_room && !pass.tasks.is_empty() {
                 break;
             }
@@ -74,6 +77,14 @@ pub(super) fn group(ops: &Ops, schedule: &Schedule, fusion: Fusion) -> Vec<Group
     groups
 }
 
+/// The size of a picture, or of a pyramid such as shrinks one. Any other value counts as 0.
+fn picture_bytes(ops: &Ops, value: ValueId) -> u64 {
+    let op = ops.get(value.op);
+    let is_picture = matches!(op.action, Action::Picture { .. } | Action::Whole(Algorithm::Pyramid));
+    let channels = ops.kind(value).channels().unwrap_or(1) as u32;
+    if is_picture { Shape::image(op.size, channels).bytes() } else { 0 }
+}
+
 #[derive(Default)]
 struct OpenPass {
     tasks: Vec<usize>,
@@ -84,13 +95,14 @@ struct OpenPass {
     /// How many of those are targets or lie at the frontier.
     kept: usize,
     reads: Vec<ValueId>,
+    picture_bytes: u64,
     weight: u32,
     uniform_rows: usize,
 }
 
 impl OpenPass {
     /// Counts an operation in, and says whether the pass can still run.
-    fn take(&mut self, op: &Op) -> bool {
+    fn take(&mut self, op: &Op, ops: &Ops) -> bool {
         let mut can_run = *self.size.get_or_insert(op.size) == op.size;
         for argument in &op.arguments {
             self.uniform_rows += if let Argument::Stops(stops) = argument { stops.rows.len() + 1 } else { 1 };
@@ -100,6 +112,9 @@ impl OpenPass {
                 can_run &= !matches!(argument, Argument::Image(_));
             } else if !self.reads.contains(&value) {
                 self.reads.push(value);
+                let bytes = picture_bytes(ops, value);
+                can_run &= bytes == 0 || self.picture_bytes == 0 || self.picture_bytes + bytes <= MAX_PICTURE_BYTES;
+                self.picture_bytes += bytes;
             }
         }
         if let Action::Call(function) = &op.action {

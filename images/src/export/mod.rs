@@ -2,6 +2,7 @@
 
 mod engines;
 mod layout;
+mod memory;
 mod options;
 mod packed;
 

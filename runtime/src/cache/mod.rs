@@ -34,9 +34,12 @@ impl Cache {
         self.disk.is_some()
     }
 
+    pub(crate) fn remembered(&self, key: Key) -> Option<Texels> {
+        lock(&self.memory).get(key)
+    }
+
     pub(crate) fn get(&self, key: Key, identity: &dyn Fn() -> Key, cpu: &Cpu) -> Option<Texels> {
-        let remembered = lock(&self.memory).get(key);
-        remembered.or_else(|| lock(&self.pinned).get(&key).cloned()).or_else(|| {
+        self.remembered(key).or_else(|| lock(&self.pinned).get(&key).cloned()).or_else(|| {
             let texels = read(self.disk.as_ref()?, name_on_disk(key, identity()), cpu)?;
             self.insert(key, &texels);
             Some(texels)

@@ -126,6 +126,7 @@ fn blame(step: &Step, error: TapeError) -> RunError {
             Some(node) => RunError::EndlessLoop { node },
             None => RunError::Kernel { node: None, message: "a loop in this pass does not end".into() },
         },
+        TapeError::NoThread(reason) => RunError::NoThread(reason),
         TapeError::Cancelled => RunError::Cancelled,
     }
 }

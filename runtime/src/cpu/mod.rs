@@ -24,9 +24,14 @@ use texgraph_images::Image;
 
 pub(crate) use fused::is_spent;
 
+const WORKER_STACK: usize = 8 << 20;
+/// Under a limit on memory, there is one worker for this much of it. Besides its stack, each may reserve 64 MiB of
+/// address space for a heap.
+const ROOM_PER_WORKER: u64 = 192 << 20;
+
 pub(crate) struct Cpu {
     thread_count: usize,
-    threads: OnceLock<Option<rayon::ThreadPool>>,
+    threads: OnceLock<rayon::ThreadPool>,
     level: Level,
     /// Planes by their length.
     pool: Mutex<Pool<usize, Vec<f32>>>,
@@ -40,22 +45,38 @@ impl Cpu {
     }
 
     pub(crate) fn install<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
-        match self.threads() {
-            Some(threads) => threads.install(work),
-            None => work(),
+        if let Ok(threads) = self.start_threads() {
+            return threads.install(work);
         }
+        // Otherwise rayon would start its global pool, and panic as that fails too.
+        _ = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build();
+        work()
     }
 
-    pub(crate) fn start_threads(&self) {
-        self.threads();
-    }
-
-    fn threads(&self) -> Option<&rayon::ThreadPool> {
+    /// Starts the workers, unless they are running. After a failure, the next call tries again.
+    pub(crate) fn start_threads(&self) -> Result<&rayon::ThreadPool, RunError> {
+        if let Some(threads) = self.threads.get() {
+            return Ok(threads);
+        }
+        if !memory::has_room_for_thread(WORKER_STACK) {
+            return Err(RunError::NoThread("the memory limit leaves no room for its stack".into()));
+        }
         let build = |count| {
-            let builder = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(8 << 20);
-            builder.thread_name(|index| format!("texgraph-{index}")).build().ok()
+            let builder = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(WORKER_STACK);
+            builder.thread_name(|index| format!("texgraph-{index}")).build()
         };
-        self.threads.get_or_init(|| build(self.thread_count).or_else(|| build(1))).as_ref()
+        let room = memory::mappable();
+        let count = room.map_or(self.thread_count, |room| {
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            let wanted = if self.thread_count == 0 { cores } else { self.thread_count };
+            wanted.min((room / ROOM_PER_WORKER) as usize).max(1)
+        });
+        let threads = build(count).or_else(|_| build(1)).map_err(|error| RunError::NoThread(error.to_string()))?;
+        if room.is_some() {
+            // A thread's heap is reserved by its first allocation, which must come before what is left is measured.
+            threads.broadcast(|_| std::hint::black_box(Box::new(0_u8)));
+        }
+        Ok(self.threads.get_or_init(|| threads))
     }
 
     /// Fits the pool to a plan.
@@ -67,6 +88,13 @@ impl Cpu {
         let mut pool = lock(&self.pool);
         for length in pool.kinds().copied().collect::<Vec<_>>() {
             while pool.take(&length).is_some() {}
+        }
+    }
+
+    /// Frees up to `count` spare planes for images of this size.
+    pub(crate) fn free_spare_planes_of(&self, size: [u32; 2], count: usize) {
+        for _ in 0..count {
+            lock(&self.pool).take(&area(size));
         }
     }
 

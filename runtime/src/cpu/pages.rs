@@ -8,7 +8,7 @@ pub(super) fn zeroed<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>, Run
     let values = bytemuck::allocation::try_zeroed_vec(length);
     #[cfg(target_os = "linux")]
     let values = values.inspect(|values| ask_for_huge_pages(values));
-    values.map_err(|()| RunError::OutOfMemory { needed, available: None })
+    values.map_err(|()| RunError::memory_refused(needed))
 }
 
 /// Faulting a plane in 4 KiB at a time takes longer than most passes, and many systems use huge pages only on request.

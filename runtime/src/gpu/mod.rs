@@ -65,8 +65,8 @@ impl Gpu {
         self.device.is_lost()
     }
 
-    /// Checks a plan against the device's limits, and returns the main memory that it will take, which is none except
-    /// on a software adapter.
+    /// Checks a plan against the device's limits, and returns the main memory that it will take, which is only that of
+    /// its pictures except on a software adapter.
     pub(crate) fn prepare(&self, plan: &TexturePlan) -> Result<u64, RunError> {
         let limits = self.device.raw.limits();
         let longest = limits.max_texture_dimension_2d;
@@ -91,7 +91,9 @@ impl Gpu {
                 }
                 buffer => buffer,
             };
-            bytes = bytes.saturating_add(stored.bytes());
+            if !matches!(resource.contents, Contents::Picture(_)) {
+                bytes = bytes.saturating_add(stored.bytes());
+            }
             if resource.contents == Contents::Computed {
                 *allowance.entry(resource.shape).or_default() += 1;
             }
@@ -108,7 +110,10 @@ impl Gpu {
             matches!(shape, Shape::Image { size, .. } if *size == plan.size) || users.get(shape) > Some(&1)
         });
         lock(&self.pool).allow(allowance);
-        Ok(if self.info.device_type == wgpu::DeviceType::Cpu { bytes } else { 0 })
+        let pictures = crate::memory::peak_picture_bytes(plan);
+        // There a picture is held as planes and as a texture, which may have a fourth channel.
+        let on_software = bytes.saturating_add(pictures.saturating_mul(7) / 3);
+        Ok(if self.info.device_type == wgpu::DeviceType::Cpu { on_software } else { pictures })
     }
 
     /// Submits a step, and returns the images that it writes.

@@ -71,6 +71,8 @@ pub(crate) enum TapeError {
     EndlessLoop {
         lines: Vec<u32>,
     },
+    /// The system would not start a thread, for this reason.
+    NoThread(String),
     Cancelled,
 }
 
@@ -118,9 +120,15 @@ impl Shader {
 
 /// Runs work that recurses as deeply as a user's kernel nests, which may be more than the caller's stack holds.
 fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, TapeError> + Send) -> Result<T, TapeError> {
+    if !crate::memory::has_room_for_thread(LARGE_STACK) {
+        return Err(TapeError::NoThread(format!(
+            "the memory limit leaves no room for its stack of {} MiB",
+            LARGE_STACK >> 20
+        )));
+    }
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(LARGE_STACK).spawn_scoped(scope, work);
-        let thread = thread.map_err(|error| TapeError::unsupported(format!("cannot start a thread: {error}")))?;
+        let thread = thread.map_err(|error| TapeError::NoThread(error.to_string()))?;
         thread.join().unwrap_or_else(|_| Err(TapeError::unsupported("the shader could not be translated")))
     })
 }
