@@ -95,7 +95,7 @@ codes! {
         ends. The place shown is in the kernel's own text.";
     MISSING_IMAGE = "missing-image": "A picture cannot be found. A path is relative to the file that it is written in, \
         and a mesh map is supplied with `--input meshmap:NAME=FILE`.";
-    BAD_IMAGE = "bad-image": "A picture is damaged, cut short, or not PNG, JPEG, TGA, BMP or EXR. Export it again.";
+    BAD_IMAGE = "bad-image": "A picture is damaged, cut short, ambiguous or of a kind that is not read. Export it again.";
     TRANSLUCENT = "translucent": "A `Vec4` left `base_color` partly transparent, usually because an `expr` such as \
         `c * 0.8` scaled alpha too. Write `vec4(c.rgb * 0.8, c.a)`, or use `math/multiply`.";
     UNSUPPORTED = "unsupported": "An imported document uses something that a flat bake cannot mean, such as a BSDF or \
