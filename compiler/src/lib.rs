@@ -7,7 +7,9 @@
 pub mod algorithms;
 mod key;
 mod lower;
+mod meaning;
 mod op;
+mod picture_uses;
 mod plan;
 mod planner;
 mod program;
@@ -15,6 +17,8 @@ mod wgsl;
 
 pub use key::Key;
 pub use lower::{Compiler, INPUT, MESH_MAP, PictureInfo, Pictures, curve_at, is_reference};
+pub use meaning::{Alpha, Intent, Meaning};
+pub use picture_uses::Purpose;
 pub use plan::{
     Algorithm, Binding, Contents, Dispatch, NodeLines, Parameter, PictureNeed, PlanOutput, Resource, Shape, Step,
     TexturePlan, Write,

@@ -2,8 +2,9 @@
 
 use crate::op::{Action, Argument, Op, Place, ValueId};
 use crate::wgsl::{Function, validate};
-use crate::{Key, Parameter, TexturePlan};
+use crate::{Key, Meaning, Parameter, TexturePlan};
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::Arc;
 use texgraph_graph_model::{Code, Diagnostic, Fault, FlatGraph, Kind, Operand};
 
@@ -20,6 +21,8 @@ pub struct Program {
     pub(crate) pruned: HashSet<(usize, usize)>,
     pub(crate) faults: Vec<Fault>,
     pub(crate) pictures: Vec<(usize, String)>,
+    /// The flat nodes, in order, that read a picture which may be sRGB and leave that to be decided by its uses.
+    pub(crate) undecided_pictures: Vec<usize>,
     pub(crate) parameters: Vec<Parameter>,
     /// For each kind of image, a function that gives its argument.
     pub(crate) copies: Vec<Arc<Function>>,
@@ -30,6 +33,14 @@ pub struct Program {
 pub(crate) struct Slot {
     pub(crate) kind: Option<Kind>,
     pub(crate) value: Option<ValueId>,
+    pub(crate) meaning: Meaning,
+}
+
+impl Slot {
+    /// An output that means what its kind says.
+    pub(crate) fn new(kind: Option<Kind>, value: Option<ValueId>) -> Self {
+        Self { kind, value, meaning: kind.map(Meaning::of_kind).unwrap_or_default() }
+    }
 }
 
 /// What makes the image of an operand.
@@ -55,6 +66,14 @@ impl Program {
             Operand::Constant(value) => Some(value.kind()),
             Operand::Uv => Some(Kind::Vec2),
             _ => self.slot(operand).kind,
+        }
+    }
+
+    /// Whether an operand is colour or data.
+    pub fn meaning(&self, operand: &Operand) -> Meaning {
+        match operand {
+            Operand::Constant(value) => Meaning::of_kind(value.kind()),
+            _ => self.slot(operand).meaning,
         }
     }
 
@@ -85,9 +104,20 @@ impl Program {
     }
 
     pub(crate) fn slot(&self, operand: &Operand) -> Slot {
-        let &Operand::Output { node, port } = operand else { return Slot::default() };
-        let slot = self.first_slots.get(node as usize).and_then(|first| self.slots.get((first + port) as usize));
-        slot.copied().unwrap_or_default()
+        self.slot_index(operand).map(|index| self.slots[index]).unwrap_or_default()
+    }
+
+    /// Where in `slots` an operand is, if it is the output of a node that has been lowered.
+    pub(crate) fn slot_index(&self, operand: &Operand) -> Option<usize> {
+        let &Operand::Output { node, port } = operand else { return None };
+        let index = (self.first_slots.get(node as usize)? + port) as usize;
+        (index < self.slots.len()).then_some(index)
+    }
+
+    /// Where in `slots` a flat node's outputs are.
+    pub(crate) fn slots_of(&self, node: usize) -> Range<usize> {
+        let end = self.first_slots.get(node + 1).map_or(self.slots.len(), |&next| next as usize);
+        self.first_slots[node] as usize..end
     }
 
     pub(crate) fn copy(&self, argument: Argument, kind: Kind, place: Place) -> Option<Op> {

@@ -28,6 +28,7 @@ mod macros;
 mod operation;
 mod program;
 mod syntax;
+mod trace;
 mod value;
 mod wgsl;
 
@@ -38,6 +39,8 @@ pub use functions::Functions;
 #[doc(hidden)]
 pub use macros::Comparison;
 pub use rhizome_dew_scalar::ScalarFn;
+#[doc(hidden)]
+pub use trace::{Effect, LaneFact};
 pub use value::{Type, Value};
 pub use wgsl::Wgsl;
 

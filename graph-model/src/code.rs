@@ -96,7 +96,13 @@ codes! {
     MISSING_IMAGE = "missing-image": "A picture cannot be found. A path is relative to the file that it is written in, \
         and a mesh map is supplied with `--input meshmap:NAME=FILE`.";
     BAD_IMAGE = "bad-image": "A picture is damaged, cut short, ambiguous or of a kind that is not read. Export it again.";
-    TRANSLUCENT = "translucent": "A `Vec4` left `base_color` partly transparent, usually because an `expr` such as \
+    COLOR_SPACE = "color-space": "A picture whose `space` is `auto` is used in a way that does not say whether it is \
+        sRGB colour or data. Set `space` to `srgb` or `linear`.";
+    UNUSED_WIRE = "unused-wire": "A wire has no effect: a `*` matches no port, a stamp is never picked, or a bypass \
+        passes on another input. The message says which. Change the node, or remove the wire.";
+    IMPLICIT_MASK = "implicit-mask": "The wire `*` fed a node's `mask` from the mask that its source was made with, \
+        which is seldom meant. Give `mask` a wire or a value of its own.";
+    TRANSLUCENT = "translucent": "Arithmetic on four channels left `base_color` partly transparent, usually because an `expr` such as \
         `c * 0.8` scaled alpha too. Write `vec4(c.rgb * 0.8, c.a)`, or use `math/multiply`.";
     UNSUPPORTED = "unsupported": "An imported document uses something that a flat bake cannot mean, such as a BSDF or \
         a view direction, or a preset cannot use the chosen format. Outputs that do not need it can still be baked.";

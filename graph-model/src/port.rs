@@ -53,6 +53,9 @@ pub struct Port {
     pub gather: bool,
     /// On a gathered input: an expression of the kernel's constant inputs that says when it needs mip levels.
     pub pyramid: Option<Name>,
+    /// On a gathered input: an expression of the kernel's constant inputs that says when a `Color` arrives multiplied
+    /// by its alpha, so that sums of its texels are weighted by alpha.
+    pub premultiply: Option<Name>,
     /// On a kernel's input: an expression of its constant inputs. Where that is 0, what feeds the input is pruned.
     pub used: Option<Name>,
     /// On a kernel's `Any` output: a `Color` takes its alpha from the first `Any` input that is given a `Color`.
@@ -78,6 +81,7 @@ impl Port {
             meta: None,
             gather: false,
             pyramid: None,
+            premultiply: None,
             used: None,
             keeps_alpha: false,
         }

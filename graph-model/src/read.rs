@@ -25,7 +25,7 @@ const KERNEL_FIELDS: &[&str] = &["version", "doc", "inputs", "outputs", "helpers
 const NODE_FIELDS: &[&str] = &["type", "wires", "values", "at", "bypass", "doc", "meta"];
 const PORT_FIELDS: &[&str] =
     &["default", "min", "max", "slider", "options", "constant", "unit", "doc", "group", "meta"];
-const KERNEL_PORT_FIELDS: &[&str] = &["gather", "pyramid", "used", "keeps_alpha"];
+const KERNEL_PORT_FIELDS: &[&str] = &["gather", "pyramid", "premultiply", "used", "keeps_alpha"];
 
 impl Graph {
     /// Reads a graph file. It fails only where there is no graph to speak of; lesser faults are kept in the graph's,
@@ -380,6 +380,7 @@ impl Reader {
                 "group" => port.group = self.doc(value),
                 "gather" => port.gather = self.flag(value),
                 "pyramid" => port.pyramid = self.text(value),
+                "premultiply" => port.premultiply = self.text(value),
                 "used" => port.used = self.text(value),
                 "keeps_alpha" => port.keeps_alpha = self.flag(value),
                 _ => port.meta = self.any(value),

@@ -110,6 +110,7 @@ impl From<&Port> for Ron {
                 ("unit", port.unit.map(|unit| Ron::word(&format!("{unit:?}")))),
                 ("gather", flag(port.gather)),
                 ("pyramid", port.pyramid.as_ref().map(Ron::from)),
+                ("premultiply", port.premultiply.as_ref().map(Ron::from)),
                 ("used", port.used.as_ref().map(Ron::from)),
                 ("keeps_alpha", flag(port.keeps_alpha)),
                 ("doc", text(&port.doc)),

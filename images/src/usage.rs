@@ -12,6 +12,8 @@ pub enum Content {
     Vec3,
     /// Four channels of data.
     Vec4,
+    /// Linear red, green and blue.
+    Rgb,
     /// Linear red, green and blue, and straight alpha.
     Color,
 }
@@ -22,7 +24,7 @@ impl Content {
         match self {
             Self::Float => 1,
             Self::Vec2 => 2,
-            Self::Vec3 => 3,
+            Self::Vec3 | Self::Rgb => 3,
             Self::Vec4 | Self::Color => 4,
         }
     }
@@ -79,5 +81,7 @@ pub fn has_usage(name: &str) -> bool {
 
 /// Whether an output is colour, to be stored as sRGB, and not data. Its usage decides, and without one its kind.
 pub(crate) fn is_color(usage: Option<Usage>, content: Content) -> bool {
-    usage.map_or(content == Content::Color, |usage| matches!(usage, Usage::BaseColor | Usage::Emissive))
+    usage.map_or(matches!(content, Content::Rgb | Content::Color), |usage| {
+        matches!(usage, Usage::BaseColor | Usage::Emissive)
+    })
 }

@@ -1,9 +1,11 @@
 //! End-to-end tests, through the `texgraph` crate and the command line alone.
 
+mod alpha;
 mod back_ends;
 mod baking;
 mod cache;
 mod cases;
+mod color_or_data;
 mod command;
 mod commands;
 mod diagnostics;

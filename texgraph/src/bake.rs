@@ -3,7 +3,7 @@
 use crate::render::{Render, explain, first_not_finite};
 use crate::save::Staged;
 use crate::target::{Recipe, broken, recipes};
-use crate::{Compiled, Session};
+use crate::{Compiled, Session, purpose};
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -154,6 +154,9 @@ impl Bake {
         if let Some((preset, name)) = export.preset.zip(compiled.outputs().iter().find(|name| !has_usage(name))) {
             let known = "base_color, normal, roughness, metallic, occlusion, height, emissive and opacity";
             baked.notes.push(format!("`{name}` is written alone, since the `{preset}` preset knows only {known}"));
+        }
+        if export.format != Format::Exr {
+            baked.notes.extend(purpose::guesses(compiled));
         }
         // What the CPU made in the GPU's stead must not be remembered as the GPU's.
         let cache = self.disk_cache.clone().filter(|_| baked.backend == backend);
@@ -342,7 +345,7 @@ impl ComputedBake {
             ),
             Blemish::Translucent(_) => (
                 last,
-                Diagnostic::warning(Code::TRANSLUCENT, "this Vec4 leaves the base colour translucent: its alpha is below 1")
+                Diagnostic::warning(Code::TRANSLUCENT, "this leaves the base colour translucent: its alpha is below 1")
                     .with_help("`c * 0.8` scales alpha too; write `vec4(c.rgb * 0.8, c.a)`, or use `math/multiply`"),
             ),
         };

@@ -38,6 +38,7 @@ mod files_read;
 mod options;
 mod pictures;
 pub mod preview;
+mod purpose;
 mod relocate;
 mod render;
 mod save;

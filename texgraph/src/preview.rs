@@ -19,7 +19,6 @@ pub use texgraph_images::{PreviewShape, encode_srgb_png};
 
 use crate::Rendered;
 use crate::render::explain;
-use crate::target::{broken, content};
 use texgraph_graph_model::Diagnostic;
 use texgraph_images::{Content, Image};
 
@@ -46,7 +45,10 @@ impl Rendered {
     ///
     /// `cell_side` is kept between 16 and 4096.
     pub fn sheet<T: AsRef<str>>(&self, labels: &[T], cell_side: u32) -> Image {
-        let image = |target| Some((content(self.kind(target)?)?, self.image(target).ok()?));
+        let image = |target| {
+            let (recipe, _) = self.images.get::<usize>(target)?.as_ref().ok()?;
+            Some((recipe.content, self.image(target).ok()?))
+        };
         let images: Vec<_> = (0..labels.len()).map(image).collect();
         let cells: Vec<_> = std::iter::zip(labels, &images)
             .map(|(label, image)| (label.as_ref(), image.as_ref().map(|(content, image)| (*content, &**image))))
@@ -69,7 +71,7 @@ impl Rendered {
         let mut maps = Vec::new();
         for (target, entry) in self.images.iter().enumerate() {
             if let Some((recipe, _)) = entry.as_ref().ok().filter(|(recipe, _)| recipe.is_output) {
-                maps.push((recipe.file.name(), content(recipe.kind).ok_or_else(broken)?, self.image(target)?));
+                maps.push((recipe.file.name(), recipe.content, self.image(target)?));
             }
         }
         let maps: Vec<_> = maps.iter().map(|(name, content, image)| (*name, *content, &**image)).collect();

@@ -4,6 +4,7 @@ use crate::compiled::Parts;
 use crate::files_read::Recorder;
 use crate::options::Input;
 use crate::pictures::{Found, KnownPictures, PictureShelf};
+use crate::purpose::purpose_of;
 use crate::{Compiled, Config, FilesRead, Options};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -133,7 +134,7 @@ impl Session {
         let walk = self.types.flatten_options(&graph, options, &mut pictures, &mut diagnostics);
         let flattened = flatten(&graph, &mut self.types.search(), &mut self.resolvers, &walk);
         let flatten_time = started.elapsed();
-        let program = self.compiler.compile(&flattened.graph, &mut pictures);
+        let program = self.compiler.compile(&flattened.graph, &mut pictures, &purpose_of);
         let supplied = pictures.supplied;
         let pictures: HashMap<_, _> =
             pictures.found.into_iter().filter_map(|(name, found)| Some((name, found.ok()?))).collect();
@@ -227,10 +228,12 @@ impl Types {
                     return walk;
                 };
                 let (space, output) = match port.kind {
-                    Kind::Any if picture.channels() == 1 => ("linear", "grey"),
-                    Kind::Color | Kind::Any => ("srgb", "out"),
+                    Kind::Any if picture.channels() == 1 => ("auto", "grey"),
+                    Kind::Any => ("auto", "out"),
+                    Kind::Color => ("srgb", "out"),
                     Kind::Vec2 => ("linear", "xy"),
-                    Kind::Vec3 | Kind::Vec4 => ("linear", "out"),
+                    Kind::Vec3 => ("linear", "xyz"),
+                    Kind::Vec4 => ("linear", "xyzw"),
                     _ => ("linear", "grey"),
                 };
                 let node = Node::new("source/bitmap").with_value("file", reference.as_str()).with_value("space", space);

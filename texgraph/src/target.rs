@@ -1,6 +1,7 @@
 //! The images that a host can ask for.
 
 use crate::Compiled;
+use crate::purpose::content_of;
 use std::collections::HashSet;
 use texgraph_compiler::Key;
 use texgraph_graph_model::{Code, Diagnostic, Kind, Name, Operand};
@@ -29,6 +30,7 @@ pub(crate) struct Recipe {
     pub(crate) file: ExportFile,
     pub(crate) sources: Vec<Operand>,
     pub(crate) kind: Kind,
+    pub(crate) content: Content,
     /// Whether its values are not just those of its one source.
     pub(crate) is_packed: bool,
     /// Whether it is a [`Target::output`], and so one of the material's maps.
@@ -132,29 +134,26 @@ fn lay_out(
 ) -> Result<Vec<Recipe>, Diagnostic> {
     let kind = |operand| compiled.0.program.kind(operand).map(Kind::as_read);
     let contents: Option<Vec<_>> =
-        outputs.iter().map(|&(name, operand)| Some((name, content(kind(operand)?)?))).collect();
-    let files = layout(stem, &contents.ok_or_else(broken)?, format, preset);
+        outputs.iter().map(|&(name, operand)| Some((name, content_of(compiled, name, operand)?))).collect();
+    let contents = contents.ok_or_else(broken)?;
+    let files = layout(stem, &contents, format, preset);
     let recipe = |file: ExportFile| {
         let sources: Vec<Operand> = file.sources().iter().map(|&source| outputs[source].1.clone()).collect();
-        let own = outputs.iter().find(|(name, _)| *name == file.name()).and_then(|(_, operand)| kind(operand));
-        Recipe { kind: own.unwrap_or(Kind::Vec4), is_packed: preset.is_some(), is_output: false, sources, file }
+        let own = outputs.iter().position(|(name, _)| *name == file.name());
+        Recipe {
+            kind: own.and_then(|own| kind(outputs[own].1)).unwrap_or(Kind::Vec4),
+            content: own.map_or(Content::Vec4, |own| contents[own].1),
+            is_packed: preset.is_some(),
+            is_output: false,
+            sources,
+            file,
+        }
     };
     Ok(files
         .map_err(|error| Diagnostic::error(Code::UNSUPPORTED, error.to_string()))?
         .into_iter()
         .map(recipe)
         .collect())
-}
-
-pub(crate) fn content(kind: Kind) -> Option<Content> {
-    match kind {
-        Kind::Float => Some(Content::Float),
-        Kind::Vec2 => Some(Content::Vec2),
-        Kind::Vec3 => Some(Content::Vec3),
-        Kind::Vec4 => Some(Content::Vec4),
-        Kind::Color => Some(Content::Color),
-        _ => None,
-    }
 }
 
 impl Recipe {

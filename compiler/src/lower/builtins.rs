@@ -13,47 +13,41 @@ const LEAST_SIGMA: f32 = 0.15;
 impl Lowering<'_> {
     pub(super) fn builtin(&mut self, builtin: Builtin, ports: &Kernel, node: &FlatNode) -> Vec<Slot> {
         let (any, fits) = self.infer(ports, &node.inputs);
-        let values = any.filter(|_| fits).and_then(|any| self.builtin_values(builtin, ports, node, any));
-        let is_mesh_map = builtin == Builtin::MeshMap;
-        let broken = |port: &Port| Slot {
-            kind: if port.kind == Kind::Any { any.filter(|_| !is_mesh_map) } else { Some(port.kind) },
-            value: None,
-        };
+        let values = any.filter(|_| fits).and_then(|any| self.builtin_values(builtin, node, any));
+        let broken = |port: &Port| Slot::new(if port.kind == Kind::Any { any } else { Some(port.kind) }, None);
         values.map_or_else(
             || ports.outputs.iter().map(broken).collect(),
             |values| values.into_iter().map(|value| self.slot_of(value)).collect(),
         )
     }
 
-    fn builtin_values(&mut self, builtin: Builtin, ports: &Kernel, node: &FlatNode, any: Kind) -> Option<Vec<ValueId>> {
+    fn builtin_values(&mut self, builtin: Builtin, node: &FlatNode, any: Kind) -> Option<Vec<ValueId>> {
         let constant = |position: usize| {
             if let Some(Operand::Constant(value)) = node.inputs.get(position) { Some(value) } else { None }
         };
         let size = self.program.size;
         let in_texels = |length: &Value| Some((length.as_number()? * size[0] as f32).min(1e9));
-        Some(match (builtin, constant(0)) {
-            (Builtin::Bitmap, Some(Value::Text(path))) => self.bitmap(path, constant(1)? == &Value::Choice(0))?,
-            (Builtin::MeshMap, Some(&Value::Choice(map))) => {
-                vec![self.mesh_map(&ports.inputs[0].options[map as usize])?]
-            }
-            (Builtin::Blur, _) => {
+        Some(match builtin {
+            Builtin::Blur => {
                 let (image, sigma) = (self.image(&node.inputs[0], any)?, in_texels(constant(1)?)? / 3.0);
                 vec![if sigma < LEAST_SIGMA || constant(0).is_some() {
                     image
                 } else {
-                    self.whole(Algorithm::Blur { sigma }, image)
+                    self.filter_by_alpha(image, |lowering, image| {
+                        Some(lowering.whole(Algorithm::Blur { sigma }, image))
+                    })?
                 }]
             }
-            (Builtin::Distance, _) => {
+            Builtin::Distance => {
                 let mask = self.image(&node.inputs[0], Kind::Float)?;
                 vec![self.whole(Algorithm::Distance { range: in_texels(constant(1)?)? }, mask)]
             }
-            (Builtin::FloodFill, _) => {
+            Builtin::FloodFill => {
                 let mask = self.image(&node.inputs[0], Kind::Float)?;
                 let first = self.whole(Algorithm::Regions { seed: seed_word(&node.seeds) }, mask);
                 (0..4).map(|port| ValueId { port, ..first }).collect()
             }
-            (Builtin::AutoLevels, _) => {
+            Builtin::AutoLevels => {
                 let image = self.image(&node.inputs[0], any)?;
                 let channels = if any == Kind::Color { 3 } else { any.channels()? as u32 };
                 let extremes = self.whole(Algorithm::Extremes { channels }, image);

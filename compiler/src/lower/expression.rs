@@ -1,6 +1,7 @@
 //! The `expr` node: an expression becomes a kernel.
 
 use super::Lowering;
+use crate::meaning::{self, Meaning};
 use crate::op::Argument;
 use crate::program::Slot;
 use crate::wgsl::{Function, Specialisation};
@@ -21,8 +22,16 @@ const BOUND: [(&str, Type, &str); 5] = [
 /// Every instance of a node repeats its complaints, and one code can hold thousands.
 const MOST_COMPLAINTS: usize = 100;
 
-/// The name and the kind of each port but `code`. A fault upstream may hide a kind.
-type Signature = Vec<(Name, Option<Kind>)>;
+/// What feeds each port but `code`.
+type Signature = Vec<Input>;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Input {
+    name: Name,
+    /// An error upstream may hide it.
+    kind: Option<Kind>,
+    meaning: Meaning,
+}
 
 /// What each code comes to with each signature, since many nodes share both.
 pub(super) type Memo = HashMap<(Name, Signature), Rc<Translation>>;
@@ -30,6 +39,7 @@ pub(super) type Memo = HashMap<(Name, Signature), Rc<Translation>>;
 #[derive(Default)]
 pub(super) struct Translation {
     function: Option<Arc<Function>>,
+    meaning: Meaning,
     /// Each with its bytes in the code.
     complaints: Vec<(Diagnostic, std::ops::Range<usize>)>,
 }
@@ -45,8 +55,12 @@ pub(super) fn placed(error: &expr::Error, text: &Name) -> Diagnostic {
 impl Lowering<'_> {
     pub(super) fn expression(&mut self, ports: &Kernel, inputs: &[Operand]) -> Slot {
         let Some((Operand::Constant(Value::Text(code)), inputs)) = inputs.split_first() else { return Slot::default() };
-        let names = ports.inputs[1..].iter().map(|port| port.name.clone());
-        let signature: Signature = names.zip(inputs.iter().map(|operand| self.program.kind(operand))).collect();
+        let input = |(port, operand): (&Port, &Operand)| Input {
+            name: port.name.clone(),
+            kind: self.program.kind(operand),
+            meaning: self.program.meaning(operand),
+        };
+        let signature: Signature = ports.inputs[1..].iter().zip(inputs).map(input).collect();
         let key = (code.clone(), signature);
         let translation = self.expressions.get(&key).cloned().unwrap_or_else(|| {
             let translation = Rc::new(self.translate(code, &key.1));
@@ -59,27 +73,29 @@ impl Lowering<'_> {
         let Some(function) = translation.function.clone() else { return Slot::default() };
         let kind = Some(function.outputs[0]);
         let arguments: Option<Vec<Argument>> =
-            inputs.iter().zip(&key.1).map(|(operand, (_, kind))| self.texel(operand, (*kind)?)).collect();
+            inputs.iter().zip(&key.1).map(|(operand, input)| self.texel(operand, input.kind?)).collect();
         let value = arguments.map(|mut arguments| {
             self.pack(&mut arguments);
             self.call(function, arguments, self.program.size)
         });
-        Slot { kind, value }
+        Slot { kind, value, meaning: translation.meaning }
     }
 
     fn translate(&mut self, code: &str, signature: &Signature) -> Translation {
         let expression = match Expr::parse(code) {
             Ok(expression) => expression,
-            Err(error) => return Translation { function: None, complaints: vec![(unplaced(&error), error.span())] },
+            Err(error) => {
+                return Translation { complaints: vec![(unplaced(&error), error.span())], ..Translation::default() };
+            }
         };
         let warnings = expression
             .warnings()
             .iter()
             .map(|warning| (unplaced(warning).with_severity(Severity::Warning), warning.span()));
         let mut complaints: Vec<_> = warnings.take(MOST_COMPLAINTS).collect();
-        let positions: HashMap<&str, usize> = signature.iter().map(|(name, _)| name.as_str()).zip(0..).collect();
+        let positions: HashMap<&str, usize> = signature.iter().map(|input| input.name.as_str()).zip(0..).collect();
         let wgsl = expression.to_wgsl(&self.compiler.functions, |name| match positions.get(name) {
-            Some(&position) => Some((Type::of_lanes(signature[position].1?.channels()?)?, format!("p{position}"))),
+            Some(&position) => Some((Type::of_lanes(signature[position].kind?.channels()?)?, format!("p{position}"))),
             None => BOUND.iter().find(|bound| bound.0 == name).map(|&(_, of, text)| (of, text.into())),
         });
         let kernel = wgsl.map_err(|errors| {
@@ -95,39 +111,58 @@ impl Lowering<'_> {
                 }
             }
         });
-        let function = kernel.ok().filter(|_| signature.iter().all(|(_, kind)| kind.is_some())).and_then(|wgsl| {
-            let built = as_kernel(&wgsl, signature)
-                .and_then(|kernel| self.compiler.function("expr", &kernel, &Specialisation::of(Kind::Float)));
-            built.map_err(|error| complaints.push((error, 0..code.len()))).ok()
+        let Some(wgsl) = kernel.ok().filter(|_| signature.iter().all(|input| input.kind.is_some())) else {
+            return Translation { complaints, ..Translation::default() };
+        };
+        let given = |name: &str| match positions.get(name) {
+            Some(&position) => (signature[position].kind.unwrap_or(Kind::Float), signature[position].meaning),
+            None if matches!(name, "uv" | "resolution") => (Kind::Vec2, Meaning::default()),
+            None => (Kind::Float, Meaning::default()),
+        };
+        let built = result_kind(&wgsl).and_then(|kind| {
+            let (kind, meaning) = match kind {
+                Kind::Vec3 | Kind::Vec4 => meaning::of_expression(&expression, kind, given),
+                _ => (kind, Meaning::default()),
+            };
+            let kernel = as_kernel(&wgsl, signature, kind);
+            Ok((self.compiler.function("expr", &kernel, &Specialisation::of(Kind::Float))?, meaning))
         });
-        Translation { function, complaints }
+        match built {
+            Ok((function, meaning)) => Translation { function: Some(function), meaning, complaints },
+            Err(error) => {
+                complaints.push((error, 0..code.len()));
+                Translation { complaints, ..Translation::default() }
+            }
+        }
     }
 }
 
-fn as_kernel(wgsl: &expr::Wgsl, signature: &Signature) -> Result<Kernel, Diagnostic> {
-    let kind = match wgsl.result_type() {
-        Type::Float => Kind::Float,
-        Type::Vec2 => Kind::Vec2,
-        Type::Vec3 => Kind::Vec3,
-        Type::Vec4 => Kind::Vec4,
+fn result_kind(wgsl: &expr::Wgsl) -> Result<Kind, Diagnostic> {
+    match wgsl.result_type() {
+        Type::Float => Ok(Kind::Float),
+        Type::Vec2 => Ok(Kind::Vec2),
+        Type::Vec3 => Ok(Kind::Vec3),
+        Type::Vec4 => Ok(Kind::Vec4),
         _ => {
             let error = Diagnostic::error(Code::WRONG_KIND, "this gives a matrix, which no image can hold");
-            return Err(error.with_help("multiply it by a vector"));
+            Err(error.with_help("multiply it by a vector"))
         }
-    };
+    }
+}
+
+fn as_kernel(wgsl: &expr::Wgsl, signature: &Signature, kind: Kind) -> Kernel {
     let mut kernel = Kernel::default();
-    let port = |(position, (_, kind)): (usize, &(Name, Option<Kind>))| {
-        Port::new(format!("p{position}"), kind.unwrap_or(Kind::Float))
-    };
+    let port =
+        |(position, input): (usize, &Input)| Port::new(format!("p{position}"), input.kind.unwrap_or(Kind::Float));
     kernel.inputs = signature.iter().enumerate().map(port).collect();
     kernel.outputs = vec![Port::new("out", kind)];
     kernel.helpers = wgsl.helpers().into();
     kernel.body = format!("{}    out = {};", wgsl.statements(), wgsl.result()).into();
-    Ok(kernel)
+    kernel
 }
 
 fn unknown_name(name: &str, signature: &Signature) -> Diagnostic {
-    let known = signature.iter().map(|(name, _)| name.as_str()).chain(["time", "resolution"]);
+    let known = signature.iter().map(|input| input.name.as_str()).chain(["time", "resolution"]);
     let help = texgraph_graph_model::did_you_mean(name, known.filter(|_| name.len() > 1));
     Diagnostic::error(Code::UNKNOWN_NAME, format!("`{name}` has no wire or value on this node")).with_help(
         match (name, help) {

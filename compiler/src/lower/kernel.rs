@@ -24,8 +24,7 @@ impl Lowering<'_> {
         let (any, fits) = self.infer(kernel, &inputs);
         let kind = |port: &Port| if port.kind == Kind::Any { any } else { Some(port.kind.as_read()) };
         let first = any.and_then(|any| self.call_kernel(primitive, &inputs, &node.seeds, any, fits));
-        let slot =
-            |(port, declared)| Slot { kind: kind(declared), value: first.map(|first| ValueId { port, ..first }) };
+        let slot = |(port, declared)| Slot::new(kind(declared), first.map(|first| ValueId { port, ..first }));
         (0..).zip(&kernel.outputs).map(slot).collect()
     }
 
@@ -109,23 +108,24 @@ impl Lowering<'_> {
         kernel: &Kernel,
         inputs: &[Operand],
     ) -> Option<Argument> {
-        let image = match (operand, self.texel(operand, kind)?) {
+        let mut image = match (operand, self.texel(operand, kind)?) {
             (Operand::Constant(Value::Text(path)), _) => {
                 let (picture, _) = self.picture_at(path, &port.name)?;
                 if self.kind_of(picture) == Kind::Float { self.converted(picture, Kind::Vec3)? } else { picture }
             }
             (_, Argument::Numbers(words, _)) => {
-                return Some(Argument::Image(self.add(
-                    Action::Constant(words.map(f32::from_bits)),
-                    Vec::new(),
-                    vec![kind],
-                    [1, 1],
-                )));
+                self.add(Action::Constant(words.map(f32::from_bits)), Vec::new(), vec![kind], [1, 1])
             }
             _ => self.image(operand, kind)?,
         };
-        let needs_levels = port.pyramid.as_ref().is_some_and(|when| self.holds(when, kernel, inputs));
-        Some(Argument::Image(if needs_levels { self.whole(Algorithm::Pyramid, image) } else { image }))
+        let is_constant = matches!(self.op(image).action, Action::Constant(_));
+        if port.premultiply.as_ref().is_some_and(|when| self.holds(when, kernel, inputs)) {
+            image = self.premultiplied(image)?;
+        }
+        if !is_constant && port.pyramid.as_ref().is_some_and(|when| self.holds(when, kernel, inputs)) {
+            image = self.whole(Algorithm::Pyramid, image);
+        }
+        Some(Argument::Image(image))
     }
 
     /// Gathers grey images four to a texture until a node reads no more textures than WebGPU promises.
@@ -156,7 +156,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Whether a port's `used` or `pyramid` may be true. It may if it reads an input that is not a constant.
+    /// Whether one of a port's conditions may be true. It may if it reads an input that is not a constant.
     fn holds(&mut self, condition: &Name, kernel: &Kernel, inputs: &[Operand]) -> bool {
         let parsed = self.conditions.entry(condition.to_string()).or_insert_with(|| Expr::parse(condition));
         let mut varies = false;

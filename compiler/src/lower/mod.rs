@@ -1,5 +1,6 @@
 //! Flat nodes to operations: kinds are inferred, and equal operations are merged as they are made.
 
+mod alpha;
 mod builtins;
 mod expression;
 mod kernel;
@@ -11,9 +12,10 @@ pub(crate) use stops::Stops;
 pub use stops::curve_at;
 
 use crate::op::{Action, Argument, Op, Place, ValueId};
+use crate::picture_uses::{self, Reading};
 use crate::program::Slot;
 use crate::wgsl::{Function, Specialisation};
-use crate::{Key, Parameter, Program};
+use crate::{Key, Meaning, Parameter, Program, Purpose, meaning};
 use std::collections::HashMap;
 use std::sync::Arc;
 use texgraph_expr::Functions;
@@ -40,10 +42,28 @@ impl Compiler {
     }
 
     /// Compiles what it can of a graph. See [`Program::faults`] for the rest.
-    pub fn compile(&mut self, flat: &FlatGraph, pictures: &mut dyn Pictures) -> Program {
+    ///
+    /// `purpose_of` says what an output is for, given its name.
+    pub fn compile(
+        &mut self,
+        flat: &FlatGraph,
+        pictures: &mut dyn Pictures,
+        purpose_of: &dyn Fn(&str) -> Purpose,
+    ) -> Program {
         if self.checked.len() > MOST_FUNCTIONS {
             self.checked.clear();
         }
+        // A picture's uses can be followed only once kinds are known, so a graph that reads one as data is lowered twice.
+        let mut program = self.lower(flat, pictures, &HashMap::new());
+        let decisions = picture_uses::decide(flat, &program, purpose_of);
+        if !decisions.readings.is_empty() {
+            program = self.lower(flat, pictures, &decisions.readings);
+        }
+        program.faults.extend(decisions.warnings);
+        program
+    }
+
+    fn lower(&mut self, flat: &FlatGraph, pictures: &mut dyn Pictures, readings: &HashMap<usize, Reading>) -> Program {
         let written =
             |operand: &Operand| if let Operand::Constant(value) = operand { Some(value.to_string()) } else { None };
         let parameters =
@@ -54,6 +74,7 @@ impl Compiler {
         let mut lowering = Lowering {
             compiler: self,
             pictures,
+            readings,
             program,
             merged,
             specialised,
@@ -95,6 +116,8 @@ impl Compiler {
 struct Lowering<'a> {
     compiler: &'a mut Compiler,
     pictures: &'a mut dyn Pictures,
+    /// By flat node, the pictures that are not read in the default way.
+    readings: &'a HashMap<usize, Reading>,
     program: Program,
     merged: HashMap<Key, u32>,
     /// By the kernel's address, which is far cheaper to hash than its text.
@@ -112,18 +135,48 @@ impl Lowering<'_> {
     fn lower(&mut self, node: &FlatNode) -> Vec<Slot> {
         match &node.work {
             Work::Primitive(primitive) => match primitive.builtin {
-                None => self.kernel(primitive, node),
                 Some(Builtin::Expr) => vec![self.expression(&primitive.kernel, &node.inputs)],
-                Some(builtin) => self.builtin(builtin, &primitive.kernel, node),
+                Some(Builtin::Bitmap) => self.bitmap(&primitive.kernel, &node.inputs),
+                Some(Builtin::MeshMap) => vec![self.mesh_map(&primitive.kernel, &node.inputs)],
+                Some(builtin) => {
+                    let slots = self.builtin(builtin, &primitive.kernel, node);
+                    self.with_meanings(slots, primitive, node)
+                }
+                None => {
+                    let slots = self.kernel(primitive, node);
+                    self.with_meanings(slots, primitive, node)
+                }
             },
             Work::Convert(port, kind) => {
                 let fits = self.fits(port, &node.inputs[0], *kind);
-                vec![Slot { kind: Some(*kind), value: fits.then(|| self.image(&node.inputs[0], *kind)).flatten() }]
+                let value = fits.then(|| self.image(&node.inputs[0], *kind)).flatten();
+                let (given, meaning) = self.kind_and_meaning(&node.inputs[0]);
+                vec![Slot { kind: Some(*kind), value, meaning: meaning.converted(given, *kind) }]
             }
             // A constant's kind may itself be a result of the fault, so only a computing node's is passed on.
             Work::Spoilt => vec![Slot { value: None, ..self.program.slot(&node.inputs[0]) }],
             _ => vec![Slot::default()],
         }
+    }
+
+    /// Gives a node's outputs the meanings that follow from those of its inputs.
+    fn with_meanings(&self, mut slots: Vec<Slot>, primitive: &Primitive, node: &FlatNode) -> Vec<Slot> {
+        if slots.iter().all(|slot| slot.kind.and_then(Kind::channels) < Some(3)) {
+            return slots;
+        }
+        let is_used = |input: usize| !self.program.pruned.contains(&(self.node, input));
+        let given: Vec<(Kind, Meaning)> = (node.inputs.iter().enumerate())
+            .map(|(input, operand)| self.kind_and_meaning(if is_used(input) { operand } else { &Operand::Uv }))
+            .collect();
+        for (output, slot) in slots.iter_mut().enumerate() {
+            slot.meaning = meaning::of_kernel_output(primitive, output, &given);
+        }
+        slots
+    }
+
+    /// An operand whose kind is hidden by an error counts as a number.
+    fn kind_and_meaning(&self, operand: &Operand) -> (Kind, Meaning) {
+        (self.program.kind(operand).unwrap_or(Kind::Float), self.program.meaning(operand))
     }
 
     /// A kernel's function for one use of it, which is built only once.
@@ -172,7 +225,7 @@ impl Lowering<'_> {
     }
 
     fn slot_of(&self, value: ValueId) -> Slot {
-        Slot { kind: Some(self.kind_of(value)), value: Some(value) }
+        Slot::new(Some(self.kind_of(value)), Some(value))
     }
 
     /// Gives the first output of this operation, or of an equal one that there already is.

@@ -2,8 +2,10 @@
 
 use super::Lowering;
 use crate::op::{Action, Argument, ValueId};
-use crate::{Algorithm, Key};
-use texgraph_graph_model::{Code, Diagnostic, Kind, Name};
+use crate::picture_uses::Reading;
+use crate::program::Slot;
+use crate::{Algorithm, Intent, Key, Meaning};
+use texgraph_graph_model::{Code, Diagnostic, Kernel, Kind, Name, Operand, Value};
 
 /// Starts the reference to a map of the mesh.
 pub const MESH_MAP: &str = "meshmap:";
@@ -63,20 +65,63 @@ impl Lowering<'_> {
         Some((self.add(action, Vec::new(), vec![kind], info.size), info))
     }
 
-    /// The outputs of `source/bitmap`: the colour, the first channel and the first two.
-    pub(super) fn bitmap(&mut self, path: &Name, is_srgb: bool) -> Option<Vec<ValueId>> {
-        let (picture, info) = self.picture_at(path, "file")?;
-        // Decoding comes first, so that light is averaged and not its encoding.
-        let colour = if is_srgb && !info.linear { self.decoded(picture)? } else { picture };
-        let (colour, data) = (self.fitted(colour)?, self.fitted(picture)?);
-        Some(vec![
-            self.narrowed(colour, Kind::Color)?,
-            self.narrowed(data, Kind::Float)?,
-            self.narrowed(data, Kind::Vec2)?,
-        ])
+    /// The outputs of `source/bitmap`: the colour, and then the first one, two, three and four channels.
+    pub(super) fn bitmap(&mut self, ports: &Kernel, inputs: &[Operand]) -> Vec<Slot> {
+        let slots = match inputs {
+            [Operand::Constant(Value::Text(path)), Operand::Constant(Value::Choice(space))] => {
+                self.bitmap_slots(path, &ports.inputs[1].options[*space as usize])
+            }
+            _ => None,
+        };
+        slots.unwrap_or_else(|| ports.outputs.iter().map(|port| Slot::new(Some(port.kind), None)).collect())
     }
 
-    pub(super) fn mesh_map(&mut self, map: &str) -> Option<ValueId> {
+    fn bitmap_slots(&mut self, path: &Name, space: &str) -> Option<Vec<Slot>> {
+        let (picture, info) = self.picture_at(path, "file")?;
+        if space == "auto" && !info.linear {
+            self.program.undecided_pictures.push(self.node);
+        }
+        let Reading { colour_is_data, grey_is_srgb } = self.readings.get(&self.node).copied().unwrap_or_default();
+        let data = self.fitted(picture)?;
+
+        // Decoding comes first, so that light is averaged and not its encoding.
+        let (colour, intent) = if colour_is_data {
+            (data, Intent::Data)
+        } else if space == "linear" || info.linear {
+            (self.fitted_colour(picture, info)?, Intent::PossibleColor)
+        } else {
+            let decoded = self.decoded(picture)?;
+            (self.fitted_colour(decoded, info)?, Intent::Color)
+        };
+        let grey = if grey_is_srgb {
+            let decoded = self.decoded(picture)?;
+            self.fitted(decoded)?
+        } else {
+            data
+        };
+
+        let colour = self.narrowed(colour, Kind::Color)?;
+        let mut slots = vec![Slot { meaning: Meaning::new(intent), ..self.slot_of(colour) }];
+        for (image, kind) in [(grey, Kind::Float), (data, Kind::Vec2), (data, Kind::Vec3), (data, Kind::Vec4)] {
+            let channels = self.narrowed(image, kind)?;
+            slots.push(self.slot_of(channels));
+        }
+        Some(slots)
+    }
+
+    /// The output of `source/mesh_map`, whose kind depends on the map alone.
+    pub(super) fn mesh_map(&mut self, ports: &Kernel, inputs: &[Operand]) -> Slot {
+        let [Operand::Constant(Value::Choice(map))] = inputs else { return Slot::default() };
+        let map = ports.inputs[0].options[*map as usize].as_str();
+        let kind = match map {
+            "id" => Kind::Color,
+            "height" | "ao" | "curvature" | "thickness" => Kind::Float,
+            _ => Kind::Vec3,
+        };
+        Slot::new(Some(kind), self.mesh_map_image(map, kind))
+    }
+
+    fn mesh_map_image(&mut self, map: &str, kind: Kind) -> Option<ValueId> {
         let (picture, info) = self.picture(&format!("{MESH_MAP}{map}"), "map")?;
         if map == "id" {
             let colour = if info.linear { self.narrowed(picture, Kind::Color)? } else { self.decoded(picture)? };
@@ -89,10 +134,7 @@ impl Lowering<'_> {
             );
         }
         let fitted = self.fitted(picture)?;
-        self.narrowed(
-            fitted,
-            if matches!(map, "height" | "ao" | "curvature" | "thickness") { Kind::Float } else { Kind::Vec3 },
-        )
+        self.narrowed(fitted, kind)
     }
 
     fn decoded(&mut self, picture: ValueId) -> Option<ValueId> {
@@ -112,6 +154,14 @@ impl Lowering<'_> {
             "out = to_any(a);",
             self.op(image).size,
         )
+    }
+
+    /// Like [`fitted`](Self::fitted), but weighted by alpha if the picture has any.
+    fn fitted_colour(&mut self, colour: ValueId, info: PictureInfo) -> Option<ValueId> {
+        if info.channels == 4 && info.size != self.program.size {
+            return self.filter_by_alpha(colour, Self::fitted);
+        }
+        self.fitted(colour)
     }
 
     /// An image of any size, stretched over the graph's.

@@ -114,7 +114,9 @@ impl Function {
             Diagnostic::error(Code::LIMIT, excess.message).at(text.span().within_string(excess.place))
         })?;
         let any = type_of(specialisation.any);
+        let straight = if specialisation.any == Kind::Color { "unpremultiply(value)" } else { "value" };
         let declarations = [
+            ("unpremultiply_any", format!("fn #(value: {any}) -> {any} {{ return {straight}; }}")),
             ("Any", format!("alias # = {any};")),
             ("ANY_IS_COLOR", format!("const # = {};", specialisation.any == Kind::Color)),
             ("to_any", format!("fn #(value: vec4f) -> {any} {{ return value{}; }}", swizzle_of(specialisation.any))),
@@ -128,6 +130,9 @@ impl Function {
         ];
         for (item, text) in declarations {
             if (mentions(&body, item) || mentions(&helpers, item)) && !writer.renamed.contains_key(item) {
+                if item == "unpremultiply_any" {
+                    writer.prelude.include("unpremultiply");
+                }
                 writer.text += &(text.replace('#', &format!("{name}_{item}")) + "\n");
                 writer.renamed.insert(item.into(), format!("{name}_{item}"));
             }

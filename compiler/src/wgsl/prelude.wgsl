@@ -229,6 +229,23 @@ fn curve_at(points: Stops, t: f32) -> f32 {
     return height;
 }
 
+// What a colour counts for in a filter: its alpha, plus 2^-24. That sliver keeps the colour of a region that is
+// wholly transparent, and since it is added, the weight of an average is the average of the weights. An alpha that
+// is 1 but for rounding weighs exactly 1, so filtering an opaque colour is filtering its channels.
+fn alpha_weight(alpha: f32) -> f32 {
+    return select(max(alpha, 0.0) + 5.9604645e-8, 1.0, abs(alpha - 1.0) < 4e-6);
+}
+
+// A colour multiplied by its alpha, ready to be averaged.
+fn premultiply(colour: vec4f) -> vec4f {
+    return vec4f(colour.rgb * alpha_weight(colour.a), max(colour.a, 0.0));
+}
+
+// The inverse of `premultiply`, for an average of its results.
+fn unpremultiply(colour: vec4f) -> vec4f {
+    return vec4f(colour.rgb / alpha_weight(colour.a), colour.a);
+}
+
 // Rec. 709 luminance of a linear colour.
 fn luminance(colour: vec3f) -> f32 {
     return dot(colour, vec3f(0.2126, 0.7152, 0.0722));
