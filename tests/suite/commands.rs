@@ -130,3 +130,18 @@ fn a_part_of_a_material_leaves_the_rest_of_its_export_whole() {
         assert!(outputs.iter().all(|file| file["written"] == false), "{report}");
     }
 }
+
+#[test]
+fn nodes_gives_any_only_for_an_output_that_follows_an_input() {
+    let sandbox = Sandbox::new();
+    let kinds = |name: &str| -> Vec<String> {
+        let report = sandbox.json(&format!("nodes {name}"));
+        let outputs = report["nodes"][0]["outputs"].as_array().unwrap();
+        outputs.iter().map(|output| output["kind"].as_str().unwrap().to_owned()).collect()
+    };
+    assert_eq!(kinds("place/splatter"), ["Any", "Float", "Vec2", "Vec2"]);
+    assert_eq!(kinds("filter/sharpen"), ["Any"]);
+    for name in ["mesh/dirt", "mesh/dust", "mesh/edge_wear"] {
+        assert_eq!(kinds(name), ["Float"]);
+    }
+}

@@ -6,7 +6,9 @@ use crate::report::{Report, count, mebibytes};
 use serde_json::json;
 use std::sync::Arc;
 use texgraph::plan::peak_memory;
-use texgraph::{Compiled, Graph, Image, NodeType, Picture, Port, Ron, RonData, Severity, Value};
+use texgraph::{
+    Compiled, Graph, Image, Kind, Name, NodeType, Options, Picture, Port, Ron, RonData, Severity, Target, Value,
+};
 
 type Json = serde_json::Value;
 
@@ -58,19 +60,29 @@ pub(super) fn info(context: &mut Context, graph: &OneGraph) -> Option<()> {
 fn with_any_mesh_maps(context: &mut Context, graph: &OneGraph) -> Option<Compiled> {
     let (authored, options) = context.open(graph)?;
     let first = context.session.compile(authored, &options);
-    let is_unsupplied = |name: &&str| name.starts_with("meshmap:") && !graph.settings.supplies(name);
-    let unsupplied: Vec<&str> = first.pictures_needed().into_iter().filter(is_unsupplied).collect();
+    let mut unsupplied = mesh_maps_needed(&first);
+    unsupplied.retain(|name| !graph.settings.supplies(name));
     if unsupplied.is_empty() {
         context.report.complain(first.diagnostics());
         return Some(first);
     }
-    let blank = Picture::linear(Arc::new(Image::from_planes([1, 1], vec![vec![0.0]])?));
-    let options = unsupplied.into_iter().fold(options, |options, name| options.picture(name, blank.clone()));
-    let compiled = context.session.compile(first.graph().clone(), &options);
+    let compiled = context.session.compile(first.graph().clone(), &with_blank_pictures(options, &unsupplied));
     let mended = first.diagnostics().iter().filter(|fault| !compiled.diagnostics().contains(fault));
     context.report.complain(&mended.map(|fault| fault.clone().with_severity(Severity::Warning)).collect::<Vec<_>>());
     context.report.complain(compiled.diagnostics());
     Some(compiled)
+}
+
+fn mesh_maps_needed(compiled: &Compiled) -> Vec<&str> {
+    let mut names = compiled.pictures_needed();
+    names.retain(|name| name.starts_with("meshmap:"));
+    names
+}
+
+fn with_blank_pictures(options: Options, names: &[&str]) -> Options {
+    let Some(blank) = Image::from_planes([1, 1], vec![vec![0.0]]) else { return options };
+    let blank = Picture::linear(Arc::new(blank));
+    names.iter().fold(options, |options, name| options.picture(*name, blank.clone()))
 }
 
 pub(super) fn nodes(context: &mut Context, wanted: Option<&str>) -> Option<()> {
@@ -107,13 +119,26 @@ pub(super) fn nodes(context: &mut Context, wanted: Option<&str>) -> Option<()> {
     Some(())
 }
 
-/// A graph declares no kinds for its outputs, so they are those that it has at its defaults.
+/// A graph declares no kinds for its outputs, so they are found by feeding its `Any` inputs each kind in turn.
 fn graph_outputs(context: &mut Context, graph: &Arc<Graph>) -> Vec<Port> {
-    let follows_input = graph.inputs.iter().any(|port| port.kind == texgraph::Kind::Any);
-    let compiled = context.session.compile(graph.clone(), &Default::default());
-    let output = |(name, source): (&texgraph::Name, &texgraph::Name)| {
-        let kind = compiled.kind(&texgraph::Target::output(name.as_str())).filter(|_| !follows_input);
-        let mut port = Port::new(name.clone(), kind.unwrap_or(texgraph::Kind::Any));
+    let open_inputs: Vec<&Port> = graph.inputs.iter().filter(|port| port.kind == Kind::Any).collect();
+    let probes = [Ron::from(0.5), Ron::from([0.5, 0.5]), Ron::from("#888")];
+    let compile = |probe: &Ron| {
+        let options = Options::default();
+        let options = open_inputs.iter().fold(options, |options, port| options.set(port.name.as_str(), probe.clone()));
+        let compiled = context.session.compile(graph.clone(), &options);
+        let unsupplied = mesh_maps_needed(&compiled);
+        if unsupplied.is_empty() {
+            return compiled;
+        }
+        context.session.compile(graph.clone(), &with_blank_pictures(options, &unsupplied))
+    };
+    let needed = if open_inputs.is_empty() { 1 } else { probes.len() };
+    let compiled: Vec<Compiled> = probes[..needed].iter().map(compile).collect();
+    let output = |(name, source): (&Name, &Name)| {
+        let kinds: Vec<Kind> = compiled.iter().filter_map(|each| each.kind(&Target::output(name.as_str()))).collect();
+        let is_fixed = kinds.len() >= needed.min(2) && kinds.iter().all(|kind| *kind == kinds[0]);
+        let mut port = Port::new(name.clone(), if is_fixed { kinds[0] } else { Kind::Any });
         port.doc = source
             .split('.')
             .next()
