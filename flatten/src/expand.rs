@@ -450,11 +450,7 @@ fn default_operand(port: &Port, default: &Value) -> Operand {
 
 /// The outputs of a bypassed node or a `value` node: each is the input of the same name, or else the first.
 fn passed_through(interface: &Interface, inputs: &[Operand]) -> Vec<Operand> {
-    // An `expr` node's code is no image, so its first free name stands in.
-    let is_expression =
-        matches!(&interface.node_type, NodeType::Primitive(primitive) if primitive.builtin == Some(Builtin::Expr));
-    let input =
-        |output: &Name| inputs.get(interface.input_positions.get(output).copied().unwrap_or(is_expression.into()));
+    let input = |output: &Name| inputs.get(interface.passed_input(output));
     interface
         .outputs
         .iter()

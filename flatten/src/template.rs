@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use texgraph_graph_model::{Diagnostic, Graph, Name, NodeType, Port, Value};
+use texgraph_graph_model::{Builtin, Diagnostic, Graph, Name, NodeType, Port, Value};
 
 pub(crate) struct Template {
     pub(crate) graph: Arc<Graph>,
@@ -19,6 +19,8 @@ pub(crate) struct Template {
 pub(crate) struct NodeTemplate {
     /// `None` where the type was not found.
     pub(crate) interface: Option<Arc<Interface>>,
+    /// Whether the type comes with texgraph.
+    pub(crate) is_shipped: bool,
     /// The template of a sub-graph that is to be inlined.
     pub(crate) inner: Option<usize>,
     /// One for each input of the interface, and then one for the seed.
@@ -64,6 +66,14 @@ impl Interface {
             outputs,
             node_type,
         })
+    }
+
+    /// The position of the input that a bypass passes on as an output: the one of the same name, or else the first.
+    pub(crate) fn passed_input(&self, output: &Name) -> usize {
+        // An `expr` node's code is no image, so its first free name stands in.
+        let is_expression =
+            matches!(&self.node_type, NodeType::Primitive(primitive) if primitive.builtin == Some(Builtin::Expr));
+        self.input_positions.get(output).copied().unwrap_or(is_expression.into())
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a node's `type` stands for.
 
-use crate::{Graph, Kernel, Name, Port};
+use crate::{Diagnostic, Graph, Kernel, Name, Port, Value};
 use std::sync::Arc;
 
 /// A sub-graph, or something that the compiler knows how to compute. Every type is one or the other.
@@ -93,4 +93,9 @@ pub trait Catalog {
 
     /// The names that could be ports of an `expr` node with this code, each once, or `None` if it does not parse.
     fn free_names(&self, code: &str) -> Option<Vec<String>>;
+
+    /// A warning about a wire into this input of a shipped type, if the node's other ports leave it with no effect.
+    ///
+    /// `fixed` gives a port's value where that is typed or left at its default, and so is the same in every instance.
+    fn check_wire(&self, input: &str, fixed: &dyn Fn(&str) -> Option<Value>) -> Option<Diagnostic>;
 }

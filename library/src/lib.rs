@@ -13,7 +13,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 use texgraph_expr::Expr;
-use texgraph_graph_model::{Builtin, Catalog, NodeType, Source};
+use texgraph_graph_model::{Builtin, Catalog, Code, Diagnostic, NodeType, Source, Value};
 
 /// Each type's name and text, in the order of the names.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/nodes.rs"));
@@ -42,6 +42,17 @@ impl Catalog for Library {
     fn free_names(&self, code: &str) -> Option<Vec<String>> {
         let (expression, mut seen) = (Expr::parse(code).ok()?, HashSet::new());
         Some(expression.free_names().filter(|(name, _)| seen.insert(*name)).map(|(name, _)| name.into()).collect())
+    }
+
+    /// The nodes that place stamps pick from the first `stamps` of `in`, `in2`, `in3` and `in4`.
+    fn check_wire(&self, input: &str, fixed: &dyn Fn(&str) -> Option<Value>) -> Option<Diagnostic> {
+        let position: u8 = input.strip_prefix("in")?.parse().ok()?;
+        let stamps = fixed("stamps")?.as_number()?;
+        if f32::from(position) <= stamps {
+            return None;
+        }
+        let message = format!("`{input}` is wired, but is never picked since `stamps` is {stamps}");
+        Some(Diagnostic::warning(Code::UNUSED_WIRE, message).with_help(format!("set `stamps` to {position}")))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod order;
 mod ports;
+mod wiring;
 
 use crate::SubGraphValues;
 use crate::template::{Cost, Interface, NodeTemplate, Template, positions};
@@ -99,6 +100,8 @@ impl<'a, 'b> Linker<'a, 'b> {
         self.narrow_expressions(&mut template)?;
         for position in 0..template.nodes.len() {
             self.feed_ports(&mut template, position);
+            let warnings = wiring::warnings(&template, position, self.search.catalog);
+            template.nodes[position].faults.extend(warnings);
         }
         template.outputs = graph.outputs.values().map(|source| self.link_source(&template, source)).collect();
         order::sort(&mut template);
@@ -121,6 +124,10 @@ impl<'a, 'b> Linker<'a, 'b> {
             }
         };
         template.faults.extend(self.faults_elsewhere(&found).into_iter().take(100));
+        template.is_shipped = match &found.node_type {
+            NodeType::Graph(_) => found.home.as_ref().is_some_and(|home| home.shipped),
+            NodeType::Primitive(primitive) => primitive.shipped,
+        };
         let address = match &found.node_type {
             NodeType::Graph(graph) => Arc::as_ptr(graph).cast(),
             NodeType::Primitive(primitive) => Arc::as_ptr(&primitive.kernel).cast(),
@@ -230,7 +237,7 @@ fn weight_of_texts(linked: &NodeTemplate) -> usize {
     });
     let bytes = typed.chain(linked.faults.iter().map(|fault| fault.message().len())).sum::<usize>();
     let ports = linked.interface.iter().flat_map(|interface| interface.node_type.inputs());
-    let conditions = ports.flat_map(|port| [&port.used, &port.pyramid]).flatten();
+    let conditions = ports.flat_map(|port| [&port.used, &port.pyramid, &port.premultiply]).flatten();
     bytes / BYTES_PER_TOKEN + conditions.map(|condition| tokens_in(condition)).sum::<usize>()
 }
 
