@@ -17,7 +17,7 @@ mod private {
     impl<'a> Image<'a> {
         pub fn new(name: &'a str) -> Self { loop {} }
         pub const fn area(&self) -> u32 { 0 }
-        pub fn map<T: Copy>(&self, with: impl Fn(u32) -> T) -> Vec<T> { loop {} }
+        pub fn map<T: Copy>(&self, with: impl Fn(u32) -> T) -> Option<T> { loop {} }
         #[doc(hidden)] pub fn secret(&self) {}
     }
 }
@@ -47,8 +47,8 @@ BREAKING = [
     ("Format::Exr", "Png, Exr", "Png"),
     ("Side::Right::0", "Right(u8)", "Right(u16)"),
     ("clone::Clone", "#[derive(Clone)]", ""),
-    ("marker::Send", "name: &'a str }", "name: &'a str, shared: std::rc::Rc<u8> }"),
-    ("marker::Sync", "name: &'a str }", "name: &'a str, count: std::cell::Cell<u8> }"),
+    ("marker::Send", "name: &'a str }", "name: &'a str, shared: *const u8 }"),
+    ("marker::Sync", "name: &'a str }", "name: &'a str, count: core::cell::Cell<u8> }"),
     ("required outer::Files::write", "fn read(&self);", "fn read(&self); fn write(&self);"),
     ("required outer::Files::list", "fn list(&self) {}", "fn list(&self);"),
     ("trait outer::Files", "trait Files", "trait Files: Send"),
@@ -75,12 +75,22 @@ HARMLESS = [
         "----pub struct Point { pub x: f32 }",
     ),
     ("a glob", "{Files, Format, Image, Point, Side, Stats}", "*"),
-    ("parameters", "files:", "host:", "'a", "'text", "<T: Copy>", "<U>", "T) -> Vec<T>", "U) -> Vec<U> where U: Copy"),
+    (
+        "parameters",
+        "files:",
+        "host:",
+        "'a",
+        "'text",
+        "<T: Copy>",
+        "<U>",
+        "T) -> Option<T>",
+        "U) -> Option<U> where U: Copy",
+    ),
     ("`Self` spelt out", "-> Self", "-> Image<'a>"),
     ("a re-export", "Image", "Bitmap", "Files", "Disk", "----", "----pub use inner::{Bitmap as Image, Disk as Files};"),
     ("an alias", "Image", "Bitmap", "----", "----#[deprecated] pub type Image<'a> = Bitmap<'a>;"),
     ("an inner alias", "struct Point", "struct At", "----", "pub type Point = At;----"),
-    ("an alias in a signature", "-> Vec<T>", "-> crate::List<T>", "----", "pub type List<T> = Vec<T>;----"),
+    ("an alias in a signature", "-> Option<T>", "-> crate::List<T>", "----", "pub type List<T> = Option<T>;----"),
 ]
 
 
@@ -95,7 +105,10 @@ def document(text: str) -> Crates:
             (rustdoc, f"{common} inner {as_json}", inner),
             (rustdoc, f"{common} outer {as_json} --extern inner=libinner.rmeta", outer),
         ]:
-            subprocess.run([program, *arguments.split()], input=source, text=True, cwd=folder, check=True)
+            # Rustdoc's time goes on trying every trait that it knows of, and `core` has fewer.
+            subprocess.run(
+                [program, *arguments.split()], input=f"#![no_std] {source}", text=True, cwd=folder, check=True
+            )
         return Crates({name: json.loads(Path(folder, f"{name}.json").read_bytes()) for name in ("inner", "outer")})
 
 
