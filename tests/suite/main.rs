@@ -28,3 +28,4 @@ mod planning;
 mod random_graphs;
 mod resolvers;
 mod watching;
+mod whole_range;

@@ -86,8 +86,9 @@ operations! {
     Less 1 |a, b| a.less(b);
     LessEqual 1 |a, b| a.less_equal(b);
     Equal 1 |a, b| a.equal(b);
-    Sin 10 |a| maths::sine(a, 0);
-    Cos 10 |a| maths::sine(a, 1);
+    Sin 10 |a| maths::sin(a);
+    Cos 10 |a| maths::cos(a);
+    Tan 16 |a| maths::tan(a);
     Exp2 8 |a| maths::exp2(a);
     Log2 8 |a| maths::log2(a);
     /// The logarithm is an instruction of its own, since two short chains keep a core busier than one long one.

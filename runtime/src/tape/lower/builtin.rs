@@ -105,6 +105,23 @@ impl Graph {
         formula!(self, (Mul (Log2 a) [LN_2.to_bits()]))
     }
 
+    /// Half the sum or the difference of `exp(a)` and `exp(-a)`.
+    fn half_of_exponentials(&mut self, op: Op, a: Id) -> Id {
+        let opposite = self.negate(a);
+        let ordinary = formula!(self, (Mul (op { self.exp(a) } { self.exp(opposite) }) 0.5));
+        // Just past where `exp` overflows, half of it is still finite. There the smaller term counts for nothing.
+        let size = formula!(self, (And a [!SIGN]));
+        let half = formula!(self, (Exp2 (Sub (Mul size [LOG2_E.to_bits()]) 1.0)));
+        let large = if op == Sub { formula!(self, (Xor half (And a [SIGN]))) } else { half };
+        formula!(self, (Select (Less 88.5 size) large ordinary))
+    }
+
+    /// An odd function that is `far` away from zero. Near it, exponentials cancel, so it is `a + cubic * a³`.
+    fn series_near_zero(&mut self, a: Id, cubic: f32, far: Id) -> Id {
+        let series = formula!(self, (Mul a (Add (Mul (Mul a a) [cubic.to_bits()]) 1.0)));
+        formula!(self, (Select (Less (And a [!SIGN]) 0.031_25) series far))
+    }
+
     fn componentwise(&mut self, function: M, kind: ScalarKind, [a, b, c, d]: [Id; 4]) -> Option<Id> {
         let (min, max) = (by_kind(kind, [Min, SignedMin, UnsignedMin]), by_kind(kind, [Max, SignedMax, UnsignedMax]));
         let shift_right = by_kind(kind, [SignedShiftRight, SignedShiftRight, UnsignedShiftRight]);
@@ -138,7 +155,7 @@ impl Graph {
             M::Degrees => self.with_float(Mul, a, 1.0_f32.to_degrees()),
             M::Sin => direct(self, Sin),
             M::Cos => direct(self, Cos),
-            M::Tan => formula!(self, (Div (Sin a) (Cos a))),
+            M::Tan => direct(self, Tan),
             M::Asin => formula!(self, (Atan2 a (Sqrt (Mul (Sub 1.0 a) (Add 1.0 a))))),
             M::Acos => formula!(self, (Atan2 (Sqrt (Mul (Sub 1.0 a) (Add 1.0 a))) a)),
             M::Atan => formula!(self, (Atan2 a 1.0)),
@@ -149,11 +166,15 @@ impl Graph {
             M::Exp => self.exp(a),
             M::Log => self.log(a),
             M::Pow => formula!(self, (Power a b (Log2 a))),
-            M::Sinh | M::Cosh => {
-                let (op, opposite) = (if function == M::Sinh { Sub } else { Add }, self.negate(a));
-                formula!(self, (Mul (op { self.exp(a) } { self.exp(opposite) }) 0.5))
+            M::Sinh => {
+                let far = self.half_of_exponentials(Sub, a);
+                self.series_near_zero(a, 1.0 / 6.0, far)
             }
-            M::Tanh => formula!(self, (Sub 1.0 (Div 2.0 (Add (Exp2 (Mul a [(2.0 * LOG2_E).to_bits()])) 1.0)))),
+            M::Cosh => self.half_of_exponentials(Add, a),
+            M::Tanh => {
+                let far = formula!(self, (Sub 1.0 (Div 2.0 (Add (Exp2 (Mul a [(2.0 * LOG2_E).to_bits()])) 1.0))));
+                self.series_near_zero(a, -1.0 / 3.0, far)
+            }
             M::Asinh => {
                 let power = formula!(self, (Add (And a [!SIGN]) (Sqrt (Add (Mul a a) 1.0))));
                 formula!(self, (Xor { self.log(power) } (And a [SIGN])))

@@ -1,4 +1,6 @@
 //! Transcendental functions from Taylor series, with nothing but correctly rounded arithmetic.
+//!
+//! The rare arguments that a series cannot take go to `libm`, which also computes ports and has the same bits everywhere.
 
 use super::lanes::Lanes;
 use fearless_simd::Simd;
@@ -7,6 +9,10 @@ use std::f32::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI, SQRT_2
 /// Adding this rounds a float to a whole number, which then stands in the low bits of the sum.
 const ROUNDER: f32 = 12_582_912.0;
 const SIGN: u32 = 1 << 31;
+/// Below this, taking whole quarter turns from an angle in `f32` errs by about a millionth at most.
+const LARGE_ANGLE: f32 = 100_000.0;
+/// The poles of `tan` magnify that error, so it needs the exact products that fewer than 2¹³ quarter turns give.
+const LARGE_ANGLE_FOR_TAN: f32 = 12_800.0;
 
 /// The coefficients start at the constant term.
 #[inline(always)]
@@ -18,20 +24,42 @@ fn polynomial<S: Simd, const TERMS: usize>(x: Lanes<S>, coefficients: [f32; TERM
     sum
 }
 
-/// Clamps in a way that keeps NaN.
+/// `quick` in the lanes where it `holds`, and what a port computes from `x` in the others.
+///
+/// Each lane is chosen by its own value, so a texel's bits do not depend on its neighbours.
 #[inline(always)]
-fn confine<S: Simd>(x: Lanes<S>, low: f32, high: f32) -> Lanes<S> {
-    x.filled(high).at_most(x.filled(low).at_least(x))
+fn or_by_lane<S: Simd>(quick: Lanes<S>, holds: Lanes<S>, x: Lanes<S>, function: fn(f32) -> f32) -> Lanes<S> {
+    if holds.all() {
+        return quick;
+    }
+    std::hint::cold_path();
+    let slow = x.each(holds, |word, holds| if holds == 0 { function(f32::from_bits(word)).to_bits() } else { 0 });
+    holds.select(quick, slow)
 }
 
-/// The sine of an angle plus some quarter turns. Beyond about 10⁴ it loses accuracy, but stays in -1..1.
 #[inline(always)]
-pub(crate) fn sine<S: Simd>(angle: Lanes<S>, quarter_turns: u32) -> Lanes<S> {
+pub(crate) fn sin<S: Simd>(angle: Lanes<S>) -> Lanes<S> {
+    or_by_lane(turned_sine(angle, 0), angle.abs().less(LARGE_ANGLE), angle, libm::sinf)
+}
+
+#[inline(always)]
+pub(crate) fn cos<S: Simd>(angle: Lanes<S>) -> Lanes<S> {
+    or_by_lane(turned_sine(angle, 1), angle.abs().less(LARGE_ANGLE), angle, libm::cosf)
+}
+
+#[inline(always)]
+pub(crate) fn tan<S: Simd>(angle: Lanes<S>) -> Lanes<S> {
+    let quotient = turned_sine(angle, 0) / turned_sine(angle, 1);
+    or_by_lane(quotient, angle.abs().less(LARGE_ANGLE_FOR_TAN), angle, libm::tanf)
+}
+
+/// The sine of an angle plus some quarter turns. The angle must be below [`LARGE_ANGLE`].
+#[inline(always)]
+fn turned_sine<S: Simd>(angle: Lanes<S>, quarter_turns: u32) -> Lanes<S> {
     let rounded = angle * FRAC_2_PI + ROUNDER;
     let quarters = rounded - ROUNDER;
     // A quarter turn in three parts, of which the first two are short enough for their products to be exact.
     let rest = angle - quarters * 1.570_312_5 - quarters * 4.837_513e-4 - quarters * 7.549_79e-8;
-    let rest = confine(rest, -1.0, 1.0);
     let square = rest * rest;
     let sine = rest + rest * square * polynomial(square, [-1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362_880.0]);
     let cosine = polynomial(square, [1.0, -0.5, 1.0 / 24.0, -1.0 / 720.0, 1.0 / 40_320.0]);
@@ -67,7 +95,6 @@ fn ordinary_exp2<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     power.wrapping_add(rounded.shift_left(23))
 }
 
-/// Arguments too small to be normal floats count as 0.
 #[inline(always)]
 pub(crate) fn log2<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     let exponent = x.wrapping_sub((0.5 * SQRT_2).to_bits()).signed_shift_right(23);
@@ -80,7 +107,10 @@ pub(crate) fn log2<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     if ordinary.all() {
         return logarithm;
     }
-    ordinary.select(logarithm, x.less(f32::MIN_POSITIVE).select(x.less(0.0) | f32::NEG_INFINITY, x))
+    let with_extremes =
+        ordinary.select(logarithm, x.less(f32::MIN_POSITIVE).select(x.less(0.0) | f32::NEG_INFINITY, x));
+    let subnormal = x.wrapping_sub(1_u32).unsigned_less(f32::MIN_POSITIVE.to_bits() - 1);
+    or_by_lane(with_extremes, subnormal.not(), x, libm::log2f)
 }
 
 /// `base` to a power, given its `log2`. The powers 0, 1 and 2 are exact, so knowing them early changes no bit.
@@ -95,6 +125,9 @@ pub(crate) fn power<S: Simd>(base: Lanes<S>, exponent: Lanes<S>, logarithm: Lane
 pub(crate) fn atan2<S: Simd>(y: Lanes<S>, x: Lanes<S>) -> Lanes<S> {
     let steep = x.abs().less(y.abs());
     let (short, long) = (steep.select(x.abs(), y.abs()), steep.select(y.abs(), x.abs()));
+    // Halving both sides keeps their sum finite, and changes no angle.
+    let scale = long.less(0.5 * f32::MAX).select(1.0, 0.5);
+    let (short, long) = (short * scale, long * scale);
     // Measuring from the diagonal when that is nearer keeps the tangent below 0.42, where the series is quick.
     let diagonal = (long * (SQRT_2 - 1.0)).less(short);
     let tangent = diagonal.select(short - long, short) / diagonal.select(short + long, long);

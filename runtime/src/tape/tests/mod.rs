@@ -4,6 +4,7 @@ mod builtins;
 mod flow;
 mod images;
 mod programs;
+mod range;
 
 use super::{Pass, Plane, Shader, TapeError, planes_of};
 use fearless_simd::Level;
