@@ -131,6 +131,9 @@ fn print(program: &Program, inputs: &[(Type, String)]) -> (String, String, bool)
         (Instruction::Constant(word), Sort::Bool) => (*word != 0).to_string(),
         (Instruction::Constant(word), Sort::Bits) => format!("{word}u"),
         (&Instruction::Constant(word), Sort::Float) => match f32::from_bits(word) {
+            // The shortest decimal for the largest `f32` lies above it, and browsers refuse such a literal.
+            f32::MAX => "3.4028234e38f".to_owned(),
+            f32::MIN => "-3.4028234e38f".to_owned(),
             number if number.is_finite() => format!("{number:?}f"),
             number => {
                 needs_from_bits.set(true);

@@ -93,6 +93,8 @@ codes! {
         hides it. Rename it, unless that is what you want.";
     KERNEL = "kernel": "A kernel's WGSL is not valid, uses something that kernels may not, or has a loop that never \
         ends. The place shown is in the kernel's own text.";
+    NOT_PORTABLE = "not-portable": "A kernel bakes here, but its WGSL is not what the standard allows, so a browser \
+        would refuse the plan's shader. The hint says how to spell it; a common cause is `&&` and `||` with no brackets.";
     MISSING_IMAGE = "missing-image": "A picture cannot be found. A path is relative to the file that it is written in, \
         and a mesh map is supplied with `--input meshmap:NAME=FILE`.";
     BAD_IMAGE = "bad-image": "A picture is damaged, cut short, ambiguous or of a kind that is not read. Export it again.";

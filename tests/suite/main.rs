@@ -15,6 +15,7 @@ mod files;
 mod flattening;
 mod frozen;
 mod frozen_commands;
+mod kernels;
 mod library;
 mod library_docs;
 mod library_subject;

@@ -125,7 +125,10 @@ impl Lowering<'_> {
                 _ => (kind, Meaning::default()),
             };
             let kernel = as_kernel(&wgsl, signature, kind);
-            Ok((self.compiler.function("expr", &kernel, &Specialisation::of(Kind::Float))?, meaning))
+            let function = self.compiler.function("expr", &kernel, &Specialisation::of(Kind::Float))?;
+            // A host's functions bring WGSL of their own.
+            complaints.extend(function.warnings(&kernel).map(|warning| (warning, 0..code.len())));
+            Ok((function, meaning))
         });
         match built {
             Ok((function, meaning)) => Translation { function: Some(function), meaning, complaints },

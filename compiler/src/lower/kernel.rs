@@ -76,8 +76,13 @@ impl Lowering<'_> {
                 .map(|(_, operand)| switch(operand))
                 .collect(),
         };
-        let function =
-            self.specialise(primitive, specialisation).map_err(|error| self.complain(error)).ok().filter(|_| fits)?;
+        let function = self.specialise(primitive, specialisation).map_err(|error| self.complain(error)).ok()?;
+        for warning in function.warnings(&primitive.kernel) {
+            self.complain(warning);
+        }
+        if !fits {
+            return None;
+        }
 
         let mut arguments = Vec::new();
         for (port, operand) in ports() {

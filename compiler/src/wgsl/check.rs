@@ -1,6 +1,6 @@
 //! What naga says about generated WGSL, and what kernels may not do beyond that.
 
-use naga::valid::{CallError, FunctionError, ValidationError};
+use naga::valid::{CallError, FunctionError, FunctionInfo, ModuleInfo, ValidationError};
 use naga::{Block, Expression, Handle, Literal, Module, Statement, SwitchValue, TypeInner};
 use std::ops::Range;
 use texgraph_graph_model::Code;
@@ -17,25 +17,51 @@ const LOOP_WEIGHT: u32 = 8;
 pub(crate) struct Flaw {
     pub(crate) code: Code,
     pub(crate) message: String,
+    pub(crate) help: Option<&'static str>,
     /// The places concerned, the most exact first.
     pub(crate) places: Vec<Range<usize>>,
 }
 
 impl Flaw {
-    fn new(code: Code, message: impl Into<String>, span: naga::Span) -> Self {
-        Self { code, message: message.into(), places: span.to_range().into_iter().collect() }
+    pub(super) fn new(code: Code, message: impl Into<String>, span: naga::Span) -> Self {
+        Self { code, message: message.into(), help: None, places: span.to_range().into_iter().collect() }
     }
 }
 
-pub(crate) fn validate(text: &str) -> Result<Module, Flaw> {
+/// A kernel's module, once naga has accepted it.
+pub(super) struct Checked {
+    pub(super) module: Module,
+    info: ModuleInfo,
+    /// Where the prelude ends in the module's text.
+    own_start: usize,
+}
+
+impl Checked {
+    pub(super) fn new(text: &str, own_start: usize) -> Result<Self, Flaw> {
+        let (module, info) = validate(text)?;
+        Ok(Self { module, info, own_start })
+    }
+
+    /// The kernel's function and its helpers, with the types of their expressions.
+    pub(super) fn own_functions(&self) -> impl Iterator<Item = (&naga::Function, &FunctionInfo)> {
+        let functions = &self.module.functions;
+        let is_own = |handle| functions.get_span(handle).to_range().is_none_or(|place| place.start >= self.own_start);
+        let own = functions.iter().filter(move |&(handle, _)| is_own(handle));
+        own.map(|(handle, function)| (function, &self.info[handle]))
+    }
+}
+
+pub(crate) fn validate(text: &str) -> Result<(Module, ModuleInfo), Flaw> {
     let module = naga::front::wgsl::parse_str(text).map_err(|error| Flaw {
         code: code_of(error.message()),
         message: std::iter::once(error.message()).chain(error.notes()).collect::<Vec<_>>().join(": "),
+        help: None,
         places: error.labels().filter_map(|(span, _)| span.to_range()).collect(),
     })?;
     let capabilities = naga::valid::Capabilities::SHADER_FLOAT16_IN_FLOAT32;
-    naga::valid::Validator::new(naga::valid::ValidationFlags::all(), capabilities).validate(&module).map_err(
-        |error| {
+    let info = naga::valid::Validator::new(naga::valid::ValidationFlags::all(), capabilities)
+        .validate(&module)
+        .map_err(|error| {
             // The outer errors only say that a function or an expression is invalid. The innermost says why.
             let causes = std::iter::successors(Some(error.as_inner() as &(dyn std::error::Error + 'static)), |error| {
                 error.source()
@@ -45,10 +71,9 @@ pub(crate) fn validate(text: &str) -> Result<Module, Flaw> {
             let places =
                 culprit(&module, error.as_inner()).and_then(naga::Span::to_range).into_iter().chain(spans).collect();
             let message = causes.last().map(plain_words).unwrap_or_default();
-            Flaw { code: code_of(&message), message, places }
-        },
-    )?;
-    Ok(module)
+            Flaw { code: code_of(&message), message, help: None, places }
+        })?;
+    Ok((module, info))
 }
 
 /// The statement or expression that is wrong. naga's own spans lead to where its operands were first written.
@@ -77,20 +102,29 @@ fn culprit(module: &Module, error: &ValidationError) -> Option<naga::Span> {
     if let FunctionError::Expression { handle, .. } = source {
         return Some(function.expressions.get_span(*handle));
     }
-    let mut pending = vec![&function.body];
-    while let Some(block) = pending.pop() {
-        for (statement, span) in block.span_iter() {
-            match statement {
-                _ if is_culprit(statement) => return Some(*span),
-                Statement::Block(inner) => pending.push(inner),
-                Statement::If { accept, reject, .. } => pending.extend([accept, reject]),
-                Statement::Loop { body, continuing, .. } => pending.extend([body, continuing]),
-                Statement::Switch { cases, .. } => pending.extend(cases.iter().map(|case| &case.body)),
-                _ => {}
+    statements(&function.body).find(|(statement, _)| is_culprit(statement)).map(|(_, span)| span)
+}
+
+/// Every statement in a block, however deep.
+pub(super) fn statements(block: &Block) -> impl Iterator<Item = (&Statement, naga::Span)> {
+    let mut pending = Vec::new();
+    let mut rest = block.span_iter();
+    std::iter::from_fn(move || {
+        let (statement, &span) = loop {
+            match rest.next() {
+                Some(next) => break next,
+                None => rest = Block::span_iter(pending.pop()?),
             }
+        };
+        match statement {
+            Statement::Block(inner) => pending.push(inner),
+            Statement::If { accept, reject, .. } => pending.extend([accept, reject]),
+            Statement::Loop { body, continuing, .. } => pending.extend([body, continuing]),
+            Statement::Switch { cases, .. } => pending.extend(cases.iter().map(|case| &case.body)),
+            _ => {}
         }
-    }
-    None
+        Some((statement, span))
+    })
 }
 
 /// naga has limits of its own, on nesting and on the sizes of types, which some texts meet before ours.
@@ -280,9 +314,14 @@ fn measure_function(module: &Module, function: &naga::Function, callees: &[Size]
 }
 
 /// Whether an expression points into a variable that the nodes of a pass share.
-fn is_global(function: &naga::Function, mut pointer: Handle<Expression>) -> bool {
+fn is_global(function: &naga::Function, pointer: Handle<Expression>) -> bool {
+    matches!(root(function, pointer), Expression::GlobalVariable(_))
+}
+
+/// The variable or the parameter that a pointer points into.
+pub(super) fn root(function: &naga::Function, mut pointer: Handle<Expression>) -> &Expression {
     while let Expression::Access { base, .. } | Expression::AccessIndex { base, .. } = function.expressions[pointer] {
         pointer = base;
     }
-    matches!(function.expressions[pointer], Expression::GlobalVariable(_))
+    &function.expressions[pointer]
 }

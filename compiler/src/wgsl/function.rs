@@ -1,8 +1,10 @@
 //! One kernel, for one combination of kinds, as a WGSL function that can stand beside any other.
 
-use super::check::{Flaw, measure, validate};
+use super::check::{Checked, Flaw, measure};
 use super::extent::check_extents;
+use super::portable::{self, Refusal};
 use super::prelude::Excerpt;
+use super::stops::check_stops;
 use super::tokens::{MAX_NESTING, Misshapen, Token, check_shape, is_identifier, items, tokenize};
 use super::{convert, declare_uniforms, swizzle_of, type_of};
 use crate::Key;
@@ -15,6 +17,8 @@ const MAX_TOKENS: usize = 200_000;
 const MAX_HELPERS: usize = 256;
 /// Every pass that stores four of them holds the whole kernel.
 const MAX_OUTPUTS: usize = 256;
+/// Every node of a type repeats its kernel's warnings.
+const MOST_WARNINGS: usize = 20;
 /// Words that a port cannot be renamed from, since the body needs them for what they are.
 const KEYWORDS: &[&str] = &[
     "alias",
@@ -95,6 +99,13 @@ pub(crate) struct Function {
     pub(crate) may_loop_long: bool,
     pub(crate) operations: u32,
     pub(crate) cost: u32,
+    warnings: Vec<Warning>,
+}
+
+/// Kernels in different files may share one function, so this holds a place in their text rather than a span.
+struct Warning {
+    refusal: Refusal,
+    is_in_helpers: bool,
 }
 
 impl Function {
@@ -147,8 +158,22 @@ impl Function {
         writer.prelude.write(&mut module);
         let offset = module.len();
         module += &writer.text;
-        let size = validate(&module).and_then(|module| measure(&module, &name));
-        let size = size.map_err(|flaw| writer.explain(flaw, offset, &name, kernel))?;
+        let explain = |flaw| writer.explain(flaw, offset, &name, kernel);
+        let checked = Checked::new(&module, offset).map_err(explain)?;
+        let size = measure(&checked.module, &name).map_err(explain)?;
+        check_stops(&checked).map_err(explain)?;
+
+        let mut warnings = Vec::new();
+        for (text, tokens, is_in_helpers) in [(&kernel.helpers, &helpers, true), (&kernel.body, &body, false)] {
+            let refusals = portable::check_text(text, tokens, !is_in_helpers);
+            warnings.extend(refusals.into_iter().map(|refusal| Warning { refusal, is_in_helpers }));
+        }
+        for refusal in portable::check_module(&checked, &module) {
+            let (text, place) = writer.in_author_text(&refusal.place, offset).unwrap_or((&kernel.body, 0..0));
+            let is_in_helpers = std::ptr::eq(text, &kernel.helpers);
+            warnings.push(Warning { refusal: Refusal { place, ..refusal }, is_in_helpers });
+        }
+        warnings.truncate(MOST_WARNINGS);
         Ok(Self {
             outputs: kernel.outputs.iter().map(|port| specialisation.kind(port).as_read()).collect(),
             reads_time: mentions(&helpers, "time") || (mentions(&body, "time") && !is_port("time")),
@@ -161,6 +186,17 @@ impl Function {
             key,
             name,
             reads_seed,
+            warnings,
+        })
+    }
+
+    /// What browsers would refuse in it, placed in a kernel that it was built from.
+    pub(crate) fn warnings(&self, kernel: &Kernel) -> impl Iterator<Item = Diagnostic> {
+        self.warnings.iter().map(|Warning { refusal, is_in_helpers }| {
+            let text = if *is_in_helpers { &kernel.helpers } else { &kernel.body };
+            Diagnostic::warning(Code::NOT_PORTABLE, format!("browsers refuse {}", refusal.what))
+                .with_help(&refusal.help)
+                .at(text.span().within_string(refusal.place.clone()))
         })
     }
 }
@@ -336,22 +372,27 @@ impl<'a> Writer<'a> {
         format!("return {function}Outputs({})", results.join(", "))
     }
 
+    /// The author's text, and the place in it, that became a place in the generated text, which starts at `offset`.
+    fn in_author_text(&self, place: &Range<usize>, offset: usize) -> Option<(&'a Name, Range<usize>)> {
+        let first = self.copied.binary_search_by_key(&place.start.checked_sub(offset)?, |token| token.0).ok()?;
+        let last = self.copied.partition_point(|token| token.0 + offset < place.end).max(first + 1) - 1;
+        let (text, start) = (self.copied[first].1, self.copied[first].2.start);
+        Some((text, start..self.copied[last].2.end.clamp(start, text.len())))
+    }
+
     /// Moves a flaw in the generated text, which starts at `offset`, to the author's own.
     fn explain(&self, flaw: Flaw, offset: usize, function: &str, kernel: &Kernel) -> Diagnostic {
-        let in_author_text = |place: &Range<usize>| {
-            let first = self.copied.binary_search_by_key(&place.start.checked_sub(offset)?, |token| token.0).ok()?;
-            let last = self.copied.partition_point(|token| token.0 + offset < place.end).max(first + 1) - 1;
-            let (text, start) = (self.copied[first].1, self.copied[first].2.start);
-            Some((text, start..self.copied[last].2.end.clamp(start, text.len())))
-        };
         // With no place of its own, an error such as a missing `;` shows only in the line that follows the body.
         let last_token = self.copied.last().map(|(_, text, range)| (*text, range.clone()));
         let at_end = last_token.filter(|_| {
             flaw.places.iter().any(|place| place.start >= offset + self.copied.last().map_or(0, |token| token.0))
         });
-        let place = flaw.places.iter().find_map(in_author_text).or(at_end.clone());
+        let place = flaw.places.iter().find_map(|place| self.in_author_text(place, offset)).or(at_end.clone());
         let message = flaw.message.replace(&format!("{function}_"), "").replace(function, "the kernel");
         let mut error = Diagnostic::error(flaw.code, message.replace("found \"return\"", "found the end of the body"));
+        if let Some(help) = flaw.help {
+            error = error.with_help(help);
+        }
         if let Some((text, range)) = place {
             if message.starts_with("no definition in scope") {
                 let ports = kernel.inputs.iter().chain(&kernel.outputs).map(|port| port.name.as_str());

@@ -4,7 +4,9 @@ mod check;
 mod extent;
 mod function;
 mod pass;
+mod portable;
 mod prelude;
+mod stops;
 mod tokens;
 
 pub(crate) use check::validate;

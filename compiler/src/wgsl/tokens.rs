@@ -35,7 +35,8 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<Token<'_>>, Range<usize>> {
         let length = match first {
             '/' if rest.starts_with("//") => rest.find(ends_line).unwrap_or(rest.len()),
             '/' if rest.starts_with("/*") => block_comment(rest).ok_or(at..at + 2)?,
-            _ if first.is_whitespace() => first.len_utf8(),
+            // WGSL counts the marks of writing direction as white space too.
+            _ if first.is_whitespace() || matches!(first, '\u{200e}' | '\u{200f}') => first.len_utf8(),
             _ => {
                 let length = rest.find(|c| !in_word(c)).unwrap_or(rest.len()).max(first.len_utf8());
                 let word = &rest[..length];
