@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use crate::Image;
+use crate::cancel::Cancel;
 use crate::texels::finite;
 
 impl Image {
@@ -16,15 +17,15 @@ impl Image {
     /// assert_eq!(ramp.resized([1, 1]).texel(0, 0), Some([0.5, 0.0, 0.0, 1.0]));
     /// ```
     pub fn resized(&self, size: [u32; 2]) -> Image {
-        self.resampled(size.map(|side| side.max(1)), area_taps)
+        self.resampled(size.map(|side| side.max(1)), area_taps, Cancel::NEVER)
     }
 
     /// The next level of a mip chain, through a tent filter that wraps. `None` after 1×1.
-    pub(crate) fn next_mip(&self) -> Option<Image> {
-        (self.size() != [1, 1]).then(|| self.resampled(self.size().map(|side| (side / 2).max(1)), tent_taps))
+    pub(crate) fn next_mip(&self, cancel: Cancel<'_>) -> Option<Image> {
+        (self.size() != [1, 1]).then(|| self.resampled(self.size().map(|side| (side / 2).max(1)), tent_taps, cancel))
     }
 
-    fn resampled(&self, size: [u32; 2], taps: fn(f64, f64, i64) -> Taps) -> Image {
+    fn resampled(&self, size: [u32; 2], taps: fn(f64, f64, i64) -> Taps, cancel: Cancel<'_>) -> Image {
         let [columns, rows] = [0, 1].map(|axis| {
             let scale = f64::from(self.size()[axis]) / f64::from(size[axis]);
             let taps = |index| taps(f64::from(index) * scale, scale, self.size()[axis].into());
@@ -34,6 +35,9 @@ impl Image {
         let resample = |plane: &[f32]| {
             let mut resampled = vec![0.0; columns.len() * rows.len()];
             resampled.par_chunks_mut(columns.len()).zip(&rows).for_each(|(row, taps)| {
+                if cancel.is_requested() {
+                    return;
+                }
                 let mut blended = vec![0.0; width];
                 for &(y, weight) in taps {
                     for (sum, &value) in blended.iter_mut().zip(&plane[y * width..]) {

@@ -2,10 +2,14 @@
 
 use serde_json::{Value, json};
 
+use super::{Channel, emission};
 use crate::Image;
+use crate::cutout::{THRESHOLD, Transparency};
 use crate::relief::Heights;
-use crate::texels::finite;
 use crate::usage::Usage;
+
+const GLTF_STRENGTH: &str = "KHR_materials_emissive_strength";
+const GODOT_STRENGTH: &str = "emission_energy_multiplier = ";
 
 /// A material, with the file name of each map that it has.
 #[derive(Clone, Debug)]
@@ -17,27 +21,19 @@ pub(super) struct Material {
     pub(super) emissive: Option<String>,
     /// Occlusion, roughness and metallic.
     pub(super) packed: Option<String>,
-    /// The channel of the file's first source that becomes the base colour's alpha.
-    pub(super) alpha_channel: Option<usize>,
-}
-
-enum Transparency {
-    Opaque,
-    Cutout,
-    Blended,
+    /// False if there is no base colour, or only a white one that carries the opacity.
+    pub(super) has_base_color: bool,
+    /// The channel that becomes the base colour's alpha.
+    pub(super) alpha: Option<Channel>,
+    /// The source that is the emissive map, if that is divided by its strength.
+    pub(super) light: Option<usize>,
+    /// The sources that are the height and the normal, which together say how deep the parallax should be.
+    pub(super) relief: Option<[usize; 2]>,
 }
 
 impl Material {
-    /// Alpha that is nearly all 0 or 1 is a cutout, which engines draw faster and without sorting.
-    fn transparency(&self, sources: &[&Image]) -> Transparency {
-        let alpha = self.alpha_channel.and_then(|channel| sources.first()?.plane(channel)).unwrap_or_default();
-        let below = |limit| alpha.iter().filter(|&&alpha| finite(alpha) < limit).count();
-        let (clear, translucent) = (below(0.05), below(254.5 / 255.0));
-        match translucent {
-            0 => Transparency::Opaque,
-            _ if (below(0.95) - clear) * 4 < clear => Transparency::Cutout,
-            _ => Transparency::Blended,
-        }
+    fn emission_strength(&self, sources: &[&Image]) -> f32 {
+        self.light.map_or(1.0, |source| emission::strength(sources[source]))
     }
 
     /// A glTF 2.0 scene: the material on an upright rectangle of the maps' shape, one metre along its longer side.
@@ -63,7 +59,11 @@ impl Material {
             material["emissiveTexture"] = texture;
             material["emissiveFactor"] = json!([1.0, 1.0, 1.0]);
         }
-        material["alphaMode"] = json!(match self.transparency(sources) {
+        let strength = self.emission_strength(sources);
+        if strength > 1.0 {
+            material["extensions"][GLTF_STRENGTH]["emissiveStrength"] = json!(strength);
+        }
+        material["alphaMode"] = json!(match transparency(self.alpha, sources) {
             Transparency::Opaque => "OPAQUE",
             Transparency::Cutout => "MASK",
             Transparency::Blended => "BLEND",
@@ -93,6 +93,9 @@ impl Material {
             "bufferViews": [{"buffer": 0, "byteLength": buffer.len(), "byteStride": 48, "target": 34962}],
             "buffers": [{"byteLength": buffer.len(), "uri": uri}],
         });
+        if strength > 1.0 {
+            scene["extensionsUsed"] = json!([GLTF_STRENGTH]);
+        }
         // glTF forbids an empty list.
         if !images.is_empty() {
             // The filters are linear and trilinear, and wrapping is the default.
@@ -113,7 +116,7 @@ impl Material {
             (&self.height, "heightmap", "heightmap_enabled = true\n"),
         ];
         let (mut textures, mut properties) = (String::new(), String::new());
-        properties += match self.transparency(sources) {
+        properties += match transparency(self.alpha, sources) {
             Transparency::Opaque => "",
             Transparency::Blended => "transparency = 1\n",
             Transparency::Cutout => "transparency = 2\n",
@@ -125,7 +128,11 @@ impl Material {
                 properties += &format!("{switch}{slot}_texture = ExtResource(\"{slot}\")\n");
             }
         }
-        if let (Some(_), Some(_), [.., heights, normals]) = (&self.height, &self.normal, sources) {
+        let strength = self.emission_strength(sources);
+        if strength > 1.0 {
+            properties += &format!("{GODOT_STRENGTH}{strength:?}\n");
+        }
+        if let Some([heights, normals]) = self.relief.map(|pair| pair.map(|source| sources[source])) {
             let heights = Heights { size: heights.size().map(|side| side as usize), values: heights.plane(0) };
             // Godot counts in hundredths of a tile.
             properties += &format!("heightmap_scale = {:.2}\n", (100.0 * heights.depth_implied_by(normals)).min(16.0));
@@ -139,17 +146,47 @@ impl Material {
     }
 }
 
-/// A Unity texture importer's settings. The GUID is a hash of `identity`, so it is the same at every bake.
-pub(super) fn unity_meta(identity: [&str; 2], usage: Option<Usage>, is_srgb: bool, size: [u32; 2]) -> String {
-    let hash = blake3::hash(identity.join("\0").as_bytes()).to_hex();
-    format!(
-        "fileFormatVersion: 2
+/// The emission strength that the text of a `.gltf` or a `.tres` states.
+pub(super) fn strength_in(material: &str) -> Option<f32> {
+    match serde_json::from_str::<Value>(material) {
+        Ok(scene) => Some(scene["materials"][0]["extensions"][GLTF_STRENGTH]["emissiveStrength"].as_f64()? as f32),
+        Err(_) => material.lines().find_map(|line| line.strip_prefix(GODOT_STRENGTH))?.trim().parse().ok(),
+    }
+}
+
+fn transparency(alpha: Option<Channel>, sources: &[&Image]) -> Transparency {
+    Transparency::of(alpha.and_then(|alpha| alpha.plane(sources)).unwrap_or_default())
+}
+
+/// What Unity's importer is told about one texture.
+#[derive(Clone, Debug)]
+pub(super) struct UnityTexture {
+    pub(super) usage: Option<Usage>,
+    pub(super) is_srgb: bool,
+    /// The channel that becomes its alpha, if it is the base colour.
+    pub(super) alpha: Option<Channel>,
+    pub(super) salt: String,
+}
+
+impl UnityTexture {
+    /// The `.meta` of this name. Its GUID is a hash of the salt and the name, so it is the same at every bake.
+    pub(super) fn to_meta(&self, file_name: &str, size: [u32; 2], sources: &[&Image]) -> String {
+        let hash = blake3::hash([&self.salt, file_name].join("\0").as_bytes()).to_hex();
+        // Unity makes the mips itself, and keeps a cutout's coverage only when it is asked to.
+        let coverage = match transparency(self.alpha, sources) {
+            Transparency::Cutout => {
+                format!("\n    mipMapsPreserveCoverage: 1\n    alphaTestReferenceValue: {THRESHOLD}")
+            }
+            _ => String::new(),
+        };
+        format!(
+            "fileFormatVersion: 2
 guid: {guid}
 TextureImporter:
   serializedVersion: 11
   mipmaps:
     enableMipMap: 1
-    sRGBTexture: {srgb}
+    sRGBTexture: {srgb}{coverage}
   maxTextureSize: {largest}
   textureSettings:
     serializedVersion: 2
@@ -170,12 +207,13 @@ TextureImporter:
     textureFormat: -1
     textureCompression: 1
 ",
-        guid = &hash[..32],
-        srgb = u8::from(is_srgb),
-        largest = size[0].max(size[1]).clamp(2048, 16_384).next_power_of_two(),
-        transparency = u8::from(usage == Some(Usage::BaseColor)),
-        texture_type = u8::from(usage == Some(Usage::Normal)),
-    )
+            guid = &hash[..32],
+            srgb = u8::from(self.is_srgb),
+            largest = size[0].max(size[1]).clamp(2048, 16_384).next_power_of_two(),
+            transparency = u8::from(self.usage == Some(Usage::BaseColor)),
+            texture_type = u8::from(self.usage == Some(Usage::Normal)),
+        )
+    }
 }
 
 fn percent_encode(bytes: &[u8]) -> String {

@@ -1,6 +1,7 @@
 //! Decides which files a set of outputs becomes.
 
-use super::engines::Material;
+use super::emission::Emission;
+use super::engines::{Material, UnityTexture};
 use super::options::Fault;
 use super::packed::Lane;
 use super::{Body, Channel, ExportError, ExportFile, Format, Map, Preset};
@@ -47,13 +48,7 @@ pub fn layout(
 
     match preset {
         Preset::Gltf => files.push(layout.material("gltf", Body::Gltf, &files, packed_name)),
-        Preset::Godot => {
-            let mut material = layout.material("tres", Body::Godot, &files, packed_name);
-            // The two together say how deep the parallax should be.
-            let relief = layout.find(Usage::Height).zip(layout.find(Usage::Normal));
-            material.sources.extend(relief.into_iter().flat_map(<[usize; 2]>::from));
-            files.push(material);
-        }
+        Preset::Godot => files.push(layout.material("tres", Body::Godot, &files, packed_name)),
         Preset::Unity => files.extend(files.iter().filter_map(unity_meta).collect::<Vec<_>>()),
         Preset::Unreal => {}
     }
@@ -150,12 +145,23 @@ impl Layout<'_> {
             // Engines take an EXR's values as they are, and expect straight alpha.
             exr_alpha: if is_color && self.preset.is_none() { Alpha::Premultiplied } else { Alpha::Straight },
             warns_if_translucent: usage == Some(Usage::BaseColor) && content == Content::Vec4,
+            emission: self.emission().filter(|_| usage == Some(Usage::Emissive)),
         };
         let file_name = format!("{}_{}.{}", self.stem, sanitize(name), self.format.extension());
         ExportFile { name: name.to_owned(), file_name, sources, body: Body::Image(map) }
     }
 
-    /// The file that describes the material. It reads the base colour's alpha, to say how to blend.
+    /// What becomes of light above 1. `None` if the format holds it.
+    fn emission(&self) -> Option<Emission> {
+        match self.preset {
+            _ if self.format == Format::Exr => None,
+            Some(Preset::Gltf) => Some(Emission::Scaled { material: format!("{}.gltf", self.stem) }),
+            Some(Preset::Godot) => Some(Emission::Scaled { material: format!("{}.tres", self.stem) }),
+            _ => Some(Emission::Clipped),
+        }
+    }
+
+    /// The file that describes the material. It reads texels to say how to blend, and how bright and deep it is.
     fn material(
         &self,
         extension: &str,
@@ -165,10 +171,16 @@ impl Layout<'_> {
     ) -> ExportFile {
         let file = |usage| files.iter().find(|file| file.map().is_some_and(|map| map.usage == Some(usage)));
         let file_name = |usage| file(usage).map(|file| file.file_name.clone());
-        let alpha = file(Usage::BaseColor).and_then(|file| {
-            let Channel { source, channel } = file.map()?.lanes.get(3)?.plane()?;
-            Some((file.sources[source], channel))
-        });
+        let alpha = file(Usage::BaseColor).and_then(alpha_of);
+        let light = self.emission().and(self.find(Usage::Emissive));
+        let has_parallax = self.preset == Some(Preset::Godot);
+        let relief = self.find(Usage::Height).zip(self.find(Usage::Normal)).filter(|_| has_parallax);
+
+        let mut sources = Vec::new();
+        let mut add_source = |output: usize| {
+            sources.push(output);
+            sources.len() - 1
+        };
         let material = Material {
             name: self.stem.clone(),
             base_color: file_name(Usage::BaseColor),
@@ -176,21 +188,36 @@ impl Layout<'_> {
             height: file_name(Usage::Height),
             emissive: file_name(Usage::Emissive),
             packed,
-            alpha_channel: alpha.map(|(_, channel)| channel),
+            has_base_color: self.find(Usage::BaseColor).is_some(),
+            alpha: alpha.map(|alpha| Channel { source: add_source(alpha.source), ..alpha }),
+            light: light.map(&mut add_source),
+            relief: relief.map(|(height, normal)| [add_source(height), add_source(normal)]),
         };
-        ExportFile {
-            name: extension.to_owned(),
-            file_name: format!("{}.{extension}", self.stem),
-            sources: alpha.map(|(source, _)| source).into_iter().collect(),
-            body: body(material),
-        }
+        let file_name = format!("{}.{extension}", self.stem);
+        ExportFile { name: extension.to_owned(), file_name, sources, body: body(material) }
     }
 }
 
+/// The channel that is a file's alpha, with its source as a position in the outputs.
+fn alpha_of(file: &ExportFile) -> Option<Channel> {
+    let Channel { source, channel } = file.map()?.lanes.get(3)?.plane()?;
+    Some(Channel { source: file.sources[source], channel })
+}
+
 fn unity_meta(texture: &ExportFile) -> Option<ExportFile> {
-    let body = Body::Unity { usage: texture.map()?.usage, is_srgb: texture.is_srgb(), salt: String::new() };
-    let (name, file_name) = (format!("{}.meta", texture.name), format!("{}.meta", texture.file_name));
-    Some(ExportFile { name, file_name, sources: Vec::new(), body })
+    let usage = texture.map()?.usage;
+    let alpha = alpha_of(texture).filter(|_| usage == Some(Usage::BaseColor));
+    Some(ExportFile {
+        name: format!("{}.meta", texture.name),
+        file_name: format!("{}.meta", texture.file_name),
+        sources: alpha.iter().map(|alpha| alpha.source).collect(),
+        body: Body::Unity(UnityTexture {
+            usage,
+            is_srgb: texture.is_srgb(),
+            alpha: alpha.map(|alpha| Channel { source: 0, ..alpha }),
+            salt: String::new(),
+        }),
+    })
 }
 
 /// Replaces each character that some platform forbids in a file's name.

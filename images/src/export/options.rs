@@ -140,6 +140,7 @@ pub(super) enum Fault {
     FlatNormal { name: String },
     WrongSources { file: String },
     Encoder { file: String, cause: String },
+    Cancelled,
 }
 
 impl From<Fault> for ExportError {
@@ -163,6 +164,7 @@ impl fmt::Display for ExportError {
             }
             Fault::WrongSources { file } => write!(f, "the images given for `{file}` are the wrong number or size"),
             Fault::Encoder { file, cause } => write!(f, "`{file}` could not be encoded: {cause}"),
+            Fault::Cancelled => f.write_str("the work was cancelled"),
         }
     }
 }

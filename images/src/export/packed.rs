@@ -3,8 +3,10 @@
 use rayon::prelude::*;
 
 use crate::Image;
+use crate::cancel::Cancel;
 use crate::quantize::Quantizer;
 use crate::texels::finite;
+use crate::usage::Usage;
 
 #[derive(Clone)]
 pub(crate) struct Packed<'a> {
@@ -12,7 +14,7 @@ pub(crate) struct Packed<'a> {
     /// Grey, or red, green and blue, with or without alpha.
     pub(crate) lanes: Vec<Lane<&'a [f32]>>,
     pub(crate) is_color: bool,
-    pub(crate) is_normal: bool,
+    pub(crate) usage: Option<Usage>,
 }
 
 /// Where one channel of a file comes from.
@@ -43,6 +45,23 @@ impl<Plane: Copy> Lane<Plane> {
 }
 
 impl Lane<&[f32]> {
+    /// Fills `output` with the values from `start` on, as they are written.
+    fn read(self, start: usize, output: &mut [f32]) {
+        match self {
+            Self::Constant(value) => output.fill(value),
+            Self::Copy(plane) => {
+                for (written, &value) in output.iter_mut().zip(&plane[start..]) {
+                    *written = finite(value);
+                }
+            }
+            Self::Invert(plane) => {
+                for (written, &value) in output.iter_mut().zip(&plane[start..]) {
+                    *written = 1.0 - finite(value);
+                }
+            }
+        }
+    }
+
     /// Whether any value, as it is written, passes the test.
     pub(crate) fn any(self, test: impl Fn(f32) -> bool + Sync) -> bool {
         // Not stopping within a chunk lets the test vectorise.
@@ -82,7 +101,7 @@ impl<'a> Packed<'a> {
         if lanes.len() == 2 {
             lanes.push(Lane::Constant(0.0));
         }
-        Self { size: image.size(), lanes, is_color: false, is_normal: false }
+        Self { size: image.size(), lanes, is_color: false, usage: None }
     }
 
     /// Drops alpha unless some value of it passes the test.
@@ -101,13 +120,18 @@ impl<'a> Packed<'a> {
         map
     }
 
-    pub(crate) fn to_image(&self) -> Image {
-        let plane = |lane: &Lane<&[f32]>| match *lane {
-            Lane::Constant(value) => vec![value; self.size[0] as usize * self.size[1] as usize],
-            Lane::Copy(plane) => plane.iter().map(|&value| finite(value)).collect(),
-            Lane::Invert(plane) => plane.iter().map(|&value| 1.0 - finite(value)).collect(),
+    pub(crate) fn to_image(&self, cancel: Cancel<'_>) -> Image {
+        const CHUNK: usize = 1 << 16;
+        let plane = |lane: &Lane<&[f32]>| {
+            let mut values = vec![0.0; self.size[0] as usize * self.size[1] as usize];
+            values.par_chunks_mut(CHUNK).enumerate().for_each(|(number, chunk)| {
+                if !cancel.is_requested() {
+                    lane.read(number * CHUNK, chunk);
+                }
+            });
+            values
         };
-        Image::new(self.size, self.lanes.par_iter().map(plane).collect())
+        Image::new(self.size, self.lanes.iter().map(plane).collect())
     }
 
     /// A bit for each lane that holds a value that is not finite.

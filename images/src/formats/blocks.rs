@@ -9,7 +9,10 @@ use ddsfile::{AlphaMode, D3D10ResourceDimension, Dds, DxgiFormat, NewDxgiParams}
 use rayon::prelude::*;
 
 use crate::Image;
+use crate::cancel::Cancel;
+use crate::cutout::Coverage;
 use crate::export::{Depth, Packed, Rows};
+use crate::usage::Usage;
 
 /// Keeps the colour of a wholly transparent area, where weighting by alpha alone would divide by zero.
 const LEAST_WEIGHT: f32 = 1.0 / 1024.0;
@@ -34,13 +37,13 @@ enum Codec {
 }
 
 impl MipChain {
-    pub(crate) fn new(map: &Packed<'_>) -> Self {
+    pub(crate) fn new(map: &Packed<'_>, cancel: Cancel<'_>) -> Self {
         let has_alpha = map.lanes.len() == 4;
         // BC4 has no sRGB form, so a grey colour is BC7.
         let codec = match map.lanes.len() {
             _ if map.is_color => Codec::Color,
             1 => Codec::Grey,
-            _ if map.is_normal => Codec::Normal,
+            _ if map.usage == Some(Usage::Normal) => Codec::Normal,
             _ => Codec::Data,
         };
         let variant = match codec {
@@ -49,25 +52,9 @@ impl MipChain {
             _ if has_alpha => CompressionVariant::BC7(BC7Settings::alpha_very_fast()),
             _ => CompressionVariant::BC7(BC7Settings::opaque_very_fast()),
         };
-        let is_weighted = codec == Codec::Color && has_alpha;
-
-        let mut levels = vec![compress(map, variant)];
-        let mut planes = map.to_image().into_planes();
-        planes.iter_mut().flatten().for_each(|value| *value = value.clamp(0.0, 1.0));
-        if is_weighted {
-            weigh(&mut planes, |value, weight| value * weight);
-        }
-        let mut level = Image::new(map.size, planes);
-        while let Some(next) = level.next_mip() {
-            let mut planes = next.clone().into_planes();
-            if is_weighted {
-                weigh(&mut planes, |value, weight| value / weight);
-            } else if codec == Codec::Normal {
-                renormalize(&mut planes);
-            }
-            let finished = Image::new(next.size(), planes);
-            levels.push(compress(&Packed { is_color: map.is_color, ..Packed::data(&finished) }, variant));
-            level = next;
+        let mut levels = vec![compress(map, variant, cancel)];
+        if !cancel.is_requested() {
+            levels.extend(smaller_levels(map, codec, variant, cancel));
         }
         Self { size: map.size, codec, has_alpha, levels }
     }
@@ -157,8 +144,47 @@ impl MipChain {
     }
 }
 
+/// Every level but the first. Each is filtered from the one before, as that was before it was corrected.
+fn smaller_levels(map: &Packed<'_>, codec: Codec, variant: CompressionVariant, cancel: Cancel<'_>) -> Vec<Vec<u8>> {
+    let is_weighted = codec == Codec::Color && map.lanes.len() == 4;
+    let mut planes = map.to_image(cancel).into_planes();
+    for plane in planes.iter_mut().take_while(|_| !cancel.is_requested()) {
+        plane.iter_mut().for_each(|value| *value = value.clamp(0.0, 1.0));
+    }
+    if cancel.is_requested() {
+        return Vec::new();
+    }
+    let alpha_lane = match map.usage {
+        Some(Usage::BaseColor) if is_weighted => Some(3),
+        Some(Usage::Opacity) if codec == Codec::Grey => Some(0),
+        _ => None,
+    };
+    let cutout = alpha_lane.and_then(|lane| Some((lane, Coverage::of(&planes[lane])?)));
+    if is_weighted {
+        weigh(&mut planes, |value, weight| value * weight);
+    }
+
+    let mut levels = Vec::new();
+    let mut level = Image::new(map.size, planes);
+    while let Some(next) = level.next_mip(cancel).filter(|_| !cancel.is_requested()) {
+        let mut planes = next.clone().into_planes();
+        if is_weighted {
+            weigh(&mut planes, |value, weight| value / weight);
+        } else if codec == Codec::Normal {
+            renormalize(&mut planes);
+        }
+        if let Some((lane, coverage)) = cutout {
+            coverage.restore(&mut planes[lane], next.size()[0] as usize);
+        }
+        let finished = Image::new(next.size(), planes);
+        levels.push(compress(&Packed { is_color: map.is_color, ..Packed::data(&finished) }, variant, cancel));
+        level = next;
+    }
+    levels
+}
+
 /// Compresses rows of blocks in parallel. A block that overhangs the image repeats its last column or row.
-fn compress(map: &Packed<'_>, variant: CompressionVariant) -> Vec<u8> {
+fn compress(map: &Packed<'_>, variant: CompressionVariant, cancel: Cancel<'_>) -> Vec<u8> {
     let [width, height] = map.size.map(|side| side as usize);
     let padded = map.size[0].next_multiple_of(4);
     let stride = padded as usize * 4;
@@ -167,6 +193,9 @@ fn compress(map: &Packed<'_>, variant: CompressionVariant) -> Vec<u8> {
     let row_bytes = variant.blocks_byte_size(padded, 4);
     let mut blocks = vec![0; row_bytes * height.div_ceil(4)];
     blocks.par_chunks_mut(row_bytes).enumerate().for_each(|(row, blocks)| {
+        if cancel.is_requested() {
+            return;
+        }
         let mut rows = Rows::new(&map, &quantizers, Depth::Eight);
         let mut texels = vec![0; 4 * stride];
         for (y, line) in (4 * row..).zip(texels.chunks_exact_mut(stride)) {

@@ -16,6 +16,7 @@ use rayon::prelude::*;
 
 use super::deflate;
 use crate::Image;
+use crate::cancel::Cancel;
 
 /// The rows in a block of ZIP compression.
 const BLOCK_ROWS: usize = 16;
@@ -29,7 +30,7 @@ pub(crate) enum Alpha {
 }
 
 /// Writes an image of one, three or four channels.
-pub(crate) fn write(image: Image, alpha: Alpha) -> exr::error::Result<Vec<u8>> {
+pub(crate) fn write(image: Image, alpha: Alpha, cancel: Cancel<'_>) -> exr::error::Result<Vec<u8>> {
     let [width, height] = image.size().map(|side| side as usize);
     let mut planes = image.into_planes();
     if let ([red, green, blue, opacity], Alpha::Premultiplied) = (&mut planes[..], alpha) {
@@ -62,7 +63,11 @@ pub(crate) fn write(image: Image, alpha: Alpha) -> exr::error::Result<Vec<u8>> {
         let block = CompressedScanLineBlock { y_coordinate: top as i32, compressed_pixels_le: zip(samples) };
         Chunk { layer_index: 0, compressed_block: CompressedBlock::ScanLine(block) }
     };
-    let chunks: Vec<_> = (0..height.div_ceil(BLOCK_ROWS)).into_par_iter().map(chunk).collect();
+    let numbers = (0..height.div_ceil(BLOCK_ROWS)).into_par_iter();
+    let chunks: Vec<_> = numbers.filter(|_| !cancel.is_requested()).map(chunk).collect();
+    if cancel.is_requested() {
+        return Err(exr::error::Error::Aborted);
+    }
     let mut file = Cursor::new(Vec::new());
     block::write(&mut file, [header].into_iter().collect(), true, |_, writer| {
         chunks.into_iter().enumerate().try_for_each(|(number, chunk)| writer.write_chunk(number, chunk))

@@ -6,6 +6,7 @@ use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use super::deflate::{self, Checksum};
+use crate::cancel::Cancel;
 use crate::export::{Depth, Packed, Rows};
 
 /// Strips depend on the image alone, which is what keeps the bytes the same with any number of threads.
@@ -14,7 +15,7 @@ const STRIP_BYTES: usize = 256 * 1024;
 const ROWS_PER_FILTER: usize = 16;
 
 /// The file, and a bit for each lane that held a value that is not finite.
-pub(crate) fn write(map: &Packed<'_>, depth: Depth) -> (Vec<u8>, u8) {
+pub(crate) fn write(map: &Packed<'_>, depth: Depth, cancel: Cancel<'_>) -> (Vec<u8>, u8) {
     let [width, height] = map.size;
     let quantizers = map.quantizers(depth);
     let texel_bytes = map.lanes.len() * depth.bytes();
@@ -22,6 +23,7 @@ pub(crate) fn write(map: &Packed<'_>, depth: Depth) -> (Vec<u8>, u8) {
     let level = Level::new();
     let strips: Vec<Strip> = (0..(height as usize).div_ceil(strip_rows))
         .into_par_iter()
+        .filter(|_| !cancel.is_requested())
         .map_init(Scratch::default, |scratch, strip| {
             let range = strip * strip_rows..((strip + 1) * strip_rows).min(height as usize);
             let rows = Rows::new(map, &quantizers, depth);

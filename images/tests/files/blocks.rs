@@ -111,3 +111,43 @@ fn what_is_transparent_does_not_tint_the_mips() {
     let [red, green, _, alpha] = levels("base_color", Content::Color, &leaves, ktx2::Format::BC7_SRGB_BLOCK)[2][0];
     assert!(red < 6 && green > 252 && alpha.abs_diff(128) <= 1, "{red} {green} {alpha}");
 }
+
+fn share_drawn(level: &[[u8; 4]], channel: usize) -> f32 {
+    level.iter().filter(|texel| texel[channel] >= 128).count() as f32 / level.len() as f32
+}
+
+#[test]
+fn the_mips_of_a_cutout_keep_its_coverage() {
+    let shapes: [fn(u32, u32) -> bool; 5] = [
+        |x, y| random(x / 3, y / 3, 7) > 0.75,
+        |x, y| random(x, y, 7) > 0.9,
+        |x, y| random(x / 2, y / 2, 7) > 0.2,
+        |x, _| x % 4 == 0,
+        |x, y| x % 8 == 0 || y % 8 == 0,
+    ];
+    for (number, shape) in shapes.into_iter().enumerate() {
+        let alpha = |x, y| f32::from(shape(x, y));
+        let leaves =
+            image([128, 96], 4, |x, y, channel| if channel == 3 { alpha(x, y) } else { random(x / 5, y / 5, channel) });
+        let opacity = image([128, 96], 1, |x, y, _| alpha(x, y));
+        for (levels, channel) in [
+            (levels("base_color", Content::Color, &leaves, ktx2::Format::BC7_SRGB_BLOCK), 3),
+            (levels("opacity", Content::Float, &opacity, ktx2::Format::BC4_UNORM_BLOCK), 0),
+        ] {
+            let shares: Vec<f32> = levels[..5].iter().map(|level| share_drawn(level, channel)).collect();
+            assert!(shares.iter().all(|share| (share - shares[0]).abs() < 0.03), "shape {number}: {shares:?}");
+        }
+    }
+}
+
+#[test]
+fn alpha_that_is_blended_or_is_data_is_only_averaged() {
+    let stripes = |high: f32| image([8, 8], 4, move |x, _, _| if x % 4 == 0 { high } else { 0.0 });
+    for (name, content, format, high) in [
+        ("base_color", Content::Color, ktx2::Format::BC7_SRGB_BLOCK, 0.8),
+        ("masks", Content::Vec4, ktx2::Format::BC7_UNORM_BLOCK, 1.0),
+    ] {
+        let level = &levels(name, content, &stripes(high), format)[2];
+        assert!(level.iter().all(|texel| (f32::from(texel[3]) - high / 4.0 * 255.0).abs() < 2.0), "{name}: {level:?}");
+    }
+}

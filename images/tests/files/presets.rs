@@ -182,3 +182,50 @@ fn each_unity_texture_has_its_settings_and_a_guid_of_its_own() {
     }
     assert_eq!(guids.len(), 15);
 }
+
+#[test]
+fn a_material_gives_back_the_light_that_its_map_cannot_hold() {
+    let lights: [Output; 4] = [
+        ("emissive", Content::Color, &[4.0, 2.0, 1.0, 1.0]),
+        ("emissive", Content::Vec3, &[0.5, 1.25, 0.0]),
+        ("emissive", Content::Float, &[300.0]),
+        ("emissive", Content::Vec3, &[0.5, 0.25, 1.0]),
+    ];
+    for light in lights {
+        let outputs = [MATERIAL[0], MATERIAL[1], MATERIAL[5], light];
+        let gltf = export("a", &outputs, Preset::Gltf, "");
+        let scene: serde_json::Value = serde_json::from_slice(&gltf["a.gltf"]).unwrap();
+        let extension = "KHR_materials_emissive_strength";
+        let in_gltf = scene["materials"][0]["extensions"][extension]["emissiveStrength"].as_f64();
+        assert_eq!(scene["extensionsUsed"][0] == extension, in_gltf.is_some());
+
+        let godot = export("a", &outputs, Preset::Godot, "");
+        let mut lines = str::from_utf8(&godot["a.tres"]).unwrap().lines();
+        let in_godot = lines.find_map(|line| line.strip_prefix("emission_energy_multiplier = ")?.parse().ok());
+
+        for (files, strength) in [(gltf, in_gltf), (godot, in_godot)] {
+            assert_eq!(strength.is_some(), light.2.iter().any(|&value| value > 1.0));
+            for (&code, &value) in read_png(&files["a_emissive.png"]).codes.iter().zip(light.2) {
+                assert_eq!(f64::from(code), (255.0 * to_srgb(f64::from(value) / strength.unwrap_or(1.0))).round());
+            }
+        }
+    }
+}
+
+#[test]
+fn an_exr_holds_its_own_light() {
+    let files = layout("a", &[("emissive", Content::Float)], Format::Exr, Some(Preset::Godot)).unwrap();
+    let light = flat([1, 1], &[4.0]);
+    let bytes = files[0].encode([1, 1], &[&light]).unwrap().bytes;
+    assert_eq!(**texgraph_images::decode(&bytes, "a.exr").unwrap().image(), light);
+    assert!(!String::from_utf8(files[1].encode([1, 1], &[]).unwrap().bytes).unwrap().contains("energy"));
+}
+
+#[test]
+fn unity_is_asked_to_keep_the_coverage_of_a_cutout_alone() {
+    let keeps = |opacity| {
+        let files = export("a", &[MATERIAL[0], ("opacity", Content::Float, opacity)], Preset::Unity, "");
+        str::from_utf8(&files["a_Albedo.png.meta"]).unwrap().contains("\n    mipMapsPreserveCoverage: 1\n")
+    };
+    assert_eq!([keeps(&[0.0]), keeps(&[0.5]), keeps(&[1.0])], [true, false, false]);
+}

@@ -135,7 +135,7 @@ fn bytes_are_pinned_to_the_encoder_version() {
     let source = image([40, 24], 4, |x, y, channel| (x + y) as f32 / 80.0 + 0.1 * random(x, y, channel));
     let checksum = |&format| crc32fast::hash(&encode("out", Content::Color, format, &source).bytes);
     let recipe = layout("test", &[("out", Content::Color)], Format::Png, None).unwrap()[0].recipe();
-    assert!(recipe.starts_with("texgraph-images 2 "));
+    assert!(recipe.starts_with("texgraph-images 3 "));
     assert_eq!(
         Format::ALL.iter().map(checksum).collect::<Vec<_>>(),
         [2935118157, 4254179685, 2581751653, 1240378589, 1386094271]
@@ -176,5 +176,24 @@ fn resizing_averages_by_area() {
         assert!(
             resized.planes().flatten().zip(wanted.planes().flatten()).all(|(got, wanted)| (got - wanted).abs() < 1e-6)
         );
+    }
+}
+
+#[test]
+fn every_encoder_looks_out_for_cancelling_all_the_way_through() {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    let source = image([512, 512], 4, |x, y, channel| random(x / 16, y / 16, channel));
+    for &format in Format::ALL {
+        let file = layout("a", &[("base_color", Content::Color)], format, None).unwrap().remove(0);
+        let encode = |patience: usize| {
+            let looks = AtomicUsize::new(0);
+            let encoded = file.encode_unless(&|| looks.fetch_add(1, Relaxed) >= patience, [512, 512], &[&source]);
+            (encoded, looks.into_inner())
+        };
+        let (whole, looks) = encode(usize::MAX);
+        assert!(whole.is_ok() && looks > 4, "{format}: {looks}");
+        for patience in [0, 1, looks / 8, looks / 2, looks - 1] {
+            assert!(encode(patience).0.unwrap_err().to_string().contains("cancelled"), "{format} after {patience}");
+        }
     }
 }

@@ -1,0 +1,62 @@
+//! What an engine will make of a set of files, where that is not what their author would expect.
+
+use super::{Body, ExportFile, Format, Preset};
+use crate::usage::Usage;
+
+/// What the user should know about these files of one [`layout`](super::layout). No texel is needed.
+///
+/// ```
+/// use texgraph_images::{Content, Format, layout, notes};
+///
+/// let files = layout("wall", &[("height", Content::Float)], Format::Dds, None)?;
+/// assert!(notes(&files, [32, 32], None).is_empty());
+/// assert!(notes(&files, [30, 32], None)[0].contains("multiples of 4"));
+/// # Ok::<(), texgraph_images::ExportError>(())
+/// ```
+pub fn notes<'a>(
+    files: impl IntoIterator<Item = &'a ExportFile>,
+    size: [u32; 2],
+    preset: Option<Preset>,
+) -> Vec<String> {
+    let mut notes = Vec::new();
+    for file in files {
+        for note in notes_on(file, size, preset) {
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
+        }
+    }
+    notes
+}
+
+fn notes_on(file: &ExportFile, [width, height]: [u32; 2], preset: Option<Preset>) -> Vec<String> {
+    let mut notes = Vec::new();
+    let is_whole_blocks = width.is_multiple_of(4) && height.is_multiple_of(4);
+    match &file.body {
+        Body::Image(map) if matches!(map.format, Format::Ktx2 | Format::Dds) => {
+            if preset == Some(Preset::Unreal) {
+                notes.push(format!(
+                    "Unreal cannot import block-compressed {} files; give it png or exr, which it compresses itself",
+                    map.format
+                ));
+            }
+            if !is_whole_blocks {
+                notes.push(format!(
+                    "Direct3D and WebGPU refuse a block-compressed texture of {width}x{height}; make both sides \
+                     multiples of 4"
+                ));
+            }
+        }
+        Body::Gltf(material) | Body::Godot(material) if !material.has_base_color => {
+            let usage = Usage::BaseColor.name();
+            notes.push(format!("`{}` will be white, since the graph has no `{usage}` output", file.file_name));
+        }
+        Body::Unity(_) if !is_whole_blocks => {
+            notes.push(format!(
+                "Unity leaves a texture of {width}x{height} uncompressed; make both sides multiples of 4"
+            ));
+        }
+        _ => {}
+    }
+    notes
+}
