@@ -4,7 +4,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
-use texgraph::{Backend, Config, DiskCache, Format, Fusion, Options, Preset};
+use texgraph::{Backend, Config, DiskCache, Export, Format, Fusion, Options, Preset};
 
 /// Bakes procedural texture graphs to image files.
 #[derive(Parser)]
@@ -37,14 +37,8 @@ pub(crate) struct Arguments {
 pub(crate) enum Command {
     /// Write each output of each graph as an image file
     Bake(Bake),
-    /// Do everything short of running; needs no device
-    Check {
-        /// Graph files
-        #[arg(required = true, value_name = "FILE")]
-        files: Vec<PathBuf>,
-        #[command(flatten)]
-        settings: Settings,
-    },
+    /// Do everything that bake does short of running; needs no device
+    Check(Check),
     /// Print each output's least, mean and greatest values, and chosen texels
     Sample {
         #[command(flatten)]
@@ -128,24 +122,57 @@ pub(crate) struct Bake {
     /// Graph files
     #[arg(required = true, value_name = "FILE")]
     pub(crate) files: Vec<PathBuf>,
-    /// The folder to write to
-    #[arg(short, long, value_name = "DIR", default_value = "out", value_hint = ValueHint::DirPath)]
-    pub(crate) out: PathBuf,
-    /// Start the files' names with this, and not with the graph file's stem
-    #[arg(long, value_name = "STEM")]
-    pub(crate) name: Option<String>,
-    /// The files' format
-    #[arg(long, default_value = "png", value_parser = one_of(Format::ALL, Format::name))]
-    pub(crate) format: Format,
-    /// Pack and name the maps for an engine
-    #[arg(long, value_name = "NAME", value_parser = one_of(Preset::ALL, Preset::name))]
-    pub(crate) preset: Option<Preset>,
+    #[command(flatten)]
+    pub(crate) destination: Destination,
     /// Bake again whenever a file that was read changes
     #[arg(long)]
     pub(crate) watch: bool,
 
     #[command(flatten)]
     pub(crate) settings: Settings,
+}
+
+#[derive(Args)]
+pub(crate) struct Check {
+    /// Graph files
+    #[arg(required = true, value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) destination: Destination,
+    #[command(flatten)]
+    pub(crate) settings: Settings,
+}
+
+/// Where and how a bake writes.
+#[derive(Args)]
+pub(crate) struct Destination {
+    /// The folder that a bake writes to [default: out]
+    #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub(crate) out: Option<PathBuf>,
+    /// Start the files' names with this, and not with the graph file's stem
+    #[arg(long, value_name = "STEM")]
+    name: Option<String>,
+    /// The files' format
+    #[arg(long, default_value = "png", value_parser = one_of(Format::ALL, Format::name))]
+    format: Format,
+    /// Pack and name the maps for an engine
+    #[arg(long, value_name = "NAME", value_parser = one_of(Preset::ALL, Preset::name))]
+    preset: Option<Preset>,
+}
+
+impl Destination {
+    /// How the graph with this stem is written. `seed` is given only if it is one of a range.
+    pub(crate) fn export(&self, stem: &str, seed: Option<i64>) -> Export {
+        let mut stem = self.name.as_deref().unwrap_or(stem).to_owned();
+        if let Some(seed) = seed {
+            stem += &format!("_{seed}");
+        }
+        let export = Export::new(self.out.clone().unwrap_or_else(|| "out".into()), stem).format(self.format);
+        match self.preset {
+            Some(preset) => export.preset(preset),
+            None => export,
+        }
+    }
 }
 
 #[derive(Args)]
@@ -259,7 +286,7 @@ impl Machine {
         self.cache_folder().filter(|_| !self.no_cache)
     }
 
-    pub(crate) fn configure(&self, config: Config) -> Config {
+    pub(crate) fn configure(&self, config: Config, cache: Option<DiskCache>) -> Config {
         let config = match self.backend {
             None => config.or_backend(Backend::Auto),
             Some(BackendName::Auto) => config.backend(Backend::Auto),
@@ -267,11 +294,7 @@ impl Machine {
             Some(BackendName::Cpu) => config.backend(Backend::Cpu),
         };
         let config = self.threads.into_iter().fold(config, Config::threads);
-        if self.no_cache {
-            config.memory_cache(0)
-        } else {
-            self.disk_cache().into_iter().fold(config, Config::disk_cache)
-        }
+        if self.no_cache { config.memory_cache(0) } else { cache.into_iter().fold(config, Config::disk_cache) }
     }
 }
 

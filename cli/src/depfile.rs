@@ -1,6 +1,7 @@
 //! Dependency files, in the syntax that Make and Ninja share.
 
 use crate::report::Report;
+use crate::signals::uninterrupted;
 use std::path::{Path, PathBuf};
 use texgraph::{Code, Diagnostic};
 
@@ -18,16 +19,20 @@ pub(crate) fn write(report: &mut Report, depfile: &Path, targets: &[PathBuf], in
     let targets = report.accept(targets.iter().map(|path| escape(path)).collect::<Result<Vec<_>, _>>())?;
     let inputs = report.accept(inputs.iter().map(|path| escape(path)).collect::<Result<Vec<_>, _>>())?;
     // Neither tool has an escape for these that the other would read.
-    for (tool, characters) in [("Make", "=%"), ("Ninja", "*^<`'\"&?")] {
+    for (tool, characters) in [("Make", "=%"), ("Ninja", "*^<>`'\"&?")] {
         let misread = |path: &'_ String| path.chars().find(|&character| characters.contains(character));
         if let Some((path, character)) = targets.iter().chain(&inputs).find_map(|path| Some((path, misread(path)?))) {
             report.note(&format!("note: {tool} may misread the {character:?} in the depfile's path {path}"));
         }
     }
+    // Ninja takes the backslash and the first dollar together, and splits at the second.
+    if let Some(path) = targets.iter().chain(&inputs).find(|path| path.contains("\\$")) {
+        report.note(&format!("note: Ninja may misread the `\\$` in the depfile's path {path}"));
+    }
     let mut rule = format!("{}: {}\n", targets.join(" "), inputs.join(" \\\n  "));
     // Without a rule of its own, an input that has since been renamed would stop Make from baking again.
     rule.extend(inputs.iter().map(|input| format!("\n{input}:\n")));
-    report.accept(texgraph::save_file(depfile, rule.as_bytes())).map(drop)
+    report.accept(uninterrupted(|| texgraph::save_file(depfile, rule.as_bytes()))).map(drop)
 }
 
 fn escape(path: &Path) -> Result<String, Diagnostic> {

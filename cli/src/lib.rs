@@ -11,6 +11,7 @@ mod commands;
 mod depfile;
 mod progress;
 mod report;
+mod signals;
 mod terminal;
 
 use clap::Parser;

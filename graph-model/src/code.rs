@@ -111,8 +111,8 @@ codes! {
     LIMIT = "limit": "The input is past one of the fixed limits on sizes, counts and nesting, which the message names. \
         Make it smaller, or split it.";
     IO = "io": "A file cannot be read or written. The message gives the path and the system's reason.";
-    SAME_PATH = "same-path": "Two outputs would be written to one file. Rename an output or a graph file, or bake them \
-        to different folders.";
+    SAME_PATH = "same-path": "Two outputs would be written to one file, or one over a file that was read. Rename an \
+        output or a graph file, or write to another folder.";
     BACKEND = "backend": "The bake could not run where it was asked to: there is no adapter, the device was lost, or \
         there is too little memory. Try `--backend cpu` or a smaller `--size`.";
     CANCELLED = "cancelled": "The work was stopped on request. No file was left half written.";

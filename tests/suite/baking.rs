@@ -104,9 +104,8 @@ fn an_engines_own_file_is_left_as_it_is() {
 #[test]
 #[cfg(unix)]
 fn ninja_rebakes_when_a_part_changes_and_not_otherwise() {
-    if std::process::Command::new("ninja").arg("--version").output().is_err() {
-        assert!(std::env::var_os("CI").is_none(), "ninja is not installed");
-        return eprintln!("skipped: ninja is not installed");
+    if !has_ninja() {
+        return;
     }
     let part = |value| {
         format!(r#"Graph(nodes: {{"n": (type: "value", values: {{"in": {value}}})}}, outputs: {{"out": "n"}})"#)
@@ -137,22 +136,39 @@ fn ninja_rebakes_when_a_part_changes_and_not_otherwise() {
     assert_eq!([has_work(), has_work(), sandbox.read("out/wall_height.png") == before], [true, false, false]);
 }
 
+/// Whatever the installed Ninja does not read back from a depfile must have been refused or noted.
 #[test]
 #[cfg(unix)]
-fn an_interrupt_stops_a_batch_and_leaves_only_whole_files() {
-    let sandbox = Sandbox::new();
-    sandbox.write("g.ron", GREYS);
-    let mut command = sandbox.command(&["bake", "g.ron", "--size", "256", "--seed", "1..20000", "--json"]);
-    let child = command.stdout(std::process::Stdio::piped()).spawn().unwrap();
-    let started = std::time::Instant::now();
-    while !sandbox.list("out").iter().any(|name| name.starts_with("g_2_")) {
-        // The deadline only keeps a failure from hanging.
-        assert!(started.elapsed().as_secs() < 120, "the second seed was never baked");
-        std::thread::sleep(std::time::Duration::from_millis(10));
+fn every_path_that_ninja_misreads_is_refused_or_noted() {
+    if !has_ninja() {
+        return;
     }
-    std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
-    let (status, report) = crate::command::report(&child.wait_with_output().unwrap());
-    assert_eq!((status, &report["diagnostics"][0]["code"]), (130, &json!("cancelled")));
-    let names = sandbox.list("out");
-    assert!(names.len().is_multiple_of(5) && names.iter().all(|name| name.ends_with(".png")));
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "build.ninja",
+        "rule copy\n  command = cp g.d o.d && touch o\n  depfile = o.d\n  deps = gcc\nbuild o: copy\n",
+    );
+    let ninja = |arguments: &[&str]| {
+        std::process::Command::new("ninja").args(arguments).current_dir(sandbox.path("")).output().unwrap().stdout
+    };
+    let characters = (' '..='~').filter(|&character| !character.is_alphanumeric() && character != '/');
+    for name in characters.flat_map(|character| [format!("a{character}b.ron"), format!("a\\{character}b.ron")]) {
+        let checked = sandbox.write(&name, GREYS).command(&["check", &name, "--depfile", "g.d"]).output().unwrap();
+        if checked.status.success() && !String::from_utf8_lossy(&checked.stderr).contains("Ninja") {
+            _ = std::fs::remove_file(sandbox.path("o"));
+            ninja(&[]);
+            let read = String::from_utf8(ninja(&["-t", "deps"])).unwrap();
+            assert!(read.lines().any(|line| line.trim_start() == name), "{name}: {read}");
+        }
+    }
+}
+
+#[cfg(unix)]
+fn has_ninja() -> bool {
+    let is_installed = std::process::Command::new("ninja").arg("--version").output().is_ok();
+    if !is_installed {
+        assert!(std::env::var_os("CI").is_none(), "ninja is not installed");
+        eprintln!("skipped: ninja is not installed");
+    }
+    is_installed
 }

@@ -1,89 +1,22 @@
 //! Writing a graph's outputs as files, doing no more than has to be done.
 
 use crate::render::{Render, explain, first_not_finite};
-use crate::save::Staged;
-use crate::target::{Recipe, broken, recipes};
-use crate::{Compiled, Session, purpose};
+use crate::save::{Staged, Staging};
+use crate::target::{Recipe, broken};
+use crate::temporary::Sweeper;
+use crate::{Compiled, Export, Session};
 use rayon::prelude::*;
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use texgraph_compiler::Key;
 use texgraph_graph_model::{Code, Diagnostic, Fault, Operand, Severity};
-use texgraph_images::{Format, Image, Preset, has_usage};
+use texgraph_images::Image;
 use texgraph_runtime::{Backend, DiskCache, Progress, Runtime, Stats};
-
-/// Where and how a graph's outputs are written: as `<folder>/<stem>_<output>.png`, unless told otherwise.
-#[derive(Clone, Debug)]
-pub struct Export {
-    folder: PathBuf,
-    stem: String,
-    format: Format,
-    preset: Option<Preset>,
-    least_fatal: Severity,
-}
-
-impl Export {
-    /// PNG files in a folder, with no preset.
-    pub fn new(folder: impl Into<PathBuf>, stem: impl Into<String>) -> Self {
-        Self {
-            folder: folder.into(),
-            stem: stem.into(),
-            format: Format::Png,
-            preset: None,
-            least_fatal: Severity::Error,
-        }
-    }
-
-    /// Chooses the files' format.
-    pub fn format(self, format: Format) -> Self {
-        Self { format, ..self }
-    }
-
-    /// Packs and names the maps for an engine, and adds that engine's own files.
-    pub fn preset(self, preset: Preset) -> Self {
-        Self { preset: Some(preset), ..self }
-    }
-
-    /// Writes nothing if there is even a warning.
-    pub fn deny_warnings(self) -> Self {
-        Self { least_fatal: Severity::Warning, ..self }
-    }
-
-    /// The files that a bake would write.
-    pub fn paths(&self, compiled: &Compiled) -> Result<Vec<PathBuf>, Diagnostic> {
-        Ok(self.files(compiled)?.into_iter().map(|(path, _)| path).collect())
-    }
-
-    /// Refuses paths of which two are the same file, even if only on a system that ignores case.
-    pub fn check_distinct<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Result<(), Diagnostic> {
-        let mut seen = HashMap::new();
-        let Some((first, second)) =
-            paths.into_iter().find_map(|path| Some((seen.insert(path.to_string_lossy().to_lowercase(), path)?, path)))
-        else {
-            return Ok(());
-        };
-        let message = match first == second {
-            true => format!("two outputs would both be written to the path `{}`", first.display()),
-            false => format!("`{}` and `{}` are the same path on Windows and macOS", first.display(), second.display()),
-        };
-        Err(Diagnostic::error(Code::SAME_PATH, message)
-            .with_help("rename an output or a graph, or bake them to different folders"))
-    }
-
-    fn files(&self, compiled: &Compiled) -> Result<Vec<(PathBuf, Recipe)>, Diagnostic> {
-        let salt = self.folder.to_string_lossy().replace('\\', "/");
-        let place = |recipe: Recipe| {
-            (self.folder.join(recipe.file.file_name()), Recipe { file: recipe.file.with_salt(&salt), ..recipe })
-        };
-        let files: Vec<_> = recipes(compiled, &self.stem, self.format, self.preset)?.into_iter().map(place).collect();
-        Self::check_distinct(files.iter().map(|(path, _)| path.as_path()))?;
-        Ok(files)
-    }
-}
 
 impl Session {
     /// Computes and writes a graph's outputs. With an error, in the graph or on the way, no file is changed.
+    ///
+    /// It never writes over a file that the graph was made from: see [`Export::check`].
     ///
     /// ```
     /// # use texgraph::{Export, Graph, Options, Session};
@@ -102,8 +35,14 @@ impl Session {
     /// Like [`bake`](Self::bake), but in two halves that any thread can run, so that one graph can be written while the
     /// next is computed. It does no work yet, and does not borrow the session.
     pub fn start_bake(&self, compiled: &Compiled, export: &Export, progress: Progress) -> Bake {
-        let (runtime, disk_cache) = (self.runtime.clone(), self.disk_cache.clone());
-        Bake { runtime, disk_cache, compiled: compiled.clone(), export: export.clone(), progress }
+        Bake {
+            runtime: self.runtime.clone(),
+            disk_cache: self.disk_cache.clone(),
+            sweeper: self.sweeper.clone(),
+            compiled: compiled.clone(),
+            export: export.clone(),
+            progress,
+        }
     }
 }
 
@@ -111,6 +50,7 @@ impl Session {
 pub struct Bake {
     runtime: Arc<Runtime>,
     disk_cache: Option<DiskCache>,
+    sweeper: Sweeper,
     compiled: Compiled,
     export: Export,
     progress: Progress,
@@ -119,66 +59,67 @@ pub struct Bake {
 impl Bake {
     /// Computes the images of the files that are not already as they should be.
     pub fn compute(self) -> Result<ComputedBake, Diagnostic> {
-        let (compiled, export, progress) = (&self.compiled, &self.export, self.progress.clone());
-        if let Some(fault) = compiled.diagnostics().iter().find(|fault| fault.severity() >= export.least_fatal) {
-            return Err(fault.clone().with_severity(Severity::Error));
-        }
-        if compiled.outputs().is_empty() {
-            let error =
-                Diagnostic::error(Code::UNKNOWN_OUTPUT, "the graph has no outputs, so there is nothing to bake");
-            return Err(error.with_help("add one, such as `outputs: {\"height\": \"a_node\"}`"));
-        }
-        let (identity, backend) = (self.runtime.identity(), self.runtime.backend());
+        let planned = self.export.checked_files(&self.compiled)?;
+        let identity = self.runtime.identity();
         let mut files = Vec::new();
-        for (path, recipe) in export.files(compiled)? {
-            let key = Key::of(&[b"file", identity.as_bytes(), recipe.key(compiled).ok_or_else(broken)?.as_bytes()]);
-            let state = if recipe.file.keeps_existing() && path.exists() {
-                State::Current
-            } else {
-                self.remembered(&path, key)
-            };
-            files.push(File { path, recipe, key, state });
+        for (path, recipe) in planned {
+            let recipe_key = recipe.key(&self.compiled).ok_or_else(broken)?;
+            let key = Key::of(&[b"file", identity.as_bytes(), recipe_key.as_bytes()]);
+            let (state, emission_strength) =
+                self.recall(&path, &recipe, key).unwrap_or((State::Computed(Vec::new()), 1.0));
+            files.push(File { path, recipe, key, state, emission_strength });
         }
-        let mut missing: Vec<&mut File> =
-            files.iter_mut().filter(|file| matches!(file.state, State::Computed(_))).collect();
+
+        let backend = self.runtime.backend();
         let mut baked =
             Baked { files: Vec::new(), warnings: Vec::new(), stats: Stats::default(), backend, notes: Vec::new() };
+        let mut missing: Vec<&mut File> =
+            files.iter_mut().filter(|file| matches!(file.state, State::Computed(_))).collect();
         if !missing.is_empty() {
             let recipes = missing.iter().map(|file| Ok(file.recipe.clone())).collect();
-            let rendered = Render::new(&self.runtime, compiled, recipes, progress.clone()).finish()?;
+            let rendered = Render::new(&self.runtime, &self.compiled, recipes, self.progress.clone()).finish()?;
             for (target, file) in missing.iter_mut().enumerate() {
                 file.state = State::Computed(rendered.sources(target)?.1);
             }
-            (baked.stats, baked.backend, baked.notes) = (rendered.stats(), rendered.backend(), rendered.notes().into());
+            baked.stats = rendered.stats();
+            baked.backend = rendered.backend();
+            baked.notes = rendered.notes().into();
         }
-        if let Some((preset, name)) = export.preset.zip(compiled.outputs().iter().find(|name| !has_usage(name))) {
-            let known = "base_color, normal, roughness, metallic, occlusion, height, emissive and opacity";
-            baked.notes.push(format!("`{name}` is written alone, since the `{preset}` preset knows only {known}"));
-        }
-        if export.format != Format::Exr {
-            baked.notes.extend(purpose::guesses(compiled));
-        }
-        // What the CPU made in the GPU's stead must not be remembered as the GPU's.
-        let cache = self.disk_cache.clone().filter(|_| baked.backend == backend);
+        baked.notes.extend(self.export.notes(&self.compiled, files.iter().map(|file| &file.recipe)));
+
         Ok(ComputedBake {
-            runtime: self.runtime.clone(),
-            cache,
-            compiled: compiled.clone(),
+            runtime: self.runtime,
+            // What the CPU made in the GPU's stead must not be remembered as the GPU's.
+            cache: self.disk_cache.filter(|_| baked.backend == backend),
+            sweeper: self.sweeper,
+            compiled: self.compiled,
+            export: self.export,
             files,
             baked,
-            progress,
-            least_fatal: export.least_fatal,
+            progress: self.progress,
         })
     }
 
-    fn remembered(&self, path: &Path, key: Key) -> State {
-        let cached = self.disk_cache.as_ref().and_then(|cache| {
-            let digest = cache.digest(key)?;
-            let is_current = path.is_file() && std::fs::read(path).is_ok_and(|bytes| Key::of(&[&bytes]) == digest);
-            if is_current { Some(State::Current) } else { cache.get(key).map(State::Cached) }
-        });
-        cached.unwrap_or(State::Computed(Vec::new()))
+    /// The state and the emission strength of a file that need not be computed.
+    fn recall(&self, path: &Path, recipe: &Recipe, key: Key) -> Option<(State, f32)> {
+        if recipe.file.keeps_existing() && path.exists() {
+            return Some((State::Current, 1.0));
+        }
+        let cache = self.disk_cache.as_ref()?;
+        let digest = cache.digest(key)?;
+        let strength = match recipe.file.limits_emission() {
+            true => f32::from_le_bytes(cache.get(strength_key(key))?.try_into().ok()?),
+            false => 1.0,
+        };
+        let is_current = path.is_file() && std::fs::read(path).is_ok_and(|bytes| Key::of(&[&bytes]) == digest);
+        let state = if is_current { State::Current } else { State::Cached(cache.get(key)?) };
+        Some((state, strength))
     }
+}
+
+/// An emissive map's strength is cached beside it, so that a bake which computes nothing has the same notes.
+fn strength_key(file: Key) -> Key {
+    Key::of(&[b"emission strength", file.as_bytes()])
 }
 
 struct File {
@@ -186,6 +127,8 @@ struct File {
     recipe: Recipe,
     key: Key,
     state: State,
+    /// As the cache has it. That of a computed file is not known until it is encoded.
+    emission_strength: f32,
 }
 
 enum State {
@@ -200,11 +143,12 @@ enum State {
 pub struct ComputedBake {
     runtime: Arc<Runtime>,
     cache: Option<DiskCache>,
+    sweeper: Sweeper,
     compiled: Compiled,
+    export: Export,
     files: Vec<File>,
     baked: Baked,
     progress: Progress,
-    least_fatal: Severity,
 }
 
 /// What a bake did.
@@ -244,25 +188,45 @@ enum Blemish {
     Translucent(Operand),
 }
 
+/// A file that is encoded, and ready to take its place.
+struct Prepared {
+    /// `None` if the file is already as it should be.
+    staged: Option<Staged>,
+    blemishes: Vec<Blemish>,
+    emission_strength: f32,
+}
+
 impl ComputedBake {
-    /// Encodes every file, and only then replaces any.
+    /// Encodes every file, and only then replaces any. If it is cancelled it stops soon, and leaves nothing behind.
     pub fn write(mut self) -> Result<Baked, Diagnostic> {
-        let staged = self.for_each_file(|file| self.stage(file));
-        let (staged, blemishes): (Vec<_>, Vec<_>) = staged?.into_iter().unzip();
-        for blemish in blemishes.into_iter().flatten() {
-            let warning = self.explain(&blemish);
-            if self.least_fatal == Severity::Warning {
+        self.sweeper.sweep(&self.export.folder);
+        let staging = Staging::new(self.sweeper.clone(), self.progress.clone());
+        let prepared = self.for_each_file(|file| self.prepare(file, &staging));
+        // Cancelling makes encoders and writes fail, and is the cause to report.
+        self.check_cancelled()?;
+        let mut prepared = prepared?;
+
+        for blemish in prepared.iter().flat_map(|file| &file.blemishes) {
+            let warning = self.explain(blemish);
+            self.check_cancelled()?;
+            if self.export.least_fatal == Severity::Warning {
                 return Err(warning.with_severity(Severity::Error));
             }
             if !self.baked.warnings.contains(&warning) {
                 self.baked.warnings.push(warning);
             }
         }
-        self.check_cancelled()?;
-        for (file, staged) in self.files.into_iter().zip(staged) {
-            let written = staged.map(Staged::commit).transpose()?.is_some();
+
+        for (file, prepared) in self.files.iter().zip(&mut prepared) {
+            let written = prepared.staged.take().map(Staged::commit).transpose()?.is_some();
             let kept = !written && file.recipe.file.keeps_existing();
-            self.baked.files.push(WrittenFile { name: file.recipe.file.name().into(), path: file.path, written, kept });
+            let name = file.recipe.file.name().into();
+            self.baked.files.push(WrittenFile { name, path: file.path.clone(), written, kept });
+        }
+
+        let read_beside = |name: &str| std::fs::read_to_string(self.export.folder.join(name)).ok();
+        for (file, prepared) in self.files.into_iter().zip(prepared) {
+            self.baked.notes.extend(file.recipe.file.emission_note(prepared.emission_strength, read_beside));
             if let State::Computed(images) = file.state {
                 images.into_iter().for_each(|image| self.runtime.recycle(image));
             }
@@ -313,25 +277,38 @@ impl ComputedBake {
         }
     }
 
-    fn stage(&self, File { path, recipe, key, state }: &File) -> Result<(Option<Staged>, Vec<Blemish>), Diagnostic> {
+    fn prepare(&self, file: &File, staging: &Staging) -> Result<Prepared, Diagnostic> {
         self.check_cancelled()?;
-        let images: Vec<&Image> = match state {
-            State::Current => return Ok((None, Vec::new())),
-            State::Cached(bytes) => return Ok((Staged::new(path, bytes)?, Vec::new())),
-            State::Computed(images) => images.iter().map(Arc::as_ref).collect(),
+        let staged = match &file.state {
+            State::Current => None,
+            State::Cached(bytes) => staging.stage(&file.path, bytes)?,
+            State::Computed(images) => return self.encode(file, images, staging),
         };
-        let encoded = recipe.file.encode(self.compiled.size(), &images);
+        Ok(Prepared { staged, blemishes: Vec::new(), emission_strength: file.emission_strength })
+    }
+
+    fn encode(&self, file: &File, images: &[Arc<Image>], staging: &Staging) -> Result<Prepared, Diagnostic> {
+        let File { path, recipe, key, .. } = file;
+        let images: Vec<&Image> = images.iter().map(Arc::as_ref).collect();
+        let encoded = recipe.file.encode_unless(&|| self.progress.is_cancelled(), self.compiled.size(), &images);
         let encoded = encoded
             .map_err(|error| Diagnostic::error(Code::IO, format!("cannot encode `{}`: {error}", path.display())))?;
+        let staged = staging.stage(path, &encoded.bytes)?;
+
         let not_finite =
             recipe.file.sources().iter().zip(&recipe.sources).filter(|(output, _)| encoded.not_finite.contains(output));
         let mut blemishes: Vec<Blemish> = not_finite.map(|(_, source)| Blemish::NotFinite(source.clone())).collect();
         blemishes.extend(recipe.sources.first().filter(|_| encoded.translucent).cloned().map(Blemish::Translucent));
+
+        self.check_cancelled()?;
         // A file with a warning is made anew each time, so that the warning is too.
         if let Some(cache) = self.cache.as_ref().filter(|_| blemishes.is_empty()) {
             cache.put(*key, &encoded.bytes);
+            if recipe.file.limits_emission() {
+                cache.put(strength_key(*key), &encoded.emission_strength.to_le_bytes());
+            }
         }
-        Ok((Staged::new(path, &encoded.bytes)?, blemishes))
+        Ok(Prepared { staged, blemishes, emission_strength: encoded.emission_strength })
     }
 
     fn explain(&self, blemish: &Blemish) -> Diagnostic {
@@ -339,7 +316,7 @@ impl ComputedBake {
         let last = if let Operand::Output { node, .. } = operand { *node as usize } else { usize::MAX };
         let (node, diagnostic) = match blemish {
             Blemish::NotFinite(_) => (
-                first_not_finite(&self.runtime, &self.compiled, operand).unwrap_or(last),
+                first_not_finite(&self.runtime, &self.compiled, operand, self.progress.clone()).unwrap_or(last),
                 Diagnostic::warning(Code::NOT_FINITE, "this node is the first to make texels that are NaN or infinite")
                     .with_help("they are written as 0; look for a division by zero, or a root or logarithm of a negative number"),
             ),

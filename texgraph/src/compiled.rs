@@ -1,6 +1,7 @@
 //! A graph that has been flattened and checked.
 
 use crate::Target;
+use crate::inputs::Inputs;
 use crate::pictures::{Found, PictureSource};
 use std::collections::HashMap;
 use std::path::Path;
@@ -27,6 +28,8 @@ pub(crate) struct Parts {
     /// For each flat node, whether those outputs need it.
     pub(crate) needed: Vec<bool>,
     pub(crate) diagnostics: Vec<Diagnostic>,
+    /// The files that it was made from.
+    pub(crate) inputs: Inputs,
     pub(crate) fusion: Fusion,
     pub(crate) times: [Duration; 2],
 }

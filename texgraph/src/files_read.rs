@@ -1,10 +1,13 @@
 //! Which files a session has read, for build tools and for watching.
 
+use crate::Options;
+use crate::inputs::{Input, Inputs, Role};
+use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use texgraph_compiler::Key;
-use texgraph_graph_model::{Files, IndexMap};
+use texgraph_graph_model::{Files, Graph, IndexMap};
 
 /// Files that were read or looked for, with what they held at the time.
 #[derive(Clone)]
@@ -41,32 +44,139 @@ impl FilesRead {
 /// The host's files, with a note of each read.
 pub(crate) struct Recorder {
     files: Arc<dyn Files>,
-    contents: Mutex<IndexMap<(PathBuf, usize), Option<Key>>>,
+    log: Mutex<Log>,
+}
+
+#[derive(Default)]
+struct Log {
+    /// What has been read or looked for since the host last asked.
+    contents: IndexMap<(PathBuf, usize), Option<Key>>,
+    /// Those of them that were read.
+    inputs: Inputs,
+    /// The file of the graph that is being compiled, and what has been read for it so far.
+    compilation: Option<(PathBuf, Inputs)>,
+    /// What each MaterialX document included when it was last opened.
+    includes: HashMap<PathBuf, Inputs>,
+    /// The file that the session's tokens came from.
+    tokens: Inputs,
 }
 
 impl Recorder {
     pub(crate) fn new(files: Arc<dyn Files>) -> Self {
-        Self { files, contents: Mutex::default() }
+        Self { files, log: Mutex::default() }
+    }
+
+    fn log(&self) -> MutexGuard<'_, Log> {
+        self.log.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn take(&self) -> FilesRead {
-        let contents = std::mem::take(&mut *self.contents.lock().unwrap_or_else(PoisonError::into_inner));
-        FilesRead { files: self.files.clone(), contents }
+        let mut log = self.log();
+        log.inputs = Inputs::default();
+        FilesRead { files: self.files.clone(), contents: std::mem::take(&mut log.contents) }
     }
 
-    /// A file's bytes and their key.
+    /// What has been read since the last [`take`](Self::take).
+    pub(crate) fn inputs(&self) -> Inputs {
+        self.log().inputs.clone()
+    }
+
+    /// Starts a list of what one compilation reads, with what was read for it beforehand.
+    pub(crate) fn begin_compilation(&self, graph: &Graph, options: &Options) {
+        let path = graph.span.source().map_or(Path::new("<graph>"), |source| source.path());
+        let mut inputs = Inputs::default();
+        inputs.add(self.files.canonical(path), Input { path: path.into(), role: Role::Graph, reader: None });
+
+        let mut log = self.log();
+        inputs.add_all(&log.tokens);
+        if let Some(includes) = log.includes.get(path) {
+            inputs.add_all(includes);
+        }
+        log.compilation = Some((path.into(), inputs));
+        drop(log);
+
+        // A picture that was supplied is the user's own, even if no node turns out to read it.
+        for picture in options.picture_files() {
+            self.note_input(Role::Picture, None, picture);
+        }
+    }
+
+    pub(crate) fn end_compilation(&self) -> Inputs {
+        self.log().compilation.take().map(|(_, inputs)| inputs).unwrap_or_default()
+    }
+
+    /// Says which file the session's tokens now come from, if any.
+    pub(crate) fn set_tokens_file(&self, path: Option<&Path>) {
+        let mut tokens = Inputs::default();
+        if let Some(path) = path {
+            tokens.add(self.files.canonical(path), Input { path: path.into(), role: Role::Tokens, reader: None });
+        }
+        self.log().tokens = tokens;
+    }
+
+    /// The files as a MaterialX document that is being opened sees them.
+    pub(crate) fn included_by<'a>(&'a self, document: &'a Path) -> impl Files + 'a {
+        self.log().includes.remove(document);
+        Includes { recorder: self, document }
+    }
+
+    /// A picture's bytes and their key.
     pub(crate) fn read_keyed(&self, path: &Path, limit: usize) -> io::Result<(Vec<u8>, Key)> {
+        self.read_as(Role::Picture, None, path, limit)
+    }
+
+    /// A file's bytes and their key. `document` is the one that includes it, if any does.
+    pub(crate) fn read_as(
+        &self,
+        role: Role,
+        document: Option<&Path>,
+        path: &Path,
+        limit: usize,
+    ) -> io::Result<(Vec<u8>, Key)> {
         let read = self.files.read(path, limit);
         let key = fingerprint(&read, limit);
         // The first look counts, so that a file which changes between two looks is seen to have changed.
-        self.contents.lock().unwrap_or_else(PoisonError::into_inner).entry((path.into(), limit)).or_insert(key);
+        self.log().contents.entry((path.into(), limit)).or_insert(key);
+        // A limit of 0 only asks whether the file is there.
+        if read.is_ok() && limit > 0 {
+            self.note_input(role, document, path);
+        }
         Ok((read?, key.unwrap_or(Key::from_bytes([0; 16]))))
+    }
+
+    fn note_input(&self, role: Role, document: Option<&Path>, path: &Path) {
+        let canonical = self.files.canonical(path);
+        let mut input = Input { path: path.into(), role, reader: document.map(Path::to_owned) };
+        let log = &mut *self.log();
+        if let Some(document) = document {
+            log.includes.entry(document.into()).or_default().add(canonical.clone(), input.clone());
+        } else if let Some((graph, inputs)) = &mut log.compilation {
+            input.reader = Some(graph.clone());
+            inputs.add(canonical.clone(), input.clone());
+        }
+        log.inputs.add(canonical, input);
     }
 }
 
+struct Includes<'a> {
+    recorder: &'a Recorder,
+    document: &'a Path,
+}
+
+impl Files for Includes<'_> {
+    fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+        self.recorder.read_as(Role::Include, Some(self.document), path, limit).map(|(bytes, _)| bytes)
+    }
+
+    fn canonical(&self, path: &Path) -> PathBuf {
+        self.recorder.canonical(path)
+    }
+}
+
+/// The files as the search for node types sees them.
 impl Files for Recorder {
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        self.read_keyed(path, limit).map(|(bytes, _)| bytes)
+        self.read_as(Role::NodeType, None, path, limit).map(|(bytes, _)| bytes)
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {

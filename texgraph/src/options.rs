@@ -91,6 +91,13 @@ impl Options {
         self
     }
 
+    pub(crate) fn picture_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.inputs.values().filter_map(|input| match input {
+            Input::Picture(PictureSource::File(path)) => Some(path),
+            _ => None,
+        })
+    }
+
     pub(crate) fn size_for(&self, graph: &Graph) -> [u32; 2] {
         let longer = f64::from(graph.size[0].max(graph.size[1]));
         let scaled =

@@ -276,10 +276,15 @@ impl Rendered {
 }
 
 /// Runs a pass per node for an operand, and gives the first flat node whose image is not finite.
-pub(crate) fn first_not_finite(runtime: &Runtime, compiled: &Compiled, operand: &Operand) -> Option<usize> {
+pub(crate) fn first_not_finite(
+    runtime: &Runtime,
+    compiled: &Compiled,
+    operand: &Operand,
+    progress: Progress,
+) -> Option<usize> {
     let plan =
         Arc::new(compiled.0.program.plan(&[(String::new(), operand.clone())], Fusion::PassPerNode, &mut NoHistory));
-    let mut job = start(runtime, compiled, plan.clone(), Progress::default()).ok()?;
+    let mut job = start(runtime, compiled, plan.clone(), progress).ok()?;
     for step in &plan.steps {
         let is_last = runtime.advance(&mut job).ok()?;
         for write in &step.writes {

@@ -2,9 +2,11 @@
 
 use crate::compiled::Parts;
 use crate::files_read::Recorder;
+use crate::inputs::Role;
 use crate::options::Input;
 use crate::pictures::{Found, KnownPictures, PictureShelf};
 use crate::purpose::purpose_of;
+use crate::temporary::Sweeper;
 use crate::{Compiled, Config, FilesRead, Options};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -13,7 +15,7 @@ use std::time::Instant;
 use texgraph_compiler::{Compiler, INPUT, MESH_MAP, is_reference};
 use texgraph_flatten::{FlattenOptions, TypeSearch, flatten};
 use texgraph_graph_model::{
-    Catalog, Code, Diagnostic, Fault, Files, Graph, IndexMap, Kind, MAX_FILE_BYTES, Name, Node, NodeType, Ron, Source,
+    Catalog, Code, Diagnostic, Fault, Graph, IndexMap, Kind, MAX_FILE_BYTES, Name, Node, NodeType, Ron, Source,
 };
 use texgraph_library::Library;
 use texgraph_resolvers::{Chain, Expressions, Tokens, Variation};
@@ -35,6 +37,7 @@ pub struct Session {
     pictures: KnownPictures,
     pub(crate) runtime: Arc<Runtime>,
     pub(crate) disk_cache: Option<DiskCache>,
+    pub(crate) sweeper: Sweeper,
 }
 
 struct Types {
@@ -69,6 +72,7 @@ impl Session {
             pictures: KnownPictures::new(config.files),
             runtime: Arc::new(Runtime::new(config.runtime)),
             disk_cache: config.disk_cache,
+            sweeper: Sweeper::default(),
         }
     }
 
@@ -76,27 +80,29 @@ impl Session {
     ///
     /// It fails only if there is no graph to speak of; lesser faults come with compiling it.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Graph, Diagnostic> {
-        let source = self.read_source(path.as_ref())?;
+        let source = self.read_source(path.as_ref(), Role::Graph)?;
         match texgraph_materialx::is_document(path.as_ref()) {
-            true => texgraph_materialx::read(&source, &self.types.files),
+            true => texgraph_materialx::read(&source, &self.types.files.included_by(path.as_ref())),
             false => Graph::read(&source),
         }
     }
 
     /// Replaces the table for `@` keys with the one in a file.
     pub fn load_tokens(&mut self, path: impl AsRef<Path>) -> Result<(), Vec<Diagnostic>> {
-        self.set_tokens(Tokens::read(&self.read_source(path.as_ref()).map_err(|error| vec![error])?)?);
+        self.set_tokens(Tokens::read(&self.read_source(path.as_ref(), Role::Tokens).map_err(|error| vec![error])?)?);
+        self.types.files.set_tokens_file(Some(path.as_ref()));
         Ok(())
     }
 
     /// Replaces the table for `@` keys.
     pub fn set_tokens(&mut self, tokens: Tokens) {
+        self.types.files.set_tokens_file(None);
         self.resolvers.pop();
         self.resolvers = std::mem::take(&mut self.resolvers).with(tokens);
     }
 
-    fn read_source(&self, path: &Path) -> Result<Arc<Source>, Diagnostic> {
-        let bytes = self.types.files.read(path, MAX_FILE_BYTES).map_err(|error| {
+    fn read_source(&self, path: &Path, role: Role) -> Result<Arc<Source>, Diagnostic> {
+        let (bytes, _) = self.types.files.read_as(role, None, path, MAX_FILE_BYTES).map_err(|error| {
             let message = match error.kind() {
                 std::io::ErrorKind::NotFound => format!("there is no file `{}`", path.display()),
                 _ => format!("cannot read `{}`: {error}", path.display()),
@@ -109,6 +115,25 @@ impl Session {
     /// The files that have been read or looked for since this was last asked.
     pub fn take_files_read(&self) -> FilesRead {
         self.types.files.take()
+    }
+
+    /// Refuses writes of which one would replace a file that has been read since
+    /// [`take_files_read`](Self::take_files_read), by whatever path. Each comes with the words for what it writes.
+    ///
+    /// A bake protects its own graph's files without this. It is for a batch, and for files that the host writes.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("wall.ron");
+    /// # texgraph::save_file(&path, b"Graph()")?;
+    /// let session = texgraph::Session::default();
+    /// session.open(&path)?;
+    /// let refusal = session.check_writes([("the log", path.as_path())]).unwrap_err();
+    /// assert!(refusal.message().contains("over the graph"));
+    /// # Ok::<(), texgraph::Diagnostic>(())
+    /// ```
+    pub fn check_writes<'a>(&self, writes: impl IntoIterator<Item = (&'a str, &'a Path)>) -> Result<(), Diagnostic> {
+        self.types.files.inputs().check_writes(writes)
     }
 
     /// The library folders, in the order that they are searched.
@@ -129,6 +154,7 @@ impl Session {
     /// Flattens and checks a graph. A broken one still gives every image that can be made, and says what is wrong.
     pub fn compile(&mut self, graph: impl Into<Arc<Graph>>, options: &Options) -> Compiled {
         let (graph, started) = (graph.into(), Instant::now());
+        self.types.files.begin_compilation(&graph, options);
         let mut diagnostics = Vec::new();
         let mut pictures = PictureShelf::new(&self.types.files, &mut self.pictures);
         let walk = self.types.flatten_options(&graph, options, &mut pictures, &mut diagnostics);
@@ -180,6 +206,7 @@ impl Session {
             outputs,
             needed,
             diagnostics,
+            inputs: self.types.files.end_compilation(),
             fusion: options.fusion,
             times,
         })

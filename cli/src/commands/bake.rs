@@ -1,33 +1,28 @@
 //! `texgraph bake`: one graph or a batch, each encoded while the next is computed.
 
-use super::{Context, stem};
+use super::{Batch, Context, stem};
 use crate::arguments::{Bake, Seeds};
 use crate::progress::Bar;
 use crate::report::{count, milliseconds};
+use crate::signals::uninterrupted;
 use serde_json::{Value, json};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 use texgraph::{Baked, Code, Compiled, Diagnostic, DiskCache, Export, FilesRead, Progress};
 
 const MOST_SEEDS: i64 = 100_000;
 
-pub(super) fn run(mut context: Context, arguments: &Bake, cache: Option<DiskCache>) -> ExitCode {
-    let progress = Progress::default();
-    let interrupted = progress.clone();
-    // A host that has a handler of its own keeps it. A second Ctrl-C does not wait.
-    _ = ctrlc::set_handler(
-        move || if interrupted.is_cancelled() { std::process::exit(130) } else { interrupted.cancel() },
-    );
+pub(super) fn run(mut context: Context, arguments: &Bake, cache: Option<DiskCache>, progress: &Progress) -> ExitCode {
     let mut watch = arguments.watch.then(super::watch::Watch::new).and_then(|watch| context.report.accept(watch));
     loop {
-        let files_read = round(&mut context, arguments, &progress);
+        let files_read = round(&mut context, arguments, progress);
         cache.iter().for_each(DiskCache::trim);
         let status = context.report.finish();
         let Some(watch) = watch.as_mut().filter(|_| !progress.is_cancelled()) else { return status };
         let kept = if status == ExitCode::SUCCESS { "" } else { "the last good files are kept; " };
         context.report.note(&format!("{kept}watching {} (Ctrl-C stops)", count(files_read.found().len(), "file")));
-        if !watch.wait(&files_read, &progress) {
+        if !watch.wait(&files_read, progress) {
             return ExitCode::SUCCESS;
         }
     }
@@ -53,14 +48,14 @@ struct Outcome {
 
 fn round(context: &mut Context, arguments: &Bake, progress: &Progress) -> FilesRead {
     context.report.set("graphs", json!([]));
-    if let Some(jobs) = jobs(context, arguments) {
+    if let Some(jobs) = jobs(context, arguments, progress) {
         bake_all(context, arguments, &jobs, progress);
     }
     context.write_depfile()
 }
 
-/// Compiles each file once, and makes sure that no two jobs would write the same file.
-fn jobs<'a>(context: &mut Context, arguments: &'a Bake) -> Option<Vec<Job<'a>>> {
+/// Compiles each file once, and makes sure that no job would write a file that any job reads or another writes.
+fn jobs<'a>(context: &mut Context, arguments: &'a Bake, progress: &Progress) -> Option<Vec<Job<'a>>> {
     context.load_tokens(&arguments.settings)?;
     let seeds: Vec<Option<i64>> = match &arguments.settings.seed {
         Some(Seeds::Range(range)) if range.end().saturating_sub(*range.start()) >= MOST_SEEDS => {
@@ -70,30 +65,48 @@ fn jobs<'a>(context: &mut Context, arguments: &'a Bake) -> Option<Vec<Job<'a>>> 
         Some(Seeds::Range(range)) => range.clone().map(Some).collect(),
         _ => vec![None],
     };
-    let (mut jobs, mut paths) = (Vec::new(), Vec::<PathBuf>::new());
+    let mut jobs = Vec::new();
+    let mut batch = Batch::default();
     for file in &arguments.files {
-        let (started, options) =
-            (Instant::now(), seeds[0].into_iter().fold(arguments.settings.options(), texgraph::Options::seed));
-        let compiled =
-            context.report.accept(context.session.open(file)).map(|graph| context.session.compile(graph, &options));
-        let mut first = compiled
-            .filter(|compiled| context.report.complain(compiled.diagnostics()))
-            .map(|compiled| (compiled, started.elapsed()));
+        let mut first = compile_first(context, arguments, file, seeds[0]);
+        let mut paths = Vec::new();
+        let mut exports = Vec::new();
         for &seed in &seeds {
-            let stem = arguments.name.clone().unwrap_or_else(|| stem(file))
-                + &seed.map_or(String::new(), |seed| format!("_{seed}"));
-            let export = arguments
-                .preset
-                .into_iter()
-                .fold(Export::new(&arguments.out, stem).format(arguments.format), Export::preset);
-            let export = if context.report.deny_warnings { export.deny_warnings() } else { export };
-            first = first.filter(|(compiled, _)| {
-                context.report.accept(export.paths(compiled)).map(|own| paths.extend(own)).is_some()
-            });
+            if progress.is_cancelled() {
+                return context.report.accept(Err(cancelled()));
+            }
+            let export = arguments.destination.export(&stem(file), seed);
+            if let Some((compiled, _)) = &first {
+                match context.report.accept(export.check(compiled)) {
+                    Some(own) => paths.extend(own),
+                    None => first = None,
+                }
+            }
+            exports.push(if context.report.deny_warnings { export.deny_warnings() } else { export });
+        }
+        if first.is_some() {
+            batch.add(file, paths);
+        }
+        for (&seed, export) in seeds.iter().zip(exports) {
             jobs.push(Job { file, seed, export, first: first.clone(), is_first: seed == seeds[0] });
         }
     }
-    context.report.accept(Export::check_distinct(paths.iter().map(PathBuf::as_path))).map(|()| jobs)
+    context.check_writes(batch.writes())?;
+    Some(jobs)
+}
+
+/// A file compiled for its first seed, unless it has errors, and how long that took.
+fn compile_first(
+    context: &mut Context,
+    arguments: &Bake,
+    file: &Path,
+    seed: Option<i64>,
+) -> Option<(Compiled, Duration)> {
+    let started = Instant::now();
+    let options = seed.into_iter().fold(arguments.settings.options(), texgraph::Options::seed);
+    let graph = context.report.accept(context.session.open(file))?;
+    let compiled = context.session.compile(graph, &options);
+    context.report.complain(compiled.diagnostics()).then(|| (compiled, started.elapsed()))
 }
 
 fn bake_all(context: &mut Context, arguments: &Bake, jobs: &[Job], progress: &Progress) {
@@ -121,11 +134,14 @@ fn bake_all(context: &mut Context, arguments: &Bake, jobs: &[Job], progress: &Pr
             finish_writing(context);
             may_overlap =
                 position + 1 < jobs.len() && computed.as_ref().is_some_and(texgraph::ComputedBake::leaves_room);
-            writing = computed.map(|bake| {
-                scope.spawn(|| {
+            writing = computed.and_then(|bake| {
+                let write = || {
                     let started = Instant::now();
-                    (bake.write(), started.elapsed())
-                })
+                    (uninterrupted(|| bake.write()), started.elapsed())
+                };
+                let thread = std::thread::Builder::new().spawn_scoped(scope, write);
+                let no_thread = |error| Diagnostic::error(Code::LIMIT, format!("cannot start a thread: {error}"));
+                context.report.accept(thread.map_err(no_thread))
             });
             outcomes.push(outcome);
         }
@@ -133,9 +149,13 @@ fn bake_all(context: &mut Context, arguments: &Bake, jobs: &[Job], progress: &Pr
     bar.hide(&mut context.report);
     outcomes.pop();
     if progress.is_cancelled() && outcomes.iter().any(|outcome| outcome.baked.is_none()) {
-        context.report.complain([&Diagnostic::error(Code::CANCELLED, "the work was cancelled")]);
+        context.report.complain([&cancelled()]);
     }
     context.report.set("graphs", jobs.iter().zip(&outcomes).map(|(job, outcome)| to_json(job, outcome)).collect());
+}
+
+fn cancelled() -> Diagnostic {
+    Diagnostic::error(Code::CANCELLED, "the work was cancelled")
 }
 
 fn compute(

@@ -2,6 +2,7 @@
 
 use super::{Context, stem};
 use crate::arguments::OneGraph;
+use crate::signals::uninterrupted;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::path::Path;
@@ -21,25 +22,28 @@ pub(super) fn run(context: &mut Context, graph: &OneGraph, folder: &Path) -> Opt
     let compiled = context.compile(graph)?;
     let (plan, stem) = (compiled.plan(), stem(&graph.file));
     context.report.complain(&compiled.validate(&plan)).then_some(())?;
-    let mut save = |name: String, text: String| {
-        let path = folder.join(name);
-        context.report.accept(save_file(&path, text.as_bytes()))?;
-        context.wrote(&path);
-        context.report.say(&path.to_string_lossy());
-        Some(Value::from(path.to_string_lossy()))
-    };
-    let plan_path = save(format!("{stem}.plan.json"), format!("{:#}\n", with_origins(&compiled, &plan)))?;
-    let mut shaders = Vec::new();
+
+    let mut files = vec![(folder.join(format!("{stem}.plan.json")), format!("{:#}\n", with_origins(&compiled, &plan)))];
     for (number, step) in plan.steps.iter().enumerate() {
         // The bands of a fused pass share their shader.
         let parts = if step.algorithm.is_some() { &step.dispatches[..] } else { &step.dispatches[..1] };
         for (part, dispatch) in parts.iter().enumerate() {
             let part = if parts.len() > 1 { format!("_{part}") } else { String::new() };
-            shaders.push(save(format!("{stem}_{number:03}{part}.wgsl"), commented(&compiled, &plan, step, dispatch))?);
+            let path = folder.join(format!("{stem}_{number:03}{part}.wgsl"));
+            files.push((path, commented(&compiled, &plan, step, dispatch)));
         }
     }
-    context.report.set("plan", plan_path);
-    context.report.set("shaders", shaders.into());
+    let roles = std::iter::once("the plan").chain(std::iter::repeat("a shader"));
+    context.check_writes(roles.zip(files.iter().map(|(path, _)| path.as_path())))?;
+
+    for (path, text) in &files {
+        context.report.accept(uninterrupted(|| save_file(path, text.as_bytes())))?;
+        context.wrote(path);
+        context.report.say(&path.to_string_lossy());
+    }
+    let mut paths = files.iter().map(|(path, _)| Value::from(path.to_string_lossy()));
+    context.report.set("plan", paths.next().into());
+    context.report.set("shaders", paths.collect());
     context.report.set("passes", plan.steps.len().into());
     Some(())
 }

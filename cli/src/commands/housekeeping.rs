@@ -2,6 +2,7 @@
 
 use crate::arguments::{Arguments, CacheAction};
 use crate::report::{Report, mebibytes};
+use crate::signals::uninterrupted;
 use clap::CommandFactory;
 use serde_json::json;
 use std::path::Path;
@@ -24,7 +25,7 @@ pub(super) fn new(report: &mut Report, file: &Path, from: Option<&str>) -> Optio
         let error = Diagnostic::error(Code::IO, format!("`{}` exists already, and is left as it is", file.display()));
         return report.accept(Err(error.with_help("choose another name")));
     }
-    report.accept(save_file(file, text.as_bytes()))?;
+    report.accept(uninterrupted(|| save_file(file, text.as_bytes())))?;
     report.say(&format!("wrote {0}; see it with `texgraph preview {0}`", file.display()));
     report.set("path", file.to_string_lossy().into());
     Some(())

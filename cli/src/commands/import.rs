@@ -1,6 +1,7 @@
 //! `texgraph import`: a MaterialX document as a graph file.
 
 use super::Context;
+use crate::signals::uninterrupted;
 use std::path::Path;
 use texgraph::{Code, Diagnostic, Document, Options};
 
@@ -17,7 +18,8 @@ pub(super) fn run(context: &mut Context, file: &Path, out: Option<&Path>) -> Opt
     context.report.complain(compiled.diagnostics()).then_some(())?;
     let text = match out {
         Some(out) => {
-            context.report.accept(document.save_as(&context.session, out))?;
+            context.check_writes([("the imported graph", out)])?;
+            context.report.accept(uninterrupted(|| document.save_as(&context.session, out)))?;
             context.wrote(out);
             context.report.say(&format!("wrote {}", out.display()));
             context.report.set("path", out.to_string_lossy().into());

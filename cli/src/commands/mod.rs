@@ -12,12 +12,15 @@ mod watch;
 
 use crate::arguments::{Arguments, Command, OneGraph, Seeds, Settings};
 use crate::report::Report;
+use crate::signals::Signals;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use texgraph::{Code, Compiled, Config, Diagnostic, FilesRead, Graph, Options, Rendered, Session, Target};
+use texgraph::{Code, Compiled, Config, Diagnostic, Export, FilesRead, Graph, Options, Rendered, Session, Target};
 
 pub(crate) fn run(config: Config, arguments: Arguments) -> ExitCode {
-    let config = arguments.libraries.iter().fold(arguments.machine.configure(config), Config::library);
+    let cache = arguments.machine.disk_cache();
+    let signals = Signals::watch(cache.clone());
+    let config = arguments.libraries.iter().fold(arguments.machine.configure(config, cache.clone()), Config::library);
     let report = Report::new(arguments.json, arguments.deny_warnings);
     let mut context =
         Context { session: Session::new(config), report, depfile: arguments.depfile, written: Vec::new() };
@@ -30,8 +33,8 @@ pub(crate) fn run(config: Config, arguments: Arguments) -> ExitCode {
     }
     // A command gives `None` when it stops early, having reported why.
     let _: Option<()> = match &arguments.command {
-        Command::Bake(bake) => return bake::run(context, bake, arguments.machine.disk_cache()),
-        Command::Check { files, settings } => check::run(&mut context, files, settings),
+        Command::Bake(bake) => return bake::run(context, bake, cache, &signals.cancel_first()),
+        Command::Check(check) => check::run(&mut context, check),
         Command::Sample { graph, at } => sample::run(&mut context, graph, at),
         Command::Flatten(graph) => compile::flatten(&mut context, graph),
         Command::Compile { graph, out } => compile::run(&mut context, graph, out),
@@ -39,15 +42,15 @@ pub(crate) fn run(config: Config, arguments: Arguments) -> ExitCode {
         Command::Preview { graph, out, nodes: true } => preview::nodes(&mut context, graph, out.as_deref()),
         Command::Info(graph) => describe::info(&mut context, graph),
         Command::Nodes { name } => describe::nodes(&mut context, name.as_deref()),
-        Command::New { file, from } => housekeeping::new(&mut context.report, file, from.as_deref()),
+        Command::New { file, from } => context
+            .check_writes([("the new graph", file.as_path())])
+            .and_then(|()| housekeeping::new(&mut context.report, file, from.as_deref())),
         Command::Import { file, out } => import::run(&mut context, file, out.as_deref()),
         Command::Explain { code } => housekeeping::explain(&mut context.report, code.as_deref()),
         Command::Cache { action } => housekeeping::cache(&mut context.report, action, arguments.machine.cache_folder()),
         Command::Completions { shell } => housekeeping::completions(&mut context.report, *shell),
     };
-    if let (Command::Sample { .. } | Command::Preview { .. }, Some(cache)) =
-        (&arguments.command, arguments.machine.disk_cache())
-    {
+    if let (Command::Sample { .. } | Command::Preview { .. }, Some(cache)) = (&arguments.command, cache) {
         cache.trim();
     }
     context.write_depfile();
@@ -67,8 +70,22 @@ impl Context {
         self.written.push(path.into());
     }
 
+    /// Makes sure that these files and the depfile would replace neither each other nor anything that has been read.
+    ///
+    /// A command calls it when it has read everything, and before it writes anything.
+    fn check_writes<'a>(&mut self, writes: impl IntoIterator<Item = (&'a str, &'a Path)>) -> Option<()> {
+        let mut writes: Vec<(&str, &Path)> = writes.into_iter().collect();
+        writes.extend(self.depfile.as_deref().map(|depfile| ("the depfile", depfile)));
+        self.report.accept(Export::check_distinct(writes.iter().map(|&(_, path)| path)))?;
+        self.report.accept(self.session.check_writes(writes))
+    }
+
     /// Writes the depfile, if one was asked for and all went well, and gives the files that were read.
     fn write_depfile(&mut self) -> FilesRead {
+        if self.depfile.is_some() && !self.report.has_errors() {
+            // This is the only check for a command that writes nothing else.
+            self.check_writes([]);
+        }
         let (files_read, written) = (self.session.take_files_read(), std::mem::take(&mut self.written));
         if let Some(depfile) = self.depfile.as_ref().filter(|_| !self.report.has_errors()) {
             // Where a command makes no file, its depfile stands as its own target.
@@ -112,6 +129,20 @@ impl Context {
         let rendered = self.report.accept(rendered)?;
         rendered.notes().iter().for_each(|note| self.report.note(&format!("note: {note}")));
         self.report.complain(rendered.diagnostics()).then_some(rendered)
+    }
+}
+
+/// The files that the graphs of a batch would write.
+#[derive(Default)]
+struct Batch(Vec<(String, Vec<PathBuf>)>);
+
+impl Batch {
+    fn add(&mut self, graph: &Path, paths: Vec<PathBuf>) {
+        self.0.push((format!("an output of `{}`", graph.display()), paths));
+    }
+
+    fn writes(&self) -> impl Iterator<Item = (&str, &Path)> {
+        self.0.iter().flat_map(|(what, paths)| paths.iter().map(|path| (what.as_str(), path.as_path())))
     }
 }
 

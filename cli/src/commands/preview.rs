@@ -2,6 +2,7 @@
 
 use super::{Context, output_targets, stem};
 use crate::arguments::OneGraph;
+use crate::signals::uninterrupted;
 use std::path::{Path, PathBuf};
 use texgraph::preview::encode_srgb_png;
 use texgraph::{Code, Diagnostic, Image, Target, save_file};
@@ -13,9 +14,10 @@ pub(super) fn material(context: &mut Context, graph: &OneGraph, out: Option<&Pat
     context.report.declare(&["path"]);
     context.report.accept(check_name(out))?;
     let compiled = context.compile(graph)?;
+    let path = destination(context, out, format!("{}_preview.png", stem(&graph.file)))?;
     let rendered = context.render(&compiled, &output_targets(&compiled))?;
     let picture = context.report.accept(rendered.preview())?;
-    save(context, &picture, out, format!("{}_preview.png", stem(&graph.file)))
+    save(context, &picture, &path)
 }
 
 pub(super) fn nodes(context: &mut Context, graph: &OneGraph, out: Option<&Path>) -> Option<()> {
@@ -28,6 +30,7 @@ pub(super) fn nodes(context: &mut Context, graph: &OneGraph, out: Option<&Path>)
         .session
         .compile(authored, &if graph.settings.size.is_none() { options.longer_side(side) } else { options });
     context.report.complain(compiled.diagnostics()).then_some(())?;
+    let path = destination(context, out, format!("{}_nodes.png", stem(&graph.file)))?;
     let mut cells = Vec::new();
     for id in compiled.graph().nodes.keys() {
         let outputs = compiled.node(&[id]).map(|node| node.outputs).unwrap_or_default();
@@ -51,7 +54,7 @@ pub(super) fn nodes(context: &mut Context, graph: &OneGraph, out: Option<&Path>)
     let (labels, targets): (Vec<String>, Vec<Target>) = cells.into_iter().unzip();
     let rendered = context.render(&compiled, &targets)?;
     let sheet = context.report.accept(rendered.try_sheet(&labels, CELL_SIDE))?;
-    save(context, &sheet, out, format!("{}_nodes.png", stem(&graph.file)))
+    save(context, &sheet, &path)
 }
 
 fn check_name(out: Option<&Path>) -> Result<(), Diagnostic> {
@@ -64,10 +67,17 @@ fn check_name(out: Option<&Path>) -> Result<(), Diagnostic> {
     }
 }
 
-fn save(context: &mut Context, picture: &Image, out: Option<&Path>, default_name: String) -> Option<()> {
+/// Where the picture goes, unless that is a file that the graph reads.
+fn destination(context: &mut Context, out: Option<&Path>, default_name: String) -> Option<PathBuf> {
     let path = out.map_or_else(|| Path::new("out").join(default_name), PathBuf::from);
-    context.report.accept(save_file(&path, &encode_srgb_png(picture)))?;
-    context.wrote(&path);
+    context.check_writes([("the preview", path.as_path())])?;
+    Some(path)
+}
+
+fn save(context: &mut Context, picture: &Image, path: &Path) -> Option<()> {
+    let bytes = encode_srgb_png(picture);
+    context.report.accept(uninterrupted(|| save_file(path, &bytes)))?;
+    context.wrote(path);
     context.report.say(&path.to_string_lossy());
     context.report.set("path", path.to_string_lossy().into());
     Some(())

@@ -1,6 +1,6 @@
 //! How much memory encoding takes.
 
-use super::{ExportFile, Format};
+use super::{Emission, ExportFile, Format};
 
 impl ExportFile {
     /// The most bytes that encoding holds at once, besides the sources. It assumes texels that do not compress.
@@ -16,6 +16,8 @@ impl ExportFile {
             // The packed floats, two copies of the next level, alpha's own levels, and the blocks twice over.
             Format::Ktx2 | Format::Dds => 6 * channels + 8,
         };
-        u64::from(width) * u64::from(height) * per_texel
+        // A bright emissive map is first divided into a copy.
+        let dimmed = if matches!(map.emission, Some(Emission::Scaled { .. })) { 4 * channels } else { 0 };
+        u64::from(width) * u64::from(height) * (per_texel + dimmed)
     }
 }

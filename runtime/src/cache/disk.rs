@@ -7,8 +7,8 @@ use super::entry::{self, Entry, HEADER_BYTES};
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, SystemTime};
 use texgraph_compiler::Key;
 
@@ -43,6 +43,8 @@ pub struct DiskCache {
     folder: Arc<Path>,
     budget: u64,
     written_since_trim: Arc<AtomicU64>,
+    /// Held for reading while a temporary file exists.
+    is_closed: Arc<RwLock<bool>>,
 }
 
 /// The extent of a [`DiskCache`].
@@ -68,7 +70,12 @@ struct Listed {
 impl DiskCache {
     /// A cache in this folder, which is made when something is first stored.
     pub fn new(folder: impl Into<PathBuf>, budget_bytes: u64) -> Self {
-        Self { folder: folder.into().into(), budget: budget_bytes, written_since_trim: Arc::default() }
+        Self {
+            folder: folder.into().into(),
+            budget: budget_bytes,
+            written_since_trim: Arc::default(),
+            is_closed: Arc::default(),
+        }
     }
 
     /// The folder.
@@ -121,6 +128,12 @@ impl DiskCache {
         }
         let tally = [TALLY_SIGNATURE, seconds(now), bytes].map(u64::to_le_bytes);
         _ = self.replace(TALLY, |file| file.write_all(tally.as_flattened()));
+    }
+
+    /// Waits for the writes of this cache and its clones, and allows no more, so that an exit leaves no temporary file.
+    #[doc(hidden)]
+    pub fn close(&self) {
+        *self.is_closed.write().unwrap_or_else(PoisonError::into_inner) = true;
     }
 
     /// Counts what is stored.
@@ -182,6 +195,10 @@ impl DiskCache {
 
     /// Writes a file under a temporary name, and gives it its own once it is complete.
     pub(super) fn replace(&self, name: &str, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+        let is_closed = self.is_closed.read().unwrap_or_else(PoisonError::into_inner);
+        if *is_closed {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
         fs::create_dir_all(&self.folder)?;
         let mut builder = tempfile::Builder::new();
         builder.prefix("").rand_bytes(TEMPORARY_LETTERS).suffix(TEMPORARY_SUFFIX);

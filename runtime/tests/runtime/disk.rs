@@ -175,3 +175,12 @@ fn a_full_disk_leaves_no_part_of_an_entry() {
     assert!(command.args(WRITER).env("TEXGRAPH_TEST_FOLDER", folder.path()).output().unwrap().status.success());
     assert_eq!(files(folder.path()), [folder.path().join("size.texgraph-journal")]);
 }
+
+#[test]
+fn a_closed_cache_starts_no_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let cache = DiskCache::new(folder.path(), 1 << 20);
+    cache.clone().close();
+    cache.put(key(1), b"late");
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+}

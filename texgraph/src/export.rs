@@ -1,0 +1,158 @@
+//! Which files a bake writes, and what rules that out before any work is done.
+
+use crate::paths::real_path;
+use crate::target::{Recipe, recipes};
+use crate::{Compiled, purpose};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use texgraph_graph_model::{Code, Diagnostic, Severity};
+use texgraph_images::{Format, Preset, has_usage};
+
+/// The longest name of a file: in bytes on Linux, and in UTF-16 units on Windows and macOS.
+const LONGEST_NAME: usize = 255;
+
+/// Where and how a graph's outputs are written: as `<folder>/<stem>_<output>.png`, unless told otherwise.
+#[derive(Clone, Debug)]
+pub struct Export {
+    pub(crate) folder: PathBuf,
+    stem: String,
+    format: Format,
+    preset: Option<Preset>,
+    pub(crate) least_fatal: Severity,
+}
+
+impl Export {
+    /// PNG files in a folder, with no preset.
+    pub fn new(folder: impl Into<PathBuf>, stem: impl Into<String>) -> Self {
+        Self {
+            folder: folder.into(),
+            stem: stem.into(),
+            format: Format::Png,
+            preset: None,
+            least_fatal: Severity::Error,
+        }
+    }
+
+    /// Chooses the files' format.
+    pub fn format(self, format: Format) -> Self {
+        Self { format, ..self }
+    }
+
+    /// Packs and names the maps for an engine, and adds that engine's own files.
+    pub fn preset(self, preset: Preset) -> Self {
+        Self { preset: Some(preset), ..self }
+    }
+
+    /// Writes nothing if there is even a warning.
+    pub fn deny_warnings(self) -> Self {
+        Self { least_fatal: Severity::Warning, ..self }
+    }
+
+    /// The files that a bake would write.
+    pub fn paths(&self, compiled: &Compiled) -> Result<Vec<PathBuf>, Diagnostic> {
+        Ok(self.files(compiled)?.into_iter().map(|(path, _)| path).collect())
+    }
+
+    /// Like [`paths`](Self::paths), but fails for whatever a bake would refuse before it ran: an error in the graph, no
+    /// outputs, names that collide, a preset that does not fit, or a file that would replace one that the graph reads.
+    ///
+    /// ```
+    /// # use texgraph::{Code, Export, Graph, Options, Session};
+    /// let graph = Graph::parse(r#"Graph(nodes: {"n": (type: "noise/perlin")}, outputs: {"Mask": "n", "mask": "n"})"#)?;
+    /// let compiled = Session::default().compile(graph, &Options::default());
+    /// assert_eq!(Export::new("out", "wall").check(&compiled).unwrap_err().code(), Code::SAME_PATH);
+    /// # Ok::<(), texgraph::Diagnostic>(())
+    /// ```
+    pub fn check(&self, compiled: &Compiled) -> Result<Vec<PathBuf>, Diagnostic> {
+        Ok(self.checked_files(compiled)?.into_iter().map(|(path, _)| path).collect())
+    }
+
+    /// Refuses paths of which two are the same file, even if only on a system that ignores case.
+    pub fn check_distinct<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Result<(), Diagnostic> {
+        let lower_case = |path: &Path| path.to_string_lossy().to_lowercase();
+        let name_of = |path: &Path| lower_case(path.file_name().unwrap_or_default().as_ref());
+        let paths: Vec<&Path> = paths.into_iter().collect();
+        let mut uses: HashMap<String, usize> = HashMap::new();
+        for path in &paths {
+            *uses.entry(name_of(path)).or_default() += 1;
+        }
+        // Only paths that end alike need the file system's word on their folders.
+        let mut seen = HashMap::new();
+        for path in paths.into_iter().filter(|path| uses[&name_of(path)] > 1) {
+            if let Some(earlier) = seen.insert(lower_case(&real_path(path)), path) {
+                return Err(collision(earlier, path));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn checked_files(&self, compiled: &Compiled) -> Result<Vec<(PathBuf, Recipe)>, Diagnostic> {
+        if let Some(fault) = compiled.diagnostics().iter().find(|fault| fault.severity() >= self.least_fatal) {
+            return Err(fault.clone().with_severity(Severity::Error));
+        }
+        if compiled.outputs().is_empty() {
+            let error =
+                Diagnostic::error(Code::UNKNOWN_OUTPUT, "the graph has no outputs, so there is nothing to bake");
+            return Err(error.with_help("add one, such as `outputs: {\"height\": \"a_node\"}`"));
+        }
+        let files = self.files(compiled)?;
+        for (_, recipe) in &files {
+            check_length(recipe.file.file_name())?;
+        }
+        compiled.0.inputs.check_writes(files.iter().map(|(path, recipe)| (describe(recipe), path.as_path())))?;
+        Ok(files)
+    }
+
+    /// What the user should know about these files, whatever their texels.
+    pub(crate) fn notes<'a>(&self, compiled: &Compiled, recipes: impl Iterator<Item = &'a Recipe>) -> Vec<String> {
+        let mut notes = texgraph_images::notes(recipes.map(|recipe| &recipe.file), compiled.size(), self.preset);
+        if let Some((preset, name)) = self.preset.zip(compiled.outputs().iter().find(|name| !has_usage(name))) {
+            let known = "base_color, normal, roughness, metallic, occlusion, height, emissive and opacity";
+            notes.push(format!("`{name}` is written alone, since the `{preset}` preset knows only {known}"));
+        }
+        if self.format != Format::Exr {
+            notes.extend(purpose::guesses(compiled));
+        }
+        notes
+    }
+
+    fn files(&self, compiled: &Compiled) -> Result<Vec<(PathBuf, Recipe)>, Diagnostic> {
+        let salt = match self.preset {
+            Some(Preset::Unity) => crate::unity::folder_identity(&self.folder),
+            _ => String::new(),
+        };
+        let place = |recipe: Recipe| {
+            (self.folder.join(recipe.file.file_name()), Recipe { file: recipe.file.with_salt(&salt), ..recipe })
+        };
+        let files: Vec<_> = recipes(compiled, &self.stem, self.format, self.preset)?.into_iter().map(place).collect();
+        Self::check_distinct(files.iter().map(|(path, _)| path.as_path()))?;
+        Ok(files)
+    }
+}
+
+fn describe(recipe: &Recipe) -> String {
+    match recipe.file.is_image() {
+        true => format!("the output `{}`", recipe.file.name()),
+        false => "the engine's own file".into(),
+    }
+}
+
+fn collision(first: &Path, second: &Path) -> Diagnostic {
+    let message = match real_path(first) == real_path(second) {
+        true => format!("two outputs would both be written to the path `{}`", first.display()),
+        false => format!("`{}` and `{}` are the same path on Windows and macOS", first.display(), second.display()),
+    };
+    Diagnostic::error(Code::SAME_PATH, message)
+        .with_help("rename an output or a graph, or bake them to different folders")
+}
+
+/// A name that is too long would otherwise fail only when some of the other files had been replaced.
+fn check_length(name: &str) -> Result<(), Diagnostic> {
+    let length = if cfg!(any(windows, target_os = "macos")) { name.encode_utf16().count() } else { name.len() };
+    if length <= LONGEST_NAME {
+        return Ok(());
+    }
+    let message =
+        format!("the name `{name}` is too long for a file: its length is {length}, and the limit {LONGEST_NAME}");
+    Err(Diagnostic::error(Code::IO, message).with_help("shorten the name of the output or of the graph"))
+}
