@@ -205,7 +205,9 @@ fn compress(map: &Packed<'_>, variant: CompressionVariant, cancel: Cancel<'_>) -
             }
         }
         if let CompressionVariant::BC7(thorough) = variant {
-            for (column, block) in blocks.as_chunks_mut().0.iter_mut().enumerate() {
+            // One row of noisy blocks can take a second.
+            let blocks = blocks.as_chunks_mut().0.iter_mut().take_while(|_| !cancel.is_requested());
+            for (column, block) in blocks.enumerate() {
                 let rows: [_; 4] = std::array::from_fn(|y| texels[y * stride..].as_chunks::<16>().0[column]);
                 *block = compress_bc7(rows.as_flattened(), thorough);
             }
