@@ -17,6 +17,10 @@ use texgraph_images::Picture;
 #[derive(Clone)]
 pub struct Compiled(pub(crate) Arc<Parts>);
 
+// It holds the host's files and native nodes, but only ever reads through them, so a panic leaves it whole.
+impl std::panic::UnwindSafe for Compiled {}
+impl std::panic::RefUnwindSafe for Compiled {}
+
 pub(crate) struct Parts {
     pub(crate) graph: Arc<Graph>,
     pub(crate) flattened: Flattened,
