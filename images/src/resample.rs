@@ -6,6 +6,9 @@ use crate::Image;
 use crate::cancel::Cancel;
 use crate::texels::finite;
 
+/// Keeps the colour of a wholly transparent area, where weighting by alpha alone would divide by zero.
+const LEAST_WEIGHT: f32 = 1.0 / 1024.0;
+
 impl Image {
     /// The image at another size, each texel the average of the area that it covers.
     ///
@@ -18,6 +21,24 @@ impl Image {
     /// ```
     pub fn resized(&self, size: [u32; 2]) -> Image {
         self.resampled(size.map(|side| side.max(1)), area_taps, Cancel::NEVER)
+    }
+
+    /// Like [`resized`](Self::resized), but a colour is weighted by its alpha.
+    pub(crate) fn resized_as(&self, is_color: bool, size: [u32; 2]) -> Image {
+        let is_translucent = self.plane(3).is_some_and(|alpha| alpha.iter().any(|&alpha| alpha < 1.0));
+        if !(is_color && is_translucent) {
+            return self.resized(size);
+        }
+        let mut planes = self.clone().into_planes();
+        for alpha in &mut planes[3] {
+            *alpha = finite(*alpha).clamp(0.0, 1.0);
+        }
+        premultiply(&mut planes);
+        let resized = Image::new(self.size(), planes).resized(size);
+        let size = resized.size();
+        let mut planes = resized.into_planes();
+        unpremultiply(&mut planes);
+        Image::new(size, planes)
     }
 
     /// The next level of a mip chain, through a tent filter that wraps. `None` after 1×1.
@@ -54,6 +75,24 @@ impl Image {
     }
 }
 
+/// Weights colour by alpha, so that what is transparent does not tint an average.
+pub(crate) fn premultiply(planes: &mut [Vec<f32>]) {
+    weigh(planes, |value, weight| value * weight);
+}
+
+pub(crate) fn unpremultiply(planes: &mut [Vec<f32>]) {
+    weigh(planes, |value, weight| value / weight);
+}
+
+fn weigh(planes: &mut [Vec<f32>], apply: impl Fn(f32, f32) -> f32) {
+    let [red, green, blue, alpha] = planes else { return };
+    for plane in [red, green, blue] {
+        for (value, alpha) in plane.iter_mut().zip(&*alpha) {
+            *value = apply(*value, alpha + LEAST_WEIGHT);
+        }
+    }
+}
+
 /// The source positions that make one new texel along an axis, with weights that sum to 1.
 type Taps = Vec<(usize, f32)>;
 
@@ -73,4 +112,13 @@ fn weighted(positions: std::ops::Range<i64>, side: i64, weight: impl Fn(i64) -> 
     let positions = positions.filter(|&at| weight(at) > 0.0);
     let total: f64 = positions.clone().map(&weight).sum();
     positions.map(|at| (at.rem_euclid(side) as usize, (weight(at) / total) as f32)).collect()
+}
+
+#[test]
+fn what_is_transparent_does_not_tint_a_thumbnail() {
+    let white_beside_nothing = Image::new([2, 1], vec![vec![1.0, 0.0]; 4]);
+    let shrunken = |is_color| white_beside_nothing.resized_as(is_color, [1, 1]).texel(0, 0).unwrap();
+    assert!(shrunken(true)[0] > 0.99);
+    assert_eq!(shrunken(true)[3], 0.5);
+    assert_eq!(shrunken(false), [0.5; 4]);
 }

@@ -12,10 +12,8 @@ use crate::Image;
 use crate::cancel::Cancel;
 use crate::cutout::Coverage;
 use crate::export::{Depth, Packed, Rows};
+use crate::resample::{premultiply, unpremultiply};
 use crate::usage::Usage;
-
-/// Keeps the colour of a wholly transparent area, where weighting by alpha alone would divide by zero.
-const LEAST_WEIGHT: f32 = 1.0 / 1024.0;
 
 /// The squared error of a BC7 block, over all its channels, above which slower modes are tried: about 2 codes in each.
 const TOLERABLE_ERROR: u32 = 200;
@@ -161,7 +159,7 @@ fn smaller_levels(map: &Packed<'_>, codec: Codec, variant: CompressionVariant, c
     };
     let cutout = alpha_lane.and_then(|lane| Some((lane, Coverage::of(&planes[lane])?)));
     if is_weighted {
-        weigh(&mut planes, |value, weight| value * weight);
+        premultiply(&mut planes);
     }
 
     let mut levels = Vec::new();
@@ -169,7 +167,7 @@ fn smaller_levels(map: &Packed<'_>, codec: Codec, variant: CompressionVariant, c
     while let Some(next) = level.next_mip(cancel).filter(|_| !cancel.is_requested()) {
         let mut planes = next.clone().into_planes();
         if is_weighted {
-            weigh(&mut planes, |value, weight| value / weight);
+            unpremultiply(&mut planes);
         } else if codec == Codec::Normal {
             renormalize(&mut planes);
         }
@@ -229,15 +227,6 @@ fn compress_bc7(texels: &[u8], thorough: BC7Settings) -> [u8; 16] {
     let is_opaque = texels.as_chunks::<4>().0.iter().all(|texel| texel[3] == u8::MAX);
     let quick = attempt(if is_opaque { BC7Settings::opaque_ultra_fast() } else { BC7Settings::alpha_ultrafast() });
     if quick.0 <= TOLERABLE_ERROR { quick.1 } else { quick.min(attempt(thorough)).1 }
-}
-
-/// Weighting colour by alpha keeps what is transparent from tinting the edges of the smaller levels.
-fn weigh(planes: &mut [Vec<f32>], apply: impl Fn(f32, f32) -> f32) {
-    if let [red, green, blue, alpha] = planes {
-        for plane in [red, green, blue] {
-            plane.iter_mut().zip(&*alpha).for_each(|(value, alpha)| *value = apply(*value, alpha + LEAST_WEIGHT));
-        }
-    }
 }
 
 fn renormalize(planes: &mut [Vec<f32>]) {

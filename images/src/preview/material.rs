@@ -51,7 +51,11 @@ impl Material {
         let tile = size.map(|side| side as f32 / size[0].max(size[1]) as f32);
         let find = |usage| {
             let &(.., image) = outputs.iter().find(|(name, ..)| Usage::of(name) == Some(usage))?;
-            Some(if image.size() == size { Cow::Borrowed(image) } else { Cow::Owned(image.resized(size)) })
+            Some(if image.size() == size {
+                Cow::Borrowed(image)
+            } else {
+                Cow::Owned(image.resized_as(usage == Usage::BaseColor, size))
+            })
         };
         // A graph that is not a material is still worth seeing on a shape.
         let is_material = outputs.iter().any(|(name, ..)| Usage::of(name).is_some());

@@ -121,9 +121,10 @@ fn fitted(size: [u32; 2], longest: u32) -> [u32; 2] {
 
 /// The linear colour, and any alpha, that a viewer shows for the output's PNG, at another size.
 fn as_shown(name: &str, content: Content, image: &Image, size: [u32; 2]) -> Image {
-    let mut planes = image.resized(size).into_planes();
+    let is_color = is_color(Usage::of(name), content);
+    let mut planes = image.resized_as(is_color, size).into_planes();
     planes.iter_mut().flatten().for_each(|value| *value = value.clamp(0.0, 1.0));
-    if !is_color(Usage::of(name), content) {
+    if !is_color {
         planes.iter_mut().take(3).flatten().for_each(|value| *value = from_srgb((*value).into()) as f32);
     }
     match planes.len() {
