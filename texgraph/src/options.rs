@@ -65,7 +65,8 @@ impl Options {
         self.with_input(input.into(), Input::Text(text.into()))
     }
 
-    /// Feeds an input, or a reference such as `meshmap:curvature`, from a file. sRGB is decoded only for a `Color`.
+    /// Feeds an input, or a reference such as `meshmap:curvature`, from a file. sRGB is decoded for a `Color`,
+    /// and for an `Any` input that the graph uses as colour.
     pub fn picture_file(self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
         self.with_input(name.into(), Input::Picture(PictureSource::File(path.into())))
     }
