@@ -3,9 +3,8 @@
 //! [`Compiler::compile`] infers kinds, checks each kernel and merges equal nodes, giving a [`Program`]. That depends
 //! on the graph alone. [`Program::plan`] then prunes, orders and fuses what some outputs need, given what is stored.
 
-#[doc(hidden)]
-pub mod algorithms;
 mod key;
+mod lone_step;
 mod lower;
 mod meaning;
 mod op;
@@ -16,19 +15,19 @@ mod program;
 mod wgsl;
 
 pub use key::Key;
+#[doc(hidden)]
+pub use lone_step::{lone_native_step, lone_pyramid_step};
 pub use lower::{Compiler, INPUT, MESH_MAP, PictureInfo, Pictures, curve_at, is_reference};
 pub use meaning::{Alpha, Intent, Meaning};
 pub use picture_uses::Purpose;
-pub use plan::{
-    Algorithm, Binding, Contents, Dispatch, NodeLines, Parameter, PictureNeed, PlanOutput, Resource, Shape, Step,
-    TexturePlan, Write,
-};
+pub use plan::{Contents, Dispatch, NodeLines, Parameter, PictureNeed, PlanOutput, Resource, Step, TexturePlan, Write};
 pub use planner::{Fusion, History, NoHistory};
 pub use program::Program;
+pub use texgraph_native::{Algorithm, Binding, Shape};
 
 pub use wgsl::PRELUDE;
 
-/// Stands for what decides an image but is not in its key: the prelude, the algorithms, and the code that writes WGSL
+/// Stands for what decides an image but is not in its key: the prelude, and the code that writes WGSL
 /// around kernels. A cache tells one build's results from another's by it.
 pub fn build_key() -> Key {
     let writers = [
@@ -37,5 +36,5 @@ pub fn build_key() -> Key {
         include_str!("wgsl/function.rs"),
         include_str!("wgsl/pass.rs"),
     ];
-    Key::of(&writers.into_iter().chain([PRELUDE]).chain(algorithms::SOURCES).map(str::as_bytes).collect::<Vec<_>>())
+    Key::of(&writers.into_iter().chain([PRELUDE]).map(str::as_bytes).collect::<Vec<_>>())
 }

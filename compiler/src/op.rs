@@ -1,10 +1,15 @@
 //! The compiler's own form of a graph: operations that are identified by what they compute.
 
+use crate::Key;
 use crate::lower::Stops;
 use crate::wgsl::Function;
-use crate::{Algorithm, Key};
 use std::sync::Arc;
 use texgraph_graph_model::Kind;
+use texgraph_native::Work;
+
+/// Roughly the operations per texel of reading an image once, and of a native node such as the blur.
+const SCAN_COST: u32 = 8;
+const NATIVE_COST: u32 = 48;
 
 /// One output of one operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,14 +35,32 @@ pub(crate) struct Op {
 
 pub(crate) enum Action {
     Call(Arc<Function>),
-    /// Its one argument is an image of its own size.
-    Whole(Algorithm),
+    /// Its arguments are the node's images.
+    Native(Box<NativeAction>),
+    /// Its one argument, with mip levels.
+    Pyramid,
     Picture {
         reference: Arc<str>,
         contents: Key,
     },
     /// An image of one texel, for a gathered input that is given a constant.
     Constant([f32; 4]),
+}
+
+/// One call of a native node.
+pub(crate) struct NativeAction {
+    pub(crate) work: Work,
+    /// Stands for the node, its constants and its seed.
+    pub(crate) key: Key,
+    /// Whether it writes a measurement, which is small, quick to make and never cached.
+    pub(crate) is_measurement: bool,
+}
+
+impl Action {
+    /// Whether it is a step of its own, and never part of a fused pass.
+    pub(crate) fn is_whole_image(&self) -> bool {
+        matches!(self, Self::Native(_) | Self::Pyramid)
+    }
 }
 
 #[derive(Clone)]
@@ -94,10 +117,11 @@ impl Op {
                 bytes.extend(function.reads_time.then_some(place.time.to_le_bytes()).into_iter().flatten());
                 ("call", function.cost)
             }
-            Action::Whole(algorithm) => {
-                bytes.extend(format!("{algorithm:?}").bytes());
-                ("whole", if matches!(algorithm, Algorithm::Extremes { .. } | Algorithm::Pyramid) { 8 } else { 48 })
+            Action::Native(native) => {
+                bytes.extend(native.key.as_bytes());
+                ("native", if native.is_measurement { SCAN_COST } else { NATIVE_COST })
             }
+            Action::Pyramid => ("pyramid", SCAN_COST),
             Action::Picture { contents, .. } => {
                 bytes.extend(contents.as_bytes());
                 ("picture", 0)

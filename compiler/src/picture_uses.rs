@@ -285,7 +285,7 @@ fn is_shipped(primitive: &Primitive, name: &str) -> bool {
 /// Whether an output holds an input's own values, at most moved, averaged or rearranged.
 fn keeps_values(primitive: &Primitive, input: &Port, output: &Port) -> bool {
     let is_copy = primitive.kernel.body == "out = in;";
-    let filters = (input.gather || primitive.builtin == Some(Builtin::Blur)) && output.kind == Kind::Any;
+    let filters = input.gather && output.kind == Kind::Any;
     let chooses = ["color/split", "math/mix", "math/switch"].iter().any(|name| is_shipped(primitive, name));
     let combines = is_shipped(primitive, "color/combine") && input.name != "a";
     is_copy || combines || (input.kind == Kind::Any && (filters || chooses))

@@ -110,9 +110,9 @@ impl Writer<'_> {
         }
     }
 
-    /// Kernels that are not shipped are copied in, under names that hide nothing.
+    /// Kernels that are not shipped are copied in, under names that hide nothing. A host's Rust cannot be.
     fn type_name(&mut self, primitive: &Primitive) -> Name {
-        if primitive.shipped {
+        if primitive.shipped || primitive.builtin == Some(Builtin::Native) {
             return primitive.name.clone();
         }
         let name = self.kernels.entry(Arc::as_ptr(&primitive.kernel)).or_insert_with(|| {

@@ -61,7 +61,7 @@ impl Primitive {
     }
 }
 
-/// The nodes that a kernel cannot express: those with computed ports, and whole-image algorithms.
+/// The nodes that a kernel cannot express: those with computed ports, pictures, and whole-image work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Builtin {
@@ -73,14 +73,8 @@ pub enum Builtin {
     Bitmap,
     /// A picture, by what it measures.
     MeshMap,
-    /// A Gaussian blur.
-    Blur,
-    /// A distance transform.
-    Distance,
-    /// Region labelling.
-    FloodFill,
-    /// A stretch to the range 0..1.
-    AutoLevels,
+    /// A whole-image node written in Rust, which the compiler finds by the type's name.
+    Native,
 }
 
 /// The shipped node types.

@@ -1,7 +1,7 @@
 //! The nodes and compounds that come with texgraph.
 //!
 //! Each is a file under `nodes/`, in the same format as a user's kernels and graphs. The few that are Rust inside the
-//! compiler have their ports and docs there too.
+//! compiler have their ports and docs there too. The native nodes come from `texgraph-native`.
 //!
 //! ```
 //! use texgraph_graph_model::Catalog;
@@ -10,7 +10,7 @@
 //! assert_eq!(blur.inputs()[1].name, "radius");
 //! ```
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, OnceLock};
 use texgraph_expr::Expr;
 use texgraph_graph_model::{Builtin, Catalog, Code, Diagnostic, NodeType, Source, Value};
@@ -20,23 +20,23 @@ const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/nodes.rs"));
 
 /// The shipped node types. Each is read when it is first asked for.
 pub struct Library {
-    read: Vec<OnceLock<Option<NodeType>>>,
+    types: BTreeMap<&'static str, OnceLock<Option<NodeType>>>,
 }
 
 impl Default for Library {
     fn default() -> Self {
-        Self { read: FILES.iter().map(|_| OnceLock::new()).collect() }
+        let names = FILES.iter().map(|(name, _)| *name).chain(texgraph_native::shipped_names());
+        Self { types: names.map(|name| (name, OnceLock::new())).collect() }
     }
 }
 
 impl Catalog for Library {
     fn node_type(&self, name: &str) -> Option<NodeType> {
-        let position = FILES.binary_search_by_key(&name, |(name, _)| name).ok()?;
-        self.read[position].get_or_init(|| read(name, FILES[position].1)).clone()
+        self.types.get(name)?.get_or_init(|| read_file(name).or_else(|| read_native(name))).clone()
     }
 
     fn names(&self) -> Vec<&str> {
-        FILES.iter().map(|(name, _)| *name).collect()
+        self.types.keys().copied().collect()
     }
 
     fn free_names(&self, code: &str) -> Option<Vec<String>> {
@@ -56,7 +56,14 @@ impl Catalog for Library {
     }
 }
 
-fn read(name: &str, text: &str) -> Option<NodeType> {
+fn read_native(name: &str) -> Option<NodeType> {
+    let mut primitive = texgraph_native::read_ports(&name.into(), &*texgraph_native::shipped(name)?);
+    primitive.shipped = true;
+    Some(NodeType::Primitive(Arc::new(primitive)))
+}
+
+fn read_file(name: &str) -> Option<NodeType> {
+    let &(_, text) = FILES.iter().find(|(own, _)| *own == name)?;
     let mut node_type = NodeType::read(name, &Source::new(format!("<shipped>/{name}.ron"), text)).ok()?;
     if let NodeType::Primitive(primitive) = &mut node_type {
         let primitive = Arc::make_mut(primitive);
@@ -66,10 +73,6 @@ fn read(name: &str, text: &str) -> Option<NodeType> {
             "expr" => Some(Builtin::Expr),
             "source/bitmap" => Some(Builtin::Bitmap),
             "source/mesh_map" => Some(Builtin::MeshMap),
-            "filter/blur" => Some(Builtin::Blur),
-            "region/distance" => Some(Builtin::Distance),
-            "region/flood_fill" => Some(Builtin::FloodFill),
-            "color/auto_levels" => Some(Builtin::AutoLevels),
             _ => None,
         };
     }

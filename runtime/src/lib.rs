@@ -7,8 +7,8 @@
 //! use std::sync::Arc;
 //! use texgraph_images::Image;
 //! use texgraph_runtime::{Progress, Runtime, RuntimeOptions};
-//! # use texgraph_compiler::{Algorithm, algorithms::plan_for};
-//! # let plan = plan_for(&Algorithm::Distance { range: 4.0 }, [4, 1], 1, &[0]);
+//! # let grey = texgraph_graph_model::Kind::Float;
+//! # let plan = texgraph_compiler::lone_native_step("region/distance", [4, 1], grey, 1.0, 0, &[0]).unwrap();
 //!
 //! // This plan measures the distance to a mask, which it needs as a picture.
 //! let mask = Image::from_planes([4, 1], vec![vec![1.0, 0.0, 0.0, 0.0]]).unwrap();

@@ -18,10 +18,7 @@ pub(crate) const HEADROOM: u64 = 16 << 20;
 /// ```
 pub fn peak_memory(plan: &TexturePlan) -> u64 {
     let pool = planes_needed(plan).into_iter().map(|(length, count)| (length as u64).saturating_mul(4 * count as u64));
-    let scratch = plan.steps.iter().filter_map(|step| match plan.resources.get(*step.reads.first()?)?.shape {
-        Shape::Image { size, .. } => Some(crate::cpu::scratch_bytes(step, size)),
-        _ => None,
-    });
+    let scratch = plan.steps.iter().map(|step| step.scratch_bytes);
     pool.chain(scratch.max()).chain([peak_picture_bytes(plan)]).fold(given_bytes(plan), u64::saturating_add)
 }
 

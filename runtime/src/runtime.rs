@@ -259,6 +259,7 @@ impl Runtime {
         if let Some(step) = plan.steps.get(job.next_step) {
             self.load_pictures(job, step.reads.iter().copied())?;
             let written = match gpu {
+                Some(_) if step.dispatches.is_empty() => self.run_through_memory(step, job)?,
                 Some(gpu) => gpu.run(&plan, step, &mut job.images, &mut job.stats)?,
                 None => self.cpu.run(&plan, step, &mut job.images, &job.progress, &mut job.stats)?,
             };
@@ -283,6 +284,15 @@ impl Runtime {
             job.progress.set_fraction(1.0);
         }
         Ok(())
+    }
+
+    /// Runs a step of a GPU's job on the CPU, since it has no WGSL. What it writes is uploaded when it is next read.
+    fn run_through_memory(&self, step: &Step, job: &mut Job) -> Result<Vec<Texels>, RunError> {
+        let mut copies = Images(vec![None; job.plan.resources.len()]);
+        for &resource in &step.reads {
+            copies.0[resource] = Some(self.in_memory(job.images.get(resource)?)?);
+        }
+        self.cpu.run(&job.plan, step, &mut copies, &job.progress, &mut job.stats)
     }
 
     /// Caches those of a step's images that are outputs or lie at the frontier of an edit.

@@ -122,7 +122,9 @@ fn page(session: &mut Session, subjects: &[Subject]) -> String {
 }
 
 fn section(session: &mut Session, subject: &Subject) -> String {
-    let mut text = format!("\n### [{0}](../library/nodes/{0}.ron)\n\n", subject.name);
+    let file = format!("library/nodes/{}.ron", subject.name);
+    let source = if repository(&file).exists() { &file } else { "native/src/nodes" };
+    let mut text = format!("\n### [{}](../{source})\n\n", subject.name);
     if !subject.needs_file() {
         _ = writeln!(text, "![{}](images/nodes/{})\n", subject.name, file_name(subject));
     }

@@ -25,6 +25,7 @@ mod limits;
 mod manual;
 mod materialx;
 mod materialx_nodes;
+mod native_nodes;
 mod overwriting;
 mod pictures;
 mod planning;

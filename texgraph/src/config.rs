@@ -1,10 +1,12 @@
 //! What a host supplies to a session.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use texgraph_expr::Functions;
 use texgraph_flatten::SubGraphValues;
 use texgraph_graph_model::{DiskFiles, Files, Graph, IndexMap, Kernel, Name, NodeType, Primitive};
+use texgraph_native::{NativeNode, read_ports};
 use texgraph_resolvers::{Chain, Tokens};
 use texgraph_runtime::{Backend, DiskCache, InstructionSet, RuntimeOptions};
 
@@ -22,6 +24,8 @@ pub struct Config {
     pub(crate) functions: Functions,
     pub(crate) tokens: Tokens,
     pub(crate) types: IndexMap<Name, NodeType>,
+    /// The code of those types that are native nodes.
+    pub(crate) natives: HashMap<Name, Arc<dyn NativeNode>>,
     pub(crate) folders: Vec<PathBuf>,
     pub(crate) files: Arc<dyn Files>,
     pub(crate) runtime: RuntimeOptions,
@@ -37,6 +41,7 @@ impl Default for Config {
             functions,
             tokens,
             types,
+            natives: HashMap::new(),
             folders,
             files: Arc::new(DiskFiles),
             runtime,
@@ -72,6 +77,14 @@ impl Config {
     /// Adds a graph as a node type, which is searched for as a [`kernel`](Self::kernel) is.
     pub fn subgraph(mut self, name: impl Into<Name>, graph: Graph) -> Self {
         self.types.insert(name.into(), NodeType::Graph(Arc::new(graph)));
+        self
+    }
+
+    /// Adds a whole-image node that is written in Rust, which is searched for as a [`kernel`](Self::kernel) is.
+    pub fn native_node(mut self, name: impl Into<Name>, node: impl NativeNode + 'static) -> Self {
+        let name = name.into();
+        self.types.insert(name.clone(), NodeType::Primitive(Arc::new(read_ports(&name, &node))));
+        self.natives.insert(name, Arc::new(node));
         self
     }
 

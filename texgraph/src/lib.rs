@@ -23,6 +23,7 @@
 //! - To write files as the command line does, see [`Session::bake`].
 //! - To edit a graph, with undo, see [`Document`].
 //! - To give keys such as `"cm:radius"` a meaning, see [`resolve::SubGraphValues`].
+//! - To add a node that works on whole images, see [`native::NativeNode`].
 //! - To run the WGSL yourself, see [`Compiled::plan`].
 //! - To show a material lit, see [`preview`].
 //!
@@ -81,6 +82,11 @@ pub mod resolve {
     pub use texgraph_flatten::{Answers, Claim, Setting, SubGraphScope, SubGraphValues};
     pub use texgraph_graph_model::Seeds;
     pub use texgraph_resolvers::{Chain, Expressions, Tokens, Variation};
+}
+
+/// What a whole-image node in Rust is written against. Register one with [`Config::native_node`].
+pub mod native {
+    pub use texgraph_native::{Call, Cpu, Gpu, Measurement, NativeError, NativeNode};
 }
 
 /// A plan as plain data, for hosts that run the WGSL themselves.

@@ -67,7 +67,7 @@ impl Session {
         Self {
             resolvers: chain.with(config.tokens),
             types: Types { library: Library::default(), files, folders: config.folders, registered: config.types },
-            compiler: Compiler::new(config.functions.clone()),
+            compiler: Compiler::new(config.functions.clone(), config.natives),
             functions: config.functions,
             pictures: KnownPictures::new(config.files),
             runtime: Arc::new(Runtime::new(config.runtime)),

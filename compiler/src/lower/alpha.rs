@@ -8,20 +8,6 @@ use crate::op::{Action, Argument, ValueId};
 use texgraph_graph_model::Kind;
 
 impl Lowering<'_> {
-    /// Applies a linear filter to an image, weighted by alpha if it is a `Color`.
-    pub(super) fn filter_by_alpha(
-        &mut self,
-        image: ValueId,
-        filter: impl FnOnce(&mut Self, ValueId) -> Option<ValueId>,
-    ) -> Option<ValueId> {
-        let weighted = self.premultiplied(image)?;
-        let filtered = filter(self, weighted)?;
-        if weighted == image {
-            return Some(filtered);
-        }
-        self.map_colour("unpremultiply", filtered)
-    }
-
     /// The image multiplied by its alpha, if it is a `Color` that may be translucent.
     pub(super) fn premultiplied(&mut self, image: ValueId) -> Option<ValueId> {
         let is_opaque_constant = matches!(self.op(image).action, Action::Constant([.., 1.0]));
@@ -29,6 +15,14 @@ impl Lowering<'_> {
             return Some(image);
         }
         self.map_colour("premultiply", image)
+    }
+
+    /// The inverse of [`premultiplied`](Self::premultiplied), for the result of a filter.
+    pub(super) fn unpremultiplied(&mut self, image: ValueId) -> Option<ValueId> {
+        if self.kind_of(image) != Kind::Color {
+            return Some(image);
+        }
+        self.map_colour("unpremultiply", image)
     }
 
     /// Calls a function of the prelude on each texel of a colour.

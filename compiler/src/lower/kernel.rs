@@ -1,7 +1,6 @@
 //! Nodes that are kernels.
 
 use super::Lowering;
-use crate::Algorithm;
 use crate::op::{Action, Argument, ValueId};
 use crate::planner::MAX_READS;
 use crate::program::Slot;
@@ -23,7 +22,7 @@ impl Lowering<'_> {
         }
         let (any, fits) = self.infer(kernel, &inputs);
         let kind = |port: &Port| if port.kind == Kind::Any { any } else { Some(port.kind.as_read()) };
-        let first = any.and_then(|any| self.call_kernel(primitive, &inputs, &node.seeds, any, fits));
+        let first = any.and_then(|any| self.call_kernel(primitive, &inputs, None, &node.seeds, any, fits));
         let slot = |(port, declared)| Slot::new(kind(declared), first.map(|first| ValueId { port, ..first }));
         (0..).zip(&kernel.outputs).map(slot).collect()
     }
@@ -54,10 +53,13 @@ impl Lowering<'_> {
     }
 
     /// Checks the kernel even where its inputs are broken, so that its own faults are reported in the same run.
-    fn call_kernel(
+    ///
+    /// `measured` feeds one more input than there are `inputs`, as in the kernel of a native node that measures.
+    pub(super) fn call_kernel(
         &mut self,
         primitive: &Primitive,
         inputs: &[Operand],
+        measured: Option<ValueId>,
         seeds: &Seeds,
         any: Kind,
         fits: bool,
@@ -100,6 +102,7 @@ impl Lowering<'_> {
             });
         }
         let mut arguments: Vec<Argument> = arguments.into_iter().collect::<Option<_>>()?;
+        arguments.extend(measured.map(Argument::Image));
         arguments.extend(function.reads_seed.then(|| Argument::Seed(seed_word(seeds))));
         self.pack(&mut arguments);
         Some(self.call(function, arguments, self.program.size))
@@ -128,7 +131,7 @@ impl Lowering<'_> {
             image = self.premultiplied(image)?;
         }
         if !is_constant && port.pyramid.as_ref().is_some_and(|when| self.holds(when, kernel, inputs)) {
-            image = self.whole(Algorithm::Pyramid, image);
+            image = self.pyramid(image);
         }
         Some(Argument::Image(image))
     }
@@ -162,11 +165,11 @@ impl Lowering<'_> {
     }
 
     /// Whether one of a port's conditions may be true. It may if it reads an input that is not a constant.
-    fn holds(&mut self, condition: &Name, kernel: &Kernel, inputs: &[Operand]) -> bool {
+    pub(super) fn holds(&mut self, condition: &Name, kernel: &Kernel, inputs: &[Operand]) -> bool {
         let parsed = self.conditions.entry(condition.to_string()).or_insert_with(|| Expr::parse(condition));
         let mut varies = false;
         let lookup = |name: &str| {
-            let operand = &inputs[kernel.inputs.iter().position(|port| port.name == name)?];
+            let operand = inputs.get(kernel.inputs.iter().position(|port| port.name == name)?)?;
             let constant = match operand {
                 Operand::Constant(value) => expr::Value::from_slice(value.as_read().channels()),
                 _ => None,

@@ -1,9 +1,9 @@
 //! Flat nodes to operations: kinds are inferred, and equal operations are merged as they are made.
 
 mod alpha;
-mod builtins;
 mod expression;
 mod kernel;
+mod native;
 mod pictures;
 mod stops;
 
@@ -20,8 +20,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use texgraph_expr::Functions;
 use texgraph_graph_model::{
-    Builtin, Code, Diagnostic, Fault, FlatGraph, FlatNode, Kernel, Kind, Operand, Port, Primitive, Work, wrong_kind,
+    Builtin, Code, Diagnostic, Fault, FlatGraph, FlatNode, Kernel, Kind, Name, Operand, Port, Primitive, Work,
+    wrong_kind,
 };
+use texgraph_native::NativeNode;
 
 /// An editor's compiler forgets its functions when it has this many.
 const MOST_FUNCTIONS: usize = 4096;
@@ -32,13 +34,14 @@ const MAX_TEXT_BYTES: usize = 16 << 20;
 #[derive(Default)]
 pub struct Compiler {
     functions: Functions,
+    natives: HashMap<Name, Arc<dyn NativeNode>>,
     checked: HashMap<Key, Arc<Function>>,
 }
 
 impl Compiler {
-    /// A compiler whose `expr` nodes may call these functions.
-    pub fn new(functions: Functions) -> Self {
-        Self { functions, checked: HashMap::new() }
+    /// A compiler whose `expr` nodes may call these functions, and which has the code of the host's native nodes.
+    pub fn new(functions: Functions, natives: HashMap<Name, Arc<dyn NativeNode>>) -> Self {
+        Self { functions, natives, checked: HashMap::new() }
     }
 
     /// Compiles what it can of a graph. See [`Program::faults`] for the rest.
@@ -81,6 +84,7 @@ impl Compiler {
             expressions,
             conditions,
             stops,
+            native_types: HashMap::new(),
             text_bytes: 0,
             node: 0,
         };
@@ -125,6 +129,8 @@ struct Lowering<'a> {
     expressions: expression::Memo,
     conditions: HashMap<String, Result<texgraph_expr::Expr, texgraph_expr::Error>>,
     stops: stops::Memo,
+    /// By the address of their ports.
+    native_types: HashMap<*const Kernel, Arc<native::NativeType>>,
     /// The length of the kernels in `specialised`.
     text_bytes: usize,
     /// The flat node in hand.
@@ -138,11 +144,11 @@ impl Lowering<'_> {
                 Some(Builtin::Expr) => vec![self.expression(&primitive.kernel, &node.inputs)],
                 Some(Builtin::Bitmap) => self.bitmap(&primitive.kernel, &node.inputs),
                 Some(Builtin::MeshMap) => vec![self.mesh_map(&primitive.kernel, &node.inputs)],
-                Some(builtin) => {
-                    let slots = self.builtin(builtin, &primitive.kernel, node);
+                Some(Builtin::Native) => {
+                    let slots = self.native(primitive, node);
                     self.with_meanings(slots, primitive, node)
                 }
-                None => {
+                _ => {
                     let slots = self.kernel(primitive, node);
                     self.with_meanings(slots, primitive, node)
                 }
@@ -245,6 +251,11 @@ impl Lowering<'_> {
     fn call(&mut self, function: Arc<Function>, arguments: Vec<Argument>, size: [u32; 2]) -> ValueId {
         let outputs = function.outputs.clone();
         self.add(Action::Call(function), arguments, outputs, size)
+    }
+
+    /// An image with its mip levels.
+    fn pyramid(&mut self, image: ValueId) -> ValueId {
+        self.add(Action::Pyramid, vec![Argument::Image(image)], vec![self.kind_of(image)], self.op(image).size)
     }
 
     /// An operand at this texel, as a kind that it converts to.

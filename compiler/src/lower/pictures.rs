@@ -4,7 +4,7 @@ use super::Lowering;
 use crate::op::{Action, Argument, ValueId};
 use crate::picture_uses::Reading;
 use crate::program::Slot;
-use crate::{Algorithm, Intent, Key, Meaning};
+use crate::{Intent, Key, Meaning};
 use texgraph_graph_model::{Code, Diagnostic, Kernel, Kind, Name, Operand, Value};
 
 /// Starts the reference to a map of the mesh.
@@ -159,7 +159,9 @@ impl Lowering<'_> {
     /// Like [`fitted`](Self::fitted), but weighted by alpha if the picture has any.
     fn fitted_colour(&mut self, colour: ValueId, info: PictureInfo) -> Option<ValueId> {
         if info.channels == 4 && info.size != self.program.size {
-            return self.filter_by_alpha(colour, Self::fitted);
+            let weighted = self.premultiplied(colour)?;
+            let fitted = self.fitted(weighted)?;
+            return self.unpremultiplied(fitted);
         }
         self.fitted(colour)
     }
@@ -170,7 +172,7 @@ impl Lowering<'_> {
         if from == to {
             return Some(image);
         }
-        let image = if from[0] > to[0] || from[1] > to[1] { self.whole(Algorithm::Pyramid, image) } else { image };
+        let image = if from[0] > to[0] || from[1] > to[1] { self.pyramid(image) } else { image };
         let body =
             "out = to_any(sample_footprint(a, uv, vec2f(1.0 / resolution.x, 0.0), vec2f(0.0, 1.0 / resolution.y)));";
         self.own_call("fit", vec![Argument::Image(image)], kind, body, to)

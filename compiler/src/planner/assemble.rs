@@ -3,14 +3,15 @@
 use super::Ops;
 use super::fuse::Group;
 use super::order::Schedule;
-use crate::algorithms::{self, Workspace};
-use crate::op::{Action, ValueId};
+use super::whole::{self, Workspace};
+use crate::op::{Action, Op, ValueId};
 use crate::wgsl::{Band, Call, write_pass};
 use crate::{
     Algorithm, Binding, Contents, Dispatch, NodeLines, PictureNeed, PlanOutput, Resource, Shape, Step, TexturePlan,
     Write,
 };
 use std::collections::HashMap;
+use texgraph_native::NativeCode;
 
 pub(super) fn assemble(
     ops: &Ops,
@@ -29,9 +30,11 @@ pub(super) fn assemble(
     for (position, group) in groups.iter().enumerate() {
         // Images are taken before any is released, so that a step never writes what it reads.
         let writes = group.writes.iter().map(|&value| assembler.write(value)).collect();
-        let (mut step, reads) = match &ops.get(schedule.tasks[group.tasks[0]].op).action {
-            Action::Whole(algorithm) => assembler.whole(algorithm, group, writes),
-            _ => assembler.pass(group, writes, time),
+        let first = ops.get(schedule.tasks[group.tasks[0]].op);
+        let (mut step, reads) = if first.action.is_whole_image() {
+            assembler.whole(first, writes)
+        } else {
+            assembler.pass(group, writes, time)
         };
         let is_finished =
             |value: &ValueId| last_reader.get(value) == Some(&position) && !schedule.targets.contains(value);
@@ -71,7 +74,7 @@ impl Assembler<'_> {
     fn shape(&self, value: ValueId) -> Shape {
         let op = self.ops.get(value.op);
         match &op.action {
-            Action::Whole(algorithm) => algorithm.outputs(op.size, self.channels(value))[value.port as usize],
+            Action::Pyramid => Algorithm::Pyramid.outputs(op.size, self.channels(value))[0],
             _ => Shape::image(op.size, self.channels(value)),
         }
     }
@@ -111,26 +114,18 @@ impl Assembler<'_> {
         resource
     }
 
-    fn whole(&mut self, algorithm: &Algorithm, group: &Group, writes: Vec<Write>) -> (Step, Vec<ValueId>) {
-        let op = self.ops.get(self.schedule.tasks[group.tasks[0]].op);
-        let inputs: Vec<ValueId> = op.inputs().collect();
-        let (read, channels) = (self.home(inputs[0]), self.channels(inputs[0]));
-        let resource_of = |port| writes.iter().find(|write| write.port == port).map(|write| write.resource);
-        let outputs: Vec<Option<usize>> = (0..op.outputs.len()).map(resource_of).collect();
-        let dispatches = algorithms::dispatches(algorithm, op.size, channels, read, &outputs, self);
-        let nodes = vec![NodeLines { node: op.node, function: 0..0, call: 0 }];
-        (
-            Step {
-                algorithm: Some(algorithm.clone()),
-                reads: vec![read],
-                gathers: vec![read],
-                writes,
-                dispatches,
-                releases: Vec::new(),
-                nodes,
-            },
-            inputs,
-        )
+    /// The step of a native node or a pyramid, and the values that it reads, each once.
+    fn whole(&mut self, op: &Op, writes: Vec<Write>) -> (Step, Vec<ValueId>) {
+        let mut inputs: Vec<ValueId> = op.inputs().collect();
+        let reads: Vec<usize> = inputs.iter().map(|&input| self.home(input)).collect();
+        let mut step = match &op.action {
+            Action::Native(native) => whole::native_step(&native.work, reads, writes, self),
+            _ => whole::pyramid_step(op.size, self.channels(inputs[0]), reads, writes, self),
+        };
+        step.nodes = vec![NodeLines { node: op.node, function: 0..0, call: 0 }];
+        inputs.sort_by_key(|input| (input.op, input.port));
+        inputs.dedup();
+        (step, inputs)
     }
 
     fn pass(&mut self, group: &Group, writes: Vec<Write>, time: f32) -> (Step, Vec<ValueId>) {
@@ -161,6 +156,8 @@ impl Assembler<'_> {
                 dispatches: pass.bands.into_iter().map(dispatch).collect(),
                 releases: Vec::new(),
                 nodes: pass.nodes,
+                scratch_bytes: 0,
+                native: NativeCode::default(),
             },
             pass.reads,
         )

@@ -2,8 +2,8 @@
 
 use super::order::Schedule;
 use super::{Fusion, Ops};
+use crate::Shape;
 use crate::op::{Action, Argument, Op, ValueId};
-use crate::{Algorithm, Shape};
 use std::collections::HashMap;
 
 /// WebGPU's default limits: sampled textures, storage textures, and rows of 16 bytes in a uniform buffer.
@@ -42,7 +42,7 @@ pub(super) fn group(ops: &Ops, schedule: &Schedule, fusion: Fusion) -> Vec<Group
             if done[position] {
                 if pass.tasks.is_empty() { break } else { continue }
             }
-            if matches!(op.action, Action::Whole(_)) {
+            if op.action.is_whole_image() {
                 // A whole-image step that needs nothing from the open pass runs before it, and leaves it open.
                 if op.inputs().any(|input| pass.made.contains(&input)) {
                     break;
@@ -80,7 +80,7 @@ pub(super) fn group(ops: &Ops, schedule: &Schedule, fusion: Fusion) -> Vec<Group
 /// The size of a picture, or of a pyramid such as shrinks one. Any other value counts as 0.
 fn picture_bytes(ops: &Ops, value: ValueId) -> u64 {
     let op = ops.get(value.op);
-    let is_picture = matches!(op.action, Action::Picture { .. } | Action::Whole(Algorithm::Pyramid));
+    let is_picture = matches!(op.action, Action::Picture { .. } | Action::Pyramid);
     let channels = ops.kind(value).channels().unwrap_or(1) as u32;
     if is_picture { Shape::image(op.size, channels).bytes() } else { 0 }
 }

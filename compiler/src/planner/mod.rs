@@ -3,6 +3,7 @@
 mod assemble;
 mod fuse;
 mod order;
+pub(crate) mod whole;
 
 pub(crate) use fuse::MAX_READS;
 

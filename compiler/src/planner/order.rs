@@ -2,7 +2,6 @@
 
 use super::fuse::MAX_WRITES;
 use super::{History, Ops};
-use crate::Algorithm;
 use crate::op::{Action, ValueId};
 use std::collections::{HashMap, HashSet};
 
@@ -32,8 +31,10 @@ pub(super) struct Schedule {
 
 pub(super) fn schedule(ops: &Ops, targets: Vec<ValueId>, history: &mut dyn History) -> Schedule {
     let is_leaf = |op: u32| matches!(ops.get(op).action, Action::Picture { .. } | Action::Constant(_));
-    let may_be_kept = |op: u32| {
-        !is_leaf(op) && !matches!(ops.get(op).action, Action::Whole(Algorithm::Pyramid | Algorithm::Extremes { .. }))
+    let may_be_kept = |op: u32| match &ops.get(op).action {
+        Action::Call(_) => true,
+        Action::Native(native) => !native.is_measurement,
+        Action::Pyramid | Action::Picture { .. } | Action::Constant(_) => false,
     };
 
     let (mut stored, mut reached, mut pending) = (HashSet::new(), HashSet::new(), targets.clone());

@@ -3,24 +3,19 @@
 //! Results are the same to the bit for any number of threads and any instruction set. So each value is summed in one
 //! fixed order, with no fused multiply-add and no platform maths library.
 
-mod blur;
-mod distance;
-mod extremes;
 mod fused;
-mod pages;
+mod native;
 mod pyramid;
-mod regions;
-mod tiles;
 
 use crate::job::Images;
 use crate::pool::Pool;
 use crate::texels::area;
 use crate::{InstructionSet, Progress, RunError, Stats, Texels, lock, memory};
 use fearless_simd::Level;
-use pages::zeroed;
 use std::sync::{Arc, Mutex, OnceLock};
 use texgraph_compiler::{Algorithm, Step, TexturePlan};
 use texgraph_images::Image;
+use texgraph_native::zeroed;
 
 pub(crate) use fused::is_spent;
 
@@ -101,7 +96,8 @@ impl Cpu {
     /// Planes for an image. They may hold anything.
     pub(crate) fn planes(&self, size: [u32; 2], channels: usize) -> Result<Vec<Vec<f32>>, RunError> {
         let spare = || lock(&self.pool).take(&area(size));
-        (0..channels).map(|_| spare().map_or_else(|| zeroed(area(size)), Ok)).collect()
+        let fresh = || zeroed(area(size)).map_err(|_| RunError::memory_refused(4 * area(size) as u64));
+        (0..channels).map(|_| spare().map_or_else(fresh, Ok)).collect()
     }
 
     pub(crate) fn recycle(&self, image: Arc<Image>) {
@@ -114,22 +110,6 @@ impl Cpu {
         }
     }
 
-    /// Lends working space. Any spare plane that is long enough will do, as its pages are already mapped.
-    fn with_scratch(&self, length: usize, work: impl FnOnce(&mut [f32])) -> Result<(), RunError> {
-        let spare = {
-            let mut pool = lock(&self.pool);
-            pool.kinds().copied().filter(|&spare| spare >= length).min().and_then(|length| pool.take(&length))
-        };
-        match spare {
-            Some(mut plane) => {
-                work(&mut plane[..length]);
-                lock(&self.pool).give(plane.len(), plane);
-            }
-            None => work(&mut zeroed(length)?),
-        }
-        Ok(())
-    }
-
     /// Runs a step, and returns the images that it writes. It may take those that the step releases.
     pub(crate) fn run(
         &self,
@@ -139,47 +119,18 @@ impl Cpu {
         progress: &Progress,
         stats: &mut Stats,
     ) -> Result<Vec<Texels>, RunError> {
-        self.install(|| match (&step.algorithm, &step.reads[..]) {
-            (None, _) => self.run_fused(plan, step, images, progress, stats),
-            (Some(algorithm), &[source]) => self.run_native(algorithm, step, &images.in_memory(source)?[0]),
-            (Some(algorithm), _) => Err(RunError::malformed(format_args!("{algorithm:?} must read one image"))),
+        self.install(|| match (step.native.work(), &step.algorithm, &step.reads[..]) {
+            (_, None, _) => self.run_fused(plan, step, images, progress, stats),
+            (Some(work), ..) => self.run_native(work, plan, step, images, progress),
+            (None, Some(Algorithm::Pyramid), &[source]) => {
+                Ok(vec![pyramid::pyramid(self, &images.in_memory(source)?[0])?; step.writes.len()])
+            }
+            (None, Some(algorithm), _) => Err(RunError::malformed(format_args!("{algorithm:?} has no code"))),
         })
     }
-
-    fn run_native(&self, algorithm: &Algorithm, step: &Step, source: &Arc<Image>) -> Result<Vec<Texels>, RunError> {
-        let texels = match *algorithm {
-            Algorithm::Blur { sigma } => blur::blur(self, source, sigma)?.into(),
-            Algorithm::Distance { range } => distance::distance(self, source, range)?.into(),
-            Algorithm::Extremes { channels } => extremes::extremes(self.level, source, channels as usize)?.into(),
-            Algorithm::Pyramid => pyramid::pyramid(self, source)?,
-            Algorithm::Regions { seed } => {
-                let regions = regions::Regions::find(self.level, source, seed, needs_boxes(step))?;
-                return step.writes.iter().map(|write| Ok(regions.paint(self, write.port)?.into())).collect();
-            }
-            _ => return Err(RunError::malformed(format_args!("{algorithm:?} is unknown to the CPU"))),
-        };
-        Ok(vec![texels; step.writes.len()])
-    }
-}
-
-/// The most working space that a step takes, given the size of the image that it reads.
-pub(crate) fn scratch_bytes(step: &Step, size: [u32; 2]) -> u64 {
-    match step.algorithm {
-        Some(Algorithm::Blur { sigma }) => blur::scratch_bytes(size, sigma),
-        Some(Algorithm::Regions { .. }) => regions::scratch_bytes(size, needs_boxes(step)),
-        _ => 0,
-    }
-}
-
-fn needs_boxes(step: &Step) -> bool {
-    step.writes.iter().any(|write| write.port > 0)
 }
 
 pub(crate) fn image(size: [u32; 2], planes: Vec<Vec<f32>>) -> Result<Arc<Image>, RunError> {
     let image = Image::from_planes(size, planes).map(Arc::new);
     image.ok_or_else(|| RunError::malformed(format_args!("an image of {size:?} has no texels or the wrong channels")))
-}
-
-fn first_plane(image: &Image) -> &[f32] {
-    image.planes().next().unwrap_or_default()
 }

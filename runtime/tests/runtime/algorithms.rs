@@ -1,9 +1,9 @@
 //! The whole-image algorithms, against naive references and against each other.
 
-use crate::{assert_close, backends, bake, image, noise, values};
+use crate::{assert_close, backends, bake, image, noise, plan_for, values};
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
-use texgraph_compiler::{Algorithm, Binding, Shape, TexturePlan, algorithms::plan_for};
+use texgraph_compiler::{Algorithm, Binding, Shape, TexturePlan};
 use texgraph_images::Image;
 use texgraph_runtime::{InstructionSet, Runtime, RuntimeOptions};
 
@@ -95,9 +95,11 @@ fn distance_is_exact() {
             .map(|squared| squared.map_or(f32::INFINITY, |squared| (squared as f32).sqrt()))
             .collect();
         for range in [0.0, 0.7, 5.0, 150.0, 5000.0] {
+            let plan = plan_for(&Algorithm::Distance { range }, size, 1, &[0]);
+            let Some(Algorithm::Distance { range }) = plan.steps[0].algorithm else { unreachable!() };
             let expected: Vec<_> =
                 distances.iter().map(|&far| if far == 0.0 { 0.0 } else { (far / range).min(1.0) }).collect();
-            let found = run(Algorithm::Distance { range }, &picture, &[0]);
+            let found = run_plan(&plan, &picture);
             assert_close(&found[0], &expected, 0.0, &format!("{size:?}, density {density}, range {range}"));
         }
     }

@@ -1,9 +1,9 @@
 //! Sharing a host's device, and falling back when it fails.
 
 use crate::jobs::recall;
-use crate::{bake, finish, has_gpu, noise, pass};
+use crate::{bake, finish, has_gpu, noise, pass, plan_for};
 use std::sync::Arc;
-use texgraph_compiler::{Algorithm, TexturePlan, algorithms::plan_for};
+use texgraph_compiler::{Algorithm, TexturePlan};
 use texgraph_runtime::{Backend, Progress, RunError, Runtime, RuntimeOptions, wgpu};
 
 /// A runtime on a device whose textures are at most 2048 a side. Any error that escapes the runtime panics.

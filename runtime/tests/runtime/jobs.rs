@@ -1,8 +1,8 @@
 //! Starting, running and caching jobs.
 
-use crate::{assert_close, backends, bake, finish, noise, pass, values};
+use crate::{assert_close, backends, bake, finish, noise, pass, plan_for, values};
 use std::sync::Arc;
-use texgraph_compiler::{Algorithm, Contents, Key, Shape, TexturePlan, algorithms::plan_for};
+use texgraph_compiler::{Algorithm, Contents, Key, Shape, TexturePlan};
 use texgraph_runtime::{Backend, DiskCache, Job, Progress, RunError, Runtime, RuntimeOptions, Texels, peak_memory};
 
 const SIZE: [u32; 2] = [100, 37];

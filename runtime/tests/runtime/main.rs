@@ -7,7 +7,8 @@ mod gpu;
 mod jobs;
 
 use std::sync::{Arc, LazyLock};
-use texgraph_compiler::TexturePlan;
+use texgraph_compiler::{Algorithm, TexturePlan, lone_native_step, lone_pyramid_step};
+use texgraph_graph_model::Kind;
 use texgraph_images::Image;
 use texgraph_runtime::{Backend, Job, Progress, RunError, Runtime, RuntimeOptions};
 
@@ -26,6 +27,20 @@ fn has_gpu() -> bool {
 fn backends() -> Vec<RuntimeOptions> {
     let backends = [Backend::Cpu].into_iter().chain(has_gpu().then_some(Backend::Gpu));
     backends.map(|backend| RuntimeOptions::default().backend(backend)).collect()
+}
+
+/// A plan of one step, which does this to a picture. Lengths are rounded as a graph's are, so see the step for them.
+fn plan_for(algorithm: &Algorithm, size: [u32; 2], channels: u32, ports: &[usize]) -> TexturePlan {
+    let width = size[0] as f32;
+    let (name, length, seed) = match *algorithm {
+        Algorithm::Blur { sigma } => ("filter/blur", 3.0 * sigma / width, 0),
+        Algorithm::Distance { range } => ("region/distance", range / width, 0),
+        Algorithm::Regions { seed } => ("region/flood_fill", 0.0, seed),
+        Algorithm::Extremes { .. } => ("color/auto_levels", 0.0, 0),
+        _ => return lone_pyramid_step(size, channels),
+    };
+    let kind = [Kind::Float, Kind::Vec2, Kind::Vec3, Kind::Color][channels as usize - 1];
+    lone_native_step(name, size, kind, length, seed, ports).unwrap()
 }
 
 fn finish(runtime: &Runtime, plan: &TexturePlan, picture: &Arc<Image>) -> Result<Job, RunError> {
@@ -62,8 +77,7 @@ fn assert_close(found: &[f32], expected: &[f32], tolerance: f32, case: &str) {
 
 /// A plan of one fused pass, whose `main` ends by storing `value`. The picture is `source`, and `amount` a uniform.
 fn pass(size: [u32; 2], body: &str, amount: f32) -> TexturePlan {
-    let mut plan =
-        texgraph_compiler::algorithms::plan_for(&texgraph_compiler::Algorithm::Blur { sigma: 1.0 }, size, 1, &[0]);
+    let mut plan = plan_for(&Algorithm::Blur { sigma: 1.0 }, size, 1, &[0]);
     plan.resources.truncate(2);
     plan.shaders = vec![format!(
         "@group(0) @binding(0) var<uniform> tg_uniforms: array<vec4u, 1>;

@@ -3,12 +3,10 @@
 //! Runs first join into pieces, which stop at the image's borders, and pieces then join into regions. The keys, random
 //! numbers and boxes are those that the WGSL defines.
 
-use super::{Cpu, first_plane, image, zeroed};
-use crate::RunError;
+use super::Output;
+use crate::{NativeError, zeroed};
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
-use std::sync::Arc;
-use texgraph_images::Image;
 
 /// The shift of the grid of keys along each axis.
 const SHIFTS: [u64; 2] = [0x4f1b, 0x9e37];
@@ -35,9 +33,14 @@ pub(super) fn scratch_bytes([width, height]: [u32; 2], with_boxes: bool) -> u64 
 }
 
 impl Regions {
-    pub(super) fn find(level: Level, mask: &Image, seed: u32, with_boxes: bool) -> Result<Self, RunError> {
-        let size = mask.size();
-        let rows = first_plane(mask).par_chunks(size[0] as usize);
+    pub(super) fn find(
+        level: Level,
+        size: [u32; 2],
+        mask: &[f32],
+        seed: u32,
+        with_boxes: bool,
+    ) -> Result<Self, NativeError> {
+        let rows = mask.par_chunks(size[0] as usize);
         let rows: Vec<_> = rows.map_init(Vec::new, |edges, row| dispatch!(level, _ => runs_of(row, edges))).collect();
         let (mut firsts, mut count) = (Vec::new(), 0);
         for runs in &rows {
@@ -45,7 +48,7 @@ impl Regions {
             count += runs.len();
         }
         if u32::try_from(count).is_err() {
-            return Err(RunError::OutOfMemory { needed: scratch_bytes(size, with_boxes), available: None });
+            return Err(NativeError::OutOfMemory(scratch_bytes(size, with_boxes)));
         }
         let mut regions = Self { size, seed, rows, firsts, labels: Vec::new(), keys: Vec::new(), boxes: Vec::new() };
         let mut runs = Forest::new(count)?;
@@ -71,7 +74,7 @@ impl Regions {
     }
 
     /// Labels pieces alike if they meet across the borders of these axes. The runs' labels must still be pieces.
-    fn join_across(&self, axes: &[usize], pieces: usize) -> Result<(Vec<u32>, usize), RunError> {
+    fn join_across(&self, axes: &[usize], pieces: usize) -> Result<(Vec<u32>, usize), NativeError> {
         let mut forest = Forest::new(pieces)?;
         let mut unite = |a: u32, b: u32| forest.unite(self.labels[a as usize], self.labels[b as usize]);
         if axes.contains(&0) {
@@ -97,7 +100,7 @@ impl Regions {
     }
 
     /// Joins the pieces into regions, and finds each one's key and box.
-    fn measure(&mut self, pieces: usize, with_boxes: bool) -> Result<(), RunError> {
+    fn measure(&mut self, pieces: usize, with_boxes: bool) -> Result<(), NativeError> {
         let (region_of, count) = self.join_across(&[0, 1], pieces)?;
         let grid: [Vec<u64>; 2] = [0, 1].map(|axis| {
             let side = u64::from(self.size[axis]);
@@ -135,10 +138,9 @@ impl Regions {
         Ok(())
     }
 
-    /// Makes the image of one output.
-    pub(super) fn paint(&self, cpu: &Cpu, port: usize) -> Result<Arc<Image>, RunError> {
-        let mut planes = cpu.planes(self.size, if port == 0 { 1 } else { 2 })?;
-        for (axis, plane) in planes.iter_mut().enumerate() {
+    /// Writes every texel of one output.
+    pub(super) fn paint(&self, output: Output, planes: Vec<&mut [f32]>) {
+        for (axis, plane) in planes.into_iter().enumerate() {
             plane.par_chunks_mut(self.size[0] as usize).enumerate().for_each(|(y, row)| {
                 row.fill(0.0);
                 for (&[start, end], &label) in self.rows[y].iter().zip(&self.labels[self.firsts[y]..]) {
@@ -146,17 +148,16 @@ impl Regions {
                         &mut row[start as usize..end as usize],
                         [start, y as u32],
                         label as usize,
-                        port,
+                        output,
                         axis,
                     );
                 }
             });
         }
-        image(self.size, planes)
     }
 
-    fn paint_run(&self, values: &mut [f32], start: [u32; 2], region: usize, port: usize, axis: usize) {
-        if port == 0 {
+    fn paint_run(&self, values: &mut [f32], start: [u32; 2], region: usize, output: Output, axis: usize) {
+        if output == Output::Random {
             let bits = hash(hash(self.keys[region]) ^ hash(self.seed.wrapping_add(0x9e37_79b9)));
             return values.fill(((bits >> 8) + 1) as f32 / 16_777_216.0);
         }
@@ -165,10 +166,12 @@ impl Regions {
         let corner = if span == side { 0 } else { least % side };
         // No run passes the corner, because the column before it is outside the region.
         let into = ((start[axis] + side - corner) % side) as f32 + 0.5;
-        match (port, axis) {
-            (1, 0) => (0..).zip(values).for_each(|(x, value): (i32, _)| *value = (into + x as f32) / span as f32),
-            (1, _) => values.fill(into / span as f32),
-            (2, _) => values.fill(((2 * corner + span) % (2 * side)) as f32 / (2 * side) as f32),
+        match (output, axis) {
+            (Output::Uv, 0) => {
+                (0..).zip(values).for_each(|(x, value): (i32, _)| *value = (into + x as f32) / span as f32)
+            }
+            (Output::Uv, _) => values.fill(into / span as f32),
+            (Output::Center, _) => values.fill(((2 * corner + span) % (2 * side)) as f32 / (2 * side) as f32),
             _ => values.fill(span as f32 / side as f32),
         }
     }
@@ -217,7 +220,7 @@ fn hash(value: u32) -> u32 {
 struct Forest(Vec<u32>);
 
 impl Forest {
-    fn new(count: usize) -> Result<Self, RunError> {
+    fn new(count: usize) -> Result<Self, NativeError> {
         let mut parents = zeroed(count)?;
         parents.iter_mut().zip(0..).for_each(|(parent, element)| *parent = element);
         Ok(Self(parents))

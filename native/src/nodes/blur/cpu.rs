@@ -1,26 +1,28 @@
-//! The Gaussian blur, in the passes that [`Resampling::for_blur`] lays out.
+//! The blur on the CPU: weighted sums of rows down the image, and of columns across it.
 
-use super::tiles::{Tile, tiles};
-use super::{Cpu, image};
-use crate::RunError;
+use super::passes::Resampling;
+use crate::tiles::{Tile, tiles};
+use crate::{Cpu, NativeError};
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use rayon::prelude::*;
-use std::sync::Arc;
-use texgraph_compiler::algorithms::Resampling;
-use texgraph_images::Image;
 
 /// The rows that are resampled along x together, one in each SIMD lane.
 const LANES: usize = 16;
 /// The most rows that are summed in one go, which is enough for any pass that does not shrink its axis.
 const MOST_ROWS: usize = 24;
 
-pub(super) fn blur(cpu: &Cpu, source: &Image, sigma: f32) -> Result<Arc<Image>, RunError> {
-    let (size, level) = (source.size(), cpu.level);
+pub(super) fn blur(
+    cpu: &Cpu,
+    size: [u32; 2],
+    sigma: f32,
+    sources: Vec<&[f32]>,
+    targets: Vec<&mut [f32]>,
+) -> Result<(), NativeError> {
+    let level = cpu.level;
     let width = size[0] as usize;
     let [across, down] =
         size.map(|side| Resampling::for_blur(side, sigma).into_iter().map(Taps::new).collect::<Vec<_>>());
-    let mut planes = cpu.planes(size, source.channels())?;
-    for (source, target) in source.planes().zip(&mut planes) {
+    for (source, target) in sources.into_iter().zip(targets) {
         if let [shrink, grow] = &down[..] {
             cpu.with_scratch(width * shrink.firsts.len(), |shrunken| {
                 resample_down(level, shrink, source, shrunken, width);
@@ -32,14 +34,7 @@ pub(super) fn blur(cpu: &Cpu, source: &Image, sigma: f32) -> Result<Arc<Image>, 
             resample_across(level, &across, target, width);
         }
     }
-    image(size, planes)
-}
-
-pub(super) fn scratch_bytes([width, height]: [u32; 2], sigma: f32) -> u64 {
-    match Resampling::for_blur(height, sigma)[..] {
-        [shrink, _] => 4 * u64::from(width) * u64::from(shrink.to),
-        _ => 0,
-    }
+    Ok(())
 }
 
 /// The weights of one pass.

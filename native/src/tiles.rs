@@ -1,14 +1,14 @@
 //! Cuts a plane into rectangles that threads can write at once.
 
 /// A rectangle of a plane.
-pub(super) struct Tile<'a> {
-    pub(super) left: usize,
-    pub(super) top: usize,
-    pub(super) rows: Vec<&'a mut [f32]>,
+pub(crate) struct Tile<'a> {
+    pub(crate) left: usize,
+    pub(crate) top: usize,
+    pub(crate) rows: Vec<&'a mut [f32]>,
 }
 
 /// Cuts a plane of this width into tiles of at most `columns` by `rows`, in reading order.
-pub(super) fn tiles(plane: &mut [f32], width: usize, [columns, rows]: [usize; 2]) -> Vec<Tile<'_>> {
+pub(crate) fn tiles(plane: &mut [f32], width: usize, [columns, rows]: [usize; 2]) -> Vec<Tile<'_>> {
     let mut tiles = Vec::new();
     for (index, strip) in plane.chunks_mut(width * rows).enumerate() {
         let first = tiles.len();

@@ -11,15 +11,15 @@ const FLAT: f32 = 0.7;
 
 /// One pass along one axis: each new texel is a normalised, Gaussian-weighted sum of old ones, which wrap.
 #[derive(Clone, Copy, Debug)]
-pub struct Resampling {
+pub(super) struct Resampling {
     /// The length of the axis before.
-    pub from: u32,
+    pub(super) from: u32,
     /// Its length afterwards.
-    pub to: u32,
+    pub(super) to: u32,
     /// The taps to either side of the old texel that holds a new texel's centre.
-    pub radius: u32,
+    pub(super) radius: u32,
     /// A tap that is `d` old texels from that centre weighs `exp(falloff * d * d)`.
-    pub falloff: f32,
+    pub(super) falloff: f32,
 }
 
 impl Resampling {
@@ -27,7 +27,7 @@ impl Resampling {
     ///
     /// Two Gaussians of σ / √2 make one of σ, and after the first there is so little detail left that a texel or so
     /// per σ holds it all. So a wide blur costs about seven taps per texel each way, whatever its radius.
-    pub fn for_blur(length: u32, sigma: f32) -> Vec<Self> {
+    pub(super) fn for_blur(length: u32, sigma: f32) -> Vec<Self> {
         let sigma = sigma.max(0.01).min(FLAT * length as f32);
         if sigma <= WIDEST_DIRECT {
             return vec![Self::new(length, length, sigma)];

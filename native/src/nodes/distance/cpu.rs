@@ -1,12 +1,8 @@
-//! The exact Euclidean distance to a mask: first within each column, then along each row.
+//! The distance on the CPU.
 
-use super::tiles::{Tile, tiles};
-use super::{Cpu, first_plane, image};
-use crate::RunError;
-use fearless_simd::{dispatch, f32x16, prelude::*};
+use crate::tiles::{Tile, tiles};
+use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use rayon::prelude::*;
-use std::sync::Arc;
-use texgraph_images::Image;
 
 /// The texels that search their row together.
 const BLOCK: usize = 16;
@@ -25,16 +21,14 @@ const SQUARES: [[f32; ROUND]; FARTHEST_SEARCH / ROUND] = {
     squares
 };
 
-pub(super) fn distance(cpu: &Cpu, mask: &Image, range: f32) -> Result<Arc<Image>, RunError> {
-    let [width, height] = mask.size().map(|side| side as usize);
-    let range = range.max(0.0);
-    let mut planes = cpu.planes(mask.size(), 1)?;
+pub(super) fn distance(level: Level, size: [u32; 2], mask: &[f32], range: f32, target: &mut [f32]) {
+    let [width, height] = size.map(|side| side as usize);
     let columns = width.div_ceil(rayon::current_num_threads()).next_multiple_of(64).max(256);
-    tiles(&mut planes[0], width, [columns, height]).into_par_iter().for_each(|mut band| {
-        dispatch!(cpu.level, _ => sweep_columns(first_plane(mask), width, &mut band));
+    tiles(target, width, [columns, height]).into_par_iter().for_each(|mut band| {
+        dispatch!(level, _ => sweep_columns(mask, width, &mut band));
     });
-    planes[0].par_chunks_mut(width).for_each_init(Row::default, |work, row| {
-        dispatch!(cpu.level, simd => {
+    target.par_chunks_mut(width).for_each_init(Row::default, |work, row| {
+        dispatch!(level, simd => {
             if !work.search(simd, row, range) {
                 work.envelop(row, range);
             }
@@ -44,7 +38,6 @@ pub(super) fn distance(cpu: &Cpu, mask: &Image, range: f32) -> Result<Arc<Image>
             }
         });
     });
-    image(mask.size(), planes)
 }
 
 /// Unlike `f32::min`, this is one instruction. If `a` is NaN it gives `b`.

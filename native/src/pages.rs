@@ -1,14 +1,14 @@
 //! Allocates planes and working space.
 
-use crate::RunError;
+use crate::NativeError;
 
 /// Allocates without aborting. The pages are mapped as they are first written, and so by all threads at once.
-pub(super) fn zeroed<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>, RunError> {
+pub fn zeroed<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>, NativeError> {
     let needed = (length as u64).saturating_mul(size_of::<T>() as u64);
     let values = bytemuck::allocation::try_zeroed_vec(length);
     #[cfg(target_os = "linux")]
     let values = values.inspect(|values| ask_for_huge_pages(values));
-    values.map_err(|()| RunError::memory_refused(needed))
+    values.map_err(|()| NativeError::OutOfMemory(needed))
 }
 
 /// Faulting a plane in 4 KiB at a time takes longer than most passes, and many systems use huge pages only on request.

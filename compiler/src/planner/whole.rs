@@ -1,0 +1,74 @@
+//! The steps that work on whole images: those of native nodes, and those that make mip levels.
+
+use crate::{Algorithm, Binding, Dispatch, Shape, Step, Write};
+use texgraph_native::{Dispatcher, Gpu, NativeCode, Work, pyramid};
+
+/// The plan that a step is being made for.
+pub(crate) trait Workspace {
+    /// The position of a shader with this text.
+    fn shader(&mut self, wgsl: String) -> usize;
+    /// A resource that nothing else uses during this step.
+    fn scratch(&mut self, shape: Shape) -> usize;
+}
+
+/// The step that runs a native node on the resources in `reads`, for the outputs in `writes` alone.
+pub(crate) fn native_step(work: &Work, reads: Vec<usize>, writes: Vec<Write>, workspace: &mut dyn Workspace) -> Step {
+    let ports: Vec<usize> = writes.iter().map(|write| write.port).collect();
+    let work = Work { call: work.call.for_outputs(&ports), ..work.clone() };
+    let resource_of = |port| writes.iter().find(|write| write.port == port).map(|write| write.resource);
+    let outputs: Vec<Option<usize>> = (0..=ports.iter().copied().max().unwrap_or(0)).map(resource_of).collect();
+
+    let mut recorder = Recorder { workspace, dispatches: Vec::new() };
+    work.node.dispatch(&work.call, &mut Gpu::new(&work.call, &reads, &outputs, &mut recorder));
+
+    let mut step = recorder.into_step(work.algorithm(), reads, writes);
+    step.scratch_bytes = work.node.scratch_bytes(&work.call);
+    step.native = NativeCode::new(work);
+    step
+}
+
+/// The step that gives the one image in `reads` its mip levels.
+pub(crate) fn pyramid_step(
+    size: [u32; 2],
+    channels: u32,
+    reads: Vec<usize>,
+    writes: Vec<Write>,
+    workspace: &mut dyn Workspace,
+) -> Step {
+    let mut recorder = Recorder { workspace, dispatches: Vec::new() };
+    pyramid::dispatch(&mut recorder, size, channels, reads[0], writes[0].resource);
+    recorder.into_step(Algorithm::Pyramid, reads, writes)
+}
+
+/// Collects one step's dispatches.
+struct Recorder<'a> {
+    workspace: &'a mut dyn Workspace,
+    dispatches: Vec<Dispatch>,
+}
+
+impl Recorder<'_> {
+    fn into_step(self, algorithm: Algorithm, reads: Vec<usize>, writes: Vec<Write>) -> Step {
+        Step {
+            algorithm: Some(algorithm),
+            gathers: reads.clone(),
+            reads,
+            writes,
+            dispatches: self.dispatches,
+            releases: Vec::new(),
+            nodes: Vec::new(),
+            scratch_bytes: 0,
+            native: NativeCode::default(),
+        }
+    }
+}
+
+impl Dispatcher for Recorder<'_> {
+    fn scratch(&mut self, shape: Shape) -> usize {
+        self.workspace.scratch(shape)
+    }
+
+    fn dispatch(&mut self, wgsl: String, uniforms: Vec<[u32; 4]>, bindings: Vec<Binding>, workgroups: [u32; 3]) {
+        let shader = self.workspace.shader(wgsl);
+        self.dispatches.push(Dispatch { shader, uniforms, bindings, workgroups });
+    }
+}

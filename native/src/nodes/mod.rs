@@ -1,0 +1,35 @@
+//! The native nodes that come with texgraph. Each has its ports, its CPU code and its dispatches in one module.
+//!
+//! On the CPU, results are the same to the bit for any number of threads and any instruction set: each value is summed
+//! in one fixed order, with no fused multiply-add and no platform maths library.
+//!
+//! On a GPU, every dispatch stays within WebGPU's default limits up to 4096². Up to 16384², no invocation runs more
+//! than 65,535 loop iterations, after which lavapipe silently leaves its loops. Numbers are uniforms, so shaders differ
+//! only in the format that they write.
+
+mod blur;
+mod distance;
+mod extremes;
+mod regions;
+
+use crate::NativeNode;
+use std::sync::Arc;
+
+type Constructor = fn() -> Arc<dyn NativeNode>;
+
+const NODES: &[(&str, Constructor)] = &[
+    ("color/auto_levels", || Arc::new(extremes::AutoLevels)),
+    ("filter/blur", || Arc::new(blur::Blur)),
+    ("region/distance", || Arc::new(distance::Distance)),
+    ("region/flood_fill", || Arc::new(regions::FloodFill)),
+];
+
+/// The shipped native node of this type.
+pub fn shipped(name: &str) -> Option<Arc<dyn NativeNode>> {
+    NODES.iter().find(|(own, _)| *own == name).map(|(_, construct)| construct())
+}
+
+/// The types of the shipped native nodes.
+pub fn shipped_names() -> impl Iterator<Item = &'static str> {
+    NODES.iter().map(|(name, _)| *name)
+}
