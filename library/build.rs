@@ -10,9 +10,15 @@ fn main() -> io::Result<()> {
     let mut names = Vec::new();
     list(&root, "", &mut names)?;
     names.sort();
-    let row =
-        |name| format!("({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/nodes/{name}.ron\"))),\n");
-    fs::write(variable("OUT_DIR").join("nodes.rs"), format!("&[\n{}]", names.iter().map(row).collect::<String>()))
+    let row = |name| {
+        format!(
+            "({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/nodes/{name}.ron\"))),\n"
+        )
+    };
+    fs::write(
+        variable("OUT_DIR").join("nodes.rs"),
+        format!("&[\n{}]", names.iter().map(row).collect::<String>()),
+    )
 }
 
 fn list(folder: &Path, prefix: &str, names: &mut Vec<String>) -> io::Result<()> {

@@ -167,7 +167,8 @@ impl Destination {
         if let Some(seed) = seed {
             stem += &format!("_{seed}");
         }
-        let export = Export::new(self.out.clone().unwrap_or_else(|| "out".into()), stem).format(self.format);
+        let export =
+            Export::new(self.out.clone().unwrap_or_else(|| "out".into()), stem).format(self.format);
         match self.preset {
             Some(preset) => export.preset(preset),
             None => export,
@@ -199,7 +200,12 @@ pub(crate) struct Settings {
     #[arg(long, value_name = "N", value_parser = parse_seeds, allow_hyphen_values = true)]
     pub(crate) seed: Option<Seeds>,
     /// The value of `time`
-    #[arg(long, value_name = "T", default_value = "0", allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_name = "T",
+        default_value = "0",
+        allow_negative_numbers = true
+    )]
     time: f32,
     /// Make only this output (repeatable)
     #[arg(long, value_name = "NAME")]
@@ -232,8 +238,11 @@ impl Settings {
 
     /// The options for all but a range of seeds.
     pub(crate) fn options(&self) -> Options {
-        let mut options =
-            Options::default().time(self.time).fusion(if self.no_fuse { Fusion::PassPerNode } else { Fusion::Fused });
+        let mut options = Options::default().time(self.time).fusion(if self.no_fuse {
+            Fusion::PassPerNode
+        } else {
+            Fusion::Fused
+        });
         options = match self.size {
             Some(Size::LongerSide(side)) => options.longer_side(side),
             Some(Size::Exact(size)) => options.size(size),
@@ -242,8 +251,12 @@ impl Settings {
         if let Some(Seeds::One(seed)) = self.seed {
             options = options.seed(seed);
         }
-        options = self.set.iter().fold(options, |options, (name, text)| options.set_text(name, text));
-        options = self.input.iter().fold(options, |options, (name, path)| options.picture_file(name, path));
+        options = self.set.iter().fold(options, |options, (name, text)| {
+            options.set_text(name, text)
+        });
+        options = self.input.iter().fold(options, |options, (name, path)| {
+            options.picture_file(name, path)
+        });
         self.output.iter().fold(options, Options::output)
     }
 }
@@ -261,7 +274,13 @@ pub(crate) struct Machine {
     #[arg(long, global = true, value_name = "DIR", env = "TEXGRAPH_CACHE_DIR")]
     cache_dir: Option<PathBuf>,
     /// The disk cache's budget, in MiB
-    #[arg(long, global = true, value_name = "MIB", env = "TEXGRAPH_CACHE_SIZE", default_value = "4096")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "MIB",
+        env = "TEXGRAPH_CACHE_SIZE",
+        default_value = "4096"
+    )]
     cache_size: u64,
     /// Neither read nor keep earlier results
     #[arg(long, global = true)]
@@ -278,8 +297,14 @@ enum BackendName {
 impl Machine {
     /// `None` on a system with no folder for caches, unless one is named.
     pub(crate) fn cache_folder(&self) -> Option<DiskCache> {
-        let folder = self.cache_dir.clone().or_else(|| Some(dirs::cache_dir()?.join("texgraph")))?;
-        Some(DiskCache::new(folder, self.cache_size.saturating_mul(1 << 20)))
+        let folder = self
+            .cache_dir
+            .clone()
+            .or_else(|| Some(dirs::cache_dir()?.join("texgraph")))?;
+        Some(DiskCache::new(
+            folder,
+            self.cache_size.saturating_mul(1 << 20),
+        ))
     }
 
     pub(crate) fn disk_cache(&self) -> Option<DiskCache> {
@@ -294,12 +319,24 @@ impl Machine {
             Some(BackendName::Cpu) => config.backend(Backend::Cpu),
         };
         let config = self.threads.into_iter().fold(config, Config::threads);
-        if self.no_cache { config.memory_cache(0) } else { cache.into_iter().fold(config, Config::disk_cache) }
+        if self.no_cache {
+            config.memory_cache(0)
+        } else {
+            cache.into_iter().fold(config, Config::disk_cache)
+        }
     }
 }
 
-fn one_of<T: Copy + Send + Sync>(all: &'static [T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T> {
-    let find = move |text: String| all.iter().copied().find(|&one| name(one) == text).ok_or("there is no such choice");
+fn one_of<T: Copy + Send + Sync>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    let find = move |text: String| {
+        all.iter()
+            .copied()
+            .find(|&one| name(one) == text)
+            .ok_or("there is no such choice")
+    };
     PossibleValuesParser::new(all.iter().map(|&one| name(one))).try_map(find)
 }
 
@@ -307,7 +344,9 @@ fn parse_size(text: &str) -> Result<Size, &'static str> {
     // A size too large for any image is the graph's `limit` to report, however many digits it has.
     let side = |text: &str| {
         let is_number = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-        is_number.then(|| text.parse().unwrap_or(u32::MAX)).ok_or("expected a size such as 1024 or 2048x512")
+        is_number
+            .then(|| text.parse().unwrap_or(u32::MAX))
+            .ok_or("expected a size such as 1024 or 2048x512")
     };
     match text.split_once(['x', 'X', '×']) {
         Some((width, height)) => Ok(Size::Exact([side(width)?, side(height)?])),
@@ -316,17 +355,30 @@ fn parse_size(text: &str) -> Result<Size, &'static str> {
 }
 
 fn parse_texel(text: &str) -> Result<[u32; 2], &'static str> {
-    let texel = text.split_once(',').and_then(|(x, y)| Some([x.trim().parse().ok()?, y.trim().parse().ok()?]));
+    let texel = text
+        .split_once(',')
+        .and_then(|(x, y)| Some([x.trim().parse().ok()?, y.trim().parse().ok()?]));
     texel.ok_or("expected a column and a row, such as 3,0")
 }
 
 fn parse_pair(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("expected a name, `=` and a value")
+    text.split_once('=')
+        .map(|(name, value)| (name.into(), value.into()))
+        .ok_or("expected a name, `=` and a value")
 }
 
 fn parse_seeds(text: &str) -> Result<Seeds, &'static str> {
-    let seed = |text: &str| text.parse::<i64>().map_err(|_| "expected a whole number, or a range such as 1..8");
-    let Some((first, last)) = text.split_once("..") else { return seed(text).map(Seeds::One) };
+    let seed = |text: &str| {
+        text.parse::<i64>()
+            .map_err(|_| "expected a whole number, or a range such as 1..8")
+    };
+    let Some((first, last)) = text.split_once("..") else {
+        return seed(text).map(Seeds::One);
+    };
     let range = seed(first)?..=seed(last.trim_start_matches('='))?;
-    if range.is_empty() { Err("the first seed is above the last") } else { Ok(Seeds::Range(range)) }
+    if range.is_empty() {
+        Err("the first seed is above the last")
+    } else {
+        Ok(Seeds::Range(range))
+    }
 }

@@ -21,13 +21,15 @@ impl Bar {
         if !std::io::stderr().is_terminal() {
             return Self(None);
         }
-        let bar = ProgressBar::with_draw_target(Some(jobs * STEPS_PER_JOB), ProgressDrawTarget::hidden());
+        let bar =
+            ProgressBar::with_draw_target(Some(jobs * STEPS_PER_JOB), ProgressDrawTarget::hidden());
         bar.set_style(
             ProgressStyle::with_template("{bar:30} {percent:>3}% {eta} {wide_msg}")
                 .unwrap_or_else(|_| ProgressStyle::default_bar()),
         );
         report.bar = Some(bar.clone());
-        let ((sender, receiver), progress, started) = (mpsc::channel(), progress.clone(), Instant::now());
+        let ((sender, receiver), progress, started) =
+            (mpsc::channel(), progress.clone(), Instant::now());
         let mut job = 0;
         let follow = move || {
             loop {
@@ -39,10 +41,17 @@ impl Bar {
                 if bar.is_hidden() && started.elapsed() > PATIENCE {
                     bar.set_draw_target(ProgressDrawTarget::stderr());
                 }
-                bar.set_position(job * STEPS_PER_JOB + (progress.fraction() * STEPS_PER_JOB as f32) as u64);
+                bar.set_position(
+                    job * STEPS_PER_JOB + (progress.fraction() * STEPS_PER_JOB as f32) as u64,
+                );
             }
         };
-        Self(std::thread::Builder::new().spawn(follow).ok().map(|thread| (sender, thread)))
+        Self(
+            std::thread::Builder::new()
+                .spawn(follow)
+                .ok()
+                .map(|thread| (sender, thread)),
+        )
     }
 
     pub(crate) fn begin(&self, job: u64, name: &str) {

@@ -18,11 +18,20 @@ pub(crate) struct Report {
 
 impl Report {
     pub(crate) fn new(json: bool, deny_warnings: bool) -> Self {
-        Self { json, deny_warnings, diagnostics: Vec::new(), fields: Map::new(), bar: None }
+        Self {
+            json,
+            deny_warnings,
+            diagnostics: Vec::new(),
+            fields: Map::new(),
+            bar: None,
+        }
     }
 
     /// Reports those that have not been reported already. Says whether none of them is an error.
-    pub(crate) fn complain<'a>(&mut self, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> bool {
+    pub(crate) fn complain<'a>(
+        &mut self,
+        diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
+    ) -> bool {
         let (mut is_fine, earlier) = (true, self.diagnostics.len());
         for diagnostic in diagnostics {
             let diagnostic = diagnostic.clone().with_severity(if self.deny_warnings {
@@ -52,7 +61,8 @@ impl Report {
 
     /// Declares a command's fields, which are `null` unless it gets as far as setting them.
     pub(crate) fn declare(&mut self, fields: &[&str]) {
-        self.fields.extend(fields.iter().map(|&field| (field.into(), Value::Null)));
+        self.fields
+            .extend(fields.iter().map(|&field| (field.into(), Value::Null)));
     }
 
     pub(crate) fn set(&mut self, field: &str, value: Value) {
@@ -82,20 +92,41 @@ impl Report {
 
     /// Ends the report, and leaves this one empty for the next round of a watch.
     pub(crate) fn finish(&mut self) -> ExitCode {
-        let errors = self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
-        let was_cancelled = self.diagnostics.iter().any(|diagnostic| diagnostic.code() == Code::CANCELLED);
+        let errors = self
+            .diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.is_error())
+            .count();
+        let was_cancelled = self
+            .diagnostics
+            .iter()
+            .any(|diagnostic| diagnostic.code() == Code::CANCELLED);
         if self.json {
             let mut object = Map::from_iter([("diagnostics".into(), json!(self.diagnostics))]);
             object.append(&mut self.fields);
             self.print(&mut std::io::stdout(), &Value::Object(object).to_string());
-        } else if let Some(first) =
-            self.diagnostics.iter().find(|diagnostic| diagnostic.is_error()).filter(|_| !was_cancelled)
+        } else if let Some(first) = self
+            .diagnostics
+            .iter()
+            .find(|diagnostic| diagnostic.is_error())
+            .filter(|_| !was_cancelled)
         {
-            let advice = first.code().explanation().map(|_| format!("; `texgraph explain {}` says more", first.code()));
-            self.note(&format!("{}{}", count(errors, "error"), advice.unwrap_or_default()));
+            let advice = first
+                .code()
+                .explanation()
+                .map(|_| format!("; `texgraph explain {}` says more", first.code()));
+            self.note(&format!(
+                "{}{}",
+                count(errors, "error"),
+                advice.unwrap_or_default()
+            ));
         }
         self.diagnostics.clear();
-        ExitCode::from(if was_cancelled { 130 } else { u8::from(errors > 0) })
+        ExitCode::from(if was_cancelled {
+            130
+        } else {
+            u8::from(errors > 0)
+        })
     }
 }
 

@@ -8,7 +8,10 @@ use texgraph::{DiskCache, Progress};
 
 /// Held for reading while a file is being written, and for writing by the thread that ends the process.
 static WRITES: RwLock<()> = RwLock::new(());
-static COMMAND: Mutex<Command> = Mutex::new(Command { cache: None, bake: None });
+static COMMAND: Mutex<Command> = Mutex::new(Command {
+    cache: None,
+    bake: None,
+});
 
 /// What a signal must know about the command that is running.
 #[derive(Default)]
@@ -79,15 +82,21 @@ mod platform {
     pub(super) fn listen() {
         let (ready, is_ready) = std::sync::mpsc::channel::<()>();
         let answer = move || {
-            let fatal = [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| has_default_action(signal));
-            let Ok(mut signals) = signal_hook::iterator::Signals::new(fatal) else { return };
+            let fatal = [SIGINT, SIGTERM, SIGHUP]
+                .into_iter()
+                .filter(|&signal| has_default_action(signal));
+            let Ok(mut signals) = signal_hook::iterator::Signals::new(fatal) else {
+                return;
+            };
             drop(ready);
             for signal in signals.forever() {
                 // A shell leaves its loop only if the command died of the signal itself.
                 super::respond(|| _ = emulate_default_handler(signal));
             }
         };
-        _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(answer);
+        _ = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn(answer);
         _ = is_ready.recv();
     }
 
@@ -96,7 +105,8 @@ mod platform {
         // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills in the current one.
         unsafe {
             let mut current: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(signal, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_DFL
+            libc::sigaction(signal, std::ptr::null(), &mut current) == 0
+                && current.sa_sigaction == libc::SIG_DFL
         }
     }
 }

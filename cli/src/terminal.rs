@@ -1,8 +1,8 @@
 //! A diagnostic as a person reads it: the line at fault, then the line of each instance on the way there.
 
 use miette::{
-    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan,
-    SpanContents,
+    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents,
+    SourceCode, SourceSpan, SpanContents,
 };
 use std::fmt::{self, Display};
 use std::io::IsTerminal;
@@ -15,22 +15,32 @@ pub(crate) fn render(diagnostic: &Diagnostic) -> String {
     let path = diagnostic.path();
     let mut label = path.last().map(|id| format!("node `{id}`"));
     if let Some(port) = diagnostic.port() {
-        label = Some(label.map_or(format!("port `{port}`"), |node| format!("{node}, port `{port}`")));
+        label = Some(label.map_or(format!("port `{port}`"), |node| {
+            format!("{node}, port `{port}`")
+        }));
     }
     let instance = |(depth, id): (usize, &texgraph::Name)| {
-        let message = if depth == 0 { format!("in `{id}`, the node to select") } else { format!("in `{id}`") };
-        Block { message, span: id.span().clone(), ..Block::default() }
+        let message = if depth == 0 {
+            format!("in `{id}`, the node to select")
+        } else {
+            format!("in `{id}`")
+        };
+        Block {
+            message,
+            span: id.span().clone(),
+            ..Block::default()
+        }
     };
-    let outer = path
-        .iter()
-        .enumerate()
-        .rev()
-        .skip(usize::from(path.last().is_some_and(|id| is_near(id.span(), diagnostic.span()))));
+    let outer = path.iter().enumerate().rev().skip(usize::from(
+        path.last()
+            .is_some_and(|id| is_near(id.span(), diagnostic.span())),
+    ));
     let mut message = diagnostic.message().to_owned();
     if diagnostic.span().source().is_none() {
         // With no node, a label would only repeat the port that the message names.
-        let label =
-            label.take().filter(|_| !path.is_empty() || diagnostic.port().is_none_or(|port| !message.contains(port)));
+        let label = label.take().filter(|_| {
+            !path.is_empty() || diagnostic.port().is_none_or(|port| !message.contains(port))
+        });
         message += &label.map_or(String::new(), |label| format!(" ({label})"));
     }
     let block = Block {
@@ -41,9 +51,13 @@ pub(crate) fn render(diagnostic: &Diagnostic) -> String {
         instances: outer.map(instance).collect(),
     };
 
-    let has_colour =
-        std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let theme = if has_colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+    let has_colour = std::io::stderr().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let theme = if has_colour {
+        GraphicalTheme::unicode()
+    } else {
+        GraphicalTheme::unicode_nocolor()
+    };
     let handler = GraphicalReportHandler::new_themed(theme)
         .with_context_lines(0)
         .with_wrap_lines(false)
@@ -87,9 +101,13 @@ impl Block {
     fn window(&self) -> Option<(std::ops::Range<usize>, std::ops::Range<usize>)> {
         let (text, fault) = (self.span.source()?.text(), self.span.range());
         let earliest = text.ceil_char_boundary(fault.start.saturating_sub(MARGIN));
-        let start = text[earliest..fault.start].rfind(['\n', '\r']).map_or(earliest, |at| earliest + at + 1);
+        let start = text[earliest..fault.start]
+            .rfind(['\n', '\r'])
+            .map_or(earliest, |at| earliest + at + 1);
         let latest = text.floor_char_boundary(fault.start + 2 * MARGIN);
-        let end = text[fault.start..latest].find(['\n', '\r']).map_or(latest, |at| fault.start + at);
+        let end = text[fault.start..latest]
+            .find(['\n', '\r'])
+            .map_or(latest, |at| fault.start + at);
         Some((start..end, fault.start..fault.end.min(end)))
     }
 }
@@ -97,7 +115,15 @@ impl Block {
 impl miette::Diagnostic for Block {
     fn code(&self) -> Option<Box<dyn Display + '_>> {
         let diagnostic = self.diagnostic.as_ref()?;
-        Some(Box::new(format!("{}[{}]", if diagnostic.is_error() { "error" } else { "warning" }, diagnostic.code())))
+        Some(Box::new(format!(
+            "{}[{}]",
+            if diagnostic.is_error() {
+                "error"
+            } else {
+                "warning"
+            },
+            diagnostic.code()
+        )))
     }
 
     fn severity(&self) -> Option<miette::Severity> {
@@ -117,11 +143,17 @@ impl miette::Diagnostic for Block {
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
-        Some(Box::new(std::iter::once(LabeledSpan::new_primary_with_span(self.label.clone(), self.window()?.1))))
+        Some(Box::new(std::iter::once(
+            LabeledSpan::new_primary_with_span(self.label.clone(), self.window()?.1),
+        )))
     }
 
     fn related(&self) -> Option<Box<dyn Iterator<Item = &dyn miette::Diagnostic> + '_>> {
-        Some(Box::new(self.instances.iter().map(|block| block as &dyn miette::Diagnostic)))
+        Some(Box::new(
+            self.instances
+                .iter()
+                .map(|block| block as &dyn miette::Diagnostic),
+        ))
     }
 }
 
@@ -132,9 +164,23 @@ impl SourceCode for Block {
         _before: usize,
         _after: usize,
     ) -> Result<Box<dyn SpanContents<'_> + '_>, MietteError> {
-        let found = self.span.source().zip(self.window()).zip(self.span.line_and_column());
+        let found = self
+            .span
+            .source()
+            .zip(self.window())
+            .zip(self.span.line_and_column());
         let ((source, (shown, _)), (line, column)) = found.ok_or(MietteError::OutOfBounds)?;
-        let (name, bytes) = (source.path().display().to_string(), &source.text().as_bytes()[shown.clone()]);
-        Ok(Box::new(MietteSpanContents::new_named(name, bytes, shown.into(), line - 1, column - 1, 1)))
+        let (name, bytes) = (
+            source.path().display().to_string(),
+            &source.text().as_bytes()[shown.clone()],
+        );
+        Ok(Box::new(MietteSpanContents::new_named(
+            name,
+            bytes,
+            shown.into(),
+            line - 1,
+            column - 1,
+            1,
+        )))
     }
 }

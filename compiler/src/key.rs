@@ -15,7 +15,9 @@ impl Key {
     pub fn of(parts: &[&[u8]]) -> Self {
         let mut hasher = blake3::Hasher::new();
         for part in parts {
-            hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
+            hasher
+                .update(&(part.len() as u64).to_le_bytes())
+                .update(part);
         }
         let mut bytes = [0; 16];
         bytes.copy_from_slice(&hasher.finalize().as_bytes()[..16]);
@@ -54,7 +56,9 @@ impl Serialize for Key {
 impl<'de> Deserialize<'de> for Key {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let number = u128::from_str_radix(&String::deserialize(deserializer)?, 16);
-        number.map(|number| Self(number.to_be_bytes())).map_err(serde::de::Error::custom)
+        number
+            .map(|number| Self(number.to_be_bytes()))
+            .map_err(serde::de::Error::custom)
     }
 }
 

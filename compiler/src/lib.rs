@@ -20,7 +20,10 @@ pub use lone_step::{lone_native_step, lone_pyramid_step};
 pub use lower::{Compiler, INPUT, MESH_MAP, PictureInfo, Pictures, curve_at, is_reference};
 pub use meaning::{Alpha, Intent, Meaning};
 pub use picture_uses::Purpose;
-pub use plan::{Contents, Dispatch, NodeLines, Parameter, PictureNeed, PlanOutput, Resource, Step, TexturePlan, Write};
+pub use plan::{
+    Contents, Dispatch, NodeLines, Parameter, PictureNeed, PlanOutput, Resource, Step, TexturePlan,
+    Write,
+};
 pub use planner::{Fusion, History, NoHistory};
 pub use program::Program;
 pub use texgraph_native::{Algorithm, Binding, Shape};
@@ -36,5 +39,11 @@ pub fn build_key() -> Key {
         include_str!("wgsl/function.rs"),
         include_str!("wgsl/pass.rs"),
     ];
-    Key::of(&writers.into_iter().chain([PRELUDE]).map(str::as_bytes).collect::<Vec<_>>())
+    Key::of(
+        &writers
+            .into_iter()
+            .chain([PRELUDE])
+            .map(str::as_bytes)
+            .collect::<Vec<_>>(),
+    )
 }

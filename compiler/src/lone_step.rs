@@ -1,7 +1,9 @@
 //! Plans of one whole-image step on one picture, for testing back ends with no graph.
 
 use crate::planner::whole::{self, Workspace};
-use crate::{Algorithm, Contents, Key, PictureNeed, PlanOutput, Resource, Shape, Step, TexturePlan, Write};
+use crate::{
+    Algorithm, Contents, Key, PictureNeed, PlanOutput, Resource, Shape, Step, TexturePlan, Write,
+};
 use texgraph_graph_model::{Kind, Value};
 use texgraph_native::{Call, CallInput, Work, read_ports, shipped};
 
@@ -21,16 +23,28 @@ pub fn lone_native_step(
     let kernel = read_ports(&name.into(), &*node).kernel;
     let inputs = kernel.inputs.iter().map(|port| CallInput {
         name: port.name.clone(),
-        kind: if port.needs_constant() { port.kind } else { kind },
+        kind: if port.needs_constant() {
+            port.kind
+        } else {
+            kind
+        },
         constant: port.needs_constant().then_some(Value::Float(number)),
         is_image: !port.needs_constant(),
     });
     let outputs = match node.measurement() {
         Some(measurement) => vec![measurement.name.into()],
-        None => kernel.outputs.iter().map(|port| port.name.clone()).collect(),
+        None => kernel
+            .outputs
+            .iter()
+            .map(|port| port.name.clone())
+            .collect(),
     };
     let call = Call::new(size, seed, inputs.collect(), outputs);
-    let work = Work { name: name.into(), node, call };
+    let work = Work {
+        name: name.into(),
+        node,
+        call,
+    };
 
     let mut lone = LonePlan::new(size, kind.channels()? as u32);
     let writes = lone.add_outputs(&work.algorithm(), ports);
@@ -55,8 +69,14 @@ impl LonePlan {
     fn new(size: [u32; 2], channels: u32) -> Self {
         let plan = TexturePlan {
             size,
-            resources: vec![Resource { shape: Shape::image(size, channels), contents: Contents::Picture(0) }],
-            pictures: vec![PictureNeed { reference: "picture".into(), node: 0 }],
+            resources: vec![Resource {
+                shape: Shape::image(size, channels),
+                contents: Contents::Picture(0),
+            }],
+            pictures: vec![PictureNeed {
+                reference: "picture".into(),
+                node: 0,
+            }],
             ..TexturePlan::default()
         };
         Self { plan, channels }
@@ -65,11 +85,26 @@ impl LonePlan {
     fn add_outputs(&mut self, algorithm: &Algorithm, ports: &[usize]) -> Vec<Write> {
         let mut writes = Vec::new();
         let shapes = algorithm.outputs(self.plan.size, self.channels);
-        for (port, shape) in shapes.into_iter().enumerate().filter(|(port, _)| ports.contains(port)) {
+        for (port, shape) in shapes
+            .into_iter()
+            .enumerate()
+            .filter(|(port, _)| ports.contains(port))
+        {
             let resource = self.scratch(shape);
             let key = Key::of(&[format!("{algorithm:?} {shape:?} {port}").as_bytes()]);
-            writes.push(Write { resource, key, node: 1, port, frontier: false, cost: 100 });
-            self.plan.outputs.push(PlanOutput { name: port.to_string(), resource, key });
+            writes.push(Write {
+                resource,
+                key,
+                node: 1,
+                port,
+                frontier: false,
+                cost: 100,
+            });
+            self.plan.outputs.push(PlanOutput {
+                name: port.to_string(),
+                resource,
+                key,
+            });
         }
         writes
     }
@@ -84,14 +119,21 @@ impl LonePlan {
 
 impl Workspace for LonePlan {
     fn shader(&mut self, wgsl: String) -> usize {
-        self.plan.shaders.iter().position(|known| *known == wgsl).unwrap_or_else(|| {
-            self.plan.shaders.push(wgsl);
-            self.plan.shaders.len() - 1
-        })
+        self.plan
+            .shaders
+            .iter()
+            .position(|known| *known == wgsl)
+            .unwrap_or_else(|| {
+                self.plan.shaders.push(wgsl);
+                self.plan.shaders.len() - 1
+            })
     }
 
     fn scratch(&mut self, shape: Shape) -> usize {
-        self.plan.resources.push(Resource { shape, contents: Contents::Computed });
+        self.plan.resources.push(Resource {
+            shape,
+            contents: Contents::Computed,
+        });
         self.plan.resources.len() - 1
     }
 }

@@ -49,12 +49,19 @@ pub struct Meaning {
 
 impl Meaning {
     pub(crate) fn new(intent: Intent) -> Self {
-        Self { intent, alpha: Alpha::Intact }
+        Self {
+            intent,
+            alpha: Alpha::Intact,
+        }
     }
 
     /// The meaning of a value of which only the kind is known.
     pub(crate) fn of_kind(kind: Kind) -> Self {
-        Self::new(if kind == Kind::Color { Intent::Color } else { Intent::Data })
+        Self::new(if kind == Kind::Color {
+            Intent::Color
+        } else {
+            Intent::Data
+        })
     }
 
     /// The meaning of a value that has been converted. An author who converts says what the value is to be.
@@ -67,41 +74,74 @@ impl Meaning {
     }
 
     fn merged(self, other: Self) -> Self {
-        Self { intent: self.intent.max(other.intent), alpha: self.alpha.max(other.alpha) }
+        Self {
+            intent: self.intent.max(other.intent),
+            alpha: self.alpha.max(other.alpha),
+        }
     }
 }
 
 /// The meaning of a kernel's output, given the kind and the meaning of what feeds each input.
 ///
 /// An output is what the inputs of its own declared kind are. With no such input, it is what its kind says.
-pub(crate) fn of_kernel_output(primitive: &Primitive, output: usize, given: &[(Kind, Meaning)]) -> Meaning {
-    let Kernel { inputs, outputs, .. } = &*primitive.kernel;
+pub(crate) fn of_kernel_output(
+    primitive: &Primitive,
+    output: usize,
+    given: &[(Kind, Meaning)],
+) -> Meaning {
+    let Kernel {
+        inputs, outputs, ..
+    } = &*primitive.kernel;
     let declared = outputs[output].kind;
     if primitive.shipped && primitive.name == "color/combine" && declared == Kind::Color {
         return Meaning::new(Intent::PossibleColor);
     }
-    let alike = inputs.iter().zip(given).filter(|(port, _)| port.kind == declared);
+    let alike = inputs
+        .iter()
+        .zip(given)
+        .filter(|(port, _)| port.kind == declared);
     let meanings = alike.map(|(_, &(kind, meaning))| match declared {
         Kind::Any => meaning,
         _ => meaning.converted(kind, declared),
     });
-    meanings.reduce(Meaning::merged).unwrap_or(Meaning::of_kind(declared))
+    meanings
+        .reduce(Meaning::merged)
+        .unwrap_or(Meaning::of_kind(declared))
 }
 
 /// The kind and the meaning of an expression's result, which has three or four lanes.
 ///
 /// It is colour if each of its first three lanes is either a literal or made from a colour's red, green or blue.
-pub(crate) fn of_expression(expression: &Expr, kind: Kind, names: impl Fn(&str) -> (Kind, Meaning)) -> (Kind, Meaning) {
+pub(crate) fn of_expression(
+    expression: &Expr,
+    kind: Kind,
+    names: impl Fn(&str) -> (Kind, Meaning),
+) -> (Kind, Meaning) {
     let lanes = expression.trace(|name| {
         let (kind, meaning) = names(name);
         Lane::all_of(kind, meaning)
     });
-    let intent = lanes.iter().take(3).filter_map(|lane| lane.intent).min().unwrap_or_default();
+    let intent = lanes
+        .iter()
+        .take(3)
+        .filter_map(|lane| lane.intent)
+        .min()
+        .unwrap_or_default();
     let is_colour = intent >= Intent::PossibleData;
     match lanes.get(3) {
         Some(last) if is_colour => {
-            let kind = if last.alpha == Alpha::Lost { Kind::Vec4 } else { Kind::Color };
-            (kind, Meaning { intent, alpha: last.alpha })
+            let kind = if last.alpha == Alpha::Lost {
+                Kind::Vec4
+            } else {
+                Kind::Color
+            };
+            (
+                kind,
+                Meaning {
+                    intent,
+                    alpha: last.alpha,
+                },
+            )
         }
         _ => (kind, Meaning::new(intent)),
     }
@@ -125,8 +165,14 @@ impl Lane {
             other => other,
         };
         let lane = |position| match position {
-            Self::ALPHA => Self { intent: Some(Intent::Data), alpha: meaning.alpha },
-            _ => Self { intent: Some(intent), alpha: Alpha::Intact },
+            Self::ALPHA => Self {
+                intent: Some(Intent::Data),
+                alpha: meaning.alpha,
+            },
+            _ => Self {
+                intent: Some(intent),
+                alpha: Alpha::Intact,
+            },
         };
         (0..kind.channels().unwrap_or(1)).map(lane).collect()
     }
@@ -143,11 +189,17 @@ impl LaneFact for Lane {
             (Self::ALPHA, Effect::Offset) => Alpha::Lost,
             _ => Alpha::Intact,
         };
-        let alpha = operands.iter().map(|operand| operand.alpha).fold(done_here, Alpha::max);
+        let alpha = operands
+            .iter()
+            .map(|operand| operand.alpha)
+            .fold(done_here, Alpha::max);
         Self { intent, alpha }
     }
 
     fn as_coordinate(self) -> Self {
-        Self { intent: self.intent.map(|intent| intent.min(Intent::LikelyData)), ..self }
+        Self {
+            intent: self.intent.map(|intent| intent.min(Intent::LikelyData)),
+            ..self
+        }
     }
 }

@@ -81,7 +81,11 @@ pub(crate) enum Argument {
 impl Argument {
     /// A constant of an image's kind, from its channels. A single number fills them.
     pub(crate) fn channels(channels: &[f32], kind: Kind) -> Self {
-        let filler = if let [number] = channels { *number } else { 1.0 };
+        let filler = if let [number] = channels {
+            *number
+        } else {
+            1.0
+        };
         let channel = |lane| match channels.get(lane) {
             _ if Some(lane) >= kind.channels() => 0.0,
             Some(&channel) => channel,
@@ -114,12 +118,25 @@ impl Op {
         let (tag, mut cost) = match &action {
             Action::Call(function) => {
                 bytes.extend(function.key.as_bytes());
-                bytes.extend(function.reads_time.then_some(place.time.to_le_bytes()).into_iter().flatten());
+                bytes.extend(
+                    function
+                        .reads_time
+                        .then_some(place.time.to_le_bytes())
+                        .into_iter()
+                        .flatten(),
+                );
                 ("call", function.cost)
             }
             Action::Native(native) => {
                 bytes.extend(native.key.as_bytes());
-                ("native", if native.is_measurement { SCAN_COST } else { NATIVE_COST })
+                (
+                    "native",
+                    if native.is_measurement {
+                        SCAN_COST
+                    } else {
+                        NATIVE_COST
+                    },
+                )
             }
             Action::Pyramid => ("pyramid", SCAN_COST),
             Action::Picture { contents, .. } => {
@@ -134,9 +151,11 @@ impl Op {
         let mut stage = 0;
         for argument in &arguments {
             match *argument {
-                Argument::Numbers(words, kind) => {
-                    bytes.extend([0, kind as u8].iter().chain(words.map(u32::to_le_bytes).as_flattened()))
-                }
+                Argument::Numbers(words, kind) => bytes.extend(
+                    [0, kind as u8]
+                        .iter()
+                        .chain(words.map(u32::to_le_bytes).as_flattened()),
+                ),
                 Argument::Seed(seed) => bytes.extend([1].into_iter().chain(seed.to_le_bytes())),
                 Argument::Stops(ref stops) => bytes.extend([2].iter().chain(stops.key.as_bytes())),
                 Argument::Uv => bytes.push(3),
@@ -146,17 +165,36 @@ impl Op {
             }
             if let Some(value) = argument.value() {
                 let source = earlier(value.op);
-                bytes.extend(source.key.as_bytes().iter().chain(&value.port.to_le_bytes()));
+                bytes.extend(
+                    source
+                        .key
+                        .as_bytes()
+                        .iter()
+                        .chain(&value.port.to_le_bytes()),
+                );
                 cost = cost.saturating_add(source.cost);
                 stage = stage.max(source.stage + u32::from(matches!(argument, Argument::Image(_))));
             }
         }
         let key = Key::of(&[tag.as_bytes(), &bytes]);
-        Self { action, arguments, size: place.size, outputs, key, node: place.node, cost, stage }
+        Self {
+            action,
+            arguments,
+            size: place.size,
+            outputs,
+            key,
+            node: place.node,
+            cost,
+            stage,
+        }
     }
 
     pub(crate) fn output_key(&self, port: u32) -> Key {
-        if port == 0 { self.key } else { Key::of(&[self.key.as_bytes(), &port.to_le_bytes()]) }
+        if port == 0 {
+            self.key
+        } else {
+            Key::of(&[self.key.as_bytes(), &port.to_le_bytes()])
+        }
     }
 
     pub(crate) fn inputs(&self) -> impl Iterator<Item = ValueId> {

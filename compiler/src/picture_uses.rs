@@ -9,7 +9,8 @@ use crate::Program;
 use std::collections::HashMap;
 use texgraph_expr::{Effect, Expr, LaneFact};
 use texgraph_graph_model::{
-    Builtin, Code, Diagnostic, Fault, FlatGraph, FlatNode, Kind, Operand, Port, Primitive, Value, Work,
+    Builtin, Code, Diagnostic, Fault, FlatGraph, FlatNode, Kind, Operand, Port, Primitive, Value,
+    Work,
 };
 
 /// What an output's name says that it is for.
@@ -42,13 +43,25 @@ pub(crate) struct Decisions {
 }
 
 /// Decides for each of the program's [`undecided_pictures`](Program::undecided_pictures).
-pub(crate) fn decide(flat: &FlatGraph, program: &Program, purpose_of: &dyn Fn(&str) -> Purpose) -> Decisions {
+pub(crate) fn decide(
+    flat: &FlatGraph,
+    program: &Program,
+    purpose_of: &dyn Fn(&str) -> Purpose,
+) -> Decisions {
     let mut decisions = Decisions::default();
-    let Some(&first_picture) = program.undecided_pictures.first() else { return decisions };
+    let Some(&first_picture) = program.undecided_pictures.first() else {
+        return decisions;
+    };
 
-    let mut walk = Walk { program, uses: vec![Uses::default(); program.slots.len()] };
+    let mut walk = Walk {
+        program,
+        uses: vec![Uses::default(); program.slots.len()],
+    };
     for (name, operand) in &flat.outputs {
-        walk.note(operand, Uses::of_output(purpose_of(name), program.kind(operand)));
+        walk.note(
+            operand,
+            Uses::of_output(purpose_of(name), program.kind(operand)),
+        );
     }
     for (position, node) in flat.nodes.iter().enumerate().skip(first_picture).rev() {
         walk.pass_to_inputs(position, node);
@@ -56,7 +69,9 @@ pub(crate) fn decide(flat: &FlatGraph, program: &Program, purpose_of: &dyn Fn(&s
 
     for &node in &program.undecided_pictures {
         let slots = program.slots_of(node);
-        let &[colour, grey, ..] = &walk.uses[slots] else { continue };
+        let &[colour, grey, ..] = &walk.uses[slots] else {
+            continue;
+        };
         let reading = Reading {
             colour_is_data: !colour.as_colour && (colour.as_normal || colour.stored_as_data),
             grey_is_srgb: grey.stored_as_colour && !grey.stored_as_data && !grey.as_number,
@@ -112,10 +127,24 @@ impl Uses {
     fn of_output(purpose: Purpose, kind: Option<Kind>) -> Self {
         let none = Self::default();
         match purpose {
-            Purpose::MaterialColor => Self { as_colour: true, stored_as_colour: true, ..none },
-            Purpose::Normal => Self { as_normal: true, stored_as_data: true, ..none },
-            Purpose::Data => Self { stored_as_data: true, ..none },
-            Purpose::Color | Purpose::Unknown => Self { as_colour: kind == Some(Kind::Color), ..none },
+            Purpose::MaterialColor => Self {
+                as_colour: true,
+                stored_as_colour: true,
+                ..none
+            },
+            Purpose::Normal => Self {
+                as_normal: true,
+                stored_as_data: true,
+                ..none
+            },
+            Purpose::Data => Self {
+                stored_as_data: true,
+                ..none
+            },
+            Purpose::Color | Purpose::Unknown => Self {
+                as_colour: kind == Some(Kind::Color),
+                ..none
+            },
         }
     }
 
@@ -132,17 +161,28 @@ impl Uses {
     /// The uses of a value, given those of one that is computed from it channel by channel.
     fn reworked(self) -> Self {
         let as_number = self.as_number || (self.stored_as_data && !self.as_normal);
-        Self { as_number, stored_as_colour: false, stored_as_data: false, ..self }
+        Self {
+            as_number,
+            stored_as_colour: false,
+            stored_as_data: false,
+            ..self
+        }
     }
 
     /// The uses of a value that only steers a result with these uses.
     fn steering(self) -> Self {
-        Self { as_number: self != Self::default(), ..Self::default() }
+        Self {
+            as_number: self != Self::default(),
+            ..Self::default()
+        }
     }
 
     /// The uses of a value that is taken for a colour on the way to a result with these uses.
     fn taken_as_colour(self) -> Self {
-        Self { as_colour: self != Self::default(), ..Self::default() }
+        Self {
+            as_colour: self != Self::default(),
+            ..Self::default()
+        }
     }
 }
 
@@ -165,7 +205,10 @@ impl Walk<'_> {
 
     fn pass_to_inputs(&mut self, position: usize, node: &FlatNode) {
         let slots = self.program.slots_of(position);
-        if self.uses[slots.clone()].iter().all(|uses| *uses == Uses::default()) {
+        if self.uses[slots.clone()]
+            .iter()
+            .all(|uses| *uses == Uses::default())
+        {
             return;
         }
         match &node.work {
@@ -182,16 +225,24 @@ impl Walk<'_> {
         }
     }
 
-    fn pass_through_kernel(&mut self, position: usize, primitive: &Primitive, node: &FlatNode, output: (usize, &Port)) {
+    fn pass_through_kernel(
+        &mut self,
+        position: usize,
+        primitive: &Primitive,
+        node: &FlatNode,
+        output: (usize, &Port),
+    ) {
         let (slot, output) = output;
         let result = self.uses[slot];
         // Alpha is never decoded, so what is done with it says nothing.
-        if result == Uses::default() || (is_shipped(primitive, "color/split") && output.name == "a") {
+        if result == Uses::default() || (is_shipped(primitive, "color/split") && output.name == "a")
+        {
             return;
         }
         let makes_vector = has_colour_channels(self.program.slots[slot].kind);
         let reads_vector = node.inputs.iter().any(|operand| self.is_vector(operand));
-        for (index, (port, operand)) in primitive.kernel.inputs.iter().zip(&node.inputs).enumerate() {
+        for (index, (port, operand)) in primitive.kernel.inputs.iter().zip(&node.inputs).enumerate()
+        {
             let uses = match port.kind {
                 _ if self.program.pruned.contains(&(position, index)) => continue,
                 _ if keeps_values(primitive, port, output) => result,
@@ -205,22 +256,41 @@ impl Walk<'_> {
     }
 
     fn pass_through_expression(&mut self, primitive: &Primitive, node: &FlatNode, slot: usize) {
-        let Some((Operand::Constant(Value::Text(code)), operands)) = node.inputs.split_first() else { return };
-        let Ok(expression) = Expr::parse(code) else { return };
+        let Some((Operand::Constant(Value::Text(code)), operands)) = node.inputs.split_first()
+        else {
+            return;
+        };
+        let Ok(expression) = Expr::parse(code) else {
+            return;
+        };
         let result = self.uses[slot];
         let ports = || primitive.kernel.inputs[1..].iter().zip(operands);
         let widths: HashMap<&str, usize> = ports()
             .map(|(port, operand)| {
-                (port.name.as_str(), self.program.kind(operand).and_then(Kind::channels).unwrap_or(1))
+                (
+                    port.name.as_str(),
+                    self.program
+                        .kind(operand)
+                        .and_then(Kind::channels)
+                        .unwrap_or(1),
+                )
             })
             .collect();
         let reads_vector = operands.iter().any(|operand| self.is_vector(operand));
-        for (port, operand) in ports().filter(|(_, operand)| matches!(operand, Operand::Output { .. })) {
+        for (port, operand) in
+            ports().filter(|(_, operand)| matches!(operand, Operand::Output { .. }))
+        {
             let uses = if self.is_vector(operand) {
                 let lanes = expression.trace(|name| {
-                    let own_width = if matches!(name, "uv" | "resolution") { 2 } else { 1 };
+                    let own_width = if matches!(name, "uv" | "resolution") {
+                        2
+                    } else {
+                        1
+                    };
                     let width = widths.get(name).copied().unwrap_or(own_width);
-                    (0..width).map(|lane| Channels::at(lane, port.name == name)).collect()
+                    (0..width)
+                        .map(|lane| Channels::at(lane, port.name == name))
+                        .collect()
                 });
                 vector_to_result(&lanes, result)
             } else if reads_vector {
@@ -235,17 +305,27 @@ impl Walk<'_> {
 
 /// The uses of a grey from which, with other greys alone, a result is computed. It may be a channel of a colour.
 fn grey_to_result(result: Uses) -> Uses {
-    Uses { as_colour: result.as_colour, ..result.steering() }
+    Uses {
+        as_colour: result.as_colour,
+        ..result.steering()
+    }
 }
 
 /// The uses of a vector, given which of its channels each lane of an expression's result is made from.
 fn vector_to_result(lanes: &[Channels], result: Uses) -> Uses {
-    let made_from_it: Vec<Channels> = lanes.iter().copied().filter(|lane| lane.bits != 0).collect();
+    let made_from_it: Vec<Channels> = lanes
+        .iter()
+        .copied()
+        .filter(|lane| lane.bits != 0)
+        .collect();
     if made_from_it.is_empty() {
         Uses::default()
     } else if made_from_it.iter().all(|lane| lane.is_unchanged) {
         result
-    } else if made_from_it.iter().any(|lane| lane.bits != made_from_it[0].bits) {
+    } else if made_from_it
+        .iter()
+        .any(|lane| lane.bits != made_from_it[0].bits)
+    {
         result.reworked()
     } else if made_from_it[0].bits.count_ones() > 1 {
         // Several channels make one number, as in a luminance.
@@ -264,13 +344,19 @@ struct Channels {
 
 impl Channels {
     fn at(lane: usize, is_followed: bool) -> Self {
-        Self { bits: u8::from(is_followed && lane < 3) << lane, is_unchanged: true }
+        Self {
+            bits: u8::from(is_followed && lane < 3) << lane,
+            is_unchanged: true,
+        }
     }
 }
 
 impl LaneFact for Channels {
     fn combine(_: Effect, _: usize, operands: &[Self]) -> Self {
-        Self { bits: operands.iter().fold(0, |bits, operand| bits | operand.bits), is_unchanged: false }
+        Self {
+            bits: operands.iter().fold(0, |bits, operand| bits | operand.bits),
+            is_unchanged: false,
+        }
     }
 }
 
@@ -286,7 +372,9 @@ fn is_shipped(primitive: &Primitive, name: &str) -> bool {
 fn keeps_values(primitive: &Primitive, input: &Port, output: &Port) -> bool {
     let is_copy = primitive.kernel.body == "out = in;";
     let filters = input.gather && output.kind == Kind::Any;
-    let chooses = ["color/split", "math/mix", "math/switch"].iter().any(|name| is_shipped(primitive, name));
+    let chooses = ["color/split", "math/mix", "math/switch"]
+        .iter()
+        .any(|name| is_shipped(primitive, name));
     let combines = is_shipped(primitive, "color/combine") && input.name != "a";
     is_copy || combines || (input.kind == Kind::Any && (filters || chooses))
 }

@@ -39,7 +39,11 @@ pub(crate) struct Slot {
 impl Slot {
     /// An output that means what its kind says.
     pub(crate) fn new(kind: Option<Kind>, value: Option<ValueId>) -> Self {
-        Self { kind, value, meaning: kind.map(Meaning::of_kind).unwrap_or_default() }
+        Self {
+            kind,
+            value,
+            meaning: kind.map(Meaning::of_kind).unwrap_or_default(),
+        }
     }
 }
 
@@ -57,7 +61,9 @@ impl Program {
 
     /// Each flat node that reads a picture, with that picture's reference, whether or not it was found.
     pub fn pictures(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.pictures.iter().map(|(node, reference)| (*node, reference.as_str()))
+        self.pictures
+            .iter()
+            .map(|(node, reference)| (*node, reference.as_str()))
     }
 
     /// An operand's kind, unless a fault hides it.
@@ -86,15 +92,27 @@ impl Program {
     }
 
     /// For each node of the flat graph that this was compiled from, whether any of these operands depends on it.
-    pub fn needed<'a>(&self, flat: &FlatGraph, operands: impl IntoIterator<Item = &'a Operand>) -> Vec<bool> {
-        let source =
-            |operand: &Operand| if let Operand::Output { node, .. } = operand { Some(*node as usize) } else { None };
+    pub fn needed<'a>(
+        &self,
+        flat: &FlatGraph,
+        operands: impl IntoIterator<Item = &'a Operand>,
+    ) -> Vec<bool> {
+        let source = |operand: &Operand| {
+            if let Operand::Output { node, .. } = operand {
+                Some(*node as usize)
+            } else {
+                None
+            }
+        };
         let mut needed = vec![false; flat.nodes.len()];
-        operands.into_iter().filter_map(source).for_each(|node| needed[node] = true);
+        operands
+            .into_iter()
+            .filter_map(source)
+            .for_each(|node| needed[node] = true);
         for (position, node) in flat.nodes.iter().enumerate().rev() {
             for (input, operand) in node.inputs.iter().enumerate() {
-                if let Some(source) =
-                    source(operand).filter(|_| needed[position] && !self.pruned.contains(&(position, input)))
+                if let Some(source) = source(operand)
+                    .filter(|_| needed[position] && !self.pruned.contains(&(position, input)))
                 {
                     needed[source] = true;
                 }
@@ -104,41 +122,74 @@ impl Program {
     }
 
     pub(crate) fn slot(&self, operand: &Operand) -> Slot {
-        self.slot_index(operand).map(|index| self.slots[index]).unwrap_or_default()
+        self.slot_index(operand)
+            .map(|index| self.slots[index])
+            .unwrap_or_default()
     }
 
     /// Where in `slots` an operand is, if it is the output of a node that has been lowered.
     pub(crate) fn slot_index(&self, operand: &Operand) -> Option<usize> {
-        let &Operand::Output { node, port } = operand else { return None };
+        let &Operand::Output { node, port } = operand else {
+            return None;
+        };
         let index = (self.first_slots.get(node as usize)? + port) as usize;
         (index < self.slots.len()).then_some(index)
     }
 
     /// Where in `slots` a flat node's outputs are.
     pub(crate) fn slots_of(&self, node: usize) -> Range<usize> {
-        let end = self.first_slots.get(node + 1).map_or(self.slots.len(), |&next| next as usize);
+        let end = self
+            .first_slots
+            .get(node + 1)
+            .map_or(self.slots.len(), |&next| next as usize);
         self.first_slots[node] as usize..end
     }
 
     pub(crate) fn copy(&self, argument: Argument, kind: Kind, place: Place) -> Option<Op> {
-        let function = self.copies.iter().find(|function| function.outputs == [kind])?.clone();
-        Some(Op::new(Action::Call(function), vec![argument], vec![kind], place, |op| &self.ops[op as usize]))
+        let function = self
+            .copies
+            .iter()
+            .find(|function| function.outputs == [kind])?
+            .clone();
+        Some(Op::new(
+            Action::Call(function),
+            vec![argument],
+            vec![kind],
+            place,
+            |op| &self.ops[op as usize],
+        ))
     }
 
     pub(crate) fn maker(&self, operand: &Operand) -> Option<Maker> {
         let kind = self.kind(operand)?.as_read();
         let (argument, node) = match operand {
-            Operand::Constant(value) => (Argument::channels(value.as_read().channels(), kind), usize::MAX),
+            Operand::Constant(value) => (
+                Argument::channels(value.as_read().channels(), kind),
+                usize::MAX,
+            ),
             Operand::Uv => (Argument::Uv, usize::MAX),
             _ => {
                 let value = self.slot(operand).value?;
                 match &self.ops[value.op as usize] {
-                    Op { action: Action::Picture { .. }, node, .. } => (Argument::Texel(value, kind), *node),
+                    Op {
+                        action: Action::Picture { .. },
+                        node,
+                        ..
+                    } => (Argument::Texel(value, kind), *node),
                     _ => return Some(Maker::Existing(value)),
                 }
             }
         };
-        self.copy(argument, kind, Place { size: self.size, time: self.time, node }).map(Maker::New)
+        self.copy(
+            argument,
+            kind,
+            Place {
+                size: self.size,
+                time: self.time,
+                node,
+            },
+        )
+        .map(Maker::New)
     }
 }
 
@@ -149,14 +200,29 @@ impl TexturePlan {
         let mut unchecked = vec![true; self.shaders.len()];
         let mut faults = Vec::new();
         for step in &self.steps {
-            for dispatch in step.dispatches.iter().filter(|dispatch| std::mem::take(&mut unchecked[dispatch.shader])) {
+            for dispatch in step
+                .dispatches
+                .iter()
+                .filter(|dispatch| std::mem::take(&mut unchecked[dispatch.shader]))
+            {
                 let shader = &self.shaders[dispatch.shader];
-                let Err(flaw) = validate(shader) else { continue };
-                let line =
-                    flaw.places.first().map_or(0, |place| shader[..place.start].matches('\n').count() as u32 + 1);
-                let wrote = step.nodes.iter().find(|node| node.call == line || node.function.contains(&line));
-                let node = wrote.or(step.nodes.first()).map_or(usize::MAX, |wrote| wrote.node);
-                faults.push(Fault { node, diagnostic: Diagnostic::error(Code::KERNEL, flaw.message) });
+                let Err(flaw) = validate(shader) else {
+                    continue;
+                };
+                let line = flaw.places.first().map_or(0, |place| {
+                    shader[..place.start].matches('\n').count() as u32 + 1
+                });
+                let wrote = step
+                    .nodes
+                    .iter()
+                    .find(|node| node.call == line || node.function.contains(&line));
+                let node = wrote
+                    .or(step.nodes.first())
+                    .map_or(usize::MAX, |wrote| wrote.node);
+                faults.push(Fault {
+                    node,
+                    diagnostic: Diagnostic::error(Code::KERNEL, flaw.message),
+                });
             }
         }
         faults

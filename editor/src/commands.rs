@@ -41,15 +41,24 @@ pub(crate) enum Command {
 use Command::*;
 
 pub(crate) const FILE_MENU: &[Command] = &[New, Open, Save, SaveAs, Export, Quit];
-pub(crate) const EDIT_MENU: &[Command] = &[Undo, Redo, Cut, Copy, Paste, Duplicate, Delete, SelectAll];
-pub(crate) const GRAPH_MENU: &[Command] = &[AddNode, Group, Ungroup, Bypass, Publish, Enter, Leave, Arrange, Frame];
-pub(crate) const NODE_MENU: &[Command] = &[Enter, Cut, Copy, Duplicate, Delete, Bypass, Group, Ungroup, Publish];
+pub(crate) const EDIT_MENU: &[Command] =
+    &[Undo, Redo, Cut, Copy, Paste, Duplicate, Delete, SelectAll];
+pub(crate) const GRAPH_MENU: &[Command] = &[
+    AddNode, Group, Ungroup, Bypass, Publish, Enter, Leave, Arrange, Frame,
+];
+pub(crate) const NODE_MENU: &[Command] = &[
+    Enter, Cut, Copy, Duplicate, Delete, Bypass, Group, Ungroup, Publish,
+];
 
 impl Command {
     fn describe(&self) -> (&'static str, Option<KeyboardShortcut>) {
         let with = |modifiers| move |key| Some(KeyboardShortcut::new(modifiers, key));
-        let [plain, control, shifted] =
-            [Modifiers::NONE, Modifiers::COMMAND, Modifiers::COMMAND | Modifiers::SHIFT].map(with);
+        let [plain, control, shifted] = [
+            Modifiers::NONE,
+            Modifiers::COMMAND,
+            Modifiers::COMMAND | Modifiers::SHIFT,
+        ]
+        .map(with);
         match self {
             New => ("New", control(Key::N)),
             Open => ("Open…", control(Key::O)),
@@ -79,8 +88,11 @@ impl Command {
     }
 
     pub(crate) fn is_possible(&self, workspace: &Workspace) -> bool {
-        let is_instance =
-            || workspace.only_selected().is_some_and(|id| workspace.compiled.inside(&workspace.path_to(&id)).is_some());
+        let is_instance = || {
+            workspace
+                .only_selected()
+                .is_some_and(|id| workspace.compiled.inside(&workspace.path_to(&id)).is_some())
+        };
         match self {
             New | Open | Save | SaveAs | Export | Quit | SelectAll | Frame => true,
             Undo => workspace.document.can_undo(),
@@ -95,11 +107,21 @@ impl Command {
         }
     }
 
-    pub(crate) fn menu(commands: &[Self], ui: &mut Ui, workspace: &Workspace, asked: &mut Vec<Self>) {
+    pub(crate) fn menu(
+        commands: &[Self],
+        ui: &mut Ui,
+        workspace: &Workspace,
+        asked: &mut Vec<Self>,
+    ) {
         for command in commands {
             let (label, shortcut) = command.describe();
-            let keys = shortcut.map(|shortcut| ui.ctx().format_shortcut(&shortcut)).unwrap_or_default();
-            let button = ui.add_enabled(command.is_possible(workspace), Button::new(label).shortcut_text(keys));
+            let keys = shortcut
+                .map(|shortcut| ui.ctx().format_shortcut(&shortcut))
+                .unwrap_or_default();
+            let button = ui.add_enabled(
+                command.is_possible(workspace),
+                Button::new(label).shortcut_text(keys),
+            );
             if crate::theme::named(button, label).clicked() {
                 asked.push(command.clone());
             }
@@ -118,12 +140,30 @@ impl Command {
         match *event {
             Event::Copy => Some(Copy),
             Event::Cut => Some(Cut),
-            Event::Key { key: Key::Backspace, pressed: true, .. } => Some(Delete),
-            Event::Key { key: Key::Y, pressed: true, modifiers, .. } if modifiers.command => Some(Redo),
-            Event::Key { key, pressed: true, modifiers, .. } => {
-                let is_it = |keys: KeyboardShortcut| keys.logical_key == key && modifiers.matches_exact(keys.modifiers);
+            Event::Key {
+                key: Key::Backspace,
+                pressed: true,
+                ..
+            } => Some(Delete),
+            Event::Key {
+                key: Key::Y,
+                pressed: true,
+                modifiers,
+                ..
+            } if modifiers.command => Some(Redo),
+            Event::Key {
+                key,
+                pressed: true,
+                modifiers,
+                ..
+            } => {
+                let is_it = |keys: KeyboardShortcut| {
+                    keys.logical_key == key && modifiers.matches_exact(keys.modifiers)
+                };
                 let mut commands = [FILE_MENU, EDIT_MENU, GRAPH_MENU].into_iter().flatten();
-                commands.find(|command| command.describe().1.is_some_and(is_it)).cloned()
+                commands
+                    .find(|command| command.describe().1.is_some_and(is_it))
+                    .cloned()
             }
             _ => None,
         }
@@ -132,8 +172,17 @@ impl Command {
 
 /// The file's sub-graph that the one selected node is an instance of.
 fn selected_subgraph(workspace: &Workspace) -> Option<Name> {
-    let name = workspace.graph().nodes.get(&workspace.only_selected()?)?.type_name.clone();
-    workspace.file().subgraphs.contains_key(&name).then_some(name)
+    let name = workspace
+        .graph()
+        .nodes
+        .get(&workspace.only_selected()?)?
+        .type_name
+        .clone();
+    workspace
+        .file()
+        .subgraphs
+        .contains_key(&name)
+        .then_some(name)
 }
 
 impl Editor {
@@ -142,8 +191,14 @@ impl Editor {
         if !command.is_possible(workspace) {
             return;
         }
-        let (selection, path) = (workspace.selection.clone(), workspace.document.path().to_owned());
-        let folder = path.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
+        let (selection, path) = (
+            workspace.selection.clone(),
+            workspace.document.path().to_owned(),
+        );
+        let folder = path
+            .parent()
+            .filter(|folder| folder != &Path::new(""))
+            .unwrap_or(Path::new("."));
         match command {
             New => self.leave_if_saved(context, Leaving::New),
             Quit => self.quit(context),
@@ -155,18 +210,26 @@ impl Editor {
             }
             Export => self.dialog = Some(Dialog::Export),
             Undo | Redo => {
-                let _ = if command == Undo { workspace.document.undo() } else { workspace.document.redo() };
+                let _ = if command == Undo {
+                    workspace.document.undo()
+                } else {
+                    workspace.document.redo()
+                };
                 workspace.notice = None;
                 workspace.compile();
             }
             Copy => context.copy_text(self.canvas.copy(workspace)),
-            Cut => [Copy, Delete].into_iter().for_each(|command| self.obey(context, command)),
+            Cut => [Copy, Delete]
+                .into_iter()
+                .for_each(|command| self.obey(context, command)),
             Paste => context.send_viewport_cmd(egui::ViewportCommand::RequestPaste),
             Duplicate => {
                 let text = self.canvas.copy(workspace);
                 self.canvas.paste(workspace, &text, None);
             }
-            Delete => drop(workspace.change(|edit| selection.iter().try_for_each(|id| edit.remove_node(id)))),
+            Delete => drop(
+                workspace.change(|edit| selection.iter().try_for_each(|id| edit.remove_node(id))),
+            ),
             SelectAll => workspace.selection = workspace.graph().nodes.keys().cloned().collect(),
             AddNode => self.canvas.open_palette(),
             Group => self.dialog = Some(Dialog::Group("group".into())),
@@ -177,22 +240,39 @@ impl Editor {
                 }
             }
             Bypass => {
-                let bypass =
-                    selection.iter().any(|id| workspace.graph().nodes.get(id).is_some_and(|node| !node.bypass));
+                let bypass = selection.iter().any(|id| {
+                    workspace
+                        .graph()
+                        .nodes
+                        .get(id)
+                        .is_some_and(|node| !node.bypass)
+                });
                 workspace.change(|edit| {
-                    selection.iter().try_for_each(|id| edit.node_mut(id).map(|node| node.bypass = bypass))
+                    selection
+                        .iter()
+                        .try_for_each(|id| edit.node_mut(id).map(|node| node.bypass = bypass))
                 });
             }
             Publish => {
-                let library = workspace.session.library_folders().first().map_or(folder, |library| library);
-                self.dialog =
-                    selected_subgraph(workspace).map(|name| Dialog::Publish(name, Browser::for_folder(library)));
+                let library = workspace
+                    .session
+                    .library_folders()
+                    .first()
+                    .map_or(folder, |library| library);
+                self.dialog = selected_subgraph(workspace)
+                    .map(|name| Dialog::Publish(name, Browser::for_folder(library)));
             }
             Enter => workspace.enter(workspace.path_to(&selection[0])),
             Leave => workspace.enter(workspace.instance[..workspace.instance.len() - 1].to_vec()),
             Arrange => self.canvas.arrange(workspace),
             Frame => self.canvas.frame(&selection),
-            Expose(node, port) => self.dialog = Some(Dialog::Expose { name: port.to_string(), node, port }),
+            Expose(node, port) => {
+                self.dialog = Some(Dialog::Expose {
+                    name: port.to_string(),
+                    node,
+                    port,
+                })
+            }
         }
     }
 }

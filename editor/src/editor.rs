@@ -11,7 +11,10 @@ use crate::viewport::Viewport;
 use crate::watch::Watch;
 use crate::workspace::{Scope, Workspace};
 use crate::{inspector, problems, theme};
-use egui::{Align, CentralPanel, ColorImage, Context, Event, Frame, Id, Layout, Panel, RichText, Ui, ViewportCommand};
+use egui::{
+    Align, CentralPanel, ColorImage, Context, Event, Frame, Id, Layout, Panel, RichText, Ui,
+    ViewportCommand,
+};
 use std::path::{Path, PathBuf};
 use texgraph::{Baked, Diagnostic, Document, Session};
 
@@ -103,9 +106,13 @@ impl Editor {
 
     /// Shows it in a window of its own, until that is closed.
     pub fn run(self) -> eframe::Result {
-        let viewport =
-            egui::ViewportBuilder::default().with_inner_size([1600.0, 960.0]).with_min_inner_size([900.0, 560.0]);
-        let options = eframe::NativeOptions { viewport, ..Default::default() };
+        let viewport = egui::ViewportBuilder::default()
+            .with_inner_size([1600.0, 960.0])
+            .with_min_inner_size([900.0, 560.0]);
+        let options = eframe::NativeOptions {
+            viewport,
+            ..Default::default()
+        };
         eframe::run_native("texgraph", options, Box::new(|_| Ok(Box::new(self))))
     }
 
@@ -138,7 +145,11 @@ impl Editor {
         }
         self.workspace.is_dragging &= is_pointer_down;
         let is_unsaved = self.document().is_modified() || self.loss.is_some();
-        let title = format!("{}{} – texgraph", self.file_name(), if is_unsaved { "*" } else { "" });
+        let title = format!(
+            "{}{} – texgraph",
+            self.file_name(),
+            if is_unsaved { "*" } else { "" }
+        );
         if self.title.replace(title.clone()).as_ref() != Some(&title) {
             context.send_viewport_cmd(ViewportCommand::Title(title));
         }
@@ -160,7 +171,11 @@ impl Editor {
                 (Some(command), _) => commands.push(command),
                 (None, _) => {
                     if let Event::Paste(text) = &event {
-                        self.canvas.paste(&mut self.workspace, text, Some(self.canvas.place_for_new_nodes()));
+                        self.canvas.paste(
+                            &mut self.workspace,
+                            text,
+                            Some(self.canvas.place_for_new_nodes()),
+                        );
                     }
                 }
             }
@@ -172,31 +187,57 @@ impl Editor {
         let padded = Frame::new().fill(theme::PANEL).inner_margin(8);
         Panel::top("menus").show(ui, |ui| {
             egui::MenuBar::new().ui(ui, |ui| {
-                for (title, menu) in [("File", FILE_MENU), ("Edit", EDIT_MENU), ("Graph", GRAPH_MENU)] {
-                    ui.menu_button(title, |ui| Command::menu(menu, ui, &self.workspace, commands));
+                for (title, menu) in [
+                    ("File", FILE_MENU),
+                    ("Edit", EDIT_MENU),
+                    ("Graph", GRAPH_MENU),
+                ] {
+                    ui.menu_button(title, |ui| {
+                        Command::menu(menu, ui, &self.workspace, commands)
+                    });
                 }
             });
         });
         Panel::bottom("status").show(ui, |ui| self.show_status(ui));
-        let side =
-            Panel::right("inspector").frame(padded).default_size(390.0).size_range(340.0..=800.0).show(ui, |ui| {
+        let side = Panel::right("inspector")
+            .frame(padded)
+            .default_size(390.0)
+            .size_range(340.0..=800.0)
+            .show(ui, |ui| {
                 let subject = self.viewport.show(ui, &mut self.workspace, &self.pictures);
                 ui.add_space(4.0);
                 inspector::show(ui, &mut self.workspace, commands);
                 subject
             });
-        Panel::left("palette").frame(padded).default_size(160.0).size_range(120.0..=320.0).show(ui, |ui| {
-            if let Some(type_name) = self.palette.show(ui, &self.workspace) {
-                self.canvas.add_node(&mut self.workspace, &type_name, self.canvas.place_for_new_nodes(), None);
-            }
-        });
+        Panel::left("palette")
+            .frame(padded)
+            .default_size(160.0)
+            .size_range(120.0..=320.0)
+            .show(ui, |ui| {
+                if let Some(type_name) = self.palette.show(ui, &self.workspace) {
+                    self.canvas.add_node(
+                        &mut self.workspace,
+                        &type_name,
+                        self.canvas.place_for_new_nodes(),
+                        None,
+                    );
+                }
+            });
         if !self.workspace.compiled.diagnostics().is_empty() {
-            let panel = Panel::bottom("problems").resizable(true).default_size(110.0);
-            panel.show(ui, |ui| problems::show(ui, &mut self.workspace, &mut self.canvas));
+            let panel = Panel::bottom("problems")
+                .resizable(true)
+                .default_size(110.0);
+            panel.show(ui, |ui| {
+                problems::show(ui, &mut self.workspace, &mut self.canvas)
+            });
         }
         Panel::top("breadcrumbs").show(ui, |ui| ui.horizontal(|ui| self.show_breadcrumbs(ui)));
-        CentralPanel::no_frame().show(ui, |ui| self.canvas.show(ui, &mut self.workspace, &self.pictures, commands));
-        self.pictures.update(ui.ctx(), &mut self.workspace, side.inner);
+        CentralPanel::no_frame().show(ui, |ui| {
+            self.canvas
+                .show(ui, &mut self.workspace, &self.pictures, commands)
+        });
+        self.pictures
+            .update(ui.ctx(), &mut self.workspace, side.inner);
         if revision != self.workspace.revision {
             ui.ctx().request_repaint();
         }
@@ -204,24 +245,39 @@ impl Editor {
 
     fn show_breadcrumbs(&mut self, ui: &mut Ui) {
         let instance = self.workspace.instance.clone();
-        let names = [self.file_name()].into_iter().chain(instance.iter().map(ToString::to_string));
+        let names = [self.file_name()]
+            .into_iter()
+            .chain(instance.iter().map(ToString::to_string));
         for (depth, name) in names.enumerate() {
             if depth > 0 {
                 ui.weak("›");
             }
-            let text = RichText::new(name).color(if depth == instance.len() { theme::ACCENT } else { theme::TEXT });
-            if ui.add(egui::Button::new(text).frame_when_inactive(false)).clicked() {
+            let text = RichText::new(name).color(if depth == instance.len() {
+                theme::ACCENT
+            } else {
+                theme::TEXT
+            });
+            if ui
+                .add(egui::Button::new(text).frame_when_inactive(false))
+                .clicked()
+            {
                 self.workspace.enter(instance[..depth].to_vec());
             }
         }
         if let Some(loss) = self.loss {
-            ui.label(RichText::new(format!("the file {}", loss.describe())).small().color(theme::ERROR));
+            ui.label(
+                RichText::new(format!("the file {}", loss.describe()))
+                    .small()
+                    .color(theme::ERROR),
+            );
         }
         let note = match self.workspace.scope() {
             Scope::File if self.document().is_modified() => "unsaved changes".into(),
             Scope::File => return,
             Scope::Subgraph(name) => format!("an instance of {name}; changes apply to all of them"),
-            Scope::Foreign(name) => format!("an instance of {name}, which is not part of this file: read-only"),
+            Scope::Foreign(name) => {
+                format!("an instance of {name}, which is not part of this file: read-only")
+            }
         };
         ui.add(egui::Label::new(RichText::new(note).small().weak()).truncate());
     }
@@ -251,39 +307,67 @@ impl Editor {
     }
 
     fn finish_export(&mut self, context: &Context) {
-        let Some(result) = Task::finished(&mut self.export) else { return };
+        let Some(result) = Task::finished(&mut self.export) else {
+            return;
+        };
         let went_well = result.as_ref().is_ok_and(|baked| baked.warnings.is_empty());
         match result {
             Ok(baked) => {
-                let folder = baked.files.first().and_then(|file| file.path.parent()).unwrap_or(Path::new(""));
-                let text = format!("Exported {} files to {}", baked.files.len(), folder.display());
+                let folder = baked
+                    .files
+                    .first()
+                    .and_then(|file| file.path.parent())
+                    .unwrap_or(Path::new(""));
+                let text = format!(
+                    "Exported {} files to {}",
+                    baked.files.len(),
+                    folder.display()
+                );
                 match baked.warnings.first() {
                     Some(warning) => {
                         let node = warning.node().unwrap_or_default();
-                        self.workspace.complain(format!("{text}, but at `{node}`: {}", theme::explain(warning)));
+                        self.workspace.complain(format!(
+                            "{text}, but at `{node}`: {}",
+                            theme::explain(warning)
+                        ));
                     }
                     None => self.workspace.say(text),
                 }
             }
-            Err(fault) => self.workspace.complain(format!("Nothing was exported: {}", theme::explain(&fault))),
+            Err(fault) => self
+                .workspace
+                .complain(format!("Nothing was exported: {}", theme::explain(&fault))),
         }
         // A user who was waiting to quit must still get to read what went wrong.
-        let was_awaited = self.dialog.take_if(|dialog| matches!(dialog, Dialog::Exporting)).is_some();
+        let was_awaited = self
+            .dialog
+            .take_if(|dialog| matches!(dialog, Dialog::Exporting))
+            .is_some();
         if was_awaited && went_well {
             self.quit(context);
         }
     }
 
     pub(crate) fn file_name(&self) -> String {
-        self.document().path().file_name().unwrap_or_default().to_string_lossy().into()
+        self.document()
+            .path()
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into()
     }
 
     pub(crate) fn replace(&mut self, document: Document, is_named: bool) {
         self.export_choices = ExportChoices::for_document(document.path());
-        (self.canvas, self.pictures, self.is_named) = (Canvas::default(), Pictures::default(), is_named);
+        (self.canvas, self.pictures, self.is_named) =
+            (Canvas::default(), Pictures::default(), is_named);
         let workspace = &mut self.workspace;
-        (workspace.document, workspace.notice, workspace.instance, workspace.selection) =
-            (document, None, vec![], vec![]);
+        (
+            workspace.document,
+            workspace.notice,
+            workspace.instance,
+            workspace.selection,
+        ) = (document, None, vec![], vec![]);
         self.watch_document();
         self.workspace.compile();
     }
@@ -291,7 +375,9 @@ impl Editor {
 
 /// The text field that has the focus.
 pub(crate) fn field_in_use(context: &Context) -> Option<Id> {
-    context.memory(|memory| memory.focused()).filter(|&id| egui::TextEdit::load_state(context, id).is_some())
+    context
+        .memory(|memory| memory.focused())
+        .filter(|&id| egui::TextEdit::load_state(context, id).is_some())
 }
 
 impl eframe::App for Editor {

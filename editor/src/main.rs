@@ -24,7 +24,12 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
     if let Some(folder) = arguments.libraries.iter().find(|folder| !folder.is_dir()) {
         return Err(format!("there is no library folder `{}`", folder.display()).into());
     }
-    let mut editor = Editor::new(Session::new(arguments.libraries.iter().fold(Config::default(), Config::library)));
+    let mut editor = Editor::new(Session::new(
+        arguments
+            .libraries
+            .iter()
+            .fold(Config::default(), Config::library),
+    ));
     if let Some(tokens) = arguments.tokens {
         editor.load_tokens(tokens)?;
     }
@@ -37,7 +42,9 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
 }
 
 fn main() -> ExitCode {
-    let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
+    let Err(error) = run(Arguments::parse()) else {
+        return ExitCode::SUCCESS;
+    };
     eprintln!("error: {error}");
     ExitCode::FAILURE
 }

@@ -23,7 +23,10 @@ pub(crate) struct DraggedType(pub(crate) String);
 impl Palette {
     /// One that is ready to be typed in.
     pub(crate) fn focused() -> Self {
-        Self { wants_focus: true, ..Self::default() }
+        Self {
+            wants_focus: true,
+            ..Self::default()
+        }
     }
 
     /// Takes what is typed before the search field has the focus.
@@ -41,11 +44,15 @@ impl Palette {
         let id = ui.id().with("search");
         let mut step = 0;
         if ui.memory(|memory| memory.has_focus(id)) {
-            let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
+            let presses = |key| {
+                ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize
+            };
             step = presses(Key::ArrowDown) - presses(Key::ArrowUp);
         }
-        let search =
-            TextEdit::singleline(&mut self.search).id(id).hint_text("Search nodes").desired_width(f32::INFINITY);
+        let search = TextEdit::singleline(&mut self.search)
+            .id(id)
+            .hint_text("Search nodes")
+            .desired_width(f32::INFINITY);
         let search = theme::named(ui.add(search), "Search nodes");
         if self.wants_focus && !ui.is_sizing_pass() {
             self.wants_focus = false;
@@ -53,10 +60,19 @@ impl Palette {
             egui::text_edit::TextEditState::default().store(ui.ctx(), id);
         }
         let matches = matches(&self.types, &self.search);
-        let from = if search.changed() { 0 } else { self.highlighted };
-        self.highlighted = from.saturating_add_signed(step).min(matches.len().saturating_sub(1));
+        let from = if search.changed() {
+            0
+        } else {
+            self.highlighted
+        };
+        self.highlighted = from
+            .saturating_add_signed(step)
+            .min(matches.len().saturating_sub(1));
         let is_entered = search.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-        let mut chosen = matches.get(self.highlighted).filter(|_| is_entered).map(|(name, _)| name.clone());
+        let mut chosen = matches
+            .get(self.highlighted)
+            .filter(|_| is_entered)
+            .map(|(name, _)| name.clone());
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 1.0;
             let mut heading = None;
@@ -67,10 +83,19 @@ impl Palette {
                 }
                 let is_highlighted = search.has_focus() && index == self.highlighted;
                 let text = if self.search.is_empty() { short } else { name };
-                let entry = Button::selectable(is_highlighted, ("  ", text, egui::Atom::grow())).truncate();
-                let entry = ui.add(entry.sense(Sense::click_and_drag()).min_size(vec2(ui.available_width(), 0.0)));
-                let mark = egui::Rect::from_center_size(entry.rect.left_center() + vec2(8.0, 0.0), vec2(8.0, 8.0));
-                ui.painter().rect_filled(mark, 2.0, theme::of_type(workspace.file(), name));
+                let entry =
+                    Button::selectable(is_highlighted, ("  ", text, egui::Atom::grow())).truncate();
+                let entry = ui.add(
+                    entry
+                        .sense(Sense::click_and_drag())
+                        .min_size(vec2(ui.available_width(), 0.0)),
+                );
+                let mark = egui::Rect::from_center_size(
+                    entry.rect.left_center() + vec2(8.0, 0.0),
+                    vec2(8.0, 8.0),
+                );
+                ui.painter()
+                    .rect_filled(mark, 2.0, theme::of_type(workspace.file(), name));
                 entry.dnd_set_drag_payload(DraggedType(name.clone()));
                 if is_highlighted && step != 0 {
                     entry.scroll_to_me(None);
@@ -93,7 +118,11 @@ impl Palette {
         let mut names = workspace.session.type_names(workspace.file());
         names.sort_by_cached_key(|name| {
             let category = categorise(workspace, name).0;
-            (category != THIS_FILE, name.contains('/'), category.to_owned())
+            (
+                category != THIS_FILE,
+                name.contains('/'),
+                category.to_owned(),
+            )
         });
         self.listed_at = Some(workspace.revision);
         // Finding the docs reads every library file, which is too much to do after each edit.
@@ -109,18 +138,34 @@ impl Palette {
 
 /// The heading that a type is listed under, and its name there.
 fn categorise<'a>(workspace: &Workspace, name: &'a str) -> (&'a str, &'a str) {
-    let is_own = workspace.file().subgraphs.contains_key(name) || workspace.file().kernels.contains_key(name);
-    if is_own { (THIS_FILE, name) } else { name.rsplit_once('/').unwrap_or(("general", name)) }
+    let is_own = workspace.file().subgraphs.contains_key(name)
+        || workspace.file().kernels.contains_key(name);
+    if is_own {
+        (THIS_FILE, name)
+    } else {
+        name.rsplit_once('/').unwrap_or(("general", name))
+    }
 }
 
 /// The types whose names or docs hold every word, with the closest names first.
 fn matches<'a>(types: &'a [(String, String)], search: &str) -> Vec<&'a (String, String)> {
     let search = search.trim().to_lowercase();
-    let holds_all = |text: &str| search.split_whitespace().all(|word| text.to_lowercase().contains(word));
-    let mut found: Vec<_> = types.iter().filter(|(name, doc)| holds_all(name) || holds_all(doc)).collect();
+    let holds_all = |text: &str| {
+        search
+            .split_whitespace()
+            .all(|word| text.to_lowercase().contains(word))
+    };
+    let mut found: Vec<_> = types
+        .iter()
+        .filter(|(name, doc)| holds_all(name) || holds_all(doc))
+        .collect();
     found.sort_by_key(|(name, _)| {
         let short = name.rsplit('/').next().unwrap_or(name).to_lowercase();
-        (short != search, !short.starts_with(&search), !holds_all(name))
+        (
+            short != search,
+            !short.starts_with(&search),
+            !holds_all(name),
+        )
     });
     found
 }

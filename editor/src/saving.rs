@@ -29,7 +29,9 @@ impl Loss {
 
 impl Editor {
     fn file_change(&self) -> Option<FileChange> {
-        self.is_named.then(|| self.document().file_change()).flatten()
+        self.is_named
+            .then(|| self.document().file_change())
+            .flatten()
     }
 
     /// Why the file that the document came from no longer opens, if it does not.
@@ -48,7 +50,8 @@ impl Editor {
     /// Has the watcher report the file's next change.
     pub(crate) fn watch_document(&mut self) {
         if self.is_named {
-            self.watch.watch_document(&self.workspace.session, self.workspace.document.path());
+            self.watch
+                .watch_document(&self.workspace.session, self.workspace.document.path());
         } else {
             self.watch.forget_document();
         }
@@ -58,7 +61,11 @@ impl Editor {
     pub(crate) fn meet_change_on_disk(&mut self) {
         self.watch_document();
         if let Some(loss @ Loss::Deleted) = self.loss {
-            self.workspace.complain(format!("{} {}; saving writes it again", self.file_name(), loss.describe()));
+            self.workspace.complain(format!(
+                "{} {}; saving writes it again",
+                self.file_name(),
+                loss.describe()
+            ));
         } else if !self.document().is_modified() {
             self.reload();
         } else if let Some(change) = self.file_change() {
@@ -71,7 +78,10 @@ impl Editor {
         let reloaded = self.workspace.document.reload(&self.workspace.session);
         if self.workspace.report(reloaded).is_some() {
             self.workspace.compile();
-            self.workspace.say(format!("Reloaded {}, which changed on disk", self.file_name()));
+            self.workspace.say(format!(
+                "Reloaded {}, which changed on disk",
+                self.file_name()
+            ));
         }
     }
 
@@ -88,11 +98,15 @@ impl Editor {
     }
 
     pub(crate) fn ask_where_to_save(&mut self, then: Option<Leaving>) {
-        self.dialog = Some(Dialog::SaveAs(Browser::for_file(self.document().path()), then));
+        self.dialog = Some(Dialog::SaveAs(
+            Browser::for_file(self.document().path()),
+            then,
+        ));
     }
 
     pub(crate) fn save_as(&mut self, context: &Context, path: PathBuf, then: Option<Leaving>) {
-        if self.is_named && std::path::absolute(self.document().path()).is_ok_and(|own| own == path) {
+        if self.is_named && std::path::absolute(self.document().path()).is_ok_and(|own| own == path)
+        {
             self.save(context, then);
         } else if path.symlink_metadata().is_ok() && !path.is_dir() {
             self.dialog = Some(Dialog::SaveOverFile(path, then));
@@ -103,7 +117,10 @@ impl Editor {
 
     /// Saves as a file, whatever is there.
     pub(crate) fn save_over(&mut self, context: &Context, path: &Path, then: Option<Leaving>) {
-        let saved = self.workspace.document.save_as(&self.workspace.session, path);
+        let saved = self
+            .workspace
+            .document
+            .save_as(&self.workspace.session, path);
         if saved.is_ok() {
             self.is_named = true;
             self.export_choices = ExportChoices::for_document(path);
@@ -112,10 +129,16 @@ impl Editor {
         self.after_saving(context, saved, then);
     }
 
-    fn after_saving(&mut self, context: &Context, saved: Result<(), Diagnostic>, then: Option<Leaving>) {
+    fn after_saving(
+        &mut self,
+        context: &Context,
+        saved: Result<(), Diagnostic>,
+        then: Option<Leaving>,
+    ) {
         if self.workspace.report(saved).is_some() {
             self.watch_document();
-            self.workspace.say(format!("Saved {}", self.document().path().display()));
+            self.workspace
+                .say(format!("Saved {}", self.document().path().display()));
             if let Some(leaving) = then {
                 self.leave(context, leaving);
             }
@@ -132,7 +155,11 @@ impl Editor {
         if let Some(field) = field {
             context.memory_mut(|memory| memory.surrender_focus(field));
         }
-        if field.is_some() || self.export.is_some() || self.document().is_modified() || self.find_loss().is_some() {
+        if field.is_some()
+            || self.export.is_some()
+            || self.document().is_modified()
+            || self.find_loss().is_some()
+        {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
             self.was_asked_to_close = true;
         }
@@ -190,18 +217,24 @@ mod tests {
     /// An editor whose export of `wall_height.png` waits until the sender is dropped or the export is stopped.
     fn exporting(folder: &Path) -> (Harness<'static, Editor>, Sender<()>) {
         let mut session = Session::default();
-        let text = r#"Graph(size: (8, 8), nodes: {"n": (type: "noise/white")}, outputs: {"height": "n"})"#;
+        let text =
+            r#"Graph(size: (8, 8), nodes: {"n": (type: "noise/white")}, outputs: {"height": "n"})"#;
         let compiled = session.compile(Graph::parse(text).unwrap(), &Options::default());
         let progress = Progress::default();
         let bake = session.start_bake(&compiled, &Export::new(folder, "wall"), progress.clone());
         let mut harness = Harness::builder()
             .with_size([1600.0, 960.0])
-            .build_ui_state(|ui, editor: &mut Editor| editor.show(ui), Editor::new(session));
+            .build_ui_state(
+                |ui, editor: &mut Editor| editor.show(ui),
+                Editor::new(session),
+            );
 
         let (hold, held) = channel();
         let task = Task::start(&harness.ctx, progress.clone(), move || {
             let timed_out = Err(std::sync::mpsc::RecvTimeoutError::Timeout);
-            while !progress.is_cancelled() && held.recv_timeout(Duration::from_millis(5)) == timed_out {}
+            while !progress.is_cancelled()
+                && held.recv_timeout(Duration::from_millis(5)) == timed_out
+            {}
             bake.compute()?.write()
         });
         harness.state_mut().export = Some(task);
@@ -230,9 +263,19 @@ mod tests {
     fn closing_the_window_waits_for_an_export() {
         let folder = tempfile::tempdir().unwrap();
         let (mut harness, hold) = exporting(folder.path());
-        harness.input_mut().viewports.get_mut(&ViewportId::ROOT).unwrap().events.push(ViewportEvent::Close);
+        harness
+            .input_mut()
+            .viewports
+            .get_mut(&ViewportId::ROOT)
+            .unwrap()
+            .events
+            .push(ViewportEvent::Close);
         harness.step();
-        assert!(harness.output().viewport_output[&ViewportId::ROOT].commands.contains(&ViewportCommand::CancelClose));
+        assert!(
+            harness.output().viewport_output[&ViewportId::ROOT]
+                .commands
+                .contains(&ViewportCommand::CancelClose)
+        );
         harness.run_steps(3);
         assert!(!harness.state().may_close);
 

@@ -36,7 +36,10 @@ impl<T: Send + 'static> Task<T> {
         let result = match slot.as_ref()?.result.try_recv() {
             Ok(result) => result,
             Err(TryRecvError::Empty) => return None,
-            Err(TryRecvError::Disconnected) => Err(Diagnostic::error(Code::BACKEND, "a worker thread stopped early")),
+            Err(TryRecvError::Disconnected) => Err(Diagnostic::error(
+                Code::BACKEND,
+                "a worker thread stopped early",
+            )),
         };
         *slot = None;
         Some(result)

@@ -17,16 +17,30 @@ pub(crate) const WARNING: Color32 = Color32::from_rgb(235, 200, 80);
 pub(crate) fn apply(context: &egui::Context) {
     context.set_theme(egui::Theme::Dark);
     context.global_style_mut(|style| {
-        style.text_styles.insert(TextStyle::Small, FontId::proportional(11.5));
-        style.text_styles.insert(TextStyle::Monospace, FontId::monospace(12.0));
-        style.text_styles.insert(TextStyle::Heading, FontId::proportional(16.0));
+        style
+            .text_styles
+            .insert(TextStyle::Small, FontId::proportional(11.5));
+        style
+            .text_styles
+            .insert(TextStyle::Monospace, FontId::monospace(12.0));
+        style
+            .text_styles
+            .insert(TextStyle::Heading, FontId::proportional(16.0));
         style.spacing.item_spacing = vec2(6.0, 5.0);
         style.spacing.button_padding = vec2(7.0, 2.0);
         style.spacing.slider_rail_height = 4.0;
         style.interaction.selectable_labels = false;
         let visuals = &mut style.visuals;
-        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (PANEL, PANEL, WELL);
-        (visuals.error_fg_color, visuals.warn_fg_color, visuals.weak_text_color) = (ERROR, WARNING, Some(FAINT));
+        (
+            visuals.panel_fill,
+            visuals.window_fill,
+            visuals.extreme_bg_color,
+        ) = (PANEL, PANEL, WELL);
+        (
+            visuals.error_fg_color,
+            visuals.warn_fg_color,
+            visuals.weak_text_color,
+        ) = (ERROR, WARNING, Some(FAINT));
         visuals.selection.bg_fill = Color32::from_rgb(150, 96, 40);
         visuals.selection.stroke = Stroke::new(1.0, Color32::from_rgb(255, 232, 205));
         visuals.slider_trailing_fill = true;
@@ -75,28 +89,48 @@ pub(crate) fn of_fault(fault: &Diagnostic) -> Color32 {
 
 /// A diagnostic as one line.
 pub(crate) fn explain(fault: &Diagnostic) -> String {
-    fault.help().map_or_else(|| fault.message().into(), |help| format!("{} ({help})", fault.message()))
+    fault.help().map_or_else(
+        || fault.message().into(),
+        |help| format!("{} ({help})", fault.message()),
+    )
 }
 
 /// A value for reading, with its numbers rounded.
 pub(crate) fn brief(value: &Value) -> String {
-    let round = |number: &f32| format!("{number:.3e}").parse().unwrap_or(*number).to_string();
+    let round = |number: &f32| {
+        format!("{number:.3e}")
+            .parse()
+            .unwrap_or(*number)
+            .to_string()
+    };
     match value {
         Value::Color(_) if value.to_string().starts_with('"') => value.to_string().replace('"', ""),
         Value::Gradient(stops) => format!("{} stops", stops.len()),
         Value::Curve(points) => format!("{} points", points.len()),
         _ if value.channels().is_empty() => value.to_string(),
-        _ => value.channels().iter().map(round).collect::<Vec<_>>().join(", "),
+        _ => value
+            .channels()
+            .iter()
+            .map(round)
+            .collect::<Vec<_>>()
+            .join(", "),
     }
 }
 
 pub(crate) fn section(ui: &mut Ui, title: &str) {
     ui.add_space(6.0);
-    ui.label(RichText::new(title.to_uppercase()).small().weak().extra_letter_spacing(0.8));
+    ui.label(
+        RichText::new(title.to_uppercase())
+            .small()
+            .weak()
+            .extra_letter_spacing(0.8),
+    );
 }
 
 /// Names a widget that shows no name of its own, for screen readers.
 pub(crate) fn named(response: Response, name: &str) -> Response {
-    response.ctx.accesskit_node_builder(response.id, |node| node.set_label(name));
+    response
+        .ctx
+        .accesskit_node_builder(response.id, |node| node.set_label(name));
     response
 }

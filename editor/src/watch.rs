@@ -30,12 +30,18 @@ impl Watch {
         (self.document, self.look) = (None, None);
     }
 
-    pub(crate) fn load_tokens(&mut self, workspace: &mut Workspace, path: PathBuf) -> Result<(), Diagnostic> {
+    pub(crate) fn load_tokens(
+        &mut self,
+        workspace: &mut Workspace,
+        path: PathBuf,
+    ) -> Result<(), Diagnostic> {
         workspace.session.take_files_read();
         let faults = workspace.session.load_tokens(&path).err();
         self.tokens = Some((path, workspace.session.take_files_read()));
         workspace.compile();
-        faults.and_then(|faults| faults.into_iter().next()).map_or(Ok(()), Err)
+        faults
+            .and_then(|faults| faults.into_iter().next())
+            .map_or(Ok(()), Err)
     }
 
     /// Takes up changes to other files, and says whether the document's own has changed.
@@ -53,9 +59,15 @@ impl Watch {
         let now = context.input(|input| input.time);
         if self.look.is_none() && now - self.looked_at >= SECONDS_BETWEEN_LOOKS {
             let tokens = self.tokens.as_ref().map(|(_, files)| files.clone());
-            let files = [self.document.clone(), tokens, Some(workspace.dependencies.clone())];
-            let look = move || Ok(files.map(|files| files.is_some_and(|files| files.has_changed())));
-            (self.look, self.looked_at) = (Some(Task::start(context, Progress::default(), look)), now);
+            let files = [
+                self.document.clone(),
+                tokens,
+                Some(workspace.dependencies.clone()),
+            ];
+            let look =
+                move || Ok(files.map(|files| files.is_some_and(|files| files.has_changed())));
+            (self.look, self.looked_at) =
+                (Some(Task::start(context, Progress::default(), look)), now);
         }
         false
     }

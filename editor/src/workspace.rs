@@ -73,7 +73,12 @@ impl Workspace {
 
     pub(crate) fn compile(&mut self) {
         [self.small, self.compiled] = [THUMBNAIL_SIDE.min(self.preview_side), self.preview_side]
-            .map(|side| self.session.compile(self.document.graph().clone(), &Options::default().longer_side(side)));
+            .map(|side| {
+                self.session.compile(
+                    self.document.graph().clone(),
+                    &Options::default().longer_side(side),
+                )
+            });
         self.dependencies = self.session.take_files_read();
         self.revision += 1;
         while !self.instance.is_empty() && self.compiled.inside(&self.instance).is_none() {
@@ -86,7 +91,10 @@ impl Workspace {
 
     /// The graph on the canvas.
     pub(crate) fn graph(&self) -> Shown {
-        Shown { compiled: self.compiled.clone(), instance: self.instance.clone() }
+        Shown {
+            compiled: self.compiled.clone(),
+            instance: self.instance.clone(),
+        }
     }
 
     pub(crate) fn file(&self) -> &Arc<Graph> {
@@ -96,12 +104,24 @@ impl Workspace {
     pub(crate) fn scope(&self) -> Scope {
         let mut scope = Scope::File;
         for (depth, id) in self.instance.iter().enumerate() {
-            let outer = if depth == 0 { Some(&**self.file()) } else { self.compiled.inside(&self.instance[..depth]) };
-            let Some(name) = outer.and_then(|outer| outer.nodes.get(id)).map(|node| node.type_name.clone()) else {
+            let outer = if depth == 0 {
+                Some(&**self.file())
+            } else {
+                self.compiled.inside(&self.instance[..depth])
+            };
+            let Some(name) = outer
+                .and_then(|outer| outer.nodes.get(id))
+                .map(|node| node.type_name.clone())
+            else {
                 return Scope::Foreign(id.clone());
             };
-            let is_own = !matches!(scope, Scope::Foreign(_)) && self.file().subgraphs.contains_key(&name);
-            scope = if is_own { Scope::Subgraph(name) } else { Scope::Foreign(name) };
+            let is_own =
+                !matches!(scope, Scope::Foreign(_)) && self.file().subgraphs.contains_key(&name);
+            scope = if is_own {
+                Scope::Subgraph(name)
+            } else {
+                Scope::Foreign(name)
+            };
         }
         scope
     }
@@ -116,20 +136,29 @@ impl Workspace {
     }
 
     pub(crate) fn only_selected(&self) -> Option<Name> {
-        self.selection.first().filter(|_| self.selection.len() == 1).cloned()
+        self.selection
+            .first()
+            .filter(|_| self.selection.len() == 1)
+            .cloned()
     }
 
     /// Shows the inside of an instance, if there is one at that path.
     pub(crate) fn enter(&mut self, instance: Vec<Name>) {
         if instance.is_empty() || self.compiled.inside(&instance).is_some() {
-            let left = self.instance.get(instance.len()).filter(|_| self.instance.starts_with(&instance));
+            let left = self
+                .instance
+                .get(instance.len())
+                .filter(|_| self.instance.starts_with(&instance));
             self.selection = left.cloned().into_iter().collect();
             self.instance = instance;
         }
     }
 
     /// Changes the graph on the canvas as one step, or tells the user why not.
-    pub(crate) fn change<T>(&mut self, change: impl FnOnce(&mut Edit) -> Result<T, Diagnostic>) -> Option<T> {
+    pub(crate) fn change<T>(
+        &mut self,
+        change: impl FnOnce(&mut Edit) -> Result<T, Diagnostic>,
+    ) -> Option<T> {
         self.is_dragging = false;
         let result = self.adjust(change);
         self.is_dragging = false;
@@ -137,10 +166,15 @@ impl Workspace {
     }
 
     /// Like [`change`](Self::change), but all that happens while a button stays down is one step.
-    pub(crate) fn adjust<T>(&mut self, change: impl FnOnce(&mut Edit) -> Result<T, Diagnostic>) -> Option<T> {
+    pub(crate) fn adjust<T>(
+        &mut self,
+        change: impl FnOnce(&mut Edit) -> Result<T, Diagnostic>,
+    ) -> Option<T> {
         let (scope, before) = (self.scope(), self.file().clone());
         if let Scope::Foreign(name) = &scope {
-            self.complain(format!("`{name}` is not part of this file, so it cannot be changed here"));
+            self.complain(format!(
+                "`{name}` is not part of this file, so it cannot be changed here"
+            ));
             return None;
         }
         let change = |edit: &mut Edit| change(edit.enter(scope.subgraph())?);
@@ -156,14 +190,22 @@ impl Workspace {
     }
 
     /// Why a wire would be refused, if it would.
-    pub(crate) fn check_wire(&mut self, source: &str, node: &str, port: &str) -> Result<(), Diagnostic> {
+    pub(crate) fn check_wire(
+        &mut self,
+        source: &str,
+        node: &str,
+        port: &str,
+    ) -> Result<(), Diagnostic> {
         let scope = self.scope();
-        self.document.check_wire(&mut self.session, scope.subgraph(), source, node, port)
+        self.document
+            .check_wire(&mut self.session, scope.subgraph(), source, node, port)
     }
 
     pub(crate) fn connect(&mut self, source: &str, node: &str, port: &str) {
         match self.check_wire(source, node, port) {
-            Err(fault) if self.is_editable() => self.complain(format!("No wire: {}", theme::explain(&fault))),
+            Err(fault) if self.is_editable() => {
+                self.complain(format!("No wire: {}", theme::explain(&fault)))
+            }
             _ => drop(self.change(|edit| edit.connect(source, node, port))),
         }
     }
@@ -173,17 +215,27 @@ impl Workspace {
     }
 
     pub(crate) fn complain(&mut self, text: String) {
-        self.notice = Some(Notice { text, is_error: true });
+        self.notice = Some(Notice {
+            text,
+            is_error: true,
+        });
     }
 
     pub(crate) fn say(&mut self, text: String) {
-        self.notice = Some(Notice { text, is_error: false });
+        self.notice = Some(Notice {
+            text,
+            is_error: false,
+        });
     }
 }
 
 /// A diagnostic as one line, with its place if it is about a file's text.
 fn locate(fault: &Diagnostic) -> String {
-    match fault.span().source().filter(|_| fault.code() == texgraph::Code::SYNTAX) {
+    match fault
+        .span()
+        .source()
+        .filter(|_| fault.code() == texgraph::Code::SYNTAX)
+    {
         Some(_) => format!("{}: {}", fault.span(), theme::explain(fault)),
         None => theme::explain(fault),
     }

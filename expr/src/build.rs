@@ -40,11 +40,19 @@ pub fn let_in(name: &str, value: impl Into<Expr>, body: impl Into<Expr>) -> Expr
         match &node.term {
             Term::Bind(_) => skip += 1,
             Term::Unbind => skip -= 1,
-            Term::Free(free) if **free == *name => node.term = Term::Local { name: free.clone(), skip },
+            Term::Free(free) if **free == *name => {
+                node.term = Term::Local {
+                    name: free.clone(),
+                    skip,
+                }
+            }
             _ => {}
         }
     }
-    Expr::join([Expr::join([value.into()], Term::Bind(name.into())), body], Term::Unbind)
+    Expr::join(
+        [Expr::join([value.into()], Term::Bind(name.into())), body],
+        Term::Unbind,
+    )
 }
 
 macro_rules! functions {
@@ -151,7 +159,11 @@ impl From<f32> for Expr {
             return Self::from(0.0) / 0.0;
         }
         let size = Self::join([], Term::Number(number.abs()));
-        if number.is_sign_negative() { -size } else { size }
+        if number.is_sign_negative() {
+            -size
+        } else {
+            size
+        }
     }
 }
 
@@ -159,7 +171,10 @@ impl From<Value> for Expr {
     fn from(value: Value) -> Self {
         match value {
             Value::Float(number) => number.into(),
-            _ => call(&value.value_type().to_string(), value.as_slice().iter().map(|&number| number.into())),
+            _ => call(
+                &value.value_type().to_string(),
+                value.as_slice().iter().map(|&number| number.into()),
+            ),
         }
     }
 }

@@ -65,12 +65,16 @@ impl Builtin {
             ("distance", Builtin::Distance),
             ("normalize", Builtin::Normalize),
         ];
-        let scalars = ScalarFunction::NAMES.iter().map(|&(name, function)| (name, Self::Scalar(function)));
+        let scalars = ScalarFunction::NAMES
+            .iter()
+            .map(|&(name, function)| (name, Self::Scalar(function)));
         scalars.chain(OTHERS.iter().copied())
     }
 
     pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::all().find(|(known, _)| *known == name).map(|(_, builtin)| builtin)
+        Self::all()
+            .find(|(known, _)| *known == name)
+            .map(|(_, builtin)| builtin)
     }
 
     /// How many arguments it takes. A constructor has no fixed count.

@@ -24,8 +24,17 @@ pub(crate) const UNKNOWN_NAME: &str = "unknown-name";
 pub(crate) const WRONG_KIND: &str = "wrong-kind";
 
 impl Error {
-    pub(crate) fn new(code: &'static str, message: impl Into<Box<str>>, span: Range<usize>) -> Self {
-        Self { code, message: message.into(), help: None, span }
+    pub(crate) fn new(
+        code: &'static str,
+        message: impl Into<Box<str>>,
+        span: Range<usize>,
+    ) -> Self {
+        Self {
+            code,
+            message: message.into(),
+            help: None,
+            span,
+        }
     }
 
     pub(crate) fn with_help(mut self, help: impl Into<Box<str>>) -> Self {

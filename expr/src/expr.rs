@@ -28,7 +28,11 @@ impl Expr {
     /// Reads an expression. It fails with `bad-expression`, or with `limit` past 64 KiB or 128 levels of nesting.
     pub fn parse(source: &str) -> Result<Self, Error> {
         let (nodes, warnings) = syntax::parse(source)?;
-        Ok(Self { nodes, source: Some(source.into()), warnings })
+        Ok(Self {
+            nodes,
+            source: Some(source.into()),
+            warnings,
+        })
     }
 
     /// What was doubtful in the text: `-a^2` is `ambiguous`.
@@ -51,7 +55,11 @@ impl Expr {
     }
 
     /// Finds the type of the result, given those of the free names, or else every independent error.
-    pub fn check(&self, functions: &Functions, types: impl FnMut(&str) -> Option<Type>) -> Result<Type, Vec<Error>> {
+    pub fn check(
+        &self,
+        functions: &Functions,
+        types: impl FnMut(&str) -> Option<Type>,
+    ) -> Result<Type, Vec<Error>> {
         check(&self.nodes, functions, types)
     }
 
@@ -62,9 +70,13 @@ impl Expr {
         functions: &Functions,
         mut values: impl FnMut(&str) -> Option<Value>,
     ) -> Result<Value, Vec<Error>> {
-        let inputs = self.bind(functions, |name| values(name).map(|value| Operand::constant(&Evaluator, &value)))?;
+        let inputs = self.bind(functions, |name| {
+            values(name).map(|value| Operand::constant(&Evaluator, &value))
+        })?;
         let result = lower(&Evaluator, &self.nodes, functions, &inputs);
-        Ok(Value::from_fn(result.kind, |lane| f32::from_bits(result.lanes[lane])))
+        Ok(Value::from_fn(result.kind, |lane| {
+            f32::from_bits(result.lanes[lane])
+        }))
     }
 
     /// Checks the expression, folds its constants and writes it as WGSL. `names` gives each free name's type and the
@@ -115,13 +127,20 @@ impl Expr {
             }
         }
         nodes.push(Node { term, span: 0..0 });
-        Self { nodes, source: None, warnings: Vec::new() }
+        Self {
+            nodes,
+            source: None,
+            warnings: Vec::new(),
+        }
     }
 }
 
 impl PartialEq for Expr {
     fn eq(&self, other: &Self) -> bool {
-        self.nodes.iter().map(|node| &node.term).eq(other.nodes.iter().map(|node| &node.term))
+        self.nodes
+            .iter()
+            .map(|node| &node.term)
+            .eq(other.nodes.iter().map(|node| &node.term))
     }
 }
 
@@ -157,8 +176,12 @@ impl serde::Serialize for Expr {
         let text = self.to_string();
         match Self::parse(&text) {
             Ok(read) if read == *self => serializer.serialize_str(&text),
-            Ok(_) => Err(serde::ser::Error::custom("a name in this expression is not an identifier")),
-            Err(error) => Err(serde::ser::Error::custom(format_args!("this expression has no valid text: {error}"))),
+            Ok(_) => Err(serde::ser::Error::custom(
+                "a name in this expression is not an identifier",
+            )),
+            Err(error) => Err(serde::ser::Error::custom(format_args!(
+                "this expression has no valid text: {error}"
+            ))),
         }
     }
 }

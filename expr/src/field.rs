@@ -32,12 +32,16 @@ impl Field {
         mut values: impl FnMut(&str) -> Option<Value>,
     ) -> Result<Self, Vec<Error>> {
         let recorder = Recorder::new(Target::Rust);
-        let program =
-            recorder.record(expr, functions, |name| match ["x", "y", "z"].iter().position(|&axis| axis == name) {
+        let program = recorder.record(expr, functions, |name| {
+            match ["x", "y", "z"].iter().position(|&axis| axis == name) {
                 Some(axis) => Some(recorder.input(axis, Type::Float)),
                 None => values(name).map(|value| Operand::constant(&recorder, &value)),
-            })?;
-        Ok(Self { program, functions: functions.clone() })
+            }
+        })?;
+        Ok(Self {
+            program,
+            functions: functions.clone(),
+        })
     }
 
     /// The type of every sample.
@@ -52,24 +56,36 @@ impl Field {
 
     /// The value at a point.
     pub fn sample_3d(&self, point: [f32; 3]) -> Value {
-        let Program { instructions, result } = &self.program;
+        let Program {
+            instructions,
+            result,
+        } = &self.program;
         let mut words = vec![0; instructions.len()];
         for (index, instruction) in instructions.iter().enumerate() {
             words[index] = match instruction {
                 Instruction::Constant(word) => *word,
                 Instruction::Input { input, .. } => point[*input].to_bits(),
-                Instruction::Apply(operation, lanes) => operation.compute(lanes.map(|lane| words[lane as usize])),
-                Instruction::Call { host, arguments, .. } => {
-                    self.functions.host_at(*host).compute(arguments.iter().map(|&lane| words[lane as usize]))
+                Instruction::Apply(operation, lanes) => {
+                    operation.compute(lanes.map(|lane| words[lane as usize]))
                 }
+                Instruction::Call {
+                    host, arguments, ..
+                } => self
+                    .functions
+                    .host_at(*host)
+                    .compute(arguments.iter().map(|&lane| words[lane as usize])),
             };
         }
-        Value::from_fn(result.kind, |index| f32::from_bits(words[result.lanes[index] as usize]))
+        Value::from_fn(result.kind, |index| {
+            f32::from_bits(words[result.lanes[index] as usize])
+        })
     }
 }
 
 impl fmt::Debug for Field {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Field").field("result_type", &self.result_type()).finish_non_exhaustive()
+        f.debug_struct("Field")
+            .field("result_type", &self.result_type())
+            .finish_non_exhaustive()
     }
 }

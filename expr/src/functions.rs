@@ -69,7 +69,9 @@ pub(crate) enum Form {
 
 impl Host {
     pub(crate) fn compute(&self, words: impl IntoIterator<Item = u32>) -> u32 {
-        self.function.call(&words.into_iter().map(f32::from_bits).collect::<Vec<_>>()).to_bits()
+        self.function
+            .call(&words.into_iter().map(f32::from_bits).collect::<Vec<_>>())
+            .to_bits()
     }
 }
 
@@ -95,28 +97,46 @@ impl Functions {
         let name = function.name();
         let mut depth = 1;
         for node in &body.nodes {
-            let Term::Call { name: called, .. } = &node.term else { continue };
+            let Term::Call { name: called, .. } = &node.term else {
+                continue;
+            };
             if **called == *name {
                 let message = format!("the decomposition of `{name}` calls `{name}` itself");
                 return Err(Error::new(BAD_EXPRESSION, message, node.span.clone()));
             }
-            if let Some(Form::Decomposition { depth: inner, .. }) = self.host(called).map(|host| &host.form) {
+            if let Some(Form::Decomposition { depth: inner, .. }) =
+                self.host(called).map(|host| &host.form)
+            {
                 depth = depth.max(inner + 1);
             }
         }
         if depth > MAX_DECOMPOSITION_DEPTH {
-            let message = format!("`{name}` goes through more than {MAX_DECOMPOSITION_DEPTH} levels of decompositions");
+            let message = format!(
+                "`{name}` goes through more than {MAX_DECOMPOSITION_DEPTH} levels of decompositions"
+            );
             return Err(Error::new(LIMIT, message, body.span()));
         }
         let position = |name: &str| parameters.iter().position(|&parameter| parameter == name);
-        let trial = body.to_wgsl(self, |name| position(name).map(|at| (Type::Float, format!("a{at}"))));
-        let kind = trial.map_err(|mut errors| errors.swap_remove(0))?.result_type();
+        let trial = body.to_wgsl(self, |name| {
+            position(name).map(|at| (Type::Float, format!("a{at}")))
+        });
+        let kind = trial
+            .map_err(|mut errors| errors.swap_remove(0))?
+            .result_type();
         if kind != Type::Float {
-            let message = format!("the decomposition of `{name}` must give a number, but gives a {kind}");
+            let message =
+                format!("the decomposition of `{name}` must give a number, but gives a {kind}");
             return Err(Error::new(WRONG_KIND, message, body.span()));
         }
         let parameters = body.free_names().map(|(name, _)| position(name)).collect();
-        self.add(Box::new(function), Form::Decomposition { body, parameters, depth })
+        self.add(
+            Box::new(function),
+            Form::Decomposition {
+                body,
+                parameters,
+                depth,
+            },
+        )
     }
 
     /// Adds a function whose per-texel form is `body`: WGSL statements that read `parameters` as `f32` and return one.
@@ -130,23 +150,42 @@ impl Functions {
     ) -> Result<(), Error> {
         check_parameters(&function, parameters, |name| name != "_" && is_name(name))?;
         // Nearly every operation has one of these marks, which is close enough for a limit.
-        let cost = body.bytes().filter(|byte| b"+-*/%<>&|^!~([".contains(byte)).count().max(1);
+        let cost = body
+            .bytes()
+            .filter(|byte| b"+-*/%<>&|^!~([".contains(byte))
+            .count()
+            .max(1);
         if cost > MAX_OPERATIONS {
-            let message = format!("the WGSL body of `{}` has more than 10,000 operations", function.name());
+            let message = format!(
+                "the WGSL body of `{}` has more than 10,000 operations",
+                function.name()
+            );
             return Err(Error::new(LIMIT, message, 0..0));
         }
-        let parameters = parameters.iter().map(|name| format!("{name}: f32")).collect::<Vec<_>>().join(", ");
-        let source = format!("fn ex_host_{}({parameters}) -> f32 {{\n{body}\n}}\n", self.registry.hosts.len());
+        let parameters = parameters
+            .iter()
+            .map(|name| format!("{name}: f32"))
+            .collect::<Vec<_>>()
+            .join(", ");
+        let source = format!(
+            "fn ex_host_{}({parameters}) -> f32 {{\n{body}\n}}\n",
+            self.registry.hosts.len()
+        );
         self.add(Box::new(function), Form::Wgsl { source, cost })
     }
 
     /// The name of every function, standard ones first.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        Builtin::all().map(|(name, _)| -> &str { name }).chain(self.registry.indices.keys().map(|name| &**name))
+        Builtin::all()
+            .map(|(name, _)| -> &str { name })
+            .chain(self.registry.indices.keys().map(|name| &**name))
     }
 
     pub(crate) fn host(&self, name: &str) -> Option<&Host> {
-        self.registry.indices.get(name).map(|&index| self.host_at(index))
+        self.registry
+            .indices
+            .get(name)
+            .map(|&index| self.host_at(index))
     }
 
     pub(crate) fn host_at(&self, index: usize) -> &Host {
@@ -156,23 +195,44 @@ impl Functions {
     fn add(&mut self, function: Box<dyn ScalarFn<f32>>, form: Form) -> Result<(), Error> {
         let name: Box<str> = function.name().into();
         if !is_name(&name) {
-            return Err(Error::new(BAD_EXPRESSION, format!("`{name}` cannot be the name of a function"), 0..0));
+            return Err(Error::new(
+                BAD_EXPRESSION,
+                format!("`{name}` cannot be the name of a function"),
+                0..0,
+            ));
         }
         if Builtin::named(&name).is_some() || self.host(&name).is_some() {
-            return Err(Error::new(BAD_EXPRESSION, format!("there is already a function called `{name}`"), 0..0));
+            return Err(Error::new(
+                BAD_EXPRESSION,
+                format!("there is already a function called `{name}`"),
+                0..0,
+            ));
         }
         let registry = Arc::make_mut(&mut self.registry);
         let index = registry.hosts.len();
         registry.indices.insert(name.clone(), index);
-        registry.hosts.push(Arc::new(Host { index, name, argument_count: function.arg_count(), form, function }));
+        registry.hosts.push(Arc::new(Host {
+            index,
+            name,
+            argument_count: function.arg_count(),
+            form,
+            function,
+        }));
         Ok(())
     }
 }
 
-fn check_parameters(function: &dyn ScalarFn<f32>, parameters: &[&str], valid: fn(&str) -> bool) -> Result<(), Error> {
+fn check_parameters(
+    function: &dyn ScalarFn<f32>,
+    parameters: &[&str],
+    valid: fn(&str) -> bool,
+) -> Result<(), Error> {
     let (name, count) = (function.name(), function.arg_count());
     let message = if parameters.len() != count {
-        format!("`{name}` needs a parameter name for each argument, so {count}, but is given {}", parameters.len())
+        format!(
+            "`{name}` needs a parameter name for each argument, so {count}, but is given {}",
+            parameters.len()
+        )
     } else if let Some(parameter) = parameters.iter().find(|parameter| !valid(parameter)) {
         format!("`{parameter}` cannot be the name of a parameter of `{name}`")
     } else if let Some(at) = (0..count).find(|&at| parameters[..at].contains(&parameters[at])) {
@@ -185,6 +245,8 @@ fn check_parameters(function: &dyn ScalarFn<f32>, parameters: &[&str], valid: fn
 
 impl fmt::Debug for Functions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Functions").field("registered", &self.registry.indices.keys()).finish()
+        f.debug_struct("Functions")
+            .field("registered", &self.registry.indices.keys())
+            .finish()
     }
 }

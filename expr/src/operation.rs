@@ -143,9 +143,18 @@ operations! {
 impl Operation {
     pub(crate) fn helper(self) -> Option<Helper> {
         match self {
-            Self::Atan2 => Some(Helper { source: ATAN2, cost: 9 }),
-            Self::Power => Some(Helper { source: POWER, cost: 19 }),
-            Self::Hash => Some(Helper { source: HASH, cost: 8 }),
+            Self::Atan2 => Some(Helper {
+                source: ATAN2,
+                cost: 9,
+            }),
+            Self::Power => Some(Helper {
+                source: POWER,
+                cost: 19,
+            }),
+            Self::Hash => Some(Helper {
+                source: HASH,
+                cost: 8,
+            }),
             _ => None,
         }
     }

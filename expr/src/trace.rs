@@ -70,13 +70,20 @@ impl Expr {
 
 /// A single number stands for every lane.
 fn lane_of<F: LaneFact>(facts: &[F], lane: usize) -> F {
-    facts.get(lane).or(facts.first()).copied().unwrap_or_default()
+    facts
+        .get(lane)
+        .or(facts.first())
+        .copied()
+        .unwrap_or_default()
 }
 
 fn lane_by_lane<F: LaneFact>(effect: Effect, operands: &[Vec<F>]) -> Vec<F> {
     let width = operands.iter().map(Vec::len).max().unwrap_or(1);
     let combine = |lane| {
-        let facts: Vec<F> = operands.iter().map(|operand| lane_of(operand, lane)).collect();
+        let facts: Vec<F> = operands
+            .iter()
+            .map(|operand| lane_of(operand, lane))
+            .collect();
         F::combine(effect, lane, &facts)
     };
     (0..width).map(combine).collect()
@@ -85,7 +92,11 @@ fn lane_by_lane<F: LaneFact>(effect: Effect, operands: &[Vec<F>]) -> Vec<F> {
 fn swizzle<F: LaneFact>(letters: &str, operand: &[F]) -> Vec<F> {
     let (lanes, count) = swizzle_lanes(letters).unwrap_or_default();
     let picked = lanes[..count].iter().map(|&lane| lane_of(operand, lane));
-    if letters.starts_with(['x', 'y', 'z', 'w']) { picked.map(F::as_coordinate).collect() } else { picked.collect() }
+    if letters.starts_with(['x', 'y', 'z', 'w']) {
+        picked.map(F::as_coordinate).collect()
+    } else {
+        picked.collect()
+    }
 }
 
 fn call<F: LaneFact>(builtin: Option<Builtin>, mut arguments: Vec<Vec<F>>) -> Vec<F> {
@@ -94,7 +105,9 @@ fn call<F: LaneFact>(builtin: Option<Builtin>, mut arguments: Vec<Vec<F>>) -> Ve
         Some(Builtin::Construct(kind)) if kind.is_matrix() => as_one_lane(Effect::Reshape),
         Some(Builtin::Construct(kind)) => {
             let given = arguments.concat();
-            (0..kind.lanes()).map(|lane| lane_of(&given, lane)).collect()
+            (0..kind.lanes())
+                .map(|lane| lane_of(&given, lane))
+                .collect()
         }
         Some(Builtin::Dot | Builtin::Length) => as_one_lane(Effect::Reshape),
         Some(Builtin::Distance) => as_one_lane(Effect::Replace),

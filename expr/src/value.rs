@@ -64,7 +64,11 @@ impl Type {
     }
 
     pub(crate) fn lanes(self) -> usize {
-        if self.is_matrix() { self.side() * self.side() } else { self.side() }
+        if self.is_matrix() {
+            self.side() * self.side()
+        } else {
+            self.side()
+        }
     }
 }
 
@@ -108,7 +112,9 @@ pub enum Value {
 impl Value {
     /// A number or a vector, for one to four numbers.
     pub fn from_slice(numbers: &[f32]) -> Option<Self> {
-        Some(Self::from_fn(Type::of_lanes(numbers.len())?, |lane| numbers[lane]))
+        Some(Self::from_fn(Type::of_lanes(numbers.len())?, |lane| {
+            numbers[lane]
+        }))
     }
 
     /// Its type.

@@ -83,12 +83,26 @@ pub(crate) fn write(
     })?;
     let (helpers, operation_count) = survey(expr, &program, functions)?;
     let (statements, result, needs_from_bits) = print(&program, &inputs);
-    let helpers = if needs_from_bits { helpers + FROM_BITS } else { helpers };
-    Ok(Wgsl { result_type: program.result.kind, statements, result, helpers, operation_count })
+    let helpers = if needs_from_bits {
+        helpers + FROM_BITS
+    } else {
+        helpers
+    };
+    Ok(Wgsl {
+        result_type: program.result.kind,
+        statements,
+        result,
+        helpers,
+        operation_count,
+    })
 }
 
 /// Finds the helpers that a program reaches and the operations that it does, or why it cannot be WGSL.
-fn survey(expr: &Expr, program: &Program, functions: &Functions) -> Result<(String, usize), Vec<Error>> {
+fn survey(
+    expr: &Expr,
+    program: &Program,
+    functions: &Functions,
+) -> Result<(String, usize), Vec<Error>> {
     let mut helpers = BTreeMap::new();
     let mut count = 0;
     let mut errors = Vec::new();
@@ -108,41 +122,56 @@ fn survey(expr: &Expr, program: &Program, functions: &Functions) -> Result<(Stri
                     helpers.insert((1, host.index), source);
                     count += cost;
                 } else {
-                    let message = format!("`{}` works only on constants, and cannot run per texel", host.name);
-                    let help = "compute it beforehand, or register it with a decomposition or a WGSL body";
+                    let message = format!(
+                        "`{}` works only on constants, and cannot run per texel",
+                        host.name
+                    );
+                    let help =
+                        "compute it beforehand, or register it with a decomposition or a WGSL body";
                     errors.push(Error::new(CONSTANT_ONLY, message, span.clone()).with_help(help));
                 }
             }
         }
     }
     if count > MAX_OPERATIONS {
-        let message = format!("this expression does {count} operations per texel, and the limit is 10,000");
-        errors.push(Error::new(LIMIT, message, expr.span()).with_help("split it into several expressions"));
+        let message =
+            format!("this expression does {count} operations per texel, and the limit is 10,000");
+        errors.push(
+            Error::new(LIMIT, message, expr.span()).with_help("split it into several expressions"),
+        );
     }
     errors.sort_by_key(|error| error.span().start);
     errors.dedup();
-    if errors.is_empty() { Ok((helpers.into_values().collect(), count)) } else { Err(errors) }
+    if errors.is_empty() {
+        Ok((helpers.into_values().collect(), count))
+    } else {
+        Err(errors)
+    }
 }
 
 /// Gives the statements, the result, and whether they call `ex_from_bits`.
 fn print(program: &Program, inputs: &[(Type, String)]) -> (String, String, bool) {
     let needs_from_bits = std::cell::Cell::new(false);
-    let spell = |names: &[String], lane: Lane, sort| match (&program.instructions[lane as usize], sort) {
-        (Instruction::Constant(word), Sort::Bool) => (*word != 0).to_string(),
-        (Instruction::Constant(word), Sort::Bits) => format!("{word}u"),
-        (&Instruction::Constant(word), Sort::Float) => match f32::from_bits(word) {
-            // The shortest decimal for the largest `f32` lies above it, and browsers refuse such a literal.
-            f32::MAX => "3.4028234e38f".to_owned(),
-            f32::MIN => "-3.4028234e38f".to_owned(),
-            number if number.is_finite() => format!("{number:?}f"),
-            number => {
-                needs_from_bits.set(true);
-                // Machines differ in the NaN that they make, and the text must not.
-                format!("ex_from_bits({:#x}u)", if number.is_nan() { 0x7fc0_0000 } else { word })
-            }
-        },
-        _ => names[lane as usize].clone(),
-    };
+    let spell =
+        |names: &[String], lane: Lane, sort| match (&program.instructions[lane as usize], sort) {
+            (Instruction::Constant(word), Sort::Bool) => (*word != 0).to_string(),
+            (Instruction::Constant(word), Sort::Bits) => format!("{word}u"),
+            (&Instruction::Constant(word), Sort::Float) => match f32::from_bits(word) {
+                // The shortest decimal for the largest `f32` lies above it, and browsers refuse such a literal.
+                f32::MAX => "3.4028234e38f".to_owned(),
+                f32::MIN => "-3.4028234e38f".to_owned(),
+                number if number.is_finite() => format!("{number:?}f"),
+                number => {
+                    needs_from_bits.set(true);
+                    // Machines differ in the NaN that they make, and the text must not.
+                    format!(
+                        "ex_from_bits({:#x}u)",
+                        if number.is_nan() { 0x7fc0_0000 } else { word }
+                    )
+                }
+            },
+            _ => names[lane as usize].clone(),
+        };
     let mut names = Vec::with_capacity(program.instructions.len());
     let mut statements = String::new();
     let mut declared = 0;
@@ -153,7 +182,11 @@ fn print(program: &Program, inputs: &[(Type, String)]) -> (String, String, bool)
         name
     };
     let list = |names: &[String], lanes: &[Lane]| {
-        lanes.iter().map(|&lane| spell(names, lane, Sort::Float)).collect::<Vec<_>>().join(", ")
+        lanes
+            .iter()
+            .map(|&lane| spell(names, lane, Sort::Float))
+            .collect::<Vec<_>>()
+            .join(", ")
     };
     for instruction in &program.instructions {
         names.push(match instruction {
@@ -162,9 +195,9 @@ fn print(program: &Program, inputs: &[(Type, String)]) -> (String, String, bool)
             Instruction::Apply(operation, operands) => {
                 declare(operation.wgsl(|position, sort| spell(&names, operands[position], sort)))
             }
-            Instruction::Call { host, arguments, .. } => {
-                declare(format!("ex_host_{host}({})", list(&names, arguments)))
-            }
+            Instruction::Call {
+                host, arguments, ..
+            } => declare(format!("ex_host_{host}({})", list(&names, arguments))),
         });
     }
     let lanes = list(&names, program.result.used_lanes());

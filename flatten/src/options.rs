@@ -44,7 +44,8 @@ impl FlattenOptions {
 
     /// Feeds an input of the graph from an output of a shipped node that is not in the graph and has no wires.
     pub fn feed(mut self, input: impl Into<Name>, node: Node, output: impl Into<Name>) -> Self {
-        self.inputs.insert(input.into(), Given::Node(Box::new(node), output.into()));
+        self.inputs
+            .insert(input.into(), Given::Node(Box::new(node), output.into()));
         self
     }
 }

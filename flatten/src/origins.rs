@@ -2,7 +2,9 @@
 
 use crate::template::{NodeTemplate, Template};
 use std::collections::HashMap;
-use texgraph_graph_model::{Code, Diagnostic, Fault, Graph, Name, Node, NodeType, Operand, Severity, Span};
+use texgraph_graph_model::{
+    Code, Diagnostic, Fault, Graph, Name, Node, NodeType, Operand, Severity, Span,
+};
 
 const MOST_DIAGNOSTICS: usize = 1000;
 
@@ -52,9 +54,16 @@ impl Complaints {
         let mut detail = diagnostic.port().unwrap_or_default().to_owned();
         if diagnostic.span().source().is_none() {
             // Until it has a span, its place is its node, or failing that its words.
-            detail += &site.map_or(diagnostic.message().into(), |site| format!(" {} {}", site.template, site.node));
+            detail += &site.map_or(diagnostic.message().into(), |site| {
+                format!(" {} {}", site.template, site.node)
+            });
         }
-        let key = (diagnostic.span().clone(), site.map(|site| site.blame), diagnostic.code(), detail);
+        let key = (
+            diagnostic.span().clone(),
+            site.map(|site| site.blame),
+            diagnostic.code(),
+            detail,
+        );
         let position = *self.positions.entry(key).or_insert(self.list.len());
         if position == self.list.len() {
             self.list.push((diagnostic.clone(), Vec::new()));
@@ -76,7 +85,10 @@ pub struct ResolvedNode<'a> {
 impl<'a> ResolvedNode<'a> {
     /// Its type, if that was found. An `expr` node's has the ports that the node gives it.
     pub fn node_type(&self) -> Option<&'a NodeType> {
-        self.linked.interface.as_ref().map(|interface| &interface.node_type)
+        self.linked
+            .interface
+            .as_ref()
+            .map(|interface| &interface.node_type)
     }
 
     /// What feeds each of the type's inputs.
@@ -98,22 +110,43 @@ impl Origins {
         let mut complaints = self.complaints.clone();
         for fault in faults {
             let site = self.flat_sites.get(fault.node).copied().flatten();
-            complaints.add(&self.sites, &fault.diagnostic, Occurrence { site, flat: Some(fault.node as u32) });
+            complaints.add(
+                &self.sites,
+                &fault.diagnostic,
+                Occurrence {
+                    site,
+                    flat: Some(fault.node as u32),
+                },
+            );
         }
         let mut chosen: Vec<_> = (complaints.list.into_iter())
             .map(|(diagnostic, occurrences)| {
-                match occurrences.iter().find(|occurrence| occurrence.flat.is_none_or(|flat| needed(flat as usize))) {
+                match occurrences
+                    .iter()
+                    .find(|occurrence| occurrence.flat.is_none_or(|flat| needed(flat as usize)))
+                {
                     Some(occurrence) => (diagnostic, occurrence.site),
-                    None => (diagnostic.with_severity(Severity::Warning), occurrences[0].site),
+                    None => (
+                        diagnostic.with_severity(Severity::Warning),
+                        occurrences[0].site,
+                    ),
                 }
             })
             .map(|(diagnostic, site)| (self.place(site, diagnostic), site))
             .collect();
         chosen.sort_by_key(|(diagnostic, site)| {
             let blame = site.map(|site| self.sites[site as usize].blame);
-            (!diagnostic.is_error(), blame, diagnostic.span().range().start)
+            (
+                !diagnostic.is_error(),
+                blame,
+                diagnostic.span().range().start,
+            )
         });
-        chosen.into_iter().take(MOST_DIAGNOSTICS).map(|(diagnostic, site)| self.blame(site, diagnostic)).collect()
+        chosen
+            .into_iter()
+            .take(MOST_DIAGNOSTICS)
+            .map(|(diagnostic, site)| self.blame(site, diagnostic))
+            .collect()
     }
 
     /// A complaint about one flat node, as one about the node that the author can select.
@@ -133,7 +166,10 @@ impl Origins {
         let (template, first_site) = self.enter(instance)?;
         let position = template.graph.nodes.get_index_of(id.as_ref())?;
         let first_operand = self.sites[first_site + position].first_operand as usize;
-        Some(ResolvedNode { linked: &template.nodes[position], operands: &self.operands[first_operand..] })
+        Some(ResolvedNode {
+            linked: &template.nodes[position],
+            operands: &self.operands[first_operand..],
+        })
     }
 
     /// The graph inside the instance that these ids lead to, which for none is the author's.
@@ -142,19 +178,24 @@ impl Origins {
     }
 
     fn enter<T: AsRef<str>>(&self, instance: &[T]) -> Option<(&Template, usize)> {
-        instance.iter().try_fold((&self.templates[self.top?], 0), |(template, first_site), id| {
-            let position = template.graph.nodes.get_index_of(id.as_ref())?;
-            Some((
-                &self.templates[template.nodes[position].inner?],
-                self.sites[first_site + position].first_child as usize,
-            ))
-        })
+        instance.iter().try_fold(
+            (&self.templates[self.top?], 0),
+            |(template, first_site), id| {
+                let position = template.graph.nodes.get_index_of(id.as_ref())?;
+                Some((
+                    &self.templates[template.nodes[position].inner?],
+                    self.sites[first_site + position].first_child as usize,
+                ))
+            },
+        )
     }
 
     fn written(&self, site: u32) -> (&Name, &Node) {
         let site = self.sites[site as usize];
         let nodes = &self.templates[site.template as usize].graph.nodes;
-        nodes.get_index(site.node as usize).expect("a site is made only for a node of its template")
+        nodes
+            .get_index(site.node as usize)
+            .expect("a site is made only for a node of its template")
     }
 
     fn site_path(&self, site: Option<u32>) -> Vec<Name> {
@@ -165,20 +206,38 @@ impl Origins {
     }
 
     fn blame(&self, site: Option<u32>, diagnostic: Diagnostic) -> Diagnostic {
-        if site.is_some() { diagnostic.with_path(self.site_path(site)) } else { diagnostic }
+        if site.is_some() {
+            diagnostic.with_path(self.site_path(site))
+        } else {
+            diagnostic
+        }
     }
 
     /// Gives a diagnostic with no span that of whatever feeds its port, or else that of its node's id.
     fn place(&self, site: Option<u32>, diagnostic: Diagnostic) -> Diagnostic {
-        let Some(site) = site.filter(|_| diagnostic.span().source().is_none()) else { return diagnostic };
+        let Some(site) = site.filter(|_| diagnostic.span().source().is_none()) else {
+            return diagnostic;
+        };
         let (id, node) = self.written(site);
         let site = self.sites[site as usize];
         let linked = &self.templates[site.template as usize].nodes[site.node as usize];
         let fed_by = diagnostic.port().and_then(|port| {
-            let position = linked.interface.as_ref()?.input_positions.get(port).copied();
+            let position = linked
+                .interface
+                .as_ref()?
+                .input_positions
+                .get(port)
+                .copied();
             let feed = &linked.feeds[position.unwrap_or(linked.feeds.len() - 1)];
-            let wire = node.wires.get(port).or(feed.wire.and(node.wires.get("*"))).map(Name::span);
-            let value = feed.claim.map(|key| &node.values[key as usize]).or(node.values.get(port));
+            let wire = node
+                .wires
+                .get(port)
+                .or(feed.wire.and(node.wires.get("*")))
+                .map(Name::span);
+            let value = feed
+                .claim
+                .map(|key| &node.values[key as usize])
+                .or(node.values.get(port));
             wire.or(value.map(|value| value.span()))
         });
         diagnostic.at(fed_by.map_or(id.span().clone(), |span| span.or(id.span())))

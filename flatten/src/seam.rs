@@ -2,7 +2,9 @@
 
 use crate::template::Template;
 use std::cell::RefCell;
-use texgraph_graph_model::{Diagnostic, FlatGraph, Graph, Name, Node, Operand, Port, Ron, Seeds, Value, Work};
+use texgraph_graph_model::{
+    Diagnostic, FlatGraph, Graph, Name, Node, Operand, Port, Ron, Seeds, Value, Work,
+};
 
 /// A resolver: it says what ports are worth, given keys in a node's `values` that are not ports' names.
 ///
@@ -70,7 +72,12 @@ impl<'a> Claim<'a> {
     /// A claim from its parts.
     #[doc(hidden)]
     pub fn new(port: &'a Port, typed: Option<&'a Value>, key: &'a Name, value: &'a Ron) -> Self {
-        Self { port, typed, key, value }
+        Self {
+            port,
+            typed,
+            key,
+            value,
+        }
     }
 
     /// The port.
@@ -109,7 +116,11 @@ impl Answers {
 
     /// Complains about a claim. The flattener adds the node; with no span, the complaint points at the key's value.
     pub fn complain(&mut self, claim: &Claim, complaint: Diagnostic) {
-        self.complaints.push(complaint.on_port(&claim.port.name).at(claim.value.span().clone()));
+        self.complaints.push(
+            complaint
+                .on_port(&claim.port.name)
+                .at(claim.value.span().clone()),
+        );
     }
 
     /// Adds another resolver's answers.

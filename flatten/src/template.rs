@@ -39,11 +39,16 @@ impl NodeTemplate {
 
     /// A node of no known type has one output, which every wire from it reads.
     pub(crate) fn output_count(&self) -> usize {
-        self.interface.as_ref().map_or(1, |interface| interface.outputs.len())
+        self.interface
+            .as_ref()
+            .map_or(1, |interface| interface.outputs.len())
     }
 
     pub(crate) fn links(&self) -> impl Iterator<Item = Link> {
-        self.feeds.iter().filter_map(|feed| feed.wire).chain(self.stray.iter().copied())
+        self.feeds
+            .iter()
+            .filter_map(|feed| feed.wire)
+            .chain(self.stray.iter().copied())
     }
 }
 
@@ -71,9 +76,11 @@ impl Interface {
     /// The position of the input that a bypass passes on as an output: the one of the same name, or else the first.
     pub(crate) fn passed_input(&self, output: &Name) -> usize {
         // An `expr` node's code is no image, so its first free name stands in.
-        let is_expression =
-            matches!(&self.node_type, NodeType::Primitive(primitive) if primitive.builtin == Some(Builtin::Expr));
-        self.input_positions.get(output).copied().unwrap_or(is_expression.into())
+        let is_expression = matches!(&self.node_type, NodeType::Primitive(primitive) if primitive.builtin == Some(Builtin::Expr));
+        self.input_positions
+            .get(output)
+            .copied()
+            .unwrap_or(is_expression.into())
     }
 }
 

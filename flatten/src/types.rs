@@ -5,8 +5,8 @@ use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use texgraph_graph_model::{
-    Catalog, Code, Diagnostic, Files, Graph, IndexMap, MAX_FILE_BYTES, Name, NodeType, Primitive, Source, is_file_type,
-    resolve_path,
+    Catalog, Code, Diagnostic, Files, Graph, IndexMap, MAX_FILE_BYTES, Name, NodeType, Primitive,
+    Source, is_file_type, resolve_path,
 };
 
 /// The places where types are looked up. It reads each file once, so make a new one to see changes.
@@ -38,9 +38,19 @@ pub(crate) struct Found {
 
 impl Found {
     fn outside(node_type: NodeType, shipped: bool) -> Self {
-        let home =
-            if let NodeType::Graph(file) = &node_type { Some(Home { file: file.clone(), shipped }) } else { None };
-        Self { node_type, home, in_same_file: false }
+        let home = if let NodeType::Graph(file) = &node_type {
+            Some(Home {
+                file: file.clone(),
+                shipped,
+            })
+        } else {
+            None
+        };
+        Self {
+            node_type,
+            home,
+            in_same_file: false,
+        }
     }
 }
 
@@ -51,7 +61,15 @@ impl<'a> TypeSearch<'a> {
     /// Looks among the shipped nodes, and in `files` for types that are paths.
     pub fn new(catalog: &'a dyn Catalog, files: &'a dyn Files) -> Self {
         let (read, named) = Default::default();
-        Self { catalog, files, folders: &[], registered: None, read, named, outside_names: None }
+        Self {
+            catalog,
+            files,
+            folders: &[],
+            registered: None,
+            read,
+            named,
+            outside_names: None,
+        }
     }
 
     /// Looks in these library folders, in order, before the shipped nodes.
@@ -61,31 +79,61 @@ impl<'a> TypeSearch<'a> {
 
     /// Looks among a host's own types after the library folders and before the shipped nodes.
     pub fn registered(self, types: &'a IndexMap<Name, NodeType>) -> Self {
-        Self { registered: Some(types), ..self }
+        Self {
+            registered: Some(types),
+            ..self
+        }
     }
 
     /// What `name` stands for in a file.
     pub fn node_type(&mut self, file: &Arc<Graph>, name: &Name) -> Result<NodeType, Diagnostic> {
-        let home = Home { file: file.clone(), shipped: false };
-        self.find(&home, name, &mut Vec::new()).map(|found| found.node_type)
+        let home = Home {
+            file: file.clone(),
+            shipped: false,
+        };
+        self.find(&home, name, &mut Vec::new())
+            .map(|found| found.node_type)
     }
 
     /// Every name that a file's nodes could use, in alphabetical order.
     pub fn names(&mut self, file: &Graph) -> Vec<String> {
         let outside = self.outside_names.get_or_insert_with(|| {
-            let listed = self.folders.iter().flat_map(|folder| self.files.list(folder).unwrap_or_default());
-            let listed = listed.filter_map(|path| Some(path.to_str()?.strip_suffix(".ron")?.replace('\\', "/")));
-            let registered = self.registered.into_iter().flat_map(IndexMap::keys).map(Name::as_str);
-            registered.chain(self.catalog.names()).map(String::from).chain(listed).collect()
+            let listed = self
+                .folders
+                .iter()
+                .flat_map(|folder| self.files.list(folder).unwrap_or_default());
+            let listed = listed
+                .filter_map(|path| Some(path.to_str()?.strip_suffix(".ron")?.replace('\\', "/")));
+            let registered = self
+                .registered
+                .into_iter()
+                .flat_map(IndexMap::keys)
+                .map(Name::as_str);
+            registered
+                .chain(self.catalog.names())
+                .map(String::from)
+                .chain(listed)
+                .collect()
         });
-        let own = file.subgraphs.keys().chain(file.kernels.keys()).take(MOST_SUGGESTIONS).map(Name::to_string);
-        own.chain(outside.iter().cloned()).collect::<BTreeSet<_>>().into_iter().collect()
+        let own = file
+            .subgraphs
+            .keys()
+            .chain(file.kernels.keys())
+            .take(MOST_SUGGESTIONS)
+            .map(Name::to_string);
+        own.chain(outside.iter().cloned())
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     /// Makes the author's file stand for itself, so that a path back to it is a recursion even before it is saved.
     pub(crate) fn adopt(&mut self, graph: &Arc<Graph>) {
         if let Some(source) = graph.span.source() {
-            self.read.insert(self.files.canonical(source.path()), Ok(NodeType::Graph(graph.clone())));
+            self.read.insert(
+                self.files.canonical(source.path()),
+                Ok(NodeType::Graph(graph.clone())),
+            );
         }
     }
 
@@ -95,24 +143,40 @@ impl<'a> TypeSearch<'a> {
         name: &Name,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Found, Diagnostic> {
-        let kernel = |kernel: &Arc<_>| NodeType::Primitive(Arc::new(Primitive::new(name.clone(), Arc::clone(kernel))));
+        let kernel = |kernel: &Arc<_>| {
+            NodeType::Primitive(Arc::new(Primitive::new(name.clone(), Arc::clone(kernel))))
+        };
         let own = home.file.subgraphs.get(name).cloned().map(NodeType::Graph);
         if let Some(node_type) = own.or_else(|| home.file.kernels.get(name).map(kernel)) {
-            return Ok(Found { node_type, home: None, in_same_file: true });
+            return Ok(Found {
+                node_type,
+                home: None,
+                in_same_file: true,
+            });
         }
         let unknown = |message: String| Diagnostic::error(Code::UNKNOWN_TYPE, message);
         if home.shipped {
-            let found = self.catalog.node_type(name).map(|node_type| Found::outside(node_type, true));
+            let found = self
+                .catalog
+                .node_type(name)
+                .map(|node_type| Found::outside(node_type, true));
             return found.ok_or_else(|| unknown(format!("there is no shipped node `{name}`")));
         }
         if is_file_type(name) {
-            let folder = home.file.span.source().map_or(Path::new(""), |source| source.folder());
+            let folder = home
+                .file
+                .span
+                .source()
+                .map_or(Path::new(""), |source| source.folder());
             let path = resolve_path(folder, name);
             let missing = || {
                 Err(unknown(format!("there is no file `{}`", path.display()))
                     .with_help("a path is relative to the file that it is written in, and ends with `.ron`"))
             };
-            return self.read(name, &path).unwrap_or_else(missing).map(|node_type| Found::outside(node_type, false));
+            return self
+                .read(name, &path)
+                .unwrap_or_else(missing)
+                .map(|node_type| Found::outside(node_type, false));
         }
         if let Some(found) = self.named.get(name) {
             return found.clone();
@@ -120,26 +184,35 @@ impl<'a> TypeSearch<'a> {
         let found = self.find_outside(name, warnings).unwrap_or_else(|| {
             let error = unknown(format!("there is no node type `{name}`"));
             let help = match name.ends_with(".ron") {
-                true => Some(format!("a type that is a file starts with `./`, as in `./{name}`")),
+                true => Some(format!(
+                    "a type that is a file starts with `./`, as in `./{name}`"
+                )),
                 false if self.named.len() > MOST_SUGGESTIONS => None,
                 false => texgraph_graph_model::did_you_mean(name, self.names(&home.file)),
             };
-            Err(error.with_help(
-                help.unwrap_or("`texgraph nodes` lists the types, and `--lib` adds a folder of them".into()),
-            ))
+            Err(error.with_help(help.unwrap_or(
+                "`texgraph nodes` lists the types, and `--lib` adds a folder of them".into(),
+            )))
         });
         self.named.insert(name.clone(), found.clone());
         found
     }
 
-    fn find_outside(&mut self, name: &Name, warnings: &mut Vec<Diagnostic>) -> Option<Result<Found, Diagnostic>> {
+    fn find_outside(
+        &mut self,
+        name: &Name,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Option<Result<Found, Diagnostic>> {
         let mut places = self.places(name).into_iter();
         let first = places.next()?;
         if let Some(hidden) = places.next() {
             warnings.push(shadowed(name, &first.to_string(), &hidden));
         }
         match first {
-            Place::File(path) => Some(self.read(name, &path)?.map(|node_type| Found::outside(node_type, false))),
+            Place::File(path) => Some(
+                self.read(name, &path)?
+                    .map(|node_type| Found::outside(node_type, false)),
+            ),
             Place::Registered(node_type) => Some(Ok(Found::outside(node_type, false))),
             Place::Shipped(node_type) => Some(Ok(Found::outside(node_type, true))),
         }
@@ -148,21 +221,43 @@ impl<'a> TypeSearch<'a> {
     /// A warning for each sub-graph or kernel of a file that hides another type.
     pub(crate) fn shadows(&self, file: &Graph) -> Vec<Diagnostic> {
         let own = file.subgraphs.keys().chain(file.kernels.keys());
-        own.filter_map(|name| Some(shadowed(name, "this file's own", self.places(name).first()?))).collect()
+        own.filter_map(|name| {
+            Some(shadowed(
+                name,
+                "this file's own",
+                self.places(name).first()?,
+            ))
+        })
+        .collect()
     }
 
     /// Everywhere outside a file that has a type of this name, in the order of the search.
     fn places(&self, name: &str) -> Vec<Place> {
         let relative = resolve_path(Path::new(""), &format!("{name}.ron"));
-        let stays_inside = relative.components().all(|part| matches!(part, Component::Normal(_)));
-        let absent =
-            [ErrorKind::NotFound, ErrorKind::NotADirectory, ErrorKind::InvalidInput, ErrorKind::InvalidFilename];
+        let stays_inside = relative
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)));
+        let absent = [
+            ErrorKind::NotFound,
+            ErrorKind::NotADirectory,
+            ErrorKind::InvalidInput,
+            ErrorKind::InvalidFilename,
+        ];
         let mut paths: Vec<PathBuf> = (self.folders.iter().filter(|_| stays_inside))
             .map(|folder| folder.join(&relative))
-            .filter(|path| !self.files.read(path, 0).is_err_and(|error| absent.contains(&error.kind())))
+            .filter(|path| {
+                !self
+                    .files
+                    .read(path, 0)
+                    .is_err_and(|error| absent.contains(&error.kind()))
+            })
             .collect();
         paths.dedup_by_key(|path| self.files.canonical(path));
-        let registered = self.registered.and_then(|types| types.get(name)).cloned().map(Place::Registered);
+        let registered = self
+            .registered
+            .and_then(|types| types.get(name))
+            .cloned()
+            .map(Place::Registered);
         paths
             .into_iter()
             .map(Place::File)
@@ -178,11 +273,14 @@ impl<'a> TypeSearch<'a> {
             return Some(read.clone());
         }
         let read = match self.files.read(path, MAX_FILE_BYTES) {
-            Ok(bytes) => Source::decode(path, bytes).and_then(|source| NodeType::read(name, &source)),
-            Err(error) if error.kind() == ErrorKind::NotFound => return None,
-            Err(error) => {
-                Err(Diagnostic::error(Code::UNKNOWN_TYPE, format!("cannot read `{}`: {error}", path.display())))
+            Ok(bytes) => {
+                Source::decode(path, bytes).and_then(|source| NodeType::read(name, &source))
             }
+            Err(error) if error.kind() == ErrorKind::NotFound => return None,
+            Err(error) => Err(Diagnostic::error(
+                Code::UNKNOWN_TYPE,
+                format!("cannot read `{}`: {error}", path.display()),
+            )),
         };
         Some(self.read.entry(canonical).or_insert(read).clone())
     }
@@ -205,7 +303,10 @@ impl std::fmt::Display for Place {
 }
 
 fn shadowed(name: &Name, used: &str, hidden: &Place) -> Diagnostic {
-    Diagnostic::warning(Code::SHADOWED, format!("for the type `{name}`, {used} hides {hidden}"))
-        .with_help("rename it, unless that is what you want")
-        .at(name.span().clone())
+    Diagnostic::warning(
+        Code::SHADOWED,
+        format!("for the type `{name}`, {used} hides {hidden}"),
+    )
+    .with_help("rename it, unless that is what you want")
+    .at(name.span().clone())
 }

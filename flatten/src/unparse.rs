@@ -3,7 +3,9 @@
 use crate::Flattened;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use texgraph_graph_model::{Builtin, Graph, Kernel, Kind, Name, Node, Operand, Port, Primitive, Ron, Value, Work};
+use texgraph_graph_model::{
+    Builtin, Graph, Kernel, Kind, Name, Node, Operand, Port, Primitive, Ron, Value, Work,
+};
 
 impl Flattened {
     /// A graph with no sub-graphs, inputs or resolver keys that bakes to the same images.
@@ -25,10 +27,19 @@ impl Flattened {
         };
         (writer.graph.size, writer.graph.seed) = (self.graph.size, self.graph.seed);
         let mut conversions = HashMap::new();
-        for (position, flat) in self.graph.nodes.iter().enumerate().filter(|&(position, _)| kept(position)) {
+        for (position, flat) in self
+            .graph
+            .nodes
+            .iter()
+            .enumerate()
+            .filter(|&(position, _)| kept(position))
+        {
             let primitive = match &flat.work {
                 Work::Primitive(primitive) => primitive.clone(),
-                &Work::Convert(_, kind) => conversions.entry(kind).or_insert_with(|| conversion(kind)).clone(),
+                &Work::Convert(_, kind) => conversions
+                    .entry(kind)
+                    .or_insert_with(|| conversion(kind))
+                    .clone(),
                 _ => continue,
             };
             let mut node = Node::new(writer.type_name(&primitive));
@@ -37,33 +48,63 @@ impl Flattened {
                 let may_omit = primitive.builtin != Some(Builtin::Expr);
                 match operand {
                     Operand::Constant(Value::Text(path)) if port.gather => {
-                        node.values.insert(port.name.clone(), relocate(path).as_str().into());
+                        node.values
+                            .insert(port.name.clone(), relocate(path).as_str().into());
                     }
-                    Operand::Constant(value) if may_omit && !port.defaults_to_uv && *value == port.default_value() => {}
-                    Operand::Constant(value) => _ = node.values.insert(port.name.clone(), port.write(value)),
+                    Operand::Constant(value)
+                        if may_omit && !port.defaults_to_uv && *value == port.default_value() => {}
+                    Operand::Constant(value) => {
+                        _ = node.values.insert(port.name.clone(), port.write(value))
+                    }
                     Operand::Uv if port.defaults_to_uv => {}
-                    _ => node.wires.extend(writer.source(operand).map(|source| (port.name.clone(), source))),
+                    _ => node.wires.extend(
+                        writer
+                            .source(operand)
+                            .map(|source| (port.name.clone(), source)),
+                    ),
                 }
             }
             match flat.seeds.run()[..] {
                 [] | [0] => {}
                 [seed] => _ = node.values.insert("seed".into(), seed.into()),
                 ref run => {
-                    let list = texgraph_graph_model::RonData::List(run.iter().map(|&seed| seed.into()).collect());
+                    let list = texgraph_graph_model::RonData::List(
+                        run.iter().map(|&seed| seed.into()).collect(),
+                    );
                     node.values.insert("seed".into(), list.into());
                 }
             }
-            let mut path: Vec<String> = self.origins.path(position).iter().map(Name::to_string).collect();
+            let mut path: Vec<String> = self
+                .origins
+                .path(position)
+                .iter()
+                .map(Name::to_string)
+                .collect();
             if let Work::Convert(port, _) = &flat.work {
                 path.push(port.to_string());
             }
-            let id = writer.add(&if path.is_empty() { "input".into() } else { path.join("/") }, node);
+            let id = writer.add(
+                &if path.is_empty() {
+                    "input".into()
+                } else {
+                    path.join("/")
+                },
+                node,
+            );
             writer.ids.insert(position, id);
         }
         let outputs: HashSet<&str> = outputs.iter().map(Name::as_str).collect();
-        for (name, operand) in self.graph.outputs.iter().filter(|(name, _)| outputs.contains(name.as_str())) {
+        for (name, operand) in self
+            .graph
+            .outputs
+            .iter()
+            .filter(|(name, _)| outputs.contains(name.as_str()))
+        {
             let source = writer.source(operand);
-            writer.graph.outputs.extend(source.map(|source| (name.clone(), source)));
+            writer
+                .graph
+                .outputs
+                .extend(source.map(|source| (name.clone(), source)));
         }
         writer.graph
     }
@@ -94,9 +135,10 @@ impl Writer<'_> {
     /// `None` for a node that is not kept, which only an input that is switched off can read.
     fn source(&mut self, operand: &Operand) -> Option<Name> {
         match operand {
-            Operand::Constant(value) => {
-                Some(self.add("constant", Node::new("value").with_value("in", Ron::from(&value.as_read()))))
-            }
+            Operand::Constant(value) => Some(self.add(
+                "constant",
+                Node::new("value").with_value("in", Ron::from(&value.as_read())),
+            )),
             &Operand::Output { node, port } => {
                 let id = self.ids.get(&(node as usize))?;
                 Some(match &self.flattened.graph.nodes[node as usize].work {
@@ -115,13 +157,28 @@ impl Writer<'_> {
         if primitive.shipped || primitive.builtin == Some(Builtin::Native) {
             return primitive.name.clone();
         }
-        let name = self.kernels.entry(Arc::as_ptr(&primitive.kernel)).or_insert_with(|| {
-            let stem = format!("flat/{}", primitive.name.trim_start_matches(['.', '/']).trim_end_matches(".ron"));
-            let clashes = self.graph.kernels.contains_key(stem.as_str());
-            let name = Name::from(if clashes { format!("{stem}#{}", self.graph.kernels.len()) } else { stem });
-            self.graph.kernels.insert(name.clone(), primitive.kernel.clone());
-            name
-        });
+        let name = self
+            .kernels
+            .entry(Arc::as_ptr(&primitive.kernel))
+            .or_insert_with(|| {
+                let stem = format!(
+                    "flat/{}",
+                    primitive
+                        .name
+                        .trim_start_matches(['.', '/'])
+                        .trim_end_matches(".ron")
+                );
+                let clashes = self.graph.kernels.contains_key(stem.as_str());
+                let name = Name::from(if clashes {
+                    format!("{stem}#{}", self.graph.kernels.len())
+                } else {
+                    stem
+                });
+                self.graph
+                    .kernels
+                    .insert(name.clone(), primitive.kernel.clone());
+                name
+            });
         name.clone()
     }
 }
@@ -129,7 +186,13 @@ impl Writer<'_> {
 /// A kernel whose port does what a sub-graph's border did.
 fn conversion(kind: Kind) -> Arc<Primitive> {
     let mut kernel = Kernel::default();
-    (kernel.inputs, kernel.outputs, kernel.body) =
-        (vec![Port::new("in", kind)], vec![Port::new("out", kind)], "out = in;".into());
-    Arc::new(Primitive::new(format!("as_{kind}").to_lowercase().into(), Arc::new(kernel)))
+    (kernel.inputs, kernel.outputs, kernel.body) = (
+        vec![Port::new("in", kind)],
+        vec![Port::new("out", kind)],
+        "out = in;".into(),
+    );
+    Arc::new(Primitive::new(
+        format!("as_{kind}").to_lowercase().into(),
+        Arc::new(kernel),
+    ))
 }

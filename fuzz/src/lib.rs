@@ -1,7 +1,9 @@
 //! What the fuzz targets share. A panic, a crash, a hang or a failed assertion is a finding.
 
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
-use texgraph::{Code, Compiled, Config, Diagnostic, Graph, Image, MemoryFiles, Options, Session, Target};
+use texgraph::{
+    Code, Compiled, Config, Diagnostic, Graph, Image, MemoryFiles, Options, Session, Target,
+};
 
 /// Larger graphs are only compiled: they are slow to run, and reach nothing that small ones do not.
 const MOST_NODES_RUN: usize = 40;
@@ -16,7 +18,12 @@ pub struct Sandbox {
 pub fn sandbox() -> MutexGuard<'static, Sandbox> {
     static SANDBOX: LazyLock<Mutex<Sandbox>> = LazyLock::new(|| {
         let files = MemoryFiles::default();
-        let session = Session::new(Config::default().files(files.clone()).threads(1).memory_cache(0));
+        let session = Session::new(
+            Config::default()
+                .files(files.clone())
+                .threads(1)
+                .memory_cache(0),
+        );
         Mutex::new(Sandbox { session, files })
     });
     SANDBOX.lock().unwrap()
@@ -33,7 +40,9 @@ impl Sandbox {
 
     /// Compiles a graph at a tiny size that is neither square nor even.
     pub fn compile(&mut self, graph: Graph) -> Compiled {
-        let compiled = self.session.compile(graph, &Options::default().size([5, 3]));
+        let compiled = self
+            .session
+            .compile(graph, &Options::default().size([5, 3]));
         compiled.diagnostics().iter().for_each(show);
         compiled
     }
@@ -44,12 +53,27 @@ impl Sandbox {
         if compiled.flat_node_count() > MOST_NODES_RUN {
             return None;
         }
-        let targets: Vec<_> = compiled.outputs().iter().map(|name| Target::output(name.as_str())).collect();
+        let targets: Vec<_> = compiled
+            .outputs()
+            .iter()
+            .map(|name| Target::output(name.as_str()))
+            .collect();
         match self.session.render(compiled, &targets) {
             Ok(_) if compiled.has_errors() => None,
-            Ok(rendered) => Some((0..targets.len()).map(|target| rendered.image(target).unwrap()).collect()),
-            Err(error) if error.code() == Code::LIMIT || error.message().contains("does not end") => None,
-            Err(error) => panic!("it compiles but does not run: {error}\n{:?}", compiled.validate(&plan)),
+            Ok(rendered) => Some(
+                (0..targets.len())
+                    .map(|target| rendered.image(target).unwrap())
+                    .collect(),
+            ),
+            Err(error)
+                if error.code() == Code::LIMIT || error.message().contains("does not end") =>
+            {
+                None
+            }
+            Err(error) => panic!(
+                "it compiles but does not run: {error}\n{:?}",
+                compiled.validate(&plan)
+            ),
         }
     }
 
@@ -67,7 +91,8 @@ impl Sandbox {
 
         let Some(images) = images else { return };
         let text = compiled.to_flat_graph().to_ron();
-        let flat = self.compile(Graph::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}")));
+        let flat =
+            self.compile(Graph::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}")));
         assert!(!flat.has_errors(), "{}\n{text}", flat.diagnostics()[0]);
         if let Some(flat_images) = self.run(&flat) {
             assert_eq!(bits(&flat_images), bits(&images), "{text}");
@@ -77,15 +102,31 @@ impl Sandbox {
 
 /// Does what a front end does with a diagnostic, which cuts the source at its span.
 fn show(diagnostic: &Diagnostic) {
-    std::hint::black_box((diagnostic.to_string(), diagnostic.span().text(), diagnostic.span().line_and_column()));
+    std::hint::black_box((
+        diagnostic.to_string(),
+        diagnostic.span().text(),
+        diagnostic.span().line_and_column(),
+    ));
 }
 
 fn keys(compiled: &Compiled) -> Vec<Option<texgraph::Key>> {
-    compiled.outputs().iter().map(|name| compiled.key(&Target::output(name.as_str()))).collect()
+    compiled
+        .outputs()
+        .iter()
+        .map(|name| compiled.key(&Target::output(name.as_str())))
+        .collect()
 }
 
 /// The texels of some images, with all NaNs alike.
 pub fn bits(images: &[Arc<Image>]) -> Vec<u32> {
     let texels = images.iter().flat_map(|image| image.planes().flatten());
-    texels.map(|texel| if texel.is_nan() { u32::MAX } else { texel.to_bits() }).collect()
+    texels
+        .map(|texel| {
+            if texel.is_nan() {
+                u32::MAX
+            } else {
+                texel.to_bits()
+            }
+        })
+        .collect()
 }

@@ -29,8 +29,12 @@ static HEALTHY: LazyLock<Healthy> = LazyLock::new(|| {
             for (var i = 0; i < 1; i++) { for (var j = 0; j < 1; j++) { for (var k = 0; k < 1; k++) { out += uv.x; } } }
         ")},
     )"#;
-    let compile =
-        |gain: f32| Session::default().compile(Graph::parse(text).unwrap(), &Options::default().set("Gain", gain));
+    let compile = |gain: f32| {
+        Session::default().compile(
+            Graph::parse(text).unwrap(),
+            &Options::default().set("Gain", gain),
+        )
+    };
     let folder = tempfile::tempdir().unwrap();
     let cache = open(folder.path());
     // After an edit, the image that feeds the edited node is stored. The loops only make it look costly enough.
@@ -40,12 +44,20 @@ static HEALTHY: LazyLock<Healthy> = LazyLock::new(|| {
     assert_eq!(cache.info().entries, 1);
     cache.put(blob_key(), BLOB);
     cache.trim();
-    let paths = fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().path());
-    let mut files: Vec<_> = paths.map(|path| (path.file_name().unwrap().into(), fs::read(&path).unwrap())).collect();
+    let paths = fs::read_dir(folder.path())
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = paths
+        .map(|path| (path.file_name().unwrap().into(), fs::read(&path).unwrap()))
+        .collect();
     files.sort();
     cache.clear().unwrap();
     let compiled = compile(3.0);
-    Healthy { files, texels: render(&cache, &compiled), compiled }
+    Healthy {
+        files,
+        texels: render(&cache, &compiled),
+        compiled,
+    }
 });
 
 fn open(folder: &Path) -> DiskCache {
@@ -57,8 +69,17 @@ fn blob_key() -> Key {
 }
 
 fn render(cache: &DiskCache, compiled: &Compiled) -> Vec<u32> {
-    let session = Session::new(Config::default().files(MemoryFiles::default()).threads(1).disk_cache(cache.clone()));
-    texgraph_fuzz::bits(&[session.render(compiled, &[Target::output("out")]).unwrap().image(0).unwrap()])
+    let session = Session::new(
+        Config::default()
+            .files(MemoryFiles::default())
+            .threads(1)
+            .disk_cache(cache.clone()),
+    );
+    texgraph_fuzz::bits(&[session
+        .render(compiled, &[Target::output("out")])
+        .unwrap()
+        .image(0)
+        .unwrap()])
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -68,19 +89,31 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let bytes = &mut files[usize::from(file) % HEALTHY.files.len()].1;
         let place = usize::from(u16::from_le_bytes([low, high])) % (bytes.len() + 1);
         match injury % 5 {
-            0 => bytes[place..].iter_mut().zip([first, second]).for_each(|(byte, new)| *byte = new),
-            1 => bytes[place..].iter_mut().take(second.into()).for_each(|byte| *byte = first),
+            0 => bytes[place..]
+                .iter_mut()
+                .zip([first, second])
+                .for_each(|(byte, new)| *byte = new),
+            1 => bytes[place..]
+                .iter_mut()
+                .take(second.into())
+                .for_each(|byte| *byte = first),
             2 => bytes.truncate(place),
             3 => bytes.extend(std::iter::repeat_n(first, second.into())),
             _ => *bytes = [&bytes[..place], other.get(place..).unwrap_or_default()].concat(),
         }
     }
     let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
+    files
+        .iter()
+        .for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
 
     let cache = open(folder.path());
     assert!(cache.get(blob_key()).is_none_or(|blob| blob == BLOB));
-    assert!(cache.digest(blob_key()).is_none_or(|digest| digest == Key::of(&[BLOB])));
+    assert!(
+        cache
+            .digest(blob_key())
+            .is_none_or(|digest| digest == Key::of(&[BLOB]))
+    );
     assert!(render(&cache, &HEALTHY.compiled) == HEALTHY.texels);
     cache.trim();
     cache.clear().unwrap();

@@ -12,15 +12,23 @@ const NAMES: [(&str, Value); 8] = [
     ("v", Value::Vec3([1.0, 2.0, 3.0])),
     ("w", Value::Vec4([0.5, -2.0, 4.0, 1e30])),
     ("m", Value::Mat2([[1.0, 2.0], [3.0, 4.0]])),
-    ("n", Value::Mat3([[0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [2.0, 0.0, 0.0]])),
+    (
+        "n",
+        Value::Mat3([[0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [2.0, 0.0, 0.0]]),
+    ),
 ];
 
 fn value(name: &str) -> Option<Value> {
-    NAMES.iter().find(|(known, _)| *known == name).map(|&(_, value)| value)
+    NAMES
+        .iter()
+        .find(|(known, _)| *known == name)
+        .map(|&(_, value)| value)
 }
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
-    let Ok(expr) = Expr::parse(source) else { return };
+    let Ok(expr) = Expr::parse(source) else {
+        return;
+    };
     let printed = expr.to_string();
     match Expr::parse(&printed) {
         Ok(again) => assert_eq!(again, expr),
@@ -28,21 +36,37 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
     }
 
     let functions = Functions::default();
-    let kind = expr.check(&functions, |name| Some(value(name)?.value_type())).ok();
-    assert_eq!(expr.eval(&functions, value).ok().map(|result| result.value_type()), kind);
+    let kind = expr
+        .check(&functions, |name| Some(value(name)?.value_type()))
+        .ok();
+    assert_eq!(
+        expr.eval(&functions, value)
+            .ok()
+            .map(|result| result.value_type()),
+        kind
+    );
 
-    let Ok(wgsl) = expr.to_wgsl(&functions, |name| Some((value(name)?.value_type(), name.to_owned()))) else { return };
+    let Ok(wgsl) = expr.to_wgsl(&functions, |name| {
+        Some((value(name)?.value_type(), name.to_owned()))
+    }) else {
+        return;
+    };
     assert_eq!(Some(wgsl.result_type()), kind);
-    let parameters: String =
-        NAMES.iter().map(|(name, value)| format!("{name}: {}, ", value.value_type().wgsl())).collect();
+    let parameters: String = NAMES
+        .iter()
+        .map(|(name, value)| format!("{name}: {}, ", value.value_type().wgsl()))
+        .collect();
     let (helpers, result_type) = (wgsl.helpers(), wgsl.result_type().wgsl());
     let text = format!(
         "{helpers}fn main({parameters}) -> {result_type} {{\n{}return {};\n}}",
         wgsl.statements(),
         wgsl.result()
     );
-    let module = naga::front::wgsl::parse_str(&text).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&text)));
-    if let Err(error) = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module) {
+    let module = naga::front::wgsl::parse_str(&text)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&text)));
+    if let Err(error) =
+        Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module)
+    {
         panic!("{}", error.emit_to_string(&text));
     }
 });

@@ -22,7 +22,12 @@ static GRAPH: LazyLock<Graph> = LazyLock::new(|| {
         )},
     )"#;
     let graph = Graph::parse(text).unwrap();
-    assert!(texgraph_fuzz::sandbox().compile(graph.clone()).diagnostics().is_empty());
+    assert!(
+        texgraph_fuzz::sandbox()
+            .compile(graph.clone())
+            .diagnostics()
+            .is_empty()
+    );
     graph
 });
 

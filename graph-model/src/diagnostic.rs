@@ -43,7 +43,15 @@ impl Diagnostic {
     /// An error, so far with no place.
     pub fn error(code: Code, message: impl Into<String>) -> Self {
         let (severity, message) = (Severity::Error, message.into());
-        Self(Box::new(Parts { severity, code, message, help: None, span: Span::default(), path: vec![], port: None }))
+        Self(Box::new(Parts {
+            severity,
+            code,
+            message,
+            help: None,
+            span: Span::default(),
+            path: vec![],
+            port: None,
+        }))
     }
 
     /// A warning, so far with no place.
@@ -64,13 +72,20 @@ impl Diagnostic {
     }
 
     /// Helps with the nearest of the `known` names to a misspelt one, or else with a list of the first few.
-    pub fn with_suggestion<T: AsRef<str>>(self, misspelt: &str, known: impl IntoIterator<Item = T>) -> Self {
+    pub fn with_suggestion<T: AsRef<str>>(
+        self,
+        misspelt: &str,
+        known: impl IntoIterator<Item = T>,
+    ) -> Self {
         let known: Vec<T> = known.into_iter().take(MOST_CANDIDATES).collect();
         match did_you_mean(misspelt, &known) {
             Some(help) => self.with_help(help),
             None if known.is_empty() || known.len() > 24 => self,
             None => {
-                let names: Vec<_> = known.iter().map(|name| format!("`{}`", name.as_ref())).collect();
+                let names: Vec<_> = known
+                    .iter()
+                    .map(|name| format!("`{}`", name.as_ref()))
+                    .collect();
                 self.with_help(format!("the choices are {}", names.join(", ")))
             }
         }
@@ -137,8 +152,15 @@ impl Diagnostic {
 
     /// The node to blame for someone who is looking inside the instance that these ids lead to.
     pub fn node_within<T: AsRef<str>>(&self, instance: &[T]) -> Option<&str> {
-        let inside = self.path().iter().zip(instance).all(|(id, wanted)| id == wanted.as_ref());
-        self.path().get(instance.len()).filter(|_| inside).map(Name::as_str)
+        let inside = self
+            .path()
+            .iter()
+            .zip(instance)
+            .all(|(id, wanted)| id == wanted.as_ref());
+        self.path()
+            .get(instance.len())
+            .filter(|_| inside)
+            .map(Name::as_str)
     }
 
     /// The port concerned, on the last node of the path.
@@ -153,7 +175,10 @@ const MOST_CANDIDATES: usize = 2000;
 const MOST_STEPS: usize = 500_000;
 
 /// Help that names the nearest of `known`, if any is near.
-pub fn did_you_mean<T: AsRef<str>>(misspelt: &str, known: impl IntoIterator<Item = T>) -> Option<String> {
+pub fn did_you_mean<T: AsRef<str>>(
+    misspelt: &str,
+    known: impl IntoIterator<Item = T>,
+) -> Option<String> {
     if misspelt.len() > 200 {
         return None;
     }
@@ -173,7 +198,11 @@ pub fn did_you_mean<T: AsRef<str>>(misspelt: &str, known: impl IntoIterator<Item
         // `cols` is short for `columns`, although it is nearer to `rows`.
         let mut letters = name.chars();
         let has_same_start = wanted.len() >= 4 && wanted.chars().take(3).eq(name.chars().take(3));
-        if has_same_start && wanted.chars().all(|letter| letters.any(|own| own == letter)) {
+        if has_same_start
+            && wanted
+                .chars()
+                .all(|letter| letters.any(|own| own == letter))
+        {
             return (2 * (name.len() - wanted.len())).min(3);
         }
         if name.len().abs_diff(wanted.len()) > 2 * allowed {
@@ -182,8 +211,13 @@ pub fn did_you_mean<T: AsRef<str>>(misspelt: &str, known: impl IntoIterator<Item
         steps += name.len() * wanted.len();
         2 * strsim::osa_distance(&wanted, &name)
     };
-    let scored = known.into_iter().take(MOST_CANDIDATES).map(|name| (distance(name.as_ref()), name));
-    let (least, nearest) = scored.filter(|(_, name)| name.as_ref() != misspelt).min_by_key(|(score, _)| *score)?;
+    let scored = known
+        .into_iter()
+        .take(MOST_CANDIDATES)
+        .map(|name| (distance(name.as_ref()), name));
+    let (least, nearest) = scored
+        .filter(|(_, name)| name.as_ref() != misspelt)
+        .min_by_key(|(score, _)| *score)?;
     (least <= 2 * allowed).then(|| format!("did you mean `{}`?", nearest.as_ref()))
 }
 
@@ -213,7 +247,13 @@ impl Serialize for Diagnostic {
         record.serialize_field("node", &self.node())?;
         record.serialize_field("path", &Some(path).filter(|path| !path.is_empty()))?;
         record.serialize_field("port", &self.port())?;
-        record.serialize_field("file", &self.span().source().map(|source| source.path().to_string_lossy()))?;
+        record.serialize_field(
+            "file",
+            &self
+                .span()
+                .source()
+                .map(|source| source.path().to_string_lossy()),
+        )?;
         record.serialize_field("line", &place.map(|(line, _)| line))?;
         record.serialize_field("column", &place.map(|(_, column)| column))?;
         record.end()

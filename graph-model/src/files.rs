@@ -24,7 +24,11 @@ pub trait Files: Send + Sync {
 /// Joins a path, as a graph file writes it, to that file's folder. Either kind of slash separates its parts.
 pub fn resolve_path(folder: &Path, written: &str) -> PathBuf {
     // `..` is left to the file system, since it may follow a link.
-    folder.join(written.replace('\\', "/")).components().filter(|part| *part != Component::CurDir).collect()
+    folder
+        .join(written.replace('\\', "/"))
+        .components()
+        .filter(|part| *part != Component::CurDir)
+        .collect()
 }
 
 /// Whether a node's type is a path to a file, and not a name to look up.
@@ -61,7 +65,11 @@ impl Files for DiskFiles {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
-        let (mut found, mut pending, mut seen) = (Vec::new(), vec![PathBuf::new()], std::collections::HashSet::new());
+        let (mut found, mut pending, mut seen) = (
+            Vec::new(),
+            vec![PathBuf::new()],
+            std::collections::HashSet::new(),
+        );
         while let Some(inside) = pending.pop() {
             let whole = folder.join(&inside);
             if !seen.insert(self.canonical(&whole)) {
@@ -69,7 +77,12 @@ impl Files for DiskFiles {
             }
             for entry in std::fs::read_dir(whole).into_iter().flatten().flatten() {
                 if !entry.file_name().as_encoded_bytes().starts_with(b".") {
-                    if entry.path().is_dir() { &mut pending } else { &mut found }.push(inside.join(entry.file_name()));
+                    if entry.path().is_dir() {
+                        &mut pending
+                    } else {
+                        &mut found
+                    }
+                    .push(inside.join(entry.file_name()));
                 }
             }
         }
@@ -97,18 +110,31 @@ pub struct MemoryFiles(Arc<RwLock<BTreeMap<PathBuf, Vec<u8>>>>);
 impl MemoryFiles {
     /// Adds a file, or replaces it.
     pub fn insert(&self, path: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) {
-        self.0.write().unwrap_or_else(PoisonError::into_inner).insert(without_parents(path.as_ref()), bytes.into());
+        self.0
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(without_parents(path.as_ref()), bytes.into());
     }
 }
 
 impl Files for MemoryFiles {
     fn read(&self, path: &Path, _limit: usize) -> io::Result<Vec<u8>> {
         let files = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        files.get(&without_parents(path)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+        files
+            .get(&without_parents(path))
+            .cloned()
+            .ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
-        let (files, folder) = (self.0.read().unwrap_or_else(PoisonError::into_inner), without_parents(folder));
-        Ok(files.keys().filter_map(|path| path.strip_prefix(&folder).ok()).map(Path::to_owned).collect())
+        let (files, folder) = (
+            self.0.read().unwrap_or_else(PoisonError::into_inner),
+            without_parents(folder),
+        );
+        Ok(files
+            .keys()
+            .filter_map(|path| path.strip_prefix(&folder).ok())
+            .map(Path::to_owned)
+            .collect())
     }
 }

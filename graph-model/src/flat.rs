@@ -37,7 +37,11 @@ pub struct FlatNode {
 impl FlatNode {
     /// A node from its parts.
     pub fn new(work: Work, inputs: Vec<Operand>, seeds: Seeds) -> Self {
-        Self { work, inputs, seeds }
+        Self {
+            work,
+            inputs,
+            seeds,
+        }
     }
 }
 

@@ -101,7 +101,10 @@ pub struct Node {
 impl Node {
     /// A node of a type, with nothing set.
     pub fn new(type_name: impl Into<Name>) -> Self {
-        Self { type_name: type_name.into(), ..Self::default() }
+        Self {
+            type_name: type_name.into(),
+            ..Self::default()
+        }
     }
 
     /// Adds a wire.

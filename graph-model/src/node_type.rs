@@ -33,7 +33,12 @@ impl NodeType {
     pub fn output_names(&self) -> Vec<&Name> {
         match self {
             Self::Graph(graph) => graph.outputs.keys().collect(),
-            Self::Primitive(primitive) => primitive.kernel.outputs.iter().map(|port| &port.name).collect(),
+            Self::Primitive(primitive) => primitive
+                .kernel
+                .outputs
+                .iter()
+                .map(|port| &port.name)
+                .collect(),
         }
     }
 }
@@ -57,7 +62,12 @@ impl Primitive {
     /// A user's kernel under a name.
     #[doc(hidden)]
     pub fn new(name: Name, kernel: Arc<Kernel>) -> Self {
-        Self { name, kernel, builtin: None, shipped: false }
+        Self {
+            name,
+            kernel,
+            builtin: None,
+            shipped: false,
+        }
     }
 }
 

@@ -89,13 +89,20 @@ impl Port {
 
     /// The `seed` port that every node has.
     pub fn seed() -> Self {
-        Self { doc: "Chooses the node's random numbers.".into(), ..Self::new("seed", Kind::Int) }
+        Self {
+            doc: "Chooses the node's random numbers.".into(),
+            ..Self::new("seed", Kind::Int)
+        }
     }
 
     /// Its default or else its kind's zero, within its range.
     pub fn default_value(&self) -> Value {
-        let given = self.default.clone().and_then(|value| self.convert(value).ok());
-        self.clamp(given.unwrap_or_else(|| Value::zero(self.kind))).0
+        let given = self
+            .default
+            .clone()
+            .and_then(|value| self.convert(value).ok());
+        self.clamp(given.unwrap_or_else(|| Value::zero(self.kind)))
+            .0
     }
 
     /// Whether it accepts only a value that is the same for every texel.

@@ -31,7 +31,11 @@ impl Seeds {
     /// The seeds on the author's own canvas.
     #[doc(hidden)]
     pub fn new(graph_seed: i64) -> Self {
-        Self { around: None, own: None, hash: mix(0, graph_seed as u64) }
+        Self {
+            around: None,
+            own: None,
+            hash: mix(0, graph_seed as u64),
+        }
     }
 
     /// The seeds inside a sub-graph node whose typed seed is `run`. Zeros count for nothing.
@@ -41,8 +45,17 @@ impl Seeds {
         if seeds.is_empty() {
             return self.clone();
         }
-        let hash = seeds.iter().fold(self.hash, |hash, &seed| mix(hash, seed as u64));
-        Self { around: Some(Arc::new(Link { outer: self.around.clone(), seeds })), own: None, hash }
+        let hash = seeds
+            .iter()
+            .fold(self.hash, |hash, &seed| mix(hash, seed as u64));
+        Self {
+            around: Some(Arc::new(Link {
+                outer: self.around.clone(),
+                seeds,
+            })),
+            own: None,
+            hash,
+        }
     }
 
     /// The seeds of a node whose typed seed is `run`. Its last counts even if it is zero.
@@ -50,14 +63,21 @@ impl Seeds {
     pub fn of_node(&self, run: &[i64]) -> Self {
         let (&own, outer) = run.split_last().unwrap_or((&0, &[]));
         let outer = self.inside(outer);
-        Self { around: outer.around, own: Some(own), hash: mix(outer.hash, own as u64) }
+        Self {
+            around: outer.around,
+            own: Some(own),
+            hash: mix(outer.hash, own as u64),
+        }
     }
 
     /// The run of seeds, outermost first and without the graph's.
     pub fn run(&self) -> Vec<i64> {
         let links = std::iter::successors(self.around.as_deref(), |link| link.outer.as_deref());
-        let mut run: Vec<i64> =
-            self.own.into_iter().chain(links.flat_map(|link| link.seeds.iter().rev().copied())).collect();
+        let mut run: Vec<i64> = self
+            .own
+            .into_iter()
+            .chain(links.flat_map(|link| link.seeds.iter().rev().copied()))
+            .collect();
         run.reverse();
         run
     }
@@ -69,7 +89,11 @@ impl Seeds {
 
     /// A number from 0 up to 1 that depends on the seeds and on `label`.
     pub fn draw(&self, label: &str) -> f64 {
-        let hash = label.bytes().fold(mix(self.hash, label.len() as u64), |hash, byte| mix(hash, byte.into()));
+        let hash = label
+            .bytes()
+            .fold(mix(self.hash, label.len() as u64), |hash, byte| {
+                mix(hash, byte.into())
+            });
         (hash >> 11) as f64 / (1_u64 << 53) as f64
     }
 }
@@ -77,6 +101,12 @@ impl Seeds {
 #[test]
 fn a_run_spells_the_seeds_of_instances_and_their_zeros_count_for_nothing() {
     let graph = Seeds::new(7);
-    assert_eq!(graph.inside(&[1]).of_node(&[3]).hash(), graph.of_node(&[1, 3]).hash());
-    assert_eq!(graph.inside(&[0]).of_node(&[3]).hash(), graph.of_node(&[3]).hash());
+    assert_eq!(
+        graph.inside(&[1]).of_node(&[3]).hash(),
+        graph.of_node(&[1, 3]).hash()
+    );
+    assert_eq!(
+        graph.inside(&[0]).of_node(&[3]).hash(),
+        graph.of_node(&[3]).hash()
+    );
 }

@@ -37,7 +37,12 @@ impl Source {
                 encoding = Encoding::MarkedUtf8;
             }
         }
-        Arc::new(Self { path, text, encoding, line_starts: OnceLock::new() })
+        Arc::new(Self {
+            path,
+            text,
+            encoding,
+            line_starts: OnceLock::new(),
+        })
     }
 
     /// Decodes a file's bytes: UTF-8, or UTF-16 with a byte-order mark.
@@ -56,10 +61,12 @@ impl Source {
             [0xff, 0xfe, ..] => (Encoding::Utf16Little, u16::from_le_bytes),
             [0xfe, 0xff, ..] => (Encoding::Utf16Big, u16::from_be_bytes),
             _ => {
-                return String::from_utf8(bytes).map(|text| Self::new(&path, text)).map_err(|error| {
-                    let readable = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-                    unreadable(path, String::from_utf8_lossy(readable).into_owned())
-                });
+                return String::from_utf8(bytes)
+                    .map(|text| Self::new(&path, text))
+                    .map_err(|error| {
+                        let readable = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+                        unreadable(path, String::from_utf8_lossy(readable).into_owned())
+                    });
             }
         };
         let (pairs, rest) = bytes.as_chunks();
@@ -105,12 +112,18 @@ impl Source {
     fn line_and_column(&self, offset: usize) -> (usize, usize) {
         let starts = self.line_starts.get_or_init(|| {
             let bytes = self.text.as_bytes();
-            let ends_line =
-                |&at: &usize| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
-            std::iter::once(0).chain((0..bytes.len()).filter(ends_line).map(|at| at as u32 + 1)).collect()
+            let ends_line = |&at: &usize| {
+                bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
+            };
+            std::iter::once(0)
+                .chain((0..bytes.len()).filter(ends_line).map(|at| at as u32 + 1))
+                .collect()
         });
         let line = starts.partition_point(|&start| start as usize <= offset);
-        (line, self.text[starts[line - 1] as usize..offset].chars().count() + 1)
+        (
+            line,
+            self.text[starts[line - 1] as usize..offset].chars().count() + 1,
+        )
     }
 }
 
@@ -139,7 +152,11 @@ impl Span {
     pub fn new(source: &Arc<Source>, range: Range<usize>) -> Self {
         let start = source.text.floor_char_boundary(range.start);
         let end = source.text.floor_char_boundary(range.end).max(start);
-        Self { source: Some(source.clone()), start: start as u32, end: end as u32 }
+        Self {
+            source: Some(source.clone()),
+            start: start as u32,
+            end: end as u32,
+        }
     }
 
     /// The file that it lies in.
@@ -154,12 +171,16 @@ impl Span {
 
     /// The text that it covers.
     pub fn text(&self) -> &str {
-        self.source.as_ref().map_or("", |source| &source.text[self.range()])
+        self.source
+            .as_ref()
+            .map_or("", |source| &source.text[self.range()])
     }
 
     /// The line and column, in characters, of its start. Both count from 1.
     pub fn line_and_column(&self) -> Option<(usize, usize)> {
-        self.source.as_ref().map(|source| source.line_and_column(self.start as usize))
+        self.source
+            .as_ref()
+            .map(|source| source.line_and_column(self.start as usize))
     }
 
     /// This span, or `other` if this one is nowhere.
@@ -169,7 +190,9 @@ impl Span {
 
     /// For the span of a string, the span of some bytes of its value, whatever escapes lie before them.
     pub fn within_string(&self, range: Range<usize>) -> Span {
-        let place = |offset| Some(self.start as usize + crate::syntax::offset_in_literal(self.text(), offset)?);
+        let place = |offset| {
+            Some(self.start as usize + crate::syntax::offset_in_literal(self.text(), offset)?)
+        };
         match (&self.source, place(range.start), place(range.end)) {
             (Some(source), Some(start), Some(end)) => Span::new(source, start..end),
             _ => self.clone(),
@@ -179,7 +202,8 @@ impl Span {
 
 impl PartialEq for Span {
     fn eq(&self, other: &Self) -> bool {
-        self.range() == other.range() && self.source().map(|s| s.path()) == other.source().map(|s| s.path())
+        self.range() == other.range()
+            && self.source().map(|s| s.path()) == other.source().map(|s| s.path())
     }
 }
 
@@ -194,7 +218,9 @@ impl Hash for Span {
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.source().zip(self.line_and_column()) {
-            Some((source, (line, column))) => write!(f, "{}:{line}:{column}", source.path.display()),
+            Some((source, (line, column))) => {
+                write!(f, "{}:{line}:{column}", source.path.display())
+            }
             None => f.write_str("(no file)"),
         }
     }
@@ -216,7 +242,10 @@ pub struct Name {
 impl Name {
     /// Text that was written at `span`.
     pub fn new(text: impl Into<Arc<str>>, span: Span) -> Self {
-        Self { text: text.into(), span }
+        Self {
+            text: text.into(),
+            span,
+        }
     }
 
     /// The text.
@@ -231,7 +260,12 @@ impl Name {
 
     /// The text as a path, which is relative to the file that it was written in.
     pub fn to_path(&self) -> PathBuf {
-        crate::resolve_path(self.span.source().map_or(Path::new(""), |source| source.folder()), &self.text)
+        crate::resolve_path(
+            self.span
+                .source()
+                .map_or(Path::new(""), |source| source.folder()),
+            &self.text,
+        )
     }
 }
 

@@ -38,7 +38,9 @@ impl Kind {
     /// Every kind.
     pub const ALL: &[Self] = {
         use Kind::*;
-        &[Float, Vec2, Vec3, Vec4, Color, Any, Int, Bool, Choice, Text, Gradient, Curve]
+        &[
+            Float, Vec2, Vec3, Vec4, Color, Any, Int, Bool, Choice, Text, Gradient, Curve,
+        ]
     };
 
     /// How many numbers a texel of this kind has, for the five kinds that an image can be.
@@ -59,7 +61,11 @@ impl Kind {
 
     /// The kind that it reads as in arithmetic: `Int`, `Bool` and `Choice` are a `Float`.
     pub fn as_read(self) -> Self {
-        if matches!(self, Self::Int | Self::Bool | Self::Choice) { Self::Float } else { self }
+        if matches!(self, Self::Int | Self::Bool | Self::Choice) {
+            Self::Float
+        } else {
+            self
+        }
     }
 
     /// Whether a value of this kind may feed a port of another.
@@ -182,7 +188,9 @@ impl Value {
 
     pub(crate) fn is_finite(&self) -> bool {
         match self {
-            Self::Gradient(stops) => stops.iter().all(|(at, colour)| colour.iter().chain([at]).all(|x| x.is_finite())),
+            Self::Gradient(stops) => stops
+                .iter()
+                .all(|(at, colour)| colour.iter().chain([at]).all(|x| x.is_finite())),
             Self::Curve(points) => points.as_flattened().iter().all(|x| x.is_finite()),
             _ => self.channels().iter().all(|x| x.is_finite()),
         }
@@ -191,26 +199,50 @@ impl Value {
 
 /// Reads `#rgb`, `#rrggbb` or `#rrggbbaa` as a linear colour.
 pub(crate) fn parse_hex(text: &str) -> Option<[f32; 4]> {
-    let digits: Vec<u32> = text.strip_prefix('#')?.chars().map(|digit| digit.to_digit(16)).collect::<Option<_>>()?;
+    let digits: Vec<u32> = text
+        .strip_prefix('#')?
+        .chars()
+        .map(|digit| digit.to_digit(16))
+        .collect::<Option<_>>()?;
     let mut bytes = [255; 4];
     match digits.len() {
-        3 => bytes.iter_mut().zip(&digits).for_each(|(byte, digit)| *byte = digit * 17),
-        6 | 8 => bytes.iter_mut().zip(digits.chunks(2)).for_each(|(byte, pair)| *byte = pair[0] * 16 + pair[1]),
+        3 => bytes
+            .iter_mut()
+            .zip(&digits)
+            .for_each(|(byte, digit)| *byte = digit * 17),
+        6 | 8 => bytes
+            .iter_mut()
+            .zip(digits.chunks(2))
+            .for_each(|(byte, pair)| *byte = pair[0] * 16 + pair[1]),
         _ => return None,
     }
-    Some([decode_srgb(bytes[0]), decode_srgb(bytes[1]), decode_srgb(bytes[2]), bytes[3] as f32 / 255.0])
+    Some([
+        decode_srgb(bytes[0]),
+        decode_srgb(bytes[1]),
+        decode_srgb(bytes[2]),
+        bytes[3] as f32 / 255.0,
+    ])
 }
 
 fn decode_srgb(byte: u32) -> f32 {
     let encoded = f64::from(byte) / 255.0;
-    (if encoded <= 0.04045 { encoded / 12.92 } else { libm::pow((encoded + 0.055) / 1.055, 2.4) }) as f32
+    (if encoded <= 0.04045 {
+        encoded / 12.92
+    } else {
+        libm::pow((encoded + 0.055) / 1.055, 2.4)
+    }) as f32
 }
 
 /// A colour in hexadecimal where that is exact, and otherwise as `Color(..)`, which stays a colour on an `Any` port.
 fn colour_to_ron(colour: [f32; 4]) -> Ron {
     let bytes: [u32; 256] = std::array::from_fn(|byte| byte as u32);
-    let [red, green, blue, _] = colour.map(|channel| bytes.partition_point(|&byte| decode_srgb(byte) < channel));
-    let alpha = if colour[3] == 1.0 { String::new() } else { format!("{:02x}", (colour[3] * 255.0).round() as u8) };
+    let [red, green, blue, _] =
+        colour.map(|channel| bytes.partition_point(|&byte| decode_srgb(byte) < channel));
+    let alpha = if colour[3] == 1.0 {
+        String::new()
+    } else {
+        format!("{:02x}", (colour[3] * 255.0).round() as u8)
+    };
     let hex = format!("#{red:02x}{green:02x}{blue:02x}{alpha}");
     if parse_hex(&hex) == Some(colour) {
         return hex.as_str().into();
@@ -220,7 +252,9 @@ fn colour_to_ron(colour: [f32; 4]) -> Ron {
 
 impl From<&Value> for Ron {
     fn from(value: &Value) -> Self {
-        let stop = |&(at, colour): &(f32, _)| RonData::Tuple(None, vec![at.into(), colour_to_ron(colour)]).into();
+        let stop = |&(at, colour): &(f32, _)| {
+            RonData::Tuple(None, vec![at.into(), colour_to_ron(colour)]).into()
+        };
         match value {
             &Value::Float(number) => number.into(),
             &Value::Vec2(numbers) => numbers.into(),
@@ -232,7 +266,9 @@ impl From<&Value> for Ron {
             &Value::Choice(index) => i64::from(index).into(),
             Value::Text(text) => text.into(),
             Value::Gradient(stops) => RonData::List(stops.iter().map(stop).collect()).into(),
-            Value::Curve(points) => RonData::List(points.iter().map(|&point| point.into()).collect()).into(),
+            Value::Curve(points) => {
+                RonData::List(points.iter().map(|&point| point.into()).collect()).into()
+            }
         }
     }
 }

@@ -11,8 +11,15 @@ impl Graph {
     pub fn to_ron(&self) -> String {
         let new = self.tree();
         let spliced = self.span.source().and_then(|source| {
-            let written = Ron::read(source).ok().filter(|written| written.span() == &self.span)?;
-            Some(splice(source.text(), &written, &Graph::from_tree(&written).ok()?.tree(), &new))
+            let written = Ron::read(source)
+                .ok()
+                .filter(|written| written.span() == &self.span)?;
+            Some(splice(
+                source.text(),
+                &written,
+                &Graph::from_tree(&written).ok()?.tree(),
+                &new,
+            ))
         });
         spliced.unwrap_or_else(|| format!("{new}\n"))
     }
@@ -24,8 +31,10 @@ impl Graph {
                 ("doc", text(&self.doc)),
                 (
                     "size",
-                    (self.size != Self::DEFAULT_SIZE)
-                        .then(|| RonData::Tuple(None, self.size.map(|side| i64::from(side).into()).into()).into()),
+                    (self.size != Self::DEFAULT_SIZE).then(|| {
+                        RonData::Tuple(None, self.size.map(|side| i64::from(side).into()).into())
+                            .into()
+                    }),
                 ),
                 ("seed", (self.seed != 0).then(|| self.seed.into())),
                 ("meta", self.meta.clone()),
@@ -41,12 +50,20 @@ impl Graph {
 }
 
 fn record<const N: usize>(name: Option<&str>, fields: [(&str, Option<Ron>); N]) -> Ron {
-    let fields = fields.into_iter().filter_map(|(field, value)| Some((Ron::word(field), value?)));
+    let fields = fields
+        .into_iter()
+        .filter_map(|(field, value)| Some((Ron::word(field), value?)));
     RonData::Record(name.map(Into::into), fields.collect()).into()
 }
 
-fn map<'a, T: 'a>(entries: impl IntoIterator<Item = (&'a Name, &'a T)>, write: impl Fn(&'a T) -> Ron) -> Option<Ron> {
-    let entries: Vec<_> = entries.into_iter().map(|(key, value)| (key.into(), write(value))).collect();
+fn map<'a, T: 'a>(
+    entries: impl IntoIterator<Item = (&'a Name, &'a T)>,
+    write: impl Fn(&'a T) -> Ron,
+) -> Option<Ron> {
+    let entries: Vec<_> = entries
+        .into_iter()
+        .map(|(key, value)| (key.into(), write(value)))
+        .collect();
     (!entries.is_empty()).then(|| RonData::Map(entries).into())
 }
 
@@ -102,12 +119,22 @@ impl From<&Port> for Ron {
             Some(&port.kind.to_string()),
             [
                 ("options", names(&port.options)),
-                ("default", if port.defaults_to_uv { Some(Ron::word("Uv")) } else { default }),
+                (
+                    "default",
+                    if port.defaults_to_uv {
+                        Some(Ron::word("Uv"))
+                    } else {
+                        default
+                    },
+                ),
                 ("min", port.min.as_ref().map(Ron::from)),
                 ("max", port.max.as_ref().map(Ron::from)),
                 ("slider", port.slider.map(Ron::from)),
                 ("constant", flag(port.constant)),
-                ("unit", port.unit.map(|unit| Ron::word(&format!("{unit:?}")))),
+                (
+                    "unit",
+                    port.unit.map(|unit| Ron::word(&format!("{unit:?}"))),
+                ),
                 ("gather", flag(port.gather)),
                 ("pyramid", port.pyramid.as_ref().map(Ron::from)),
                 ("premultiply", port.premultiply.as_ref().map(Ron::from)),
@@ -126,12 +153,15 @@ impl Serialize for Graph {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         // A file's `#![enable(..)]` lines cannot stand inside another document, so only the value is taken.
         let tree = Ron::read(&Source::new("", self.to_ron())).map_err(serde::ser::Error::custom)?;
-        RawValue::from_ron(tree.span().text()).map_err(serde::ser::Error::custom)?.serialize(serializer)
+        RawValue::from_ron(tree.span().text())
+            .map_err(serde::ser::Error::custom)?
+            .serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Graph {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Graph::parse(Box::<RawValue>::deserialize(deserializer)?.get_ron()).map_err(serde::de::Error::custom)
+        Graph::parse(Box::<RawValue>::deserialize(deserializer)?.get_ron())
+            .map_err(serde::de::Error::custom)
     }
 }

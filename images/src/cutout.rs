@@ -28,7 +28,11 @@ impl Transparency {
         }
         let clear = count_below(alpha, 0.05);
         let partial = count_below(alpha, 0.95) - clear;
-        if partial * 4 < clear { Self::Cutout } else { Self::Blended }
+        if partial * 4 < clear {
+            Self::Cutout
+        } else {
+            Self::Blended
+        }
     }
 }
 
@@ -55,7 +59,11 @@ impl Coverage {
             return;
         }
         let rank_of = |at: usize, value: f32| rank(value, at % width, at / width);
-        let mut ranks: Vec<u32> = alpha.iter().enumerate().map(|(at, &value)| rank_of(at, value)).collect();
+        let mut ranks: Vec<u32> = alpha
+            .iter()
+            .enumerate()
+            .map(|(at, &value)| rank_of(at, value))
+            .collect();
         let lowest_drawn = match wanted {
             0 => u32::MAX,
             _ => *ranks.select_nth_unstable(alpha.len() - wanted).1,
@@ -75,7 +83,9 @@ impl Coverage {
 
 fn rank(alpha: f32, x: usize, y: usize) -> u32 {
     // The R2 sequence, as fractions of 2³², spreads any share of the texels evenly.
-    let dither = (x as u32).wrapping_mul(0xc13f_a9a9).wrapping_add((y as u32).wrapping_mul(0x91e1_0da5));
+    let dither = (x as u32)
+        .wrapping_mul(0xc13f_a9a9)
+        .wrapping_add((y as u32).wrapping_mul(0x91e1_0da5));
     let level = (alpha.clamp(0.0, 1.0) * LARGEST_ALPHA + 0.5) as u32;
     level << DITHER_BITS | dither >> (u32::BITS - DITHER_BITS)
 }

@@ -28,7 +28,9 @@ mod texels;
 mod usage;
 
 pub use decode::{DECODER_VERSION, DecodeError, Picture, PictureHeader, decode, read_header};
-pub use export::{Encoded, ExportError, ExportFile, Format, Preset, UnknownName, encode_srgb_png, layout, notes};
+pub use export::{
+    Encoded, ExportError, ExportFile, Format, Preset, UnknownName, encode_srgb_png, layout, notes,
+};
 pub use preview::{PreviewShape, lit, preview, sheet};
 pub use texels::Image;
 pub use usage::{Content, has_usage};

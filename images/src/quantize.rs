@@ -40,7 +40,11 @@ impl Quantizer {
 
     pub(crate) fn srgb16() -> Self {
         let knots = FIRST_KNOT.to_bits() >> KNOT_SHIFT..=(1f32.to_bits() >> KNOT_SHIFT) + 1;
-        Self::Srgb16(knots.map(|knot| 65535.0 * to_srgb(f32::from_bits(knot << KNOT_SHIFT).into())).collect())
+        Self::Srgb16(
+            knots
+                .map(|knot| 65535.0 * to_srgb(f32::from_bits(knot << KNOT_SHIFT).into()))
+                .collect(),
+        )
     }
 
     /// Inlined so that a caller compiled for wider vectors gets them here too.
@@ -55,12 +59,16 @@ impl Quantizer {
             Self::Srgb8(table) => {
                 // Clamping vectorises only when it is kept apart from the look-up.
                 let mut offsets = [0; 128];
-                for (codes, values) in codes.chunks_mut(offsets.len()).zip(values.chunks(offsets.len())) {
+                for (codes, values) in codes
+                    .chunks_mut(offsets.len())
+                    .zip(values.chunks(offsets.len()))
+                {
                     for (offset, &value) in offsets.iter_mut().zip(values) {
                         *offset = clamp(value, FIRST_BUCKET).to_bits() - FIRST_BUCKET.to_bits();
                     }
                     for (code, &offset) in codes.iter_mut().zip(&offsets) {
-                        *code = ((table[(offset >> 16) as usize % BUCKETS] + (offset & 0xffff)) >> 16) as u16;
+                        *code = ((table[(offset >> 16) as usize % BUCKETS] + (offset & 0xffff))
+                            >> 16) as u16;
                     }
                 }
             }
@@ -120,11 +128,19 @@ fn first_float_of_code(code: u32) -> u32 {
 }
 
 fn to_srgb(linear: f64) -> f64 {
-    if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055 }
+    if linear <= 0.003_130_8 {
+        linear * 12.92
+    } else {
+        1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055
+    }
 }
 
 pub(crate) fn from_srgb(encoded: f64) -> f64 {
-    if encoded <= 0.040_45 { encoded / 12.92 } else { libm::pow((encoded + 0.055) / 1.055, 2.4) }
+    if encoded <= 0.040_45 {
+        encoded / 12.92
+    } else {
+        libm::pow((encoded + 0.055) / 1.055, 2.4)
+    }
 }
 
 #[cfg(test)]
@@ -133,22 +149,38 @@ mod tests {
 
     /// Compares a sweep of 0..1, and the floats on both sides of every step, with the formula in `f64`.
     fn check(quantizer: &Quantizer, largest: u32, curve: fn(f64) -> f64, inverse: fn(f64) -> f64) {
-        let steps = (1..=largest).map(|code| (inverse((f64::from(code) - 0.5) / f64::from(largest)) as f32).to_bits());
-        let bits = steps.flat_map(|step| step - 2..=step + 2).chain((0..=1f32.to_bits()).step_by(4099));
+        let steps = (1..=largest)
+            .map(|code| (inverse((f64::from(code) - 0.5) / f64::from(largest)) as f32).to_bits());
+        let bits = steps
+            .flat_map(|step| step - 2..=step + 2)
+            .chain((0..=1f32.to_bits()).step_by(4099));
         let values: Vec<f32> = bits.map(f32::from_bits).chain([1.0]).collect();
         let mut codes = vec![0; values.len()];
         quantizer.quantize(&values, &mut codes);
         for (value, code) in values.into_iter().zip(codes) {
-            assert_eq!(f64::from(code), (curve(value.into()) * f64::from(largest)).round(), "{value:e}");
+            assert_eq!(
+                f64::from(code),
+                (curve(value.into()) * f64::from(largest)).round(),
+                "{value:e}"
+            );
         }
         let mut codes = [1; 5];
-        quantizer.quantize(&[f32::NAN, f32::INFINITY, f32::NEG_INFINITY, -3.0, 7.0], &mut codes);
+        quantizer.quantize(
+            &[f32::NAN, f32::INFINITY, f32::NEG_INFINITY, -3.0, 7.0],
+            &mut codes,
+        );
         assert_eq!(codes, [0, 0, 0, 0, largest as u16]);
     }
 
     #[test]
     fn every_code_is_the_nearest() {
-        let srgb = |x: f64| if x <= 0.0031308 { 12.92 * x } else { 1.055 * x.powf(1.0 / 2.4) - 0.055 };
+        let srgb = |x: f64| {
+            if x <= 0.0031308 {
+                12.92 * x
+            } else {
+                1.055 * x.powf(1.0 / 2.4) - 0.055
+            }
+        };
         check(&Quantizer::DATA8, 255, |x| x, |x| x);
         check(&Quantizer::DATA16, 65535, |x| x, |x| x);
         check(&Quantizer::srgb8(), 255, srgb, from_srgb);

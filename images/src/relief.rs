@@ -11,7 +11,8 @@ pub(crate) struct Heights<'a> {
 
 impl Heights<'_> {
     pub(crate) fn at(&self, at: usize) -> f32 {
-        self.values.map_or(0.0, |values| finite(values[at]).clamp(-1e4, 1e4))
+        self.values
+            .map_or(0.0, |values| finite(values[at]).clamp(-1e4, 1e4))
     }
 
     /// The rise to the right and upwards, over the tile's longer side.
@@ -19,7 +20,10 @@ impl Heights<'_> {
         let [width, height] = self.size;
         let (x, y) = (at % width, at / width);
         let wrapped = |x: usize, y: usize| self.at(y % height * width + x % width);
-        let rises = [wrapped(x + 1, y) - wrapped(x + width - 1, y), wrapped(x, y + height - 1) - wrapped(x, y + 1)];
+        let rises = [
+            wrapped(x + 1, y) - wrapped(x + width - 1, y),
+            wrapped(x, y + height - 1) - wrapped(x, y + 1),
+        ];
         rises.map(|rise| rise * width.max(height) as f32 / 2.0)
     }
 
@@ -27,7 +31,13 @@ impl Heights<'_> {
     ///
     /// It is the median of the estimates from a sample of texels, weighted by how steep each is.
     pub(crate) fn depth_implied_by(&self, normals: &Image) -> f32 {
-        let normal = |at: usize| [0, 1, 2].map(|axis| normals.plane(axis).map_or(0.0, |plane| finite(plane[at]) - 0.5));
+        let normal = |at: usize| {
+            [0, 1, 2].map(|axis| {
+                normals
+                    .plane(axis)
+                    .map_or(0.0, |plane| finite(plane[at]) - 0.5)
+            })
+        };
         let count = self.size[0] * self.size[1];
         let estimate = |at| {
             let ([right, up], [x, y, z]) = (self.slope(at), normal(at));
@@ -35,7 +45,10 @@ impl Heights<'_> {
             let depth = -(x * right + y * up) / (z * steepness);
             (depth.is_finite() && z > 0.0).then(|| (depth, steepness.sqrt()))
         };
-        let mut estimates: Vec<_> = (0..count).step_by((count / 20_000) | 1).filter_map(estimate).collect();
+        let mut estimates: Vec<_> = (0..count)
+            .step_by((count / 20_000) | 1)
+            .filter_map(estimate)
+            .collect();
         estimates.sort_by(|first, second| first.0.total_cmp(&second.0));
         let mut remaining = estimates.iter().map(|(_, weight)| weight).sum::<f32>() / 2.0;
         let median = estimates.into_iter().find(|(_, weight)| {

@@ -25,7 +25,9 @@ impl Image {
 
     /// Like [`resized`](Self::resized), but a colour is weighted by its alpha.
     pub(crate) fn resized_as(&self, is_color: bool, size: [u32; 2]) -> Image {
-        let is_translucent = self.plane(3).is_some_and(|alpha| alpha.iter().any(|&alpha| alpha < 1.0));
+        let is_translucent = self
+            .plane(3)
+            .is_some_and(|alpha| alpha.iter().any(|&alpha| alpha < 1.0));
         if !(is_color && is_translucent) {
             return self.resized(size);
         }
@@ -43,10 +45,16 @@ impl Image {
 
     /// The next level of a mip chain, through a tent filter that wraps. `None` after 1×1.
     pub(crate) fn next_mip(&self, cancel: Cancel<'_>) -> Option<Image> {
-        (self.size() != [1, 1]).then(|| self.resampled(self.size().map(|side| (side / 2).max(1)), tent_taps, cancel))
+        (self.size() != [1, 1])
+            .then(|| self.resampled(self.size().map(|side| (side / 2).max(1)), tent_taps, cancel))
     }
 
-    fn resampled(&self, size: [u32; 2], taps: fn(f64, f64, i64) -> Taps, cancel: Cancel<'_>) -> Image {
+    fn resampled(
+        &self,
+        size: [u32; 2],
+        taps: fn(f64, f64, i64) -> Taps,
+        cancel: Cancel<'_>,
+    ) -> Image {
         let [columns, rows] = [0, 1].map(|axis| {
             let scale = f64::from(self.size()[axis]) / f64::from(size[axis]);
             let taps = |index| taps(f64::from(index) * scale, scale, self.size()[axis].into());
@@ -55,20 +63,23 @@ impl Image {
         let width = self.size()[0] as usize;
         let resample = |plane: &[f32]| {
             let mut resampled = vec![0.0; columns.len() * rows.len()];
-            resampled.par_chunks_mut(columns.len()).zip(&rows).for_each(|(row, taps)| {
-                if cancel.is_requested() {
-                    return;
-                }
-                let mut blended = vec![0.0; width];
-                for &(y, weight) in taps {
-                    for (sum, &value) in blended.iter_mut().zip(&plane[y * width..]) {
-                        *sum += finite(value) * weight;
+            resampled
+                .par_chunks_mut(columns.len())
+                .zip(&rows)
+                .for_each(|(row, taps)| {
+                    if cancel.is_requested() {
+                        return;
                     }
-                }
-                for (value, taps) in row.iter_mut().zip(&columns) {
-                    *value = taps.iter().map(|&(x, weight)| blended[x] * weight).sum();
-                }
-            });
+                    let mut blended = vec![0.0; width];
+                    for &(y, weight) in taps {
+                        for (sum, &value) in blended.iter_mut().zip(&plane[y * width..]) {
+                            *sum += finite(value) * weight;
+                        }
+                    }
+                    for (value, taps) in row.iter_mut().zip(&columns) {
+                        *value = taps.iter().map(|&(x, weight)| blended[x] * weight).sum();
+                    }
+                });
             resampled
         };
         Image::new(size, self.planes().map(resample).collect())
@@ -85,7 +96,9 @@ pub(crate) fn unpremultiply(planes: &mut [Vec<f32>]) {
 }
 
 fn weigh(planes: &mut [Vec<f32>], apply: impl Fn(f32, f32) -> f32) {
-    let [red, green, blue, alpha] = planes else { return };
+    let [red, green, blue, alpha] = planes else {
+        return;
+    };
     for plane in [red, green, blue] {
         for (value, alpha) in plane.iter_mut().zip(&*alpha) {
             *value = apply(*value, alpha + LEAST_WEIGHT);
@@ -105,19 +118,30 @@ fn area_taps(start: f64, scale: f64, side: i64) -> Taps {
 fn tent_taps(start: f64, scale: f64, side: i64) -> Taps {
     let centre = start + scale / 2.0;
     let tent = |at: i64| scale - (at as f64 + 0.5 - centre).abs();
-    weighted((centre - scale).floor() as i64..(centre + scale).ceil() as i64, side, tent)
+    weighted(
+        (centre - scale).floor() as i64..(centre + scale).ceil() as i64,
+        side,
+        tent,
+    )
 }
 
 fn weighted(positions: std::ops::Range<i64>, side: i64, weight: impl Fn(i64) -> f64) -> Taps {
     let positions = positions.filter(|&at| weight(at) > 0.0);
     let total: f64 = positions.clone().map(&weight).sum();
-    positions.map(|at| (at.rem_euclid(side) as usize, (weight(at) / total) as f32)).collect()
+    positions
+        .map(|at| (at.rem_euclid(side) as usize, (weight(at) / total) as f32))
+        .collect()
 }
 
 #[test]
 fn what_is_transparent_does_not_tint_a_thumbnail() {
     let white_beside_nothing = Image::new([2, 1], vec![vec![1.0, 0.0]; 4]);
-    let shrunken = |is_color| white_beside_nothing.resized_as(is_color, [1, 1]).texel(0, 0).unwrap();
+    let shrunken = |is_color| {
+        white_beside_nothing
+            .resized_as(is_color, [1, 1])
+            .texel(0, 0)
+            .unwrap()
+    };
     assert!(shrunken(true)[0] > 0.99);
     assert_eq!(shrunken(true)[3], 0.5);
     assert_eq!(shrunken(false), [0.5; 4]);

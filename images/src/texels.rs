@@ -18,7 +18,9 @@ impl Image {
     /// Takes one plane per channel. Gives `None` unless there are one to four, each of width × height > 0 values.
     pub fn from_planes(size: [u32; 2], planes: Vec<Vec<f32>>) -> Option<Self> {
         let texels = size[0] as usize * size[1] as usize;
-        let fits = texels > 0 && (1..=4).contains(&planes.len()) && planes.iter().all(|plane| plane.len() == texels);
+        let fits = texels > 0
+            && (1..=4).contains(&planes.len())
+            && planes.iter().all(|plane| plane.len() == texels);
         fits.then_some(Self { size, planes })
     }
 
@@ -66,12 +68,22 @@ impl Image {
 
 impl std::fmt::Debug for Image {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Image({}x{}, {} channels)", self.size[0], self.size[1], self.channels())
+        write!(
+            f,
+            "Image({}x{}, {} channels)",
+            self.size[0],
+            self.size[1],
+            self.channels()
+        )
     }
 }
 
 /// The value as it is written to a file: NaN and the infinities become 0.
 #[inline(always)]
 pub(crate) fn finite(value: f32) -> f32 {
-    if value.abs() < f32::INFINITY { value } else { 0.0 }
+    if value.abs() < f32::INFINITY {
+        value
+    } else {
+        0.0
+    }
 }

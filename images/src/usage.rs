@@ -46,7 +46,11 @@ pub(crate) enum Usage {
 impl Usage {
     /// Recognises an output's name, ignoring case and separators.
     pub(crate) fn of(name: &str) -> Option<Self> {
-        let letters: String = name.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase()).collect();
+        let letters: String = name
+            .chars()
+            .filter(|c| c.is_alphanumeric())
+            .map(|c| c.to_ascii_lowercase())
+            .collect();
         Some(match letters.as_str() {
             "basecolor" | "albedo" | "diffuse" => Self::BaseColor,
             "normal" => Self::Normal,

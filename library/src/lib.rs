@@ -25,14 +25,22 @@ pub struct Library {
 
 impl Default for Library {
     fn default() -> Self {
-        let names = FILES.iter().map(|(name, _)| *name).chain(texgraph_native::shipped_names());
-        Self { types: names.map(|name| (name, OnceLock::new())).collect() }
+        let names = FILES
+            .iter()
+            .map(|(name, _)| *name)
+            .chain(texgraph_native::shipped_names());
+        Self {
+            types: names.map(|name| (name, OnceLock::new())).collect(),
+        }
     }
 }
 
 impl Catalog for Library {
     fn node_type(&self, name: &str) -> Option<NodeType> {
-        self.types.get(name)?.get_or_init(|| read_file(name).or_else(|| read_native(name))).clone()
+        self.types
+            .get(name)?
+            .get_or_init(|| read_file(name).or_else(|| read_native(name)))
+            .clone()
     }
 
     fn names(&self) -> Vec<&str> {
@@ -41,7 +49,13 @@ impl Catalog for Library {
 
     fn free_names(&self, code: &str) -> Option<Vec<String>> {
         let (expression, mut seen) = (Expr::parse(code).ok()?, HashSet::new());
-        Some(expression.free_names().filter(|(name, _)| seen.insert(*name)).map(|(name, _)| name.into()).collect())
+        Some(
+            expression
+                .free_names()
+                .filter(|(name, _)| seen.insert(*name))
+                .map(|(name, _)| name.into())
+                .collect(),
+        )
     }
 
     /// The nodes that place stamps pick from the first `stamps` of `in`, `in2`, `in3` and `in4`.
@@ -52,19 +66,24 @@ impl Catalog for Library {
             return None;
         }
         let message = format!("`{input}` is wired, but is never picked since `stamps` is {stamps}");
-        Some(Diagnostic::warning(Code::UNUSED_WIRE, message).with_help(format!("set `stamps` to {position}")))
+        Some(
+            Diagnostic::warning(Code::UNUSED_WIRE, message)
+                .with_help(format!("set `stamps` to {position}")),
+        )
     }
 }
 
 fn read_native(name: &str) -> Option<NodeType> {
-    let mut primitive = texgraph_native::read_ports(&name.into(), &*texgraph_native::shipped(name)?);
+    let mut primitive =
+        texgraph_native::read_ports(&name.into(), &*texgraph_native::shipped(name)?);
     primitive.shipped = true;
     Some(NodeType::Primitive(Arc::new(primitive)))
 }
 
 fn read_file(name: &str) -> Option<NodeType> {
     let &(_, text) = FILES.iter().find(|(own, _)| *own == name)?;
-    let mut node_type = NodeType::read(name, &Source::new(format!("<shipped>/{name}.ron"), text)).ok()?;
+    let mut node_type =
+        NodeType::read(name, &Source::new(format!("<shipped>/{name}.ron"), text)).ok()?;
     if let NodeType::Primitive(primitive) = &mut node_type {
         let primitive = Arc::make_mut(primitive);
         primitive.shipped = true;

@@ -27,7 +27,11 @@ const MAX_OVERLOADS: usize = 256;
 
 /// An element's index, with the roots of all the files counted as one.
 fn holder(element: Element) -> usize {
-    if element.ancestry().nth(1).is_some() { element.index } else { 0 }
+    if element.ancestry().nth(1).is_some() {
+        element.index
+    } else {
+        0
+    }
 }
 
 fn local(name: &str) -> &str {
@@ -38,14 +42,23 @@ impl<'a> Catalog<'a> {
     pub(crate) fn new(root: Element<'a>) -> Self {
         let mut catalog = Self::default();
         for child in root.children() {
-            catalog.named.entry((child.tag(), local(child.name()))).or_insert(child);
+            catalog
+                .named
+                .entry((child.tag(), local(child.name())))
+                .or_insert(child);
         }
         for definition in root.children_called("nodedef") {
-            let overloads = catalog.by_category.entry(local(definition.text("node"))).or_default();
+            let overloads = catalog
+                .by_category
+                .entry(local(definition.text("node")))
+                .or_default();
             overloads.extend(Some(definition).filter(|_| overloads.len() < MAX_OVERLOADS));
         }
         for token in root.everything().filter(|element| element.tag() == "token") {
-            catalog.tokens.entry((token.ancestry().nth(1).map_or(0, holder), token.name())).or_insert(token);
+            catalog
+                .tokens
+                .entry((token.ancestry().nth(1).map_or(0, holder), token.name()))
+                .or_insert(token);
         }
         for child in root.children() {
             let graph = match child.tag().as_str() {
@@ -53,14 +66,29 @@ impl<'a> Catalog<'a> {
                 "implementation" => catalog.node_graph(child.text("nodegraph")),
                 _ => None,
             };
-            let Some((graph, name)) = graph.zip(child.attribute("nodedef")) else { continue };
+            let Some((graph, name)) = graph.zip(child.attribute("nodedef")) else {
+                continue;
+            };
             // Namespaces may reuse a name, so a definition in the same one comes first.
-            let Some(any) = catalog.get("nodedef", name) else { continue };
+            let Some(any) = catalog.get("nodedef", name) else {
+                continue;
+            };
             let namespace = |element: Element<'a>| element.inherited("namespace");
-            let mut alike = catalog.by_category.get(local(any.text("node"))).into_iter().flatten().copied();
-            let definition = alike.find(|other| other.name() == any.name() && namespace(*other) == namespace(graph));
-            catalog.graphs.entry(definition.unwrap_or(any).index).or_insert(graph);
-            catalog.definitions.insert(graph.index, definition.unwrap_or(any));
+            let mut alike = catalog
+                .by_category
+                .get(local(any.text("node")))
+                .into_iter()
+                .flatten()
+                .copied();
+            let definition = alike
+                .find(|other| other.name() == any.name() && namespace(*other) == namespace(graph));
+            catalog
+                .graphs
+                .entry(definition.unwrap_or(any).index)
+                .or_insert(graph);
+            catalog
+                .definitions
+                .insert(graph.index, definition.unwrap_or(any));
         }
         catalog
     }
@@ -92,7 +120,9 @@ impl<'a> Catalog<'a> {
     /// A definition and those that it inherits from, the most distant first.
     fn lineage(&self, definition: Element<'a>) -> Vec<Element<'a>> {
         let parent = |definition: &Element| self.get("nodedef", definition.attribute("inherit")?);
-        let mut lineage: Vec<_> = std::iter::successors(Some(definition), parent).take(MAX_DEPTH).collect();
+        let mut lineage: Vec<_> = std::iter::successors(Some(definition), parent)
+            .take(MAX_DEPTH)
+            .collect();
         lineage.reverse();
         lineage
     }
@@ -101,26 +131,54 @@ impl<'a> Catalog<'a> {
     pub(crate) fn find(&self, node: Element<'a>) -> Option<(Vec<Element<'a>>, Element<'a>)> {
         let fits = |definition: Element<'a>| {
             let lineage = self.lineage(definition);
-            let graph = *lineage.iter().rev().find_map(|definition| self.graphs.get(&definition.index))?;
-            let (declared, outputs) =
-                (ports(&lineage, Element::inputs), ports(&lineage, |of| of.children_called("output")));
+            let graph = *lineage
+                .iter()
+                .rev()
+                .find_map(|definition| self.graphs.get(&definition.index))?;
+            let (declared, outputs) = (
+                ports(&lineage, Element::inputs),
+                ports(&lineage, |of| of.children_called("output")),
+            );
             let made = match outputs.first() {
                 Some((_, output)) if outputs.len() == 1 => output.text("type"),
                 Some(_) => "multioutput",
                 None => definition.text("type"),
             };
-            let namespace = node.tag().rsplit_once(':').zip(definition.inherited("namespace"));
-            let is_named = node.attribute("nodedef").map(|name| local(name) == local(definition.name()));
-            let is_version = node.attribute("version").is_none_or(|version| version == definition.text("version"));
+            let namespace = node
+                .tag()
+                .rsplit_once(':')
+                .zip(definition.inherited("namespace"));
+            let is_named = node
+                .attribute("nodedef")
+                .map(|name| local(name) == local(definition.name()));
+            let is_version = node
+                .attribute("version")
+                .is_none_or(|version| version == definition.text("version"));
             let fits = is_named.unwrap_or(is_version && made == node.text("type"))
                 && namespace.is_none_or(|((wanted, _), own)| own == wanted);
-            let is_misfit =
-                |input: &Element| declared.get(input.name()).is_none_or(|own| own.text("type") != input.text("type"));
-            let is_old = definition.attribute("version").is_some() && definition.text("isdefaultversion") != "true";
-            fits.then(|| ((node.inputs().filter(is_misfit).count(), is_old), (lineage, graph)))
+            let is_misfit = |input: &Element| {
+                declared
+                    .get(input.name())
+                    .is_none_or(|own| own.text("type") != input.text("type"))
+            };
+            let is_old = definition.attribute("version").is_some()
+                && definition.text("isdefaultversion") != "true";
+            fits.then(|| {
+                (
+                    (node.inputs().filter(is_misfit).count(), is_old),
+                    (lineage, graph),
+                )
+            })
         };
-        let candidates = self.by_category.get(local(node.tag()))?.iter().copied().filter_map(fits);
-        candidates.min_by_key(|(rank, _)| *rank).map(|(_, found)| found)
+        let candidates = self
+            .by_category
+            .get(local(node.tag()))?
+            .iter()
+            .copied()
+            .filter_map(fits);
+        candidates
+            .min_by_key(|(rank, _)| *rank)
+            .map(|(_, found)| found)
     }
 }
 
@@ -129,17 +187,33 @@ fn ports<'a, I: Iterator<Item = Element<'a>>>(
     elements: &[Element<'a>],
     children: impl Fn(Element<'a>) -> I,
 ) -> IndexMap<&'a str, Element<'a>> {
-    elements.iter().copied().flat_map(children).map(|child| (child.name(), child)).collect()
+    elements
+        .iter()
+        .copied()
+        .flat_map(children)
+        .map(|child| (child.name(), child))
+        .collect()
 }
 
 /// A port with the doc, group and slider of an input.
 fn described(name: &str, kind: Kind, input: Element) -> Port {
     let mut port = Port::new(Name::new(name, input.span()), kind);
-    port.doc = input.attribute("doc").map_or(input.text("uiname"), Name::as_str).into();
+    port.doc = input
+        .attribute("doc")
+        .map_or(input.text("uiname"), Name::as_str)
+        .into();
     port.group = input.text("uifolder").into();
-    let end =
-        |soft, hard| input.attribute(soft).or(input.attribute(hard))?.parse().ok().filter(|end: &f32| end.is_finite());
-    port.slider = end("uisoftmin", "uimin").zip(end("uisoftmax", "uimax")).map(Into::into);
+    let end = |soft, hard| {
+        input
+            .attribute(soft)
+            .or(input.attribute(hard))?
+            .parse()
+            .ok()
+            .filter(|end: &f32| end.is_finite())
+    };
+    port.slider = end("uisoftmin", "uimin")
+        .zip(end("uisoftmax", "uimax"))
+        .map(Into::into);
     port
 }
 
@@ -148,13 +222,20 @@ impl<'a> Scope<'a, '_> {
         for input in self.element.inputs() {
             let id = Name::new(input.name(), input.span());
             let value = self.connection(input, None).and_then(|value| {
-                let value =
-                    self.expose(&id, input, value.unwrap_or(Value::constant(Shape::of(input.text("type")), &[0.0])));
+                let value = self.expose(
+                    &id,
+                    input,
+                    value.unwrap_or(Value::constant(Shape::of(input.text("type")), &[0.0])),
+                );
                 match value {
                     // An expression would read our `Color` as four numbers.
-                    Value::Numbers(Feed::Wire(..)) if input.text("type") == "color3" => {
-                        self.expression(&id, "in.rgb", Shape::Numbers(3), &[("in".into(), value)].into())
-                    }
+                    Value::Numbers(Feed::Wire(..)) if input.text("type") == "color3" => self
+                        .expression(
+                            &id,
+                            "in.rgb",
+                            Shape::Numbers(3),
+                            &[("in".into(), value)].into(),
+                        ),
                     value => Ok(value),
                 }
             });
@@ -165,7 +246,9 @@ impl<'a> Scope<'a, '_> {
 
     /// Makes a constant an input of the whole graph, so that it can be set from outside.
     fn expose(&mut self, name: &str, input: Element, value: Value) -> Value {
-        let Value::Numbers(Feed::Constant(numbers)) = &value else { return value };
+        let Value::Numbers(Feed::Constant(numbers)) = &value else {
+            return value;
+        };
         let kind = match input.text("type") {
             "integer" => Kind::Int,
             "boolean" => Kind::Bool,
@@ -173,7 +256,8 @@ impl<'a> Scope<'a, '_> {
             _ => kind_of(numbers.len()),
         };
         let mut port = described(&port_name(name), kind, input);
-        port.default = model::Value::from_numbers(numbers).and_then(|value| port.convert(value).ok());
+        port.default =
+            model::Value::from_numbers(numbers).and_then(|value| port.convert(value).ok());
         let source = Name::new(format!("${}", port.name), input.span());
         self.graph.inputs.push(port);
         Value::Numbers(Feed::Wire(source, numbers.len()))
@@ -182,7 +266,10 @@ impl<'a> Scope<'a, '_> {
     /// A node graph that stands among the nodes, and is its own only instance.
     pub(crate) fn node_graph(&mut self, id: &Name, graph: Element<'a>) -> Result<Outputs, Stop> {
         let catalog = &self.importer.catalog;
-        let lineage = catalog.definitions.get(&graph.index).map_or(Vec::new(), |&found| catalog.lineage(found));
+        let lineage = catalog
+            .definitions
+            .get(&graph.index)
+            .map_or(Vec::new(), |&found| catalog.lineage(found));
         self.instance(id, None, lineage, graph)
     }
 
@@ -195,44 +282,73 @@ impl<'a> Scope<'a, '_> {
         graph: Element<'a>,
     ) -> Result<Outputs, Stop> {
         lineage.insert(0, graph);
-        let (declared, given) = (ports(&lineage, Element::inputs), ports(node.as_slice(), Element::inputs));
+        let (declared, given) = (
+            ports(&lineage, Element::inputs),
+            ports(node.as_slice(), Element::inputs),
+        );
         self.importer.spend(declared.len(), id.span());
         if let Some((name, input)) = given.iter().find(|(name, _)| !declared.contains_key(*name)) {
-            let error =
-                Diagnostic::error(Code::UNKNOWN_PORT, format!("the definition of `{id}` has no input `{name}`"));
-            return Err(self.suggest(error, &Name::new(*name, input.span()), declared.keys().copied()).into());
+            let error = Diagnostic::error(
+                Code::UNKNOWN_PORT,
+                format!("the definition of `{id}` has no input `{name}`"),
+            );
+            return Err(self
+                .suggest(
+                    error,
+                    &Name::new(*name, input.span()),
+                    declared.keys().copied(),
+                )
+                .into());
         }
         lineage.extend(node);
         let token = |(name, token): (&str, Element)| {
             let passed = self.tokens.get(token.text("interfacename"));
-            (name.to_owned(), passed.map_or(token.text("value"), String::as_str).to_owned())
+            (
+                name.to_owned(),
+                passed
+                    .map_or(token.text("value"), String::as_str)
+                    .to_owned(),
+            )
         };
-        let tokens: Tokens = ports(&lineage, |of| of.children_called("token")).into_iter().map(token).collect();
+        let tokens: Tokens = ports(&lineage, |of| of.children_called("token"))
+            .into_iter()
+            .map(token)
+            .collect();
 
         let (mut call, mut inputs, mut interface) = (Node::default(), Vec::new(), Vec::new());
         for (&name, &input) in &declared {
             let default = self.literal(input, Some(input).filter(|_| node.is_some()), &tokens);
-            let fed =
-                given.get(name).copied().filter(|fed| !fed.is_typed() || input.attribute("defaultgeomprop").is_none());
+            let fed = given
+                .get(name)
+                .copied()
+                .filter(|fed| !fed.is_typed() || input.attribute("defaultgeomprop").is_none());
             let fed = fed.or(Some(input).filter(|input| input.is_connected()));
             let value = match (
-                fed.map_or(Ok(None), |fed| self.connection(fed, Some(input).filter(|_| node.is_some()))),
+                fed.map_or(Ok(None), |fed| {
+                    self.connection(fed, Some(input).filter(|_| node.is_some()))
+                }),
                 default,
             ) {
-                (Err(stop), _) | (Ok(None), Err(stop)) => {
-                    (Value::Broken(self.broken(&Name::new(name, input.span()), stop)), None)
-                }
+                (Err(stop), _) | (Ok(None), Err(stop)) => (
+                    Value::Broken(self.broken(&Name::new(name, input.span()), stop)),
+                    None,
+                ),
                 (Ok(Some(value)), default) => (value, default.ok().flatten()),
                 (Ok(None), Ok(Some(default))) => (default.clone(), Some(default)),
                 (Ok(None), Ok(None)) => (
-                    self.default_geometry(input)?.unwrap_or(Value::constant(Shape::of(input.text("type")), &[0.0])),
+                    self.default_geometry(input)?
+                        .unwrap_or(Value::constant(Shape::of(input.text("type")), &[0.0])),
                     None,
                 ),
             };
             let (mut value, default) = value;
-            if !matches!(value, Value::Broken(_)) && value.shape() != Shape::of(input.text("type")) {
-                let message =
-                    format!("`{name}` takes a `{}`, not a `{}`", input.text("type"), value.shape().type_name());
+            if !matches!(value, Value::Broken(_)) && value.shape() != Shape::of(input.text("type"))
+            {
+                let message = format!(
+                    "`{name}` takes a `{}`, not a `{}`",
+                    input.text("type"),
+                    value.shape().type_name()
+                );
                 return fault(Code::WRONG_KIND, &fed.unwrap_or(input).span(), message);
             }
             if node.is_none() && fed.is_none() && self.is_document() {
@@ -258,7 +374,10 @@ impl<'a> Scope<'a, '_> {
         let id = self.add(id, call);
         self.importer.spend(outputs.len(), id.span());
         let mut carry = |name: &str, _: &Feed| Name::new(format!("{id}.{name}"), id.span().clone());
-        Ok(outputs.iter().map(|(name, value)| (name.clone(), value.cross(name, &mut carry))).collect())
+        Ok(outputs
+            .iter()
+            .map(|(name, value)| (name.clone(), value.cross(name, &mut carry)))
+            .collect())
     }
 
     /// Converts a node graph, once for each set of strings, file names and tokens, since those cannot travel on wires.
@@ -277,12 +396,23 @@ impl<'a> Scope<'a, '_> {
         if let Some(known) = importer.instances.get(&key) {
             return Ok(known.clone());
         }
-        if let Some(start) = importer.open.iter().position(|open| open.index == graph.index) {
-            let chain: Vec<&str> = importer.open[start..].iter().map(|open| open.name()).collect();
+        if let Some(start) = importer
+            .open
+            .iter()
+            .position(|open| open.index == graph.index)
+        {
+            let chain: Vec<&str> = importer.open[start..]
+                .iter()
+                .map(|open| open.name())
+                .collect();
             return fault(
                 Code::RECURSION,
                 id.span(),
-                format!("`{0}` contains itself: {1} → {0}", chain[0], chain.join(" → ")),
+                format!(
+                    "`{0}` contains itself: {1} → {0}",
+                    chain[0],
+                    chain.join(" → ")
+                ),
             );
         }
         if importer.open.len() == MAX_DEPTH {
@@ -295,7 +425,8 @@ impl<'a> Scope<'a, '_> {
         }
         importer.open.push(graph);
         let mut inner = Scope::new(importer, graph);
-        (inner.graph.inputs, inner.interface, inner.tokens) = (inputs, interface.into_iter().collect(), tokens);
+        (inner.graph.inputs, inner.interface, inner.tokens) =
+            (inputs, interface.into_iter().collect(), tokens);
         inner.convert_all();
         let mut outputs = Outputs::new();
         for (output, value) in inner.outputs() {
@@ -315,13 +446,18 @@ impl<'a> Scope<'a, '_> {
             name = format!("{name}#{}", importer.subgraphs.len());
         }
         let known = (Name::new(name, graph.span()), Rc::new(outputs));
-        importer.subgraphs.insert(known.0.clone(), Arc::new(converted));
+        importer
+            .subgraphs
+            .insert(known.0.clone(), Arc::new(converted));
         Ok(importer.instances.entry(key).or_insert(known).clone())
     }
 
     /// Each `<output>` with its value, once all is converted.
     pub(crate) fn outputs(&self) -> Vec<(Element<'a>, Value)> {
-        let outputs = self.members.values().filter(|member| member.tag() == "output");
+        let outputs = self
+            .members
+            .values()
+            .filter(|member| member.tag() == "output");
         let value = |&output: &Element<'a>| match self.results.get(&output.index)? {
             Ok(results) => Some((output, results.first()?.1.clone())),
             Err(broken) => Some((output, Value::Broken(broken.clone()))),

@@ -31,7 +31,8 @@ use texgraph_graph_model::{Diagnostic, Files, Graph, Source};
 
 /// Whether a file's name says that it is a MaterialX document.
 pub fn is_document(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mtlx"))
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("mtlx"))
 }
 
 /// Reads a document, with its includes, and looks for its pictures.

@@ -35,8 +35,7 @@ pub(crate) fn decoding(space: Option<&Name>, channels: usize) -> Result<Option<S
     const GAMMA_22: &str = "pow(max(c, 0), 2.2)";
     const AP1: &str = "mat3(1.705051, -0.13025642, -0.024003357, -0.6217921, 1.1408048, -0.12896897, -0.083258872, -0.010548319, 1.1529723) * ";
     const ADOBE: &str = "mat3(1.3983557, 0, 0, -0.39835574, 1, -0.04292899, 0, 0, 1.042929) * ";
-    const P3: &str =
-        "mat3(1.2249303, -0.04205868, -0.01964128, -0.22492968, 1.042059, -0.07864794, 0, 0, 1.0982893) * ";
+    const P3: &str = "mat3(1.2249303, -0.04205868, -0.01964128, -0.22492968, 1.042059, -0.07864794, 0, 0, 1.0982893) * ";
     let Some(space) = space else { return Ok(None) };
     let (primaries, curve) = match space.trim_end_matches("_scene") {
         "lin_rec709" | "raw" | "Raw" | "none" | "data" => return Ok(None),
@@ -50,7 +49,13 @@ pub(crate) fn decoding(space: Option<&Name>, channels: usize) -> Result<Option<S
         "adobergb" | "g22_adobergb" => (ADOBE, "pow(max(c, 0), 563 / 256)"),
         "lin_displayp3" | "lin_p3d65" => (P3, "c"),
         "srgb_displayp3" | "srgb_p3d65" => (P3, SRGB),
-        _ => return fault(Code::UNSUPPORTED, space.span(), format!("the colour space `{space}` is not known")),
+        _ => {
+            return fault(
+                Code::UNSUPPORTED,
+                space.span(),
+                format!("the colour space `{space}` is not known"),
+            );
+        }
     };
     Ok(Some(match channels {
         4 => format!("let c = in.rgb; vec4({primaries}{curve}, in.a)"),
@@ -59,10 +64,18 @@ pub(crate) fn decoding(space: Option<&Name>, channels: usize) -> Result<Option<S
 }
 
 pub(crate) fn parse_numbers(text: &str) -> Option<Vec<f32>> {
-    let words = text.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !word.is_empty());
+    let words = text
+        .split(|c: char| c == ',' || c.is_whitespace())
+        .filter(|word| !word.is_empty());
     // MaterialX stops at a second point, and some published documents have one.
-    let words = words.map(|word| word.match_indices('.').nth(1).map_or(word, |(at, _)| &word[..at]));
-    words.map(|word| word.parse().ok().filter(|number: &f32| number.is_finite())).collect()
+    let words = words.map(|word| {
+        word.match_indices('.')
+            .nth(1)
+            .map_or(word, |(at, _)| &word[..at])
+    });
+    words
+        .map(|word| word.parse().ok().filter(|number: &f32| number.is_finite()))
+        .collect()
 }
 
 impl Scope<'_, '_> {
@@ -73,8 +86,12 @@ impl Scope<'_, '_> {
         declared: Option<Element>,
         tokens: &Tokens,
     ) -> Result<Option<Value>, Stop> {
-        let Some(written) = input.attribute("value") else { return Ok(None) };
-        let type_name = input.attribute("type").or(declared.and_then(|input| input.attribute("type")));
+        let Some(written) = input.attribute("value") else {
+            return Ok(None);
+        };
+        let type_name = input
+            .attribute("type")
+            .or(declared.and_then(|input| input.attribute("type")));
         let type_name = type_name.map_or("", Name::as_str);
         let shape = Shape::of(type_name);
         let count = match shape {
@@ -83,12 +100,24 @@ impl Scope<'_, '_> {
             Shape::Text if type_name == "filename" => {
                 return file_name(&self.importer.catalog, input, written, tokens).map(Some);
             }
-            Shape::Text => return Ok(Some(Value::Text(Text { text: written.clone(), ..Text::default() }))),
+            Shape::Text => {
+                return Ok(Some(Value::Text(Text {
+                    text: written.clone(),
+                    ..Text::default()
+                })));
+            }
             Shape::Other if type_name.is_empty() => {
-                return fault(Code::SYNTAX, &input.span(), format!("`{}` has no `type`", input.name()));
+                return fault(
+                    Code::SYNTAX,
+                    &input.span(),
+                    format!("`{}` has no `type`", input.name()),
+                );
             }
             Shape::Other => {
-                let message = format!("`{}` is a `{type_name}`, which a flat bake cannot use", input.name());
+                let message = format!(
+                    "`{}` is a `{type_name}`, which a flat bake cannot use",
+                    input.name()
+                );
                 return fault(Code::UNSUPPORTED, written.span(), message);
             }
         };
@@ -96,9 +125,8 @@ impl Scope<'_, '_> {
             ("boolean", "true" | "1") => Some(vec![1.0]),
             ("boolean", "false" | "0") => Some(vec![0.0]),
             ("boolean", _) => None,
-            ("integer", text) => {
-                parse_numbers(text).filter(|numbers| numbers.iter().all(|number| number.fract() == 0.0))
-            }
+            ("integer", text) => parse_numbers(text)
+                .filter(|numbers| numbers.iter().all(|number| number.fract() == 0.0)),
             (_, text) => parse_numbers(text),
         };
         let Some(mut numbers) = numbers.filter(|numbers| numbers.len() == count) else {
@@ -111,49 +139,96 @@ impl Scope<'_, '_> {
         if let Some(unit) = input.attribute("unit") {
             let wanted = declared.and_then(|input| input.attribute("unit"));
             let scale = self.unit(unit)? / wanted.map_or(Ok(1.0), |unit| self.unit(unit))?;
-            numbers.iter_mut().for_each(|number| *number = (f64::from(*number) * scale) as f32);
+            numbers
+                .iter_mut()
+                .for_each(|number| *number = (f64::from(*number) * scale) as f32);
         }
-        if let Some(code) = decoding(input.inherited("colorspace").filter(|_| is_color(type_name)), count)? {
+        if let Some(code) = decoding(
+            input
+                .inherited("colorspace")
+                .filter(|_| is_color(type_name)),
+            count,
+        )? {
             let color = match numbers[..] {
                 [red, green, blue, alpha] => expr::Value::Vec4([red, green, blue, alpha]),
                 _ => expr::Value::Vec3([numbers[0], numbers[1], numbers[2]]),
             };
-            let linear =
-                Expr::parse(&code).ok().and_then(|code| code.eval(&Functions::default(), |_| Some(color)).ok());
+            let linear = Expr::parse(&code)
+                .ok()
+                .and_then(|code| code.eval(&Functions::default(), |_| Some(color)).ok());
             numbers = linear.map_or(vec![f32::NAN], |linear| linear.as_slice().into());
         }
         if !numbers.iter().all(|number| number.is_finite()) {
-            return fault(Code::NOT_FINITE, written.span(), format!("`{written}` is not finite once it is converted"));
+            return fault(
+                Code::NOT_FINITE,
+                written.span(),
+                format!("`{written}` is not finite once it is converted"),
+            );
         }
         Ok(Some(Value::constant(shape, &numbers)))
     }
 
     fn unit(&self, unit: &Name) -> Result<f64, Stop> {
-        let standard = UNITS.iter().find(|(name, _)| unit == name).map(|&(_, scale)| scale);
+        let standard = UNITS
+            .iter()
+            .find(|(name, _)| unit == name)
+            .map(|&(_, scale)| scale);
         let scale = standard.or(self.importer.units.get(unit.as_str()).copied());
-        scale.map_or_else(|| fault(Code::UNKNOWN_NAME, unit.span(), format!("there is no unit `{unit}`")), Ok)
+        scale.map_or_else(
+            || {
+                fault(
+                    Code::UNKNOWN_NAME,
+                    unit.span(),
+                    format!("there is no unit `{unit}`"),
+                )
+            },
+            Ok,
+        )
     }
 }
 
 /// Adds the prefix and fills in the tokens. Those of an instance replace those of its definition.
-fn file_name(catalog: &Catalog, input: Element, written: &Name, tokens: &Tokens) -> Result<Value, Stop> {
+fn file_name(
+    catalog: &Catalog,
+    input: Element,
+    written: &Name,
+    tokens: &Tokens,
+) -> Result<Value, Stop> {
     let token = |name: &str| {
         input.ancestry().find_map(|element| {
-            let of_instance = || tokens.get(name).filter(|_| matches!(element.tag().as_str(), "nodegraph" | "nodedef"));
+            let of_instance = || {
+                tokens
+                    .get(name)
+                    .filter(|_| matches!(element.tag().as_str(), "nodegraph" | "nodedef"))
+            };
             let own = catalog.token(element, name);
             let passed = own.and_then(|token| tokens.get(token.text("interfacename")));
-            of_instance().or(passed).map(String::as_str).or(own.map(|token| token.text("value")))
+            of_instance()
+                .or(passed)
+                .map(String::as_str)
+                .or(own.map(|token| token.text("value")))
         })
     };
     let mut pieces = written.split('[');
-    let mut path = format!("{}{}", input.inherited("fileprefix").map_or("", Name::as_str), pieces.next().unwrap_or(""));
+    let mut path = format!(
+        "{}{}",
+        input.inherited("fileprefix").map_or("", Name::as_str),
+        pieces.next().unwrap_or("")
+    );
     for piece in pieces {
-        match piece.split_once(']').and_then(|(name, rest)| Some([token(name)?, rest])) {
+        match piece
+            .split_once(']')
+            .and_then(|(name, rest)| Some([token(name)?, rest]))
+        {
             Some(parts) => path.extend(parts),
             None => path.extend(["[", piece]),
         }
         if path.len().max(written.len()) > MAX_PATH_BYTES {
-            return fault(Code::LIMIT, written.span(), format!("a file name has at most {MAX_PATH_BYTES} bytes"));
+            return fault(
+                Code::LIMIT,
+                written.span(),
+                format!("a file name has at most {MAX_PATH_BYTES} bytes"),
+            );
         }
     }
     Ok(Value::Text(Text {

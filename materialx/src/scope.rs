@@ -57,8 +57,12 @@ pub(crate) struct Importer<'a> {
 
 impl<'a> Importer<'a> {
     pub(crate) fn new(root: Element<'a>, files: &'a dyn Files) -> Result<Self, Diagnostic> {
-        let units = root.children_called("unitdef").flat_map(|definition| definition.children_called("unit"));
-        let units = units.filter_map(|unit| Some((unit.name(), unit.text("scale").parse().ok()?))).collect();
+        let units = root
+            .children_called("unitdef")
+            .flat_map(|definition| definition.children_called("unit"));
+        let units = units
+            .filter_map(|unit| Some((unit.name(), unit.text("scale").parse().ok()?)))
+            .collect();
         let (subgraphs, kernels, instances, open, free_names) = Default::default();
         let (library, catalog) = (Rc::new(Library::new()?), Catalog::new(root));
         Ok(Self {
@@ -119,19 +123,40 @@ impl<'a, 'b> Scope<'a, 'b> {
         let mut graph = Graph::default();
         (graph.doc, graph.span) = (element.text("doc").into(), element.tag().span().clone());
         let mut members: IndexMap<&str, Element> = IndexMap::new();
-        for child in element.children().filter(|child| !NOT_NODES.contains(&child.tag().as_str())) {
+        for child in element
+            .children()
+            .filter(|child| !NOT_NODES.contains(&child.tag().as_str()))
+        {
             let file = |element: Element| element.span().source().map(Arc::as_ptr);
             let first = *members.entry(child.name()).or_insert(child);
             let complaint = match () {
-                () if child.name().is_empty() => (Code::SYNTAX, format!("this `<{}>` has no `name`", child.tag())),
+                () if child.name().is_empty() => (
+                    Code::SYNTAX,
+                    format!("this `<{}>` has no `name`", child.tag()),
+                ),
                 // As in MaterialX, an included element gives way to an earlier one of its name.
                 () if first.index == child.index || file(first) != file(child) => continue,
-                () => (Code::DUPLICATE, format!("`{}` stands twice here", child.name())),
+                () => (
+                    Code::DUPLICATE,
+                    format!("`{}` stands twice here", child.name()),
+                ),
             };
-            graph.faults.push(Diagnostic::error(complaint.0, complaint.1).at(child.span()));
+            graph
+                .faults
+                .push(Diagnostic::error(complaint.0, complaint.1).at(child.span()));
         }
         let (interface, tokens, results, geometry, missed) = Default::default();
-        Self { importer, element, graph, interface, tokens, members, results, geometry, missed }
+        Self {
+            importer,
+            element,
+            graph,
+            interface,
+            tokens,
+            members,
+            results,
+            geometry,
+            missed,
+        }
     }
 
     pub(crate) fn is_document(&self) -> bool {
@@ -140,33 +165,54 @@ impl<'a, 'b> Scope<'a, 'b> {
 
     pub(crate) fn convert_all(&mut self) {
         // A node graph that implements a definition is converted where it is used.
-        let wanted = self.members.values().filter(|&&member| !self.importer.catalog.is_implementation(member));
-        let mut pending: Vec<(Element, bool)> = wanted.rev().map(|&member| (member, false)).collect();
+        let wanted = self
+            .members
+            .values()
+            .filter(|&&member| !self.importer.catalog.is_implementation(member));
+        let mut pending: Vec<(Element, bool)> =
+            wanted.rev().map(|&member| (member, false)).collect();
         let mut entered = HashSet::new();
-        while let Some((element, is_ready)) = pending.pop().filter(|_| self.importer.limit.is_none()) {
+        while let Some((element, is_ready)) =
+            pending.pop().filter(|_| self.importer.limit.is_none())
+        {
             if is_ready {
                 self.convert(element);
             } else if entered.insert(element.index) {
                 pending.push((element, true));
-                let sources = element.inputs().chain([element]).filter_map(|input| self.member(source_name(input)?));
+                let sources = element
+                    .inputs()
+                    .chain([element])
+                    .filter_map(|input| self.member(source_name(input)?));
                 pending.extend(sources.map(|source| (source, false)));
             }
         }
     }
 
     fn member(&self, name: &str) -> Option<Element<'a>> {
-        self.members.get(name).or_else(|| self.members.get(name.rsplit(':').next()?)).copied()
+        self.members
+            .get(name)
+            .or_else(|| self.members.get(name.rsplit(':').next()?))
+            .copied()
     }
 
     pub(crate) fn convert(&mut self, element: Element<'a>) {
-        let (id, first_node) = (Name::new(element.name(), element.span()), self.graph.nodes.len());
+        let (id, first_node) = (
+            Name::new(element.name(), element.span()),
+            self.graph.nodes.len(),
+        );
         self.importer.spend(element.children().count(), id.span());
         let outputs = match element.tag().as_str() {
             "nodegraph" => self.node_graph(&id, element),
-            "output" => self.connection(element, None).and_then(|value| match value {
-                Some(value) => Ok(only(value)),
-                None => fault(Code::UNSUPPORTED, id.span(), format!("the output `{id}` is not connected")),
-            }),
+            "output" => self
+                .connection(element, None)
+                .and_then(|value| match value {
+                    Some(value) => Ok(only(value)),
+                    None => fault(
+                        Code::UNSUPPORTED,
+                        id.span(),
+                        format!("the output `{id}` is not connected"),
+                    ),
+                }),
             _ => self.node(&id, element),
         };
         let outputs = outputs.map_err(|stop| self.broken(&id, stop));
@@ -181,9 +227,13 @@ impl<'a, 'b> Scope<'a, 'b> {
         match stop {
             Stop::Upstream(broken) => broken,
             Stop::Fault(fault) => {
-                let (mut node, is_unsupported) = (Node::default(), fault.code() == Code::UNSUPPORTED);
+                let (mut node, is_unsupported) =
+                    (Node::default(), fault.code() == Code::UNSUPPORTED);
                 node.faults.push(fault.at(id.span().clone()));
-                Broken { source: self.add(id, node), is_unsupported }
+                Broken {
+                    source: self.add(id, node),
+                    is_unsupported,
+                }
             }
         }
     }
@@ -215,10 +265,17 @@ impl<'a, 'b> Scope<'a, 'b> {
     }
 
     /// What an input or an output is given, if anything. It may be broken.
-    pub(crate) fn connection(&mut self, input: Element<'a>, declared: Option<Element>) -> Result<Option<Value>, Stop> {
+    pub(crate) fn connection(
+        &mut self,
+        input: Element<'a>,
+        declared: Option<Element>,
+    ) -> Result<Option<Value>, Stop> {
         let mut value = if let Some(name) = input.attribute("interfacename") {
             self.interface.get(name.as_str()).cloned().ok_or_else(|| {
-                let error = Diagnostic::error(Code::UNKNOWN_SOURCE, format!("this graph has no input `{name}`"));
+                let error = Diagnostic::error(
+                    Code::UNKNOWN_SOURCE,
+                    format!("this graph has no input `{name}`"),
+                );
                 self.suggest(error, name, self.interface.keys().copied())
             })?
         } else if let Some(name) = source_name(input) {
@@ -238,10 +295,18 @@ impl<'a, 'b> Scope<'a, 'b> {
             text.color_space = input.inherited("colorspace").cloned();
             text.has_own_space = input.attribute("colorspace").is_some();
         }
-        match input.attribute("type").or(declared.and_then(|declared| declared.attribute("type"))) {
-            Some(written) if !matches!(value, Value::Broken(_)) && Shape::of(written) != value.shape() => {
-                let message =
-                    format!("`{}` is a `{written}`, but is given a `{}`", input.name(), value.shape().type_name());
+        match input
+            .attribute("type")
+            .or(declared.and_then(|declared| declared.attribute("type")))
+        {
+            Some(written)
+                if !matches!(value, Value::Broken(_)) && Shape::of(written) != value.shape() =>
+            {
+                let message = format!(
+                    "`{}` is a `{written}`, but is given a `{}`",
+                    input.name(),
+                    value.shape().type_name()
+                );
                 Err(Diagnostic::error(Code::WRONG_KIND, message)
                     .with_help("insert a `convert` node")
                     .at(input.span())
@@ -257,8 +322,9 @@ impl<'a, 'b> Scope<'a, 'b> {
             // A node graph of the document can be read from inside another, if it needs nothing from around it.
             (None, Some(graph)) if input.attribute("nodegraph").is_some() => {
                 if graph.inputs().any(Element::is_connected) {
-                    let message =
-                        format!("`{name}` has connected inputs, so only the document's own level can read it");
+                    let message = format!(
+                        "`{name}` has connected inputs, so only the document's own level can read it"
+                    );
                     return fault(Code::UNSUPPORTED, name.span(), message);
                 }
                 if !self.results.contains_key(&graph.index) {
@@ -267,22 +333,37 @@ impl<'a, 'b> Scope<'a, 'b> {
                 graph
             }
             _ => {
-                let error = Diagnostic::error(Code::UNKNOWN_SOURCE, format!("this graph has no node `{name}`"));
-                return Err(self.suggest(error, name, self.members.keys().copied()).into());
+                let error = Diagnostic::error(
+                    Code::UNKNOWN_SOURCE,
+                    format!("this graph has no node `{name}`"),
+                );
+                return Err(self
+                    .suggest(error, name, self.members.keys().copied())
+                    .into());
             }
         };
         let outputs = match self.results.get(&source.index) {
             Some(Ok(outputs)) => outputs,
             Some(Err(broken)) => return Ok(Value::Broken(broken.clone())),
-            None => return fault(Code::CYCLE, name.span(), format!("connections lead from `{name}` back to itself")),
+            None => {
+                return fault(
+                    Code::CYCLE,
+                    name.span(),
+                    format!("connections lead from `{name}` back to itself"),
+                );
+            }
         };
         // Exporters name the output of a node that has only one in several ways.
-        let port = input.attribute("output").filter(|_| source.tag() == "nodegraph" || outputs.len() > 1);
+        let port = input
+            .attribute("output")
+            .filter(|_| source.tag() == "nodegraph" || outputs.len() > 1);
         let value = port.map_or(outputs.values().next(), |port| outputs.get(port.as_str()));
         Ok(value.cloned().ok_or_else(|| {
             let port = port.unwrap_or(name);
-            let error =
-                Diagnostic::error(Code::UNKNOWN_SOURCE, format!("`{name}` has no output `{}`", input.text("output")));
+            let error = Diagnostic::error(
+                Code::UNKNOWN_SOURCE,
+                format!("`{name}` has no output `{}`", input.text("output")),
+            );
             self.suggest(error, port, outputs.keys().map(String::as_str))
         })?)
     }
@@ -307,7 +388,10 @@ impl<'a, 'b> Scope<'a, 'b> {
 
 /// The node, node graph or output that an input or an output reads.
 fn source_name<'a>(input: Element<'a>) -> Option<&'a Name> {
-    input.attribute("nodename").or(input.attribute("nodegraph")).or(input.attribute("output"))
+    input
+        .attribute("nodename")
+        .or(input.attribute("nodegraph"))
+        .or(input.attribute("output"))
 }
 
 /// A name that a port can have. Every node already has a `seed`.
@@ -315,7 +399,12 @@ pub(crate) fn port_name(name: &str) -> String {
     if name == "seed" {
         return "seed_".into();
     }
-    let spell =
-        |c: char| if c.is_alphanumeric() || "_/:-".contains(c) { c.into() } else { format!("%{:x};", c as u32) };
+    let spell = |c: char| {
+        if c.is_alphanumeric() || "_/:-".contains(c) {
+            c.into()
+        } else {
+            format!("%{:x};", c as u32)
+        }
+    };
     name.chars().map(spell).collect()
 }

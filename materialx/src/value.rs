@@ -131,7 +131,11 @@ impl Value {
     /// Numbers in a shape, row by row. A single one fills it.
     pub(crate) fn constant(shape: Shape, numbers: &[f32]) -> Self {
         let row = |row: usize, size: usize| {
-            Feed::Constant((0..size).map(|column| numbers[(row * size + column) % numbers.len()]).collect())
+            Feed::Constant(
+                (0..size)
+                    .map(|column| numbers[(row * size + column) % numbers.len()])
+                    .collect(),
+            )
         };
         match shape {
             Shape::Numbers(size) => Self::Numbers(row(0, size)),
@@ -146,18 +150,24 @@ impl Value {
         let mut part = |name: &str, feed: &Feed| Feed::Wire(carry(name, feed), feed.channels());
         match self {
             Self::Numbers(feed) => Self::Numbers(part(name, feed)),
-            Self::Matrix(rows) => {
-                Self::Matrix(rows.iter().enumerate().map(|(row, feed)| part(&format!("{name}/{row}"), feed)).collect())
-            }
+            Self::Matrix(rows) => Self::Matrix(
+                rows.iter()
+                    .enumerate()
+                    .map(|(row, feed)| part(&format!("{name}/{row}"), feed))
+                    .collect(),
+            ),
             Self::Text(_) => self.clone(),
             Self::Shader(maps) => {
-                let cross =
-                    |map: &Map| Map { value: map.value.cross(&format!("{name}/{}", map.name), carry), ..map.clone() };
+                let cross = |map: &Map| Map {
+                    value: map.value.cross(&format!("{name}/{}", map.name), carry),
+                    ..map.clone()
+                };
                 Self::Shader(maps.iter().map(cross).collect())
             }
-            Self::Broken(broken) => {
-                Self::Broken(Broken { source: carry(name, &Feed::Wire(broken.source.clone(), 0)), ..*broken })
-            }
+            Self::Broken(broken) => Self::Broken(Broken {
+                source: carry(name, &Feed::Wire(broken.source.clone(), 0)),
+                ..*broken
+            }),
         }
     }
 }

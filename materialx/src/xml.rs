@@ -40,7 +40,10 @@ impl Document {
     }
 
     pub(crate) fn root(&self) -> Element<'_> {
-        Element { document: self, index: 0 }
+        Element {
+            document: self,
+            index: 0,
+        }
     }
 
     fn add_file(&mut self, source: &Arc<Source>, files: &dyn Files) -> Result<usize, Diagnostic> {
@@ -49,18 +52,31 @@ impl Document {
         self.open.push(path);
         self.bytes += source.text().len();
         let text = tidy(source)?;
-        let parsed = roxmltree::Document::parse(&text).map_err(|error| malformed(source, &error))?;
+        let parsed =
+            roxmltree::Document::parse(&text).map_err(|error| malformed(source, &error))?;
         let root = self.add_element(source, parsed.root_element(), None);
         let tag = &self.records[root].tag;
         if tag != "materialx" {
             let message = format!("expected a `<materialx>` document, but found `<{tag}>`");
             return Err(Diagnostic::error(Code::SYNTAX, message).at(tag.span().clone()));
         }
-        check_version(Element { document: self, index: root })?;
+        check_version(Element {
+            document: self,
+            index: root,
+        })?;
         for index in std::mem::take(&mut self.records[root].children) {
-            let child = Element { document: self, index };
-            let children = match child.attribute("href").filter(|_| child.tag().ends_with(":include")).cloned() {
-                Some(href) => self.include(&href, files).map_err(|error| error.at(href.span().clone()))?,
+            let child = Element {
+                document: self,
+                index,
+            };
+            let children = match child
+                .attribute("href")
+                .filter(|_| child.tag().ends_with(":include"))
+                .cloned()
+            {
+                Some(href) => self
+                    .include(&href, files)
+                    .map_err(|error| error.at(href.span().clone()))?,
                 None => vec![index],
             };
             self.records[root].children.extend(children);
@@ -80,11 +96,15 @@ impl Document {
             return Ok(Vec::new());
         }
         let bytes = files.read(&path, MAX_FILE_BYTES).map_err(|error| {
-            Diagnostic::error(Code::IO, format!("cannot include `{}`: {error}", path.display()))
-                .with_help("the path is relative to this file; the standard library needs no include")
+            Diagnostic::error(
+                Code::IO,
+                format!("cannot include `{}`: {error}", path.display()),
+            )
+            .with_help("the path is relative to this file; the standard library needs no include")
         })?;
         if self.open.len() >= MAX_DEPTH || self.bytes + bytes.len() > MAX_FILE_BYTES {
-            let message = format!("includes are past the limit of {MAX_DEPTH} levels or 64 MiB in all");
+            let message =
+                format!("includes are past the limit of {MAX_DEPTH} levels or 64 MiB in all");
             return Err(Diagnostic::error(Code::LIMIT, message));
         }
         let root = self.add_file(&Source::decode(path, bytes)?, files)?;
@@ -92,27 +112,56 @@ impl Document {
     }
 
     /// Recurses no deeper than [`tidy`] allowed. Names come from the file itself, which `tidy` has not touched.
-    fn add_element(&mut self, source: &Arc<Source>, node: roxmltree::Node, parent: Option<usize>) -> usize {
+    fn add_element(
+        &mut self,
+        source: &Arc<Source>,
+        node: roxmltree::Node,
+        parent: Option<usize>,
+    ) -> usize {
         let (text, start) = (source.text(), node.range().start + 1);
         let tag = Span::new(source, start..start + node.tag_name().name().len());
         let attribute = |attribute: roxmltree::Attribute| {
             let span = Span::new(source, attribute.range_value());
-            let value = if span.text().contains('&') { attribute.value() } else { span.text() };
-            (text.get(attribute.range_qname()).unwrap_or_default().into(), Name::new(value, span.clone()))
+            let value = if span.text().contains('&') {
+                attribute.value()
+            } else {
+                span.text()
+            };
+            (
+                text.get(attribute.range_qname()).unwrap_or_default().into(),
+                Name::new(value, span.clone()),
+            )
         };
-        let (index, attributes) = (self.records.len(), node.attributes().map(attribute).collect());
-        self.records.push(Record { tag: Name::new(tag.text(), tag.clone()), attributes, parent, children: Vec::new() });
+        let (index, attributes) = (
+            self.records.len(),
+            node.attributes().map(attribute).collect(),
+        );
+        self.records.push(Record {
+            tag: Name::new(tag.text(), tag.clone()),
+            attributes,
+            parent,
+            children: Vec::new(),
+        });
         let children = node.children().filter(roxmltree::Node::is_element);
-        self.records[index].children = children.map(|child| self.add_element(source, child, Some(index))).collect();
+        self.records[index].children = children
+            .map(|child| self.add_element(source, child, Some(index)))
+            .collect();
         index
     }
 }
 
 fn check_version(root: Element) -> Result<(), Diagnostic> {
-    let Some(version) = root.attribute("version") else { return Ok(()) };
-    let parts: Vec<u32> = version.split('.').take(2).map_while(|part| part.parse().ok()).collect();
+    let Some(version) = root.attribute("version") else {
+        return Ok(());
+    };
+    let parts: Vec<u32> = version
+        .split('.')
+        .take(2)
+        .map_while(|part| part.parse().ok())
+        .collect();
     if parts[..] > [1, 39][..] {
-        let message = format!("this document is MaterialX {version}, and this build reads up to 1.39");
+        let message =
+            format!("this document is MaterialX {version}, and this build reads up to 1.39");
         return Err(Diagnostic::error(Code::NEWER_VERSION, message).at(version.span().clone()));
     }
     Ok(())
@@ -123,20 +172,34 @@ fn check_version(root: Element) -> Result<(), Diagnostic> {
 fn tidy(source: &Arc<Source>) -> Result<String, Diagnostic> {
     let text = source.text();
     let (mut bytes, mut at, mut depth) = (text.as_bytes().to_vec(), 0, 0_usize);
-    while let Some(start) = text.get(at..).and_then(|rest| rest.find('<')).map(|offset| at + offset) {
+    while let Some(start) = text
+        .get(at..)
+        .and_then(|rest| rest.find('<'))
+        .map(|offset| at + offset)
+    {
         let (rest, place) = (&text[start..], || Span::new(source, start..start + 1));
         let opaque = [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<?", "?>")];
         if let Some((open, close)) = opaque.into_iter().find(|(open, _)| rest.starts_with(open)) {
-            at = rest[open.len()..].find(close).map_or(text.len(), |end| start + open.len() + end);
+            at = rest[open.len()..]
+                .find(close)
+                .map_or(text.len(), |end| start + open.len() + end);
             continue;
         }
         if rest.starts_with("<!") {
-            let error = Diagnostic::error(Code::SYNTAX, "a document may not declare a DOCTYPE or entities");
-            return Err(error.with_help("MaterialX uses neither, so remove this").at(place()));
+            let error = Diagnostic::error(
+                Code::SYNTAX,
+                "a document may not declare a DOCTYPE or entities",
+            );
+            return Err(error
+                .with_help("MaterialX uses neither, so remove this")
+                .at(place()));
         }
         let (mut quote, mut attributes) = (None, 0);
         at = start + 1;
-        while let Some(byte) = bytes.get_mut(at).filter(|byte| quote.is_some() || **byte != b'>') {
+        while let Some(byte) = bytes
+            .get_mut(at)
+            .filter(|byte| quote.is_some() || **byte != b'>')
+        {
             match (*byte, quote) {
                 (b'"' | b'\'', None) => (quote, attributes) = (Some(*byte), attributes + 1),
                 (b':', None) | (b'<', Some(_)) => *byte = b'_',
@@ -147,11 +210,16 @@ fn tidy(source: &Arc<Source>) -> Result<String, Diagnostic> {
         }
         let closes = rest.starts_with("</");
         if (depth == MAX_DEPTH && !closes) || attributes > MAX_ATTRIBUTES {
-            let message =
-                format!("this element is past the limit of {MAX_DEPTH} levels or {MAX_ATTRIBUTES} attributes");
+            let message = format!(
+                "this element is past the limit of {MAX_DEPTH} levels or {MAX_ATTRIBUTES} attributes"
+            );
             return Err(Diagnostic::error(Code::LIMIT, message).at(place()));
         }
-        depth = if closes { depth.saturating_sub(1) } else { depth + usize::from(bytes[at - 1] != b'/') };
+        depth = if closes {
+            depth.saturating_sub(1)
+        } else {
+            depth + usize::from(bytes[at - 1] != b'/')
+        };
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
@@ -159,12 +227,27 @@ fn tidy(source: &Arc<Source>) -> Result<String, Diagnostic> {
 fn malformed(source: &Arc<Source>, error: &roxmltree::Error) -> Diagnostic {
     use roxmltree::Error::{UnclosedRootNode, UnexpectedEndOfStream};
     let (text, position) = (source.text(), error.pos());
-    let line: usize = text.split_inclusive('\n').take(position.row as usize - 1).map(str::len).sum();
-    let column: usize = text[line..].chars().take(position.col as usize - 1).map(char::len_utf8).sum();
-    let at =
-        if matches!(error, UnclosedRootNode | UnexpectedEndOfStream) { text.trim_end().len() } else { line + column };
+    let line: usize = text
+        .split_inclusive('\n')
+        .take(position.row as usize - 1)
+        .map(str::len)
+        .sum();
+    let column: usize = text[line..]
+        .chars()
+        .take(position.col as usize - 1)
+        .map(char::len_utf8)
+        .sum();
+    let at = if matches!(error, UnclosedRootNode | UnexpectedEndOfStream) {
+        text.trim_end().len()
+    } else {
+        line + column
+    };
     let reason = error.to_string().replace(&format!(" at {position}"), "");
-    Diagnostic::error(Code::SYNTAX, format!("this is not well-formed XML: {reason}")).at(Span::new(source, at..at + 1))
+    Diagnostic::error(
+        Code::SYNTAX,
+        format!("this is not well-formed XML: {reason}"),
+    )
+    .at(Span::new(source, at..at + 1))
 }
 
 impl<'a> Element<'a> {
@@ -183,7 +266,11 @@ impl<'a> Element<'a> {
     }
 
     fn written(self, name: &str) -> Option<&'a Name> {
-        self.record().attributes.iter().find(|(key, _)| **key == *name).map(|(_, value)| value)
+        self.record()
+            .attributes
+            .iter()
+            .find(|(key, _)| **key == *name)
+            .map(|(_, value)| value)
     }
 
     /// An attribute's text, which is empty if it is missing.
@@ -202,16 +289,26 @@ impl<'a> Element<'a> {
 
     /// An attribute of its own or of the nearest element around it, unless that one is empty.
     pub(crate) fn inherited(self, name: &str) -> Option<&'a Name> {
-        self.ancestry().find_map(|element| element.written(name)).filter(|value| !value.is_empty())
+        self.ancestry()
+            .find_map(|element| element.written(name))
+            .filter(|value| !value.is_empty())
     }
 
     /// Itself, and then the elements around it.
     pub(crate) fn ancestry(self) -> impl Iterator<Item = Self> {
-        std::iter::successors(Some(self), |element| element.record().parent.map(|index| Self { index, ..*element }))
+        std::iter::successors(Some(self), |element| {
+            element
+                .record()
+                .parent
+                .map(|index| Self { index, ..*element })
+        })
     }
 
     pub(crate) fn children(self) -> impl Iterator<Item = Self> {
-        self.record().children.iter().map(move |&index| Self { index, ..self })
+        self.record()
+            .children
+            .iter()
+            .map(move |&index| Self { index, ..self })
     }
 
     /// Every element of the document and its includes.
@@ -225,7 +322,8 @@ impl<'a> Element<'a> {
 
     /// Its inputs, some of which were `parameter` before 1.38.
     pub(crate) fn inputs(self) -> impl Iterator<Item = Self> {
-        self.children().filter(|child| matches!(child.tag().as_str(), "input" | "parameter"))
+        self.children()
+            .filter(|child| matches!(child.tag().as_str(), "input" | "parameter"))
     }
 
     /// Whether it has a value of its own, and no connection.
@@ -235,6 +333,8 @@ impl<'a> Element<'a> {
 
     /// Whether it takes its value from another element.
     pub(crate) fn is_connected(self) -> bool {
-        ["nodename", "nodegraph", "output", "interfacename"].iter().any(|name| self.attribute(name).is_some())
+        ["nodename", "nodegraph", "output", "interfacename"]
+            .iter()
+            .any(|name| self.attribute(name).is_some())
     }
 }

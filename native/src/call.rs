@@ -28,7 +28,12 @@ impl Call {
     #[doc(hidden)]
     pub fn new(size: [u32; 2], seed: u32, inputs: Vec<CallInput>, outputs: Vec<Name>) -> Self {
         let outputs = outputs.into_iter().map(|name| (name, true)).collect();
-        Self { size, seed, inputs, outputs }
+        Self {
+            size,
+            seed,
+            inputs,
+            outputs,
+        }
     }
 
     /// The same call, for the outputs at these positions alone.
@@ -58,7 +63,9 @@ impl Call {
 
     /// A constant `Float`, `Int`, `Bool` or `Choice` as a number. Anything else is 0.
     pub fn number(&self, input: &str) -> f32 {
-        self.constant(input).and_then(Value::as_number).unwrap_or(0.0)
+        self.constant(input)
+            .and_then(Value::as_number)
+            .unwrap_or(0.0)
     }
 
     /// An input's kind, which is never `Any`.
@@ -73,7 +80,8 @@ impl Call {
 
     /// Whether anything reads an output. One that is not needed has no image to write.
     pub fn needs(&self, output: &str) -> bool {
-        self.output_position(output).is_some_and(|position| self.outputs[position].1)
+        self.output_position(output)
+            .is_some_and(|position| self.outputs[position].1)
     }
 
     /// A length, which is a fraction of the width, in texels.
@@ -83,7 +91,10 @@ impl Call {
 
     /// An input's position among those that are images.
     pub(crate) fn image_position(&self, input: &str) -> Option<usize> {
-        self.inputs.iter().filter(|own| own.is_image).position(|own| own.name == input)
+        self.inputs
+            .iter()
+            .filter(|own| own.is_image)
+            .position(|own| own.name == input)
     }
 
     pub(crate) fn output_position(&self, output: &str) -> Option<usize> {

@@ -36,12 +36,22 @@ impl<'a> Cpu<'a> {
         cancelled: &'a AtomicBool,
         level: Level,
     ) -> Self {
-        Self { call, inputs, outputs, pool, cancelled, level }
+        Self {
+            call,
+            inputs,
+            outputs,
+            pool,
+            cancelled,
+            level,
+        }
     }
 
     /// The planes of an input. There are none if it takes only constants.
     pub fn input(&self, name: &str) -> Vec<&'a [f32]> {
-        let planes = self.call.image_position(name).and_then(|position| self.inputs.get(position));
+        let planes = self
+            .call
+            .image_position(name)
+            .and_then(|position| self.inputs.get(position));
         planes.cloned().unwrap_or_default()
     }
 
@@ -56,7 +66,10 @@ impl<'a> Cpu<'a> {
 
     /// Like [`output`](Self::output), but the planes hold whatever was there before, so every texel must be written.
     pub fn output_to_overwrite(&mut self, name: &str) -> Vec<&'a mut [f32]> {
-        let planes = self.call.output_position(name).and_then(|position| self.outputs.get_mut(position));
+        let planes = self
+            .call
+            .output_position(name)
+            .and_then(|position| self.outputs.get_mut(position));
         planes.map(std::mem::take).unwrap_or_default()
     }
 
@@ -73,7 +86,11 @@ impl<'a> Cpu<'a> {
     }
 
     /// Lends working space, which may hold anything.
-    pub(crate) fn with_scratch(&self, length: usize, work: impl FnOnce(&mut [f32])) -> Result<(), NativeError> {
+    pub(crate) fn with_scratch(
+        &self,
+        length: usize,
+        work: impl FnOnce(&mut [f32]),
+    ) -> Result<(), NativeError> {
         match self.pool.borrow(length) {
             Some(mut plane) => {
                 work(&mut plane[..length]);
@@ -87,7 +104,9 @@ impl<'a> Cpu<'a> {
 
 impl fmt::Debug for Cpu<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Cpu").field("call", self.call).finish_non_exhaustive()
+        f.debug_struct("Cpu")
+            .field("call", self.call)
+            .finish_non_exhaustive()
     }
 }
 

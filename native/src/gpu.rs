@@ -18,7 +18,13 @@ pub trait Dispatcher {
     fn scratch(&mut self, shape: Shape) -> usize;
 
     /// See [`Gpu::dispatch`].
-    fn dispatch(&mut self, wgsl: String, uniforms: Vec<[u32; 4]>, bindings: Vec<Binding>, workgroups: [u32; 3]);
+    fn dispatch(
+        &mut self,
+        wgsl: String,
+        uniforms: Vec<[u32; 4]>,
+        bindings: Vec<Binding>,
+        workgroups: [u32; 3],
+    );
 }
 
 impl<'a> Gpu<'a> {
@@ -30,7 +36,12 @@ impl<'a> Gpu<'a> {
         outputs: &'a [Option<usize>],
         plan: &'a mut dyn Dispatcher,
     ) -> Self {
-        Self { call, inputs, outputs, plan }
+        Self {
+            call,
+            inputs,
+            outputs,
+            plan,
+        }
     }
 
     /// The resource that holds an input, unless it takes only constants.
@@ -52,8 +63,15 @@ impl<'a> Gpu<'a> {
     ///
     /// In group 0, binding 0 is a uniform buffer of these rows, and `bindings` follow from 1. Pass numbers as uniforms,
     /// so that a slider builds no new shader.
-    pub fn dispatch(&mut self, wgsl: &str, uniforms: &[[u32; 4]], bindings: &[Binding], workgroups: [u32; 3]) {
-        self.plan.dispatch(wgsl.into(), uniforms.into(), bindings.into(), workgroups);
+    pub fn dispatch(
+        &mut self,
+        wgsl: &str,
+        uniforms: &[[u32; 4]],
+        bindings: &[Binding],
+        workgroups: [u32; 3],
+    ) {
+        self.plan
+            .dispatch(wgsl.into(), uniforms.into(), bindings.into(), workgroups);
     }
 
     /// WGSL's name for the storage format of an image with this many channels, such as `r32float`.
@@ -68,7 +86,9 @@ impl<'a> Gpu<'a> {
 
 impl fmt::Debug for Gpu<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Gpu").field("call", self.call).finish_non_exhaustive()
+        f.debug_struct("Gpu")
+            .field("call", self.call)
+            .finish_non_exhaustive()
     }
 }
 
@@ -83,11 +103,20 @@ pub(crate) enum Entry<'a> {
 
 impl Entry<'_> {
     /// Adds a dispatch whose `main` calls this function of `module`.
-    pub(crate) fn dispatch(self, plan: &mut dyn Dispatcher, module: &str, uniforms: [u32; 4], bindings: &[Binding]) {
+    pub(crate) fn dispatch(
+        self,
+        plan: &mut dyn Dispatcher,
+        module: &str,
+        uniforms: [u32; 4],
+        bindings: &[Binding],
+    ) {
         let (function, workgroup, argument, workgroups) = match self {
-            Self::Grid(function, [width, height]) => {
-                (function, "8, 8", "xy", [width.div_ceil(8), height.div_ceil(8), 1])
-            }
+            Self::Grid(function, [width, height]) => (
+                function,
+                "8, 8",
+                "xy",
+                [width.div_ceil(8), height.div_ceil(8), 1],
+            ),
             Self::Line(function, length) => (function, "64", "x", [length.div_ceil(64), 1, 1]),
         };
         let wgsl = format!(

@@ -90,6 +90,10 @@ pub struct Measurement {
 impl Measurement {
     /// A measurement from its parts.
     pub fn new(name: impl Into<String>, kind: Kind, size: [u32; 2]) -> Self {
-        Self { name: name.into(), kind, size }
+        Self {
+            name: name.into(),
+            kind,
+            size,
+        }
     }
 }

@@ -13,7 +13,10 @@ pub fn zeroed<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>, NativeErro
 
 /// Faulting a plane in 4 KiB at a time takes longer than most passes, and many systems use huge pages only on request.
 #[cfg(target_os = "linux")]
-#[allow(unsafe_code, reason = "the standard library cannot give the kernel this advice")]
+#[allow(
+    unsafe_code,
+    reason = "the standard library cannot give the kernel this advice"
+)]
 fn ask_for_huge_pages<T>(values: &[T]) {
     const HUGE_PAGE: usize = 2 << 20;
     /// A multiple of every ordinary page size.
@@ -23,6 +26,12 @@ fn ask_for_huge_pages<T>(values: &[T]) {
         let skipped = start.addr().next_multiple_of(ALIGNMENT) - start.addr();
         let length = (bytes - skipped) / ALIGNMENT * ALIGNMENT;
         // SAFETY: The range lies inside the allocation, and this advice changes no contents. A refusal does no harm.
-        unsafe { libc::madvise(start.wrapping_add(skipped).cast_mut().cast(), length, libc::MADV_HUGEPAGE) };
+        unsafe {
+            libc::madvise(
+                start.wrapping_add(skipped).cast_mut().cast(),
+                length,
+                libc::MADV_HUGEPAGE,
+            )
+        };
     }
 }

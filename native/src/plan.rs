@@ -25,13 +25,21 @@ pub enum Shape {
 impl Shape {
     /// An image with one level.
     pub fn image(size: [u32; 2], channels: u32) -> Self {
-        Self::Image { size, channels, levels: 1 }
+        Self::Image {
+            size,
+            channels,
+            levels: 1,
+        }
     }
 
     /// The bytes that its values take, with no padding.
     pub fn bytes(self) -> u64 {
         match self {
-            Self::Image { size, channels, levels } => (0..levels)
+            Self::Image {
+                size,
+                channels,
+                levels,
+            } => (0..levels)
                 .map(|level| size.map(|side| u64::from((side >> level).max(1))))
                 .map(|[width, height]| width * height * u64::from(channels) * 4)
                 .sum(),
@@ -99,9 +107,15 @@ impl Algorithm {
         match self {
             Self::Blur { .. } => vec![Shape::image(size, channels)],
             Self::Distance { .. } => vec![Shape::image(size, 1)],
-            Self::Regions { .. } => [1, 2, 2, 2].map(|channels| Shape::image(size, channels)).into(),
+            Self::Regions { .. } => [1, 2, 2, 2]
+                .map(|channels| Shape::image(size, channels))
+                .into(),
             Self::Extremes { .. } => vec![Shape::image([1, 1], 2)],
-            Self::Pyramid => vec![Shape::Image { size, channels, levels: size[0].max(size[1]).max(1).ilog2() + 1 }],
+            Self::Pyramid => vec![Shape::Image {
+                size,
+                channels,
+                levels: size[0].max(size[1]).max(1).ilog2() + 1,
+            }],
             Self::Native { .. } => Vec::new(),
         }
     }

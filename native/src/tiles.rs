@@ -13,7 +13,11 @@ pub(crate) fn tiles(plane: &mut [f32], width: usize, [columns, rows]: [usize; 2]
     for (index, strip) in plane.chunks_mut(width * rows).enumerate() {
         let first = tiles.len();
         let lefts = (0..width).step_by(columns);
-        tiles.extend(lefts.map(|left| Tile { left, top: index * rows, rows: Vec::with_capacity(rows) }));
+        tiles.extend(lefts.map(|left| Tile {
+            left,
+            top: index * rows,
+            rows: Vec::with_capacity(rows),
+        }));
         for row in strip.chunks_mut(width) {
             for (tile, part) in tiles[first..].iter_mut().zip(row.chunks_mut(columns)) {
                 tile.rows.push(part);

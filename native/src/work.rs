@@ -33,7 +33,11 @@ pub struct Work {
 impl Work {
     /// What a plan calls this work.
     pub fn algorithm(&self) -> Algorithm {
-        self.node.algorithm(&self.call).unwrap_or_else(|| Algorithm::Native { name: self.name.to_string() })
+        self.node
+            .algorithm(&self.call)
+            .unwrap_or_else(|| Algorithm::Native {
+                name: self.name.to_string(),
+            })
     }
 }
 
@@ -62,6 +66,8 @@ impl PartialEq for NativeCode {
 
 impl fmt::Debug for NativeCode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("NativeCode").field(&self.work().map(|work| &work.name)).finish()
+        f.debug_tuple("NativeCode")
+            .field(&self.work().map(|work| &work.name))
+            .finish()
     }
 }

@@ -21,13 +21,18 @@ impl Chain {
     }
 
     fn owner(&self, port: &Port, key: &str) -> Option<usize> {
-        self.0.iter().position(|resolver| resolver.claims(port, key))
+        self.0
+            .iter()
+            .position(|resolver| resolver.claims(port, key))
     }
 }
 
 impl SubGraphValues for Chain {
     fn prepare(&mut self, authored: &Graph) -> Vec<Diagnostic> {
-        self.0.iter_mut().flat_map(|resolver| resolver.prepare(authored)).collect()
+        self.0
+            .iter_mut()
+            .flat_map(|resolver| resolver.prepare(authored))
+            .collect()
     }
 
     fn claims(&self, port: &Port, key: &str) -> bool {
@@ -35,10 +40,16 @@ impl SubGraphValues for Chain {
     }
 
     fn resolve(&mut self, scope: &SubGraphScope, claims: &[Claim]) -> Answers {
-        let owners: Vec<_> = claims.iter().map(|claim| self.owner(claim.port(), claim.key())).collect();
+        let owners: Vec<_> = claims
+            .iter()
+            .map(|claim| self.owner(claim.port(), claim.key()))
+            .collect();
         let mut answers = Answers::default();
         for (position, resolver) in self.0.iter_mut().enumerate() {
-            let own = claims.iter().zip(&owners).filter(|(_, owner)| **owner == Some(position));
+            let own = claims
+                .iter()
+                .zip(&owners)
+                .filter(|(_, owner)| **owner == Some(position));
             let own: Vec<Claim> = own.map(|(claim, _)| *claim).collect();
             if !own.is_empty() {
                 answers.append(resolver.resolve(scope, &own));

@@ -21,15 +21,28 @@ const MOST_COMPLAINTS: usize = 100;
 impl Expressions {
     /// Expressions that may call a host's own functions.
     pub fn new(functions: Functions) -> Self {
-        Self { functions, ..Self::default() }
+        Self {
+            functions,
+            ..Self::default()
+        }
     }
 
     fn answer(&mut self, scope: &SubGraphScope, claim: &Claim, answers: &mut Answers) {
         let (port, written) = (claim.port(), claim.value());
         let Some(text) = written.as_text() else {
-            let message = format!("`{}` takes an expression in quotes, not {}", claim.key(), written.describe());
-            let help = format!("put it in quotes, or type a plain value under the key `\"{}\"`", port.name);
-            return answers.complain(claim, Diagnostic::error(Code::BAD_EXPRESSION, message).with_help(help));
+            let message = format!(
+                "`{}` takes an expression in quotes, not {}",
+                claim.key(),
+                written.describe()
+            );
+            let help = format!(
+                "put it in quotes, or type a plain value under the key `\"{}\"`",
+                port.name
+            );
+            return answers.complain(
+                claim,
+                Diagnostic::error(Code::BAD_EXPRESSION, message).with_help(help),
+            );
         };
         let placed = |error: &expr::Error| {
             let diagnostic = Diagnostic::error(Code::new(error.code()), error.message());
@@ -63,25 +76,39 @@ impl Expressions {
         });
         match result {
             Ok(_) if unreadable => {}
-            Ok(value) => match Value::from_numbers(value.as_slice()).filter(|_| !value.value_type().is_matrix()) {
+            Ok(value) => match Value::from_numbers(value.as_slice())
+                .filter(|_| !value.value_type().is_matrix())
+            {
                 Some(value) => answers.set(&port.name, value),
                 None => {
-                    let error = Diagnostic::error(Code::WRONG_KIND, "this gives a matrix, which no port can hold");
+                    let error = Diagnostic::error(
+                        Code::WRONG_KIND,
+                        "this gives a matrix, which no port can hold",
+                    );
                     answers.complain(claim, error.with_help("multiply it by a vector"));
                 }
             },
             Err(errors) => {
                 let name_in = |error: &expr::Error| {
-                    text.get(error.span()).filter(|_| error.code() == Code::UNKNOWN_NAME.as_str())
+                    text.get(error.span())
+                        .filter(|_| error.code() == Code::UNKNOWN_NAME.as_str())
                 };
-                let is_own = |error: &&expr::Error| name_in(error).is_none_or(|name| scope.setting(name).is_none());
+                let is_own = |error: &&expr::Error| {
+                    name_in(error).is_none_or(|name| scope.setting(name).is_none())
+                };
                 for error in errors.iter().filter(is_own).take(MOST_COMPLAINTS) {
                     match name_in(error) {
                         Some(name) => {
                             self.unknown_names += 1;
-                            let inputs =
-                                if self.unknown_names > MOST_SUGGESTIONS { &[][..] } else { &scope.graph().inputs };
-                            answers.complain(claim, unknown_name(scope, name, inputs).at(placed(error).span().clone()))
+                            let inputs = if self.unknown_names > MOST_SUGGESTIONS {
+                                &[][..]
+                            } else {
+                                &scope.graph().inputs
+                            };
+                            answers.complain(
+                                claim,
+                                unknown_name(scope, name, inputs).at(placed(error).span().clone()),
+                            )
                         }
                         None => answers.complain(claim, placed(error)),
                     }
@@ -90,8 +117,12 @@ impl Expressions {
         }
         let mut reported = Vec::new();
         for (name, range) in expression.free_names().filter(|_| unreadable) {
-            let error = scope.setting(name).and_then(|setting| why_unreadable(name, setting));
-            if let Some(error) = error.filter(|_| reported.len() < MOST_COMPLAINTS && !reported.contains(&name)) {
+            let error = scope
+                .setting(name)
+                .and_then(|setting| why_unreadable(name, setting));
+            if let Some(error) =
+                error.filter(|_| reported.len() < MOST_COMPLAINTS && !reported.contains(&name))
+            {
                 reported.push(name);
                 answers.complain(claim, error.at(written.span().within_string(range)));
             }
@@ -100,22 +131,31 @@ impl Expressions {
 }
 
 fn read(setting: Setting) -> Option<expr::Value> {
-    let Setting::Constant(value) = setting else { return None };
+    let Setting::Constant(value) = setting else {
+        return None;
+    };
     expr::Value::from_slice(value.as_read().channels())
 }
 
 fn why_unreadable(name: &str, setting: Setting) -> Option<Diagnostic> {
     match setting {
         Setting::Constant(value) if read(setting).is_none() => {
-            let message = format!("`{name}` is a {}, which an expression cannot read", value.kind());
+            let message = format!(
+                "`{name}` is a {}, which an expression cannot read",
+                value.kind()
+            );
             Some(
                 Diagnostic::error(Code::WRONG_KIND, message)
                     .with_help(format!("wire it to the port instead, as `\"${name}\"`")),
             )
         }
         Setting::Image => {
-            let message = format!("an expression on a port needs `{name}` to be a constant, but here it is an image");
-            let help = format!("give `{name}` a constant, or wire it into an `expr` node, which runs per texel");
+            let message = format!(
+                "an expression on a port needs `{name}` to be a constant, but here it is an image"
+            );
+            let help = format!(
+                "give `{name}` a constant, or wire it into an `expr` node, which runs per texel"
+            );
             Some(Diagnostic::error(Code::NEEDS_CONSTANT, message).with_help(help))
         }
         _ => None,
@@ -123,7 +163,9 @@ fn why_unreadable(name: &str, setting: Setting) -> Option<Diagnostic> {
 }
 
 fn unknown_name(scope: &SubGraphScope, name: &str, inputs: &[Port]) -> Diagnostic {
-    let graph = scope.type_name().map_or("this graph".into(), |name| format!("`{name}`"));
+    let graph = scope
+        .type_name()
+        .map_or("this graph".into(), |name| format!("`{name}`"));
     let error = Diagnostic::error(Code::UNKNOWN_NAME, format!("{graph} has no input `{name}`"));
     if matches!(name, "x" | "y" | "uv") || scope.graph().nodes.contains_key(name) {
         return error
@@ -147,7 +189,9 @@ impl SubGraphValues for Expressions {
 
     fn resolve(&mut self, scope: &SubGraphScope, claims: &[Claim]) -> Answers {
         let mut answers = Answers::default();
-        claims.iter().for_each(|claim| self.answer(scope, claim, &mut answers));
+        claims
+            .iter()
+            .for_each(|claim| self.answer(scope, claim, &mut answers));
         answers
     }
 

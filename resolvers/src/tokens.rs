@@ -16,8 +16,14 @@ impl Tokens {
     /// Reads a table from a RON map, such as `{"rust": "#9c4a32", "wear": 0.5}`.
     pub fn read(source: &Arc<Source>) -> Result<Self, Vec<Diagnostic>> {
         let mut faults = Vec::new();
-        let table = Ron::read(source).map_err(|error| vec![error])?.to_map(&mut faults);
-        if faults.is_empty() { Ok(Self(table)) } else { Err(faults) }
+        let table = Ron::read(source)
+            .map_err(|error| vec![error])?
+            .to_map(&mut faults);
+        if faults.is_empty() {
+            Ok(Self(table))
+        } else {
+            Err(faults)
+        }
     }
 
     /// Adds a token, or replaces it.
@@ -28,20 +34,33 @@ impl Tokens {
 
     fn value(&self, claim: &Claim) -> Result<texgraph_graph_model::Value, Diagnostic> {
         let name = claim.value().as_name().ok_or_else(|| {
-            let message = format!("`{}` takes the name of a token, not {}", claim.key(), claim.value().describe());
+            let message = format!(
+                "`{}` takes the name of a token, not {}",
+                claim.key(),
+                claim.value().describe()
+            );
             Diagnostic::error(Code::WRONG_KIND, message)
         })?;
         let token = self.0.get(&name).ok_or_else(|| {
-            let error = Diagnostic::error(Code::UNKNOWN_NAME, format!("there is no token `{name}`"));
+            let error =
+                Diagnostic::error(Code::UNKNOWN_NAME, format!("there is no token `{name}`"));
             match self.0.is_empty() {
-                true => error.with_help("no tokens were supplied; give a table of them with `--tokens FILE`"),
+                true => error.with_help(
+                    "no tokens were supplied; give a table of them with `--tokens FILE`",
+                ),
                 false => error.with_suggestion(&name, self.0.keys()),
             }
         })?;
         // The token may suit other ports well, so the fault lies where it is used.
         claim.port().read(token).map_err(|error| {
-            let origin = token.span().source().map_or(String::new(), |_| format!(", written at {}", token.span()));
-            let moved = Diagnostic::error(error.code(), format!("{}: the token `{name}`{origin}", error.message()));
+            let origin = token
+                .span()
+                .source()
+                .map_or(String::new(), |_| format!(", written at {}", token.span()));
+            let moved = Diagnostic::error(
+                error.code(),
+                format!("{}: the token `{name}`{origin}", error.message()),
+            );
             error.help().into_iter().fold(moved, Diagnostic::with_help)
         })
     }

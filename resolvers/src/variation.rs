@@ -19,20 +19,27 @@ impl SubGraphValues for Variation {
         let mut answers = Answers::default();
         for claim in claims {
             let port = claim.port();
-            let ends =
-                claim.value().as_items().and_then(|ends| ends.iter().map(Ron::as_number).collect::<Option<Vec<_>>>());
+            let ends = claim
+                .value()
+                .as_items()
+                .and_then(|ends| ends.iter().map(Ron::as_number).collect::<Option<Vec<_>>>());
             let Some(&[start, end]) = ends.as_deref() else {
-                let message =
-                    format!("`{}` takes a range of two numbers, not {}", claim.key(), claim.value().describe());
+                let message = format!(
+                    "`{}` takes a range of two numbers, not {}",
+                    claim.key(),
+                    claim.value().describe()
+                );
                 answers.complain(
                     claim,
-                    Diagnostic::error(Code::WRONG_KIND, message).with_help("write it like `(0.1, 0.3)`"),
+                    Diagnostic::error(Code::WRONG_KIND, message)
+                        .with_help("write it like `(0.1, 0.3)`"),
                 );
                 continue;
             };
             let draw = scope.seeds().draw(&port.name);
             let (least, most) = (start.min(end).ceil(), start.max(end).floor());
-            let is_whole = matches!(port.kind, Kind::Int | Kind::Bool | Kind::Choice) && (end - start).is_finite();
+            let is_whole = matches!(port.kind, Kind::Int | Kind::Bool | Kind::Choice)
+                && (end - start).is_finite();
             let value = match is_whole && least <= most {
                 true => Value::Int((least + (most - least + 1.0) * draw).floor() as i64),
                 false => Value::Float((start + (end - start) * draw) as f32),

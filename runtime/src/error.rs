@@ -49,29 +49,47 @@ pub enum RunError {
 impl RunError {
     /// An allocation of so many bytes failed.
     pub fn memory_refused(needed: u64) -> Self {
-        Self::OutOfMemory { needed, available: None }
+        Self::OutOfMemory {
+            needed,
+            available: None,
+        }
     }
 
     /// What the user can do about it.
     pub fn help(&self) -> Option<String> {
         let help = match self {
-            Self::NoAdapter(_) if !cfg!(feature = "gpu") => "use the `cpu` back end, or build with the `gpu` feature",
+            Self::NoAdapter(_) if !cfg!(feature = "gpu") => {
+                "use the `cpu` back end, or build with the `gpu` feature"
+            }
             Self::NoAdapter(_) if cfg!(target_os = "linux") => {
                 "use the `cpu` back end, which needs no driver, or install a Vulkan driver \
                  (on Debian and Ubuntu, the packages mesa-vulkan-drivers and libvulkan1)"
             }
-            Self::NoAdapter(_) => "use the `cpu` back end, which needs no driver, or install your GPU's driver",
-            Self::OutOfMemory { .. } => "bake at a smaller size, or ask for fewer outputs at a time",
-            Self::NoThread(_) => "raise the limit on this process's memory, or on its number of threads",
+            Self::NoAdapter(_) => {
+                "use the `cpu` back end, which needs no driver, or install your GPU's driver"
+            }
+            Self::OutOfMemory { .. } => {
+                "bake at a smaller size, or ask for fewer outputs at a time"
+            }
+            Self::NoThread(_) => {
+                "raise the limit on this process's memory, or on its number of threads"
+            }
             Self::Device(_) => "use the `cpu` back end, or `auto`, which falls back to it",
-            Self::EndlessLoop { .. } => "check that the loop's condition becomes false for every texel",
-            Self::Kernel { .. } | Self::Picture { .. } | Self::Cancelled | Self::Replan => return None,
+            Self::EndlessLoop { .. } => {
+                "check that the loop's condition becomes false for every texel"
+            }
+            Self::Kernel { .. } | Self::Picture { .. } | Self::Cancelled | Self::Replan => {
+                return None;
+            }
         };
         Some(help.into())
     }
 
     pub(crate) fn malformed(problem: impl fmt::Display) -> Self {
-        Self::Kernel { node: None, message: format!("the plan is malformed: {problem}") }
+        Self::Kernel {
+            node: None,
+            message: format!("the plan is malformed: {problem}"),
+        }
     }
 }
 
@@ -79,16 +97,27 @@ impl fmt::Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoAdapter(reason) => write!(f, "no GPU adapter can be used: {reason}"),
-            Self::OutOfMemory { needed, available: Some(available) } => {
-                write!(f, "this needs {} of memory, but only {} is available", Bytes(*needed), Bytes(*available))
+            Self::OutOfMemory {
+                needed,
+                available: Some(available),
+            } => {
+                write!(
+                    f,
+                    "this needs {} of memory, but only {} is available",
+                    Bytes(*needed),
+                    Bytes(*available)
+                )
             }
-            Self::OutOfMemory { needed, available: None } => {
+            Self::OutOfMemory {
+                needed,
+                available: None,
+            } => {
                 write!(f, "memory ran out while asking for {}", Bytes(*needed))
             }
             Self::NoThread(reason) => write!(f, "a thread cannot be started: {reason}"),
-            Self::Device(message) | Self::Kernel { message, .. } | Self::Picture { message, .. } => {
-                f.write_str(message)
-            }
+            Self::Device(message)
+            | Self::Kernel { message, .. }
+            | Self::Picture { message, .. } => f.write_str(message),
             Self::EndlessLoop { .. } => f.write_str("a loop in this kernel does not end"),
             Self::Cancelled => f.write_str("the work was cancelled"),
             Self::Replan => f.write_str("images that the plan counts on are no longer stored"),
@@ -103,7 +132,10 @@ pub(crate) struct Bytes(pub(crate) u64);
 
 impl fmt::Display for Bytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match [("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)].into_iter().find(|(_, unit)| self.0 >= *unit) {
+        match [("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)]
+            .into_iter()
+            .find(|(_, unit)| self.0 >= *unit)
+        {
             Some((name, unit)) => write!(f, "{:.1} {name}", self.0 as f64 / unit as f64),
             None => write!(f, "{} bytes", self.0),
         }

@@ -26,7 +26,10 @@ pub struct Job {
 impl Job {
     /// The images, in the order of the plan's outputs. There are none until the job has finished.
     pub fn outputs(&self) -> Vec<Texels> {
-        self.outcome.clone().and_then(Result::ok).unwrap_or_default()
+        self.outcome
+            .clone()
+            .and_then(Result::ok)
+            .unwrap_or_default()
     }
 
     /// The image that a resource of the plan holds between two steps, if it holds one.
@@ -46,7 +49,11 @@ impl Job {
 
     /// Where this job runs, which is not the runtime's back end if it fell back.
     pub fn backend(&self) -> Backend {
-        if self.is_on_gpu { Backend::Gpu } else { Backend::Cpu }
+        if self.is_on_gpu {
+            Backend::Gpu
+        } else {
+            Backend::Cpu
+        }
     }
 }
 
@@ -57,7 +64,11 @@ pub(crate) struct Images(pub(crate) Vec<Option<Texels>>);
 impl Images {
     pub(crate) fn get(&self, resource: usize) -> Result<&Texels, RunError> {
         let texels = self.0.get(resource).and_then(Option::as_ref);
-        texels.ok_or_else(|| RunError::malformed(format_args!("resource {resource} is read while it holds no image")))
+        texels.ok_or_else(|| {
+            RunError::malformed(format_args!(
+                "resource {resource} is read while it holds no image"
+            ))
+        })
     }
 
     /// The mip levels of an image that the CPU is to read.
@@ -73,27 +84,46 @@ impl Images {
 pub(crate) fn validate(plan: &TexturePlan) -> Result<(), RunError> {
     for (index, resource) in plan.resources.iter().enumerate() {
         let is_possible = match resource.shape {
-            Shape::Image { size, channels, levels } => is_possible_image(size, channels, levels),
+            Shape::Image {
+                size,
+                channels,
+                levels,
+            } => is_possible_image(size, channels, levels),
             Shape::Buffer { words } => (1..1 << 48).contains(&words),
             _ => false,
         };
         if !is_possible {
-            return Err(RunError::malformed(format_args!("resource {index} has the shape {:?}", resource.shape)));
+            return Err(RunError::malformed(format_args!(
+                "resource {index} has the shape {:?}",
+                resource.shape
+            )));
         }
     }
     for (index, step) in plan.steps.iter().enumerate() {
         let writes = step.writes.iter().map(|write| &write.resource);
-        if step.reads.iter().chain(writes).chain(&step.releases).any(|&resource| resource >= plan.resources.len())
-            || step.dispatches.iter().any(|dispatch| dispatch.shader >= plan.shaders.len())
+        if step
+            .reads
+            .iter()
+            .chain(writes)
+            .chain(&step.releases)
+            .any(|&resource| resource >= plan.resources.len())
+            || step
+                .dispatches
+                .iter()
+                .any(|dispatch| dispatch.shader >= plan.shaders.len())
         {
-            return Err(RunError::malformed(format_args!("step {index} names a resource or shader that is missing")));
+            return Err(RunError::malformed(format_args!(
+                "step {index} names a resource or shader that is missing"
+            )));
         }
     }
     Ok(())
 }
 
 pub(crate) fn is_possible_image(size: [u32; 2], channels: u32, levels: u32) -> bool {
-    size.iter().all(|side| (1..=1 << 24).contains(side)) && (1..=4).contains(&channels) && (1..=25).contains(&levels)
+    size.iter().all(|side| (1..=1 << 24).contains(side))
+        && (1..=4).contains(&channels)
+        && (1..=25).contains(&levels)
 }
 
 /// The work that a job did.

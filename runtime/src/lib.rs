@@ -51,5 +51,7 @@ pub use wgpu;
 
 /// Locks a mutex even if a thread panicked with it. Ours guard caches and pools, which are valid at every moment.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -20,7 +20,13 @@ struct Entry<V> {
 
 impl<V: Clone> Lru<V> {
     pub(crate) fn new(budget: u64) -> Self {
-        Self { entries: HashMap::new(), by_last_use: BTreeMap::new(), clock: 0, weight: 0, budget }
+        Self {
+            entries: HashMap::new(),
+            by_last_use: BTreeMap::new(),
+            clock: 0,
+            weight: 0,
+            budget,
+        }
     }
 
     pub(crate) fn get(&mut self, key: Key) -> Option<V> {
@@ -40,7 +46,14 @@ impl<V: Clone> Lru<V> {
         let evicted = self.shrink_to(self.budget - weight);
         self.clock += 1;
         self.weight += weight;
-        self.entries.insert(key, Entry { value, weight, last_use: self.clock });
+        self.entries.insert(
+            key,
+            Entry {
+                value,
+                weight,
+                last_use: self.clock,
+            },
+        );
         self.by_last_use.insert(self.clock, key);
         evicted
     }
@@ -48,7 +61,10 @@ impl<V: Clone> Lru<V> {
     pub(crate) fn shrink_to(&mut self, weight: u64) -> Vec<V> {
         let mut evicted = Vec::new();
         while self.weight > weight
-            && let Some(entry) = self.by_last_use.pop_first().and_then(|(_, key)| self.entries.remove(&key))
+            && let Some(entry) = self
+                .by_last_use
+                .pop_first()
+                .and_then(|(_, key)| self.entries.remove(&key))
         {
             self.weight -= entry.weight;
             evicted.push(entry.value);

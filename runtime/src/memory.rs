@@ -17,9 +17,13 @@ pub(crate) const HEADROOM: u64 = 16 << 20;
 /// assert_eq!(texgraph_runtime::peak_memory(&Default::default()), 0);
 /// ```
 pub fn peak_memory(plan: &TexturePlan) -> u64 {
-    let pool = planes_needed(plan).into_iter().map(|(length, count)| (length as u64).saturating_mul(4 * count as u64));
+    let pool = planes_needed(plan)
+        .into_iter()
+        .map(|(length, count)| (length as u64).saturating_mul(4 * count as u64));
     let scratch = plan.steps.iter().map(|step| step.scratch_bytes);
-    pool.chain(scratch.max()).chain([peak_picture_bytes(plan)]).fold(given_bytes(plan), u64::saturating_add)
+    pool.chain(scratch.max())
+        .chain([peak_picture_bytes(plan)])
+        .fold(given_bytes(plan), u64::saturating_add)
 }
 
 /// The most bytes of pictures that are held at once.
@@ -31,7 +35,11 @@ pub(crate) fn peak_picture_bytes(plan: &TexturePlan) -> u64 {
     let mut held = HashMap::new();
     let mut most = 0;
     for step in &plan.steps {
-        held.extend(step.reads.iter().filter_map(|&resource| Some((resource, picture_bytes(resource)?))));
+        held.extend(
+            step.reads
+                .iter()
+                .filter_map(|&resource| Some((resource, picture_bytes(resource)?))),
+        );
         most = most.max(held.values().copied().fold(0, u64::saturating_add));
         for resource in &step.releases {
             held.remove(resource);
@@ -46,23 +54,41 @@ pub(crate) fn given_bytes(plan: &TexturePlan) -> u64 {
         .resources
         .iter()
         .filter(|resource| !matches!(resource.contents, Contents::Computed | Contents::Picture(_)));
-    given.map(|resource| resource.shape.bytes()).fold(0, u64::saturating_add)
+    given
+        .map(|resource| resource.shape.bytes())
+        .fold(0, u64::saturating_add)
 }
 
 /// For each length of plane, the most that the plan's steps have written and not yet released.
 pub(crate) fn planes_needed(plan: &TexturePlan) -> HashMap<usize, usize> {
-    let planes = |resource: usize| match plan.resources.get(resource).map(|resource| resource.shape) {
-        Some(Shape::Image { size, channels, levels }) => {
-            (0..levels.min(32)).map(|level| (area(level_size(size, level)), channels as usize)).collect()
-        }
+    let planes = |resource: usize| match plan.resources.get(resource).map(|resource| resource.shape)
+    {
+        Some(Shape::Image {
+            size,
+            channels,
+            levels,
+        }) => (0..levels.min(32))
+            .map(|level| (area(level_size(size, level)), channels as usize))
+            .collect(),
         _ => Vec::new(),
     };
-    let (mut live, mut most) = (HashMap::<usize, usize>::new(), HashMap::<usize, usize>::new());
+    let (mut live, mut most) = (
+        HashMap::<usize, usize>::new(),
+        HashMap::<usize, usize>::new(),
+    );
     let mut held = HashMap::new();
     for step in &plan.steps {
         // A fused pass writes over the images that it has spent, so those count as released before it.
-        let (spent, others): (Vec<_>, Vec<_>) = step.releases.iter().partition(|&&resource| is_spent(step, resource));
-        release(&mut live, spent.into_iter().filter_map(|resource| held.remove(resource)));
+        let (spent, others): (Vec<_>, Vec<_>) = step
+            .releases
+            .iter()
+            .partition(|&&resource| is_spent(step, resource));
+        release(
+            &mut live,
+            spent
+                .into_iter()
+                .filter_map(|resource| held.remove(resource)),
+        );
         for write in &step.writes {
             for (length, count) in planes(write.resource) {
                 let live = live.entry(length).or_default();
@@ -75,7 +101,12 @@ pub(crate) fn planes_needed(plan: &TexturePlan) -> HashMap<usize, usize> {
                 held.insert(write.resource, planes(write.resource));
             }
         }
-        release(&mut live, others.into_iter().filter_map(|resource| held.remove(resource)));
+        release(
+            &mut live,
+            others
+                .into_iter()
+                .filter_map(|resource| held.remove(resource)),
+        );
     }
     most
 }
@@ -97,22 +128,39 @@ pub(crate) fn has_room_for_thread(stack: usize) -> bool {
 
 /// What the process's own limits leave, if it has any. Unlike other bounds, they count pages that are never touched.
 pub(crate) fn mappable() -> Option<u64> {
-    if cfg!(target_os = "linux") { mappable_by(&|path| std::fs::read_to_string(path).ok()) } else { None }
+    if cfg!(target_os = "linux") {
+        mappable_by(&|path| std::fs::read_to_string(path).ok())
+    } else {
+        None
+    }
 }
 
 fn mappable_by(read: &dyn Fn(&str) -> Option<String>) -> Option<u64> {
     let limits = read("/proc/self/limits")?;
     let left = |(limit, usage)| {
         let limit = number_after(&limits, limit)?;
-        let used = read("/proc/self/status").and_then(|status| number_after(&status, usage)).unwrap_or(0);
+        let used = read("/proc/self/status")
+            .and_then(|status| number_after(&status, usage))
+            .unwrap_or(0);
         Some(limit.saturating_sub(used * 1024))
     };
-    [("Max address space", "VmSize:"), ("Max data size", "VmData:")].into_iter().filter_map(left).min()
+    [
+        ("Max address space", "VmSize:"),
+        ("Max data size", "VmData:"),
+    ]
+    .into_iter()
+    .filter_map(left)
+    .min()
 }
 
 /// A limit that is not set reads `max` or `unlimited`, and so gives `None`.
 fn number_after(text: &str, label: &str) -> Option<u64> {
-    text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
+    text.lines()
+        .find_map(|line| line.strip_prefix(label))?
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()
 }
 
 /// The bytes that this process can still have, if that is known.
@@ -136,20 +184,33 @@ fn available_by(read: &dyn Fn(&str) -> Option<String>) -> Option<u64> {
     let system = number("/proc/meminfo", "MemAvailable:").map(|free| (free + swap) * 1024);
     let mut bounds = vec![system, mappable_by(read)];
     for line in read("/proc/self/cgroup").unwrap_or_default().lines() {
-        let (root, group, [limit, usage, prefix]) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
-            [_, "", group] => ("/sys/fs/cgroup", group, ["memory.max", "memory.current", ""]),
-            [_, "memory", group] => {
-                ("/sys/fs/cgroup/memory", group, ["memory.limit_in_bytes", "memory.usage_in_bytes", "total_"])
-            }
+        let (root, group, [limit, usage, prefix]) = match line.splitn(3, ':').collect::<Vec<_>>()[..]
+        {
+            [_, "", group] => (
+                "/sys/fs/cgroup",
+                group,
+                ["memory.max", "memory.current", ""],
+            ),
+            [_, "memory", group] => (
+                "/sys/fs/cgroup/memory",
+                group,
+                ["memory.limit_in_bytes", "memory.usage_in_bytes", "total_"],
+            ),
             _ => continue,
         };
         for group in std::path::Path::new(group).ancestors() {
-            let field = |file: &str, label: &str| number(&format!("{root}{}/{file}", group.display()), label);
+            let field = |file: &str, label: &str| {
+                number(&format!("{root}{}/{file}", group.display()), label)
+            };
             bounds.push(field(limit, "").map(|limit| {
                 // Cached files count as used, but the kernel drops them to make room.
-                let files =
-                    ["active_file ", "inactive_file "].map(|kind| field("memory.stat", &format!("{prefix}{kind}")));
-                limit.saturating_sub(field(usage, "").unwrap_or(0).saturating_sub(files.into_iter().flatten().sum()))
+                let files = ["active_file ", "inactive_file "]
+                    .map(|kind| field("memory.stat", &format!("{prefix}{kind}")));
+                limit.saturating_sub(
+                    field(usage, "")
+                        .unwrap_or(0)
+                        .saturating_sub(files.into_iter().flatten().sum()),
+                )
             }));
         }
     }
@@ -161,25 +222,58 @@ mod tests {
     use super::*;
 
     fn check(files: &[(&str, &str)]) -> Option<u64> {
-        available_by(&|path| files.iter().find(|(name, _)| *name == path).map(|(_, text)| text.to_string()))
+        available_by(&|path| {
+            files
+                .iter()
+                .find(|(name, _)| *name == path)
+                .map(|(_, text)| text.to_string())
+        })
     }
 
     #[test]
     fn the_tightest_bound_wins() {
-        let system = ("/proc/meminfo", "MemTotal: 900 kB\nMemAvailable:   90 kB\nSwapFree: 10 kB");
+        let system = (
+            "/proc/meminfo",
+            "MemTotal: 900 kB\nMemAvailable:   90 kB\nSwapFree: 10 kB",
+        );
         assert_eq!(check(&[]), None);
-        assert_eq!(check(&[system, ("/proc/self/limits", "Max address space  unlimited  unlimited")]), Some(102_400));
+        assert_eq!(
+            check(&[
+                system,
+                (
+                    "/proc/self/limits",
+                    "Max address space  unlimited  unlimited"
+                )
+            ]),
+            Some(102_400)
+        );
         let limits = ("/proc/self/limits", "Max address space  5000  6000  bytes");
-        assert_eq!(check(&[system, limits, ("/proc/self/status", "VmSize:\t 1 kB")]), Some(3976));
-        let limits = ("/proc/self/limits", "Max data size  4000  4000  bytes\nMax address space  9000  9000  bytes");
-        assert_eq!(check(&[system, limits, ("/proc/self/status", "VmSize:\t 3 kB\nVmData:\t 2 kB")]), Some(1952));
+        assert_eq!(
+            check(&[system, limits, ("/proc/self/status", "VmSize:\t 1 kB")]),
+            Some(3976)
+        );
+        let limits = (
+            "/proc/self/limits",
+            "Max data size  4000  4000  bytes\nMax address space  9000  9000  bytes",
+        );
+        assert_eq!(
+            check(&[
+                system,
+                limits,
+                ("/proc/self/status", "VmSize:\t 3 kB\nVmData:\t 2 kB")
+            ]),
+            Some(1952)
+        );
         let groups = [
             system,
             ("/proc/self/cgroup", "0::/farm/job"),
             ("/sys/fs/cgroup/farm/job/memory.max", "max"),
             ("/sys/fs/cgroup/farm/memory.max", "8000"),
             ("/sys/fs/cgroup/farm/memory.current", "7000"),
-            ("/sys/fs/cgroup/farm/memory.stat", "anon 4000\ninactive_file 2000\nactive_file 1000"),
+            (
+                "/sys/fs/cgroup/farm/memory.stat",
+                "anon 4000\ninactive_file 2000\nactive_file 1000",
+            ),
         ];
         assert_eq!(check(&groups), Some(4000));
     }

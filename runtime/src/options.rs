@@ -92,13 +92,19 @@ pub struct RuntimeOptions {
 impl RuntimeOptions {
     /// Chooses the back end. The default is the CPU, or [`Backend::Auto`] once the host has given a device.
     pub fn backend(self, backend: Backend) -> Self {
-        Self { backend: Some(backend), ..self }
+        Self {
+            backend: Some(backend),
+            ..self
+        }
     }
 
     /// Shares the host's device, so that it can draw the results. Its error handlers are left as they are.
     #[cfg(feature = "gpu")]
     pub fn device(self, device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { device: Some((device, queue)), ..self }
+        Self {
+            device: Some((device, queue)),
+            ..self
+        }
     }
 
     /// Sets the number of worker threads. The default, 0, is one per core.
@@ -108,23 +114,35 @@ impl RuntimeOptions {
 
     /// Chooses the CPU's instructions. If the processor lacks them, it uses the best that it has.
     pub fn instruction_set(self, instruction_set: InstructionSet) -> Self {
-        Self { instruction_set, ..self }
+        Self {
+            instruction_set,
+            ..self
+        }
     }
 
     /// Refuses a job that needs more bytes of main memory than this. The default is what the system, the control
     /// group and the limits on address space and data leave when the job starts.
     pub fn memory_limit(self, bytes: u64) -> Self {
-        Self { memory_limit: Some(bytes), ..self }
+        Self {
+            memory_limit: Some(bytes),
+            ..self
+        }
     }
 
     /// Sets the budget for images and decoded pictures kept between jobs. A GPU's results are on the device. The default is 512 MiB,
     /// and 0 keeps none.
     pub fn memory_cache(self, bytes: u64) -> Self {
-        Self { memory_cache: Some(bytes), ..self }
+        Self {
+            memory_cache: Some(bytes),
+            ..self
+        }
     }
 
     /// Keeps costly images between processes too. By default nothing is written to disk.
     pub fn disk_cache(self, cache: DiskCache) -> Self {
-        Self { disk_cache: Some(cache), ..self }
+        Self {
+            disk_cache: Some(cache),
+            ..self
+        }
     }
 }

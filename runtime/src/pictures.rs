@@ -39,7 +39,10 @@ impl LazyPicture for Arc<Image> {
 }
 
 /// The pictures among some resources, as pairs of the resource and its position in the plan's list of pictures.
-fn pictures_among(plan: &TexturePlan, resources: impl IntoIterator<Item = usize>) -> Vec<(usize, usize)> {
+fn pictures_among(
+    plan: &TexturePlan,
+    resources: impl IntoIterator<Item = usize>,
+) -> Vec<(usize, usize)> {
     let picture = |resource: usize| match plan.resources.get(resource)?.contents {
         Contents::Picture(position) => Some((resource, position)),
         _ => None,
@@ -52,7 +55,10 @@ impl Job {
     pub(crate) fn loading_bytes(&self) -> u64 {
         let of_step = |step: &Step| {
             let pictures = pictures_among(&self.plan, step.reads.iter().copied());
-            pictures.iter().map(|&(_, position)| self.pictures[position].working_bytes()).sum()
+            pictures
+                .iter()
+                .map(|&(_, position)| self.pictures[position].working_bytes())
+                .sum()
         };
         self.plan.steps.iter().map(of_step).max().unwrap_or(0)
     }
@@ -69,7 +75,9 @@ impl Runtime {
         for (resource, position) in pictures_among(&job.plan, resources) {
             let picture = job.pictures[position].clone();
             let held = &mut job.images.0[resource];
-            *held = held.take().or_else(|| self.cache.remembered(picture.key()?));
+            *held = held
+                .take()
+                .or_else(|| self.cache.remembered(picture.key()?));
             if held.is_none() {
                 missing.push((resource, picture));
             }
@@ -79,7 +87,10 @@ impl Runtime {
         }
 
         let mut needed = 0;
-        for (resource, picture) in missing.iter().filter(|(_, picture)| picture.key().is_some()) {
+        for (resource, picture) in missing
+            .iter()
+            .filter(|(_, picture)| picture.key().is_some())
+        {
             let shape = job.plan.resources[*resource].shape;
             needed += shape.bytes() + picture.working_bytes();
             // A picture's planes end up in the pool, so they must displace as many, or the pool would only grow.
@@ -89,10 +100,18 @@ impl Runtime {
         }
         // Decoders abort when an allocation fails, so they start only when there is room.
         self.make_room(needed, 0)?;
-        let images: Vec<_> = self.install(|| missing.par_iter().map(|(_, picture)| picture.load()).collect());
+        let images: Vec<_> = self.install(|| {
+            missing
+                .par_iter()
+                .map(|(_, picture)| picture.load())
+                .collect()
+        });
         for ((resource, picture), image) in missing.into_iter().zip(images) {
             let texels = Texels::from(image?);
-            if let Some(key) = picture.key().filter(|&key| self.is_worth_keeping(job, key, &texels)) {
+            if let Some(key) = picture
+                .key()
+                .filter(|&key| self.is_worth_keeping(job, key, &texels))
+            {
                 self.cache.insert(key, &texels);
             }
             job.images.0[resource] = Some(texels);
@@ -105,9 +124,16 @@ impl Runtime {
         let was_loaded_before = loaded_before.get(key).is_some();
         loaded_before.insert(key, (), 1);
         let pictures = pictures_among(&job.plan, 0..job.plan.resources.len());
-        let total: u64 = pictures.iter().map(|&(resource, _)| job.plan.resources[resource].shape.bytes()).sum();
+        let total: u64 = pictures
+            .iter()
+            .map(|&(resource, _)| job.plan.resources[resource].shape.bytes())
+            .sum();
         // The job's estimate does not count what the cache holds on to.
-        let has_room = || memory::has_room_for(memory::peak_memory(&job.plan).saturating_add(texels.shape().bytes()));
+        let has_room = || {
+            memory::has_room_for(
+                memory::peak_memory(&job.plan).saturating_add(texels.shape().bytes()),
+            )
+        };
         (was_loaded_before || total <= ALWAYS_KEPT_BYTES) && has_room()
     }
 }

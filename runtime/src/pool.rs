@@ -11,7 +11,10 @@ pub(crate) struct Pool<K, V> {
 
 impl<K, V> Default for Pool<K, V> {
     fn default() -> Self {
-        Self { allowance: HashMap::new(), spare: HashMap::new() }
+        Self {
+            allowance: HashMap::new(),
+            spare: HashMap::new(),
+        }
     }
 }
 
@@ -40,6 +43,9 @@ impl<K: Eq + Hash, V> Pool<K, V> {
 
     /// The kinds of which there is at least one to take.
     pub(crate) fn kinds(&self) -> impl Iterator<Item = &K> {
-        self.spare.iter().filter(|(_, values)| !values.is_empty()).map(|(kind, _)| kind)
+        self.spare
+            .iter()
+            .filter(|(_, values)| !values.is_empty())
+            .map(|(kind, _)| kind)
     }
 }

@@ -6,7 +6,9 @@ use crate::gpu::Gpu;
 use crate::job::{Images, validate};
 use crate::lru::Lru;
 use crate::texels::Place;
-use crate::{Backend, Job, LazyPicture, Progress, RunError, RuntimeOptions, Stats, Texels, lock, memory};
+use crate::{
+    Backend, Job, LazyPicture, Progress, RunError, RuntimeOptions, Stats, Texels, lock, memory,
+};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use texgraph_compiler::{Contents, Key, Resource, Shape, Step, TexturePlan, build_key};
@@ -34,12 +36,19 @@ impl Runtime {
     /// Makes a runtime. It is cheap: the threads and the device are started when they are first needed.
     pub fn new(options: RuntimeOptions) -> Self {
         Self {
-            backend: options.backend.unwrap_or(if options.device.is_some() { Backend::Auto } else { Backend::Cpu }),
+            backend: options.backend.unwrap_or(if options.device.is_some() {
+                Backend::Auto
+            } else {
+                Backend::Cpu
+            }),
             cpu: Cpu::new(options.threads, options.instruction_set),
             gpu: OnceLock::new(),
             is_gpu_abandoned: AtomicBool::new(false),
             pending_note: Mutex::default(),
-            cache: Cache::new(options.memory_cache.unwrap_or(512 << 20), options.disk_cache.clone()),
+            cache: Cache::new(
+                options.memory_cache.unwrap_or(512 << 20),
+                options.disk_cache.clone(),
+            ),
             pictures_loaded: Mutex::new(Lru::new(PICTURES_REMEMBERED)),
             build: OnceLock::new(),
             options,
@@ -48,7 +57,11 @@ impl Runtime {
 
     /// Where jobs run, which is never `Auto`.
     pub fn backend(&self) -> Backend {
-        if self.backend == Backend::Gpu || matches!(self.gpu(), Ok(Some(_))) { Backend::Gpu } else { Backend::Cpu }
+        if self.backend == Backend::Gpu || matches!(self.gpu(), Ok(Some(_))) {
+            Backend::Gpu
+        } else {
+            Backend::Cpu
+        }
     }
 
     /// The name of the GPU in use, if there is one.
@@ -65,8 +78,17 @@ impl Runtime {
                 build_key().as_bytes(),
             ])
         });
-        let adapter = self.gpu().ok().flatten().map(Gpu::description).unwrap_or_default();
-        Key::of(&[build.as_bytes(), self.backend().name().as_bytes(), adapter.as_bytes()])
+        let adapter = self
+            .gpu()
+            .ok()
+            .flatten()
+            .map(Gpu::description)
+            .unwrap_or_default();
+        Key::of(&[
+            build.as_bytes(),
+            self.backend().name().as_bytes(),
+            adapter.as_bytes(),
+        ])
     }
 
     /// Whether a plan may count on an image. If so, it has been loaded and is held until the next job starts.
@@ -91,7 +113,9 @@ impl Runtime {
         pictures: Vec<Arc<Image>>,
         progress: Progress,
     ) -> Result<Job, RunError> {
-        let pictures = pictures.into_iter().map(|image| Arc::new(image) as Arc<dyn LazyPicture>);
+        let pictures = pictures
+            .into_iter()
+            .map(|image| Arc::new(image) as Arc<dyn LazyPicture>);
         self.start_lazily(plan, pictures.collect(), progress)
     }
 
@@ -104,7 +128,11 @@ impl Runtime {
     ) -> Result<Job, RunError> {
         validate(&plan)?;
         let gpu = self.gpu()?;
-        let given: Result<_, _> = plan.resources.iter().map(|resource| self.given(resource, pictures.len())).collect();
+        let given: Result<_, _> = plan
+            .resources
+            .iter()
+            .map(|resource| self.given(resource, pictures.len()))
+            .collect();
         self.cache.unpin_all();
         let given = Images(given?);
         progress.set_fraction(0.0);
@@ -124,7 +152,9 @@ impl Runtime {
         match gpu {
             Some(gpu) => gpu
                 .prepare(&job.plan)
-                .and_then(|main_memory| self.make_room(main_memory.saturating_add(job.loading_bytes()), 0))
+                .and_then(|main_memory| {
+                    self.make_room(main_memory.saturating_add(job.loading_bytes()), 0)
+                })
                 .or_else(|error| self.fall_back(&mut job, error))?,
             None => self.make_room_on_cpu(&job)?,
         }
@@ -139,15 +169,27 @@ impl Runtime {
         {
             job.outcome = Some(Err(error));
         }
-        let Some(outcome) = &job.outcome else { return Ok(false) };
+        let Some(outcome) = &job.outcome else {
+            return Ok(false);
+        };
         job.given = Images::default();
-        job.images.0.drain(..).flatten().for_each(|texels| self.release(texels));
+        job.images
+            .0
+            .drain(..)
+            .flatten()
+            .for_each(|texels| self.release(texels));
         outcome.as_ref().map(|_| true).map_err(RunError::clone)
     }
 
     /// An image's values, fetched from the GPU if they are there.
     pub fn read(&self, texels: &Texels) -> Result<Arc<Image>, RunError> {
-        self.read_level(texels, 0).map_err(|error| if self.abandon_lost_gpu() { RunError::Replan } else { error })
+        self.read_level(texels, 0).map_err(|error| {
+            if self.abandon_lost_gpu() {
+                RunError::Replan
+            } else {
+                error
+            }
+        })
     }
 
     /// Makes a filterable texture from rows of RGBA bytes, in a format such as `Rgba8Unorm` or `Rgba8UnormSrgb`.
@@ -158,7 +200,9 @@ impl Runtime {
         bytes: &[u8],
         format: wgpu::TextureFormat,
     ) -> Result<wgpu::Texture, RunError> {
-        let gpu = self.gpu()?.ok_or_else(|| RunError::NoAdapter("this runtime is on the CPU".into()))?;
+        let gpu = self
+            .gpu()?
+            .ok_or_else(|| RunError::NoAdapter("this runtime is on the CPU".into()))?;
         gpu.upload_rgba8(size, bytes, format)
     }
 
@@ -191,7 +235,10 @@ impl Runtime {
         if self.backend == Backend::Cpu || self.is_gpu_abandoned.load(Relaxed) {
             return Ok(None);
         }
-        match self.gpu.get_or_init(|| Gpu::open(self.backend, self.options.device.clone())) {
+        match self
+            .gpu
+            .get_or_init(|| Gpu::open(self.backend, self.options.device.clone()))
+        {
             Ok(gpu) => Ok(Some(gpu)),
             Err(_) if self.backend == Backend::Auto => Ok(None),
             Err(error) => Err(error.clone()),
@@ -201,18 +248,30 @@ impl Runtime {
     fn given(&self, resource: &Resource, pictures: usize) -> Result<Option<Texels>, RunError> {
         let texels = match (&resource.contents, resource.shape) {
             (Contents::Computed, _) => return Ok(None),
-            (Contents::Stored(key), _) => {
-                self.cache.get(*key, &|| self.identity(), &self.cpu).ok_or(RunError::Replan)?
-            }
+            (Contents::Stored(key), _) => self
+                .cache
+                .get(*key, &|| self.identity(), &self.cpu)
+                .ok_or(RunError::Replan)?,
             (Contents::Picture(index), _) if *index < pictures => return Ok(None),
             (Contents::Picture(index), _) => {
-                return Err(RunError::malformed(format_args!("picture {index} was not supplied")));
+                return Err(RunError::malformed(format_args!(
+                    "picture {index} was not supplied"
+                )));
             }
-            (Contents::Constant(texel), Shape::Image { channels, .. }) => {
-                crate::cpu::image([1, 1], texel.iter().take(channels as usize).map(|&value| vec![value]).collect())?
-                    .into()
+            (Contents::Constant(texel), Shape::Image { channels, .. }) => crate::cpu::image(
+                [1, 1],
+                texel
+                    .iter()
+                    .take(channels as usize)
+                    .map(|&value| vec![value])
+                    .collect(),
+            )?
+            .into(),
+            (contents, shape) => {
+                return Err(RunError::malformed(format_args!(
+                    "{shape:?} cannot hold {contents:?}"
+                )));
             }
-            (contents, shape) => return Err(RunError::malformed(format_args!("{shape:?} cannot hold {contents:?}"))),
         };
         Ok(Some(texels))
     }
@@ -227,7 +286,10 @@ impl Runtime {
     /// Checks that there is main memory for `needed` bytes, of which `resident` are already taken.
     pub(crate) fn make_room(&self, needed: u64, resident: u64) -> Result<(), RunError> {
         match self.options.memory_limit {
-            Some(limit) if limit < needed => Err(RunError::OutOfMemory { needed, available: Some(limit) }),
+            Some(limit) if limit < needed => Err(RunError::OutOfMemory {
+                needed,
+                available: Some(limit),
+            }),
             Some(_) => Ok(()),
             None => self.make_room_in_system(needed, resident),
         }
@@ -240,7 +302,10 @@ impl Runtime {
         }
         self.cache.forget_images();
         self.cpu.free_spare_planes();
-        let available = memory::available().map(|left| left.saturating_add(resident).saturating_sub(memory::HEADROOM));
+        let available = memory::available().map(|left| {
+            left.saturating_add(resident)
+                .saturating_sub(memory::HEADROOM)
+        });
         match available {
             Some(bytes) if bytes < needed => Err(RunError::OutOfMemory { needed, available }),
             _ => Ok(()),
@@ -252,7 +317,10 @@ impl Runtime {
             return Err(RunError::Cancelled);
         }
         let gpu = match job.is_on_gpu {
-            true => Some(self.gpu()?.ok_or_else(|| RunError::Device("the GPU was lost".into()))?),
+            true => Some(
+                self.gpu()?
+                    .ok_or_else(|| RunError::Device("the GPU was lost".into()))?,
+            ),
             false => None,
         };
         let plan = job.plan.clone();
@@ -261,25 +329,36 @@ impl Runtime {
             let written = match gpu {
                 Some(_) if step.dispatches.is_empty() => self.run_through_memory(step, job)?,
                 Some(gpu) => gpu.run(&plan, step, &mut job.images, &mut job.stats)?,
-                None => self.cpu.run(&plan, step, &mut job.images, &job.progress, &mut job.stats)?,
+                None => {
+                    self.cpu
+                        .run(&plan, step, &mut job.images, &job.progress, &mut job.stats)?
+                }
             };
             self.keep(&plan, step, &written)?;
             for (write, texels) in step.writes.iter().zip(written) {
                 job.images.0[write.resource] = Some(texels);
             }
-            for texels in step.releases.iter().filter_map(|&resource| job.images.0[resource].take()) {
+            for texels in step
+                .releases
+                .iter()
+                .filter_map(|&resource| job.images.0[resource].take())
+            {
                 self.release(texels);
             }
             job.next_step += 1;
             job.stats.passes_run += 1;
-            job.progress.set_fraction(job.next_step as f32 / plan.steps.len() as f32);
+            job.progress
+                .set_fraction(job.next_step as f32 / plan.steps.len() as f32);
         }
         if job.next_step == plan.steps.len() {
             self.load_pictures(job, plan.outputs.iter().map(|output| output.resource))?;
             if let Some(gpu) = gpu {
                 gpu.finish(&plan, &mut job.images)?;
             }
-            let outputs = plan.outputs.iter().map(|output| job.images.get(output.resource).cloned());
+            let outputs = plan
+                .outputs
+                .iter()
+                .map(|output| job.images.get(output.resource).cloned());
             job.outcome = Some(Ok(outputs.collect::<Result<_, _>>()?));
             job.progress.set_fraction(1.0);
         }
@@ -292,14 +371,18 @@ impl Runtime {
         for &resource in &step.reads {
             copies.0[resource] = Some(self.in_memory(job.images.get(resource)?)?);
         }
-        self.cpu.run(&job.plan, step, &mut copies, &job.progress, &mut job.stats)
+        self.cpu
+            .run(&job.plan, step, &mut copies, &job.progress, &mut job.stats)
     }
 
     /// Caches those of a step's images that are outputs or lie at the frontier of an edit.
     fn keep(&self, plan: &TexturePlan, step: &Step, written: &[Texels]) -> Result<(), RunError> {
         for (write, texels) in step.writes.iter().zip(written) {
             if write.frontier || plan.outputs.iter().any(|output| output.key == write.key) {
-                self.cache.insert(write.key, texels).into_iter().for_each(|evicted| self.release(evicted));
+                self.cache
+                    .insert(write.key, texels)
+                    .into_iter()
+                    .for_each(|evicted| self.release(evicted));
             }
             if write.frontier && self.cache.has_disk() && is_worth_writing(texels, write.cost) {
                 let copy = self.in_memory(texels)?;
@@ -329,7 +412,9 @@ impl Runtime {
     }
 
     fn in_memory(&self, texels: &Texels) -> Result<Texels, RunError> {
-        let smaller: Result<Vec<_>, _> = (1..texels.levels).map(|level| self.read_level(texels, level)).collect();
+        let smaller: Result<Vec<_>, _> = (1..texels.levels)
+            .map(|level| self.read_level(texels, level))
+            .collect();
         Ok(Texels::in_memory(self.read_level(texels, 0)?, smaller?))
     }
 
@@ -340,8 +425,14 @@ impl Runtime {
             return Err(error);
         }
         if !self.abandon_lost_gpu() {
-            job.notes.push(format!("this ran on the CPU, because {error}"));
-        } else if job.plan.resources.iter().any(|resource| matches!(resource.contents, Contents::Stored(_))) {
+            job.notes
+                .push(format!("this ran on the CPU, because {error}"));
+        } else if job
+            .plan
+            .resources
+            .iter()
+            .any(|resource| matches!(resource.contents, Contents::Stored(_)))
+        {
             // Even those read from disk are the GPU's work, and must not flow into what is cached as the CPU's.
             return Err(RunError::Replan);
         }
@@ -363,7 +454,9 @@ impl Runtime {
 
     /// Gives up the GPU if `Auto` has lost it, and says whether it has been given up.
     fn abandon_lost_gpu(&self) -> bool {
-        if self.backend == Backend::Auto && self.gpu().is_ok_and(|gpu| gpu.is_some_and(Gpu::is_lost)) {
+        if self.backend == Backend::Auto
+            && self.gpu().is_ok_and(|gpu| gpu.is_some_and(Gpu::is_lost))
+        {
             self.is_gpu_abandoned.store(true, Relaxed);
             self.cache.forget_images();
             *lock(&self.pending_note) = Some("the GPU was lost, so work goes on on the CPU".into());
@@ -374,6 +467,8 @@ impl Runtime {
 
 impl std::fmt::Debug for Runtime {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Runtime").field("options", &self.options).finish_non_exhaustive()
+        f.debug_struct("Runtime")
+            .field("options", &self.options)
+            .finish_non_exhaustive()
     }
 }

@@ -25,10 +25,18 @@ pub(crate) enum Place {
 }
 
 impl Texels {
-    pub(crate) fn in_memory(image: Arc<Image>, smaller: impl IntoIterator<Item = Arc<Image>>) -> Self {
+    pub(crate) fn in_memory(
+        image: Arc<Image>,
+        smaller: impl IntoIterator<Item = Arc<Image>>,
+    ) -> Self {
         let (size, channels) = (image.size(), image.channels() as u32);
         let levels: Vec<_> = std::iter::once(image).chain(smaller).collect();
-        Self { size, channels, levels: levels.len() as u32, place: Place::Memory(levels) }
+        Self {
+            size,
+            channels,
+            levels: levels.len() as u32,
+            place: Place::Memory(levels),
+        }
     }
 
     /// The width and height in texels.
@@ -51,7 +59,11 @@ impl Texels {
     }
 
     pub(crate) fn shape(&self) -> Shape {
-        Shape::Image { size: self.size, channels: self.channels, levels: self.levels }
+        Shape::Image {
+            size: self.size,
+            channels: self.channels,
+            levels: self.levels,
+        }
     }
 }
 

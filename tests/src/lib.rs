@@ -15,9 +15,15 @@ pub fn backends() -> Vec<Backend> {
     if *HAS_GPU.get_or_init(|| session(Backend::Gpu).adapter_name().is_some()) {
         return vec![Backend::Cpu, Backend::Gpu];
     }
-    assert!(std::env::var_os("TEXGRAPH_REQUIRE_GPU").is_none(), "TEXGRAPH_REQUIRE_GPU is set, but there is no adapter");
+    assert!(
+        std::env::var_os("TEXGRAPH_REQUIRE_GPU").is_none(),
+        "TEXGRAPH_REQUIRE_GPU is set, but there is no adapter"
+    );
     // Written straight to the stream, since the test harness hides what a passing test prints.
-    _ = std::io::Write::write_all(&mut std::io::stderr(), b"the GPU half of a test was skipped: there is no adapter\n");
+    _ = std::io::Write::write_all(
+        &mut std::io::stderr(),
+        b"the GPU half of a test was skipped: there is no adapter\n",
+    );
     vec![Backend::Cpu]
 }
 
@@ -32,28 +38,53 @@ pub fn parse(text: &str) -> Graph {
 }
 
 /// Every output of a graph that must have no errors.
-pub fn bake(session: &mut Session, graph: impl Into<Arc<Graph>>, options: &Options) -> Vec<Arc<Image>> {
+pub fn bake(
+    session: &mut Session,
+    graph: impl Into<Arc<Graph>>,
+    options: &Options,
+) -> Vec<Arc<Image>> {
     let compiled = session.compile(graph, options);
     images(session, &compiled)
 }
 
 /// Every output of a compiled graph that must have no errors.
 pub fn images(session: &Session, compiled: &Compiled) -> Vec<Arc<Image>> {
-    assert!(!compiled.has_errors(), "{}\n{}", compiled.diagnostics()[0], compiled.graph().to_ron());
+    assert!(
+        !compiled.has_errors(),
+        "{}\n{}",
+        compiled.diagnostics()[0],
+        compiled.graph().to_ron()
+    );
     let rendered = session.render(compiled, &targets(compiled)).unwrap();
-    (0..compiled.outputs().len()).map(|target| rendered.image(target).unwrap()).collect()
+    (0..compiled.outputs().len())
+        .map(|target| rendered.image(target).unwrap())
+        .collect()
 }
 
 /// A target for each output that was asked for.
 pub fn targets(compiled: &Compiled) -> Vec<Target> {
-    compiled.outputs().iter().map(|name| Target::output(name.as_str())).collect()
+    compiled
+        .outputs()
+        .iter()
+        .map(|name| Target::output(name.as_str()))
+        .collect()
 }
 
 /// The largest difference between two images of one shape. A NaN on either side makes it infinite.
 pub fn gap(a: &Image, b: &Image) -> f32 {
     assert_eq!((a.size(), a.channels()), (b.size(), b.channels()));
-    let gaps = a.planes().flatten().zip(b.planes().flatten()).map(|(a, b)| (a - b).abs());
-    gaps.fold(0.0, |most, gap| if gap.is_nan() { f32::INFINITY } else { most.max(gap) })
+    let gaps = a
+        .planes()
+        .flatten()
+        .zip(b.planes().flatten())
+        .map(|(a, b)| (a - b).abs());
+    gaps.fold(0.0, |most, gap| {
+        if gap.is_nan() {
+            f32::INFINITY
+        } else {
+            most.max(gap)
+        }
+    })
 }
 
 /// A small seeded generator, for tests that build their own random inputs.
@@ -62,7 +93,10 @@ pub struct Random(pub u64);
 impl Random {
     /// A number below `count`.
     pub fn below(&mut self, count: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.0 = self
+            .0
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         ((self.0 ^ (self.0 >> 29)).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 33) as usize % count
     }
 

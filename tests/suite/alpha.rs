@@ -34,7 +34,10 @@ const OTHER_FILTERS: &[(&str, &str)] = &[
     ("filter/erode", r#""radius": 0.03"#),
     ("filter/highpass", r#""radius": 0.2"#),
     ("filter/sharpen", r#""radius": 0.2"#),
-    ("place/splatter", r#""size": 0.5, "count": 8, "mode": "blend""#),
+    (
+        "place/splatter",
+        r#""size": 0.5, "count": 8, "mode": "blend""#,
+    ),
     ("place/tile_sampler", r#""columns": 3, "rows": 2"#),
     ("space/mirror", ""),
 ];
@@ -46,31 +49,58 @@ fn random_texels(seed: u64) -> Vec<Texel> {
     let mut random = Random(seed);
     let texel = |_| {
         let partial = 0.1 + 0.8 * random.unit();
-        [random.unit(), random.unit(), random.unit(), random.pick(&[0.0, partial, 1.0])]
+        [
+            random.unit(),
+            random.unit(),
+            random.unit(),
+            random.pick(&[0.0, partial, 1.0]),
+        ]
     };
     (0..SIZE[0] * SIZE[1]).map(texel).collect()
 }
 
 fn picture(texels: &[Texel]) -> Picture {
-    let planes = (0..4).map(|channel| texels.iter().map(|texel| texel[channel]).collect()).collect();
+    let planes = (0..4)
+        .map(|channel| texels.iter().map(|texel| texel[channel]).collect())
+        .collect();
     Picture::linear(Arc::new(Image::from_planes(SIZE, planes).unwrap()))
 }
 
 fn texels_of(image: &Image) -> Vec<Texel> {
     let [width, height] = image.size();
-    (0..width * height).map(|at| image.texel(at % width, at / width).unwrap()).collect()
+    (0..width * height)
+        .map(|at| image.texel(at % width, at / width).unwrap())
+        .collect()
 }
 
 fn premultiplied(texels: &[Texel]) -> Vec<Texel> {
-    texels.iter().map(|&[red, green, blue, alpha]| [red * alpha, green * alpha, blue * alpha, alpha]).collect()
+    texels
+        .iter()
+        .map(|&[red, green, blue, alpha]| [red * alpha, green * alpha, blue * alpha, alpha])
+        .collect()
 }
 
 fn largest_gap(first: &[Texel], second: &[Texel]) -> f32 {
-    let gaps = first.as_flattened().iter().zip(second.as_flattened()).map(|(a, b)| (a - b).abs());
-    gaps.fold(0.0, |most, gap| if gap.is_nan() { f32::INFINITY } else { most.max(gap) })
+    let gaps = first
+        .as_flattened()
+        .iter()
+        .zip(second.as_flattened())
+        .map(|(a, b)| (a - b).abs());
+    gaps.fold(0.0, |most, gap| {
+        if gap.is_nan() {
+            f32::INFINITY
+        } else {
+            most.max(gap)
+        }
+    })
 }
 
-fn filtered(session: &mut Session, (name, values): (&str, &str), kind: Kind, texels: &[Texel]) -> Arc<Image> {
+fn filtered(
+    session: &mut Session,
+    (name, values): (&str, &str),
+    kind: Kind,
+    texels: &[Texel],
+) -> Arc<Image> {
     let by = match name {
         "filter/warp" | "filter/slope_blur" => r#", "by": "slopes""#,
         "space/remap" => r#", "by": "places""#,
@@ -82,7 +112,12 @@ fn filtered(session: &mut Session, (name, values): (&str, &str), kind: Kind, tex
             "places": (type: "expr", values: {{"code": "uv * 1.7"}}),
             "node": (type: "{name}", wires: {{"in": "$in"{by}}}, values: {{{values}}})}})"#
     ));
-    bake(session, graph, &Options::default().size(SIZE).picture("in", picture(texels))).remove(0)
+    bake(
+        session,
+        graph,
+        &Options::default().size(SIZE).picture("in", picture(texels)),
+    )
+    .remove(0)
 }
 
 /// The reference is the same node on a `Vec4`, which the test premultiplies itself.
@@ -93,11 +128,22 @@ fn an_average_of_colours_is_the_average_of_their_premultiplied_channels() {
         let mut session = session(backend);
         for &node in AVERAGING {
             let colour = texels_of(&filtered(&mut session, node, Kind::Color, &texels));
-            let reference = texels_of(&filtered(&mut session, node, Kind::Vec4, &premultiplied(&texels)));
-            assert!(largest_gap(&premultiplied(&colour), &reference) < 1e-4, "{node:?} on {backend:?}");
+            let reference = texels_of(&filtered(
+                &mut session,
+                node,
+                Kind::Vec4,
+                &premultiplied(&texels),
+            ));
+            assert!(
+                largest_gap(&premultiplied(&colour), &reference) < 1e-4,
+                "{node:?} on {backend:?}"
+            );
 
             let unweighted = texels_of(&filtered(&mut session, node, Kind::Vec4, &texels));
-            assert!(largest_gap(&colour, &unweighted) > 0.01, "{node:?} weights a Vec4, or averages nothing");
+            assert!(
+                largest_gap(&colour, &unweighted) > 0.01,
+                "{node:?} weights a Vec4, or averages nothing"
+            );
         }
     }
 }
@@ -106,12 +152,23 @@ fn an_average_of_colours_is_the_average_of_their_premultiplied_channels() {
 fn what_is_transparent_lends_no_colour() {
     let mut session = session(Backend::Cpu);
     let texels = random_texels(2);
-    let repainted: Vec<Texel> =
-        texels.iter().map(|&texel| if texel[3] == 0.0 { [1.0, 0.0, 1.0, 0.0] } else { texel }).collect();
+    let repainted: Vec<Texel> = texels
+        .iter()
+        .map(|&texel| {
+            if texel[3] == 0.0 {
+                [1.0, 0.0, 1.0, 0.0]
+            } else {
+                texel
+            }
+        })
+        .collect();
     for &node in AVERAGING.iter().chain(OTHER_FILTERS) {
-        let [first, second] =
-            [&texels, &repainted].map(|texels| texels_of(&filtered(&mut session, node, Kind::Color, texels)));
-        assert!(largest_gap(&premultiplied(&first), &premultiplied(&second)) < 1e-4, "{node:?}");
+        let [first, second] = [&texels, &repainted]
+            .map(|texels| texels_of(&filtered(&mut session, node, Kind::Color, texels)));
+        assert!(
+            largest_gap(&premultiplied(&first), &premultiplied(&second)) < 1e-4,
+            "{node:?}"
+        );
     }
 }
 
@@ -119,11 +176,17 @@ fn what_is_transparent_lends_no_colour() {
 fn an_opaque_colour_keeps_its_bits_and_a_transparent_one_its_colour() {
     let mut session = session(Backend::Cpu);
     for (alpha, tolerance) in [(1.0, 0.0), (0.0, 1e-6)] {
-        let texels: Vec<Texel> =
-            random_texels(3).iter().map(|&[red, green, blue, _]| [red, green, blue, alpha]).collect();
+        let texels: Vec<Texel> = random_texels(3)
+            .iter()
+            .map(|&[red, green, blue, _]| [red, green, blue, alpha])
+            .collect();
         for &node in AVERAGING {
-            let [colour, data] = [Kind::Color, Kind::Vec4].map(|kind| filtered(&mut session, node, kind, &texels));
-            assert!(gap(&colour, &data) <= tolerance, "{node:?} with alpha {alpha}");
+            let [colour, data] =
+                [Kind::Color, Kind::Vec4].map(|kind| filtered(&mut session, node, kind, &texels));
+            assert!(
+                gap(&colour, &data) <= tolerance,
+                "{node:?} with alpha {alpha}"
+            );
         }
     }
 }
@@ -132,8 +195,17 @@ fn an_opaque_colour_keeps_its_bits_and_a_transparent_one_its_colour() {
 fn every_shipped_filter_is_covered() {
     let session = Session::default();
     let mut missing = session.type_names(&Default::default());
-    missing.retain(|name| ["filter/", "space/", "place/"].iter().any(|category| name.starts_with(category)));
-    missing.retain(|name| AVERAGING.iter().chain(OTHER_FILTERS).all(|(covered, _)| covered != name));
+    missing.retain(|name| {
+        ["filter/", "space/", "place/"]
+            .iter()
+            .any(|category| name.starts_with(category))
+    });
+    missing.retain(|name| {
+        AVERAGING
+            .iter()
+            .chain(OTHER_FILTERS)
+            .all(|(covered, _)| covered != name)
+    });
     assert_eq!(missing, [""; 0]);
 }
 
@@ -143,11 +215,24 @@ fn a_resized_picture_is_weighted_only_as_a_colour() {
     let texels = random_texels(4);
     for size in [[12, 8], [7, 5], [50, 40]] {
         let mut resized = |kind: Kind, texels: &[Texel]| {
-            let graph = parse(&format!(r#"Graph(inputs: {{"in": {kind}}}, outputs: {{"out": "$in"}})"#));
-            texels_of(&bake(&mut session, graph, &Options::default().size(size).picture("in", picture(texels)))[0])
+            let graph = parse(&format!(
+                r#"Graph(inputs: {{"in": {kind}}}, outputs: {{"out": "$in"}})"#
+            ));
+            texels_of(
+                &bake(
+                    &mut session,
+                    graph,
+                    &Options::default().size(size).picture("in", picture(texels)),
+                )[0],
+            )
         };
         let colour = resized(Kind::Color, &texels);
-        assert!(largest_gap(&premultiplied(&colour), &resized(Kind::Vec4, &premultiplied(&texels))) < 1e-4);
+        assert!(
+            largest_gap(
+                &premultiplied(&colour),
+                &resized(Kind::Vec4, &premultiplied(&texels))
+            ) < 1e-4
+        );
         assert!(largest_gap(&colour, &resized(Kind::Vec4, &texels)) > 0.01);
     }
 }
@@ -158,6 +243,11 @@ fn a_translucent_constant_passes_through_a_filter() {
         r#"Graph(outputs: {"out": "moved"},
         nodes: {"moved": (type: "space/transform", values: {"in": Color(0.2, 0.4, 0.8, 0.5), "scale": 0.5})})"#,
     );
-    let image = bake(&mut session(Backend::Cpu), graph, &Options::default().size([4, 4])).remove(0);
+    let image = bake(
+        &mut session(Backend::Cpu),
+        graph,
+        &Options::default().size([4, 4]),
+    )
+    .remove(0);
     assert!(largest_gap(&texels_of(&image), &[[0.2, 0.4, 0.8, 0.5]; 16]) < 1e-6);
 }

@@ -12,22 +12,43 @@ fn files_are_named_and_encoded_by_usage() {
     let graph = &sandbox.write("wall.ron", GREYS).json("bake wall.ron")["graphs"][0];
     assert_eq!(
         sandbox.list("out"),
-        ["a_tint", "base_color", "height", "noise", "roughness"].map(|name| format!("wall_{name}.png"))
+        ["a_tint", "base_color", "height", "noise", "roughness"]
+            .map(|name| format!("wall_{name}.png"))
     );
-    assert!(graph["backend"] == "cpu" && graph["outputs"][3]["name"] == "a/tint" && graph["ms"]["run"].is_number());
-    for (name, wanted) in
-        [("base_color", &[188][..]), ("roughness", &[128]), ("height", &[128, 0]), ("a_tint", &[188; 3])]
-    {
-        let mut reader =
-            png::Decoder::new(std::io::Cursor::new(sandbox.read(&format!("out/wall_{name}.png")))).read_info().unwrap();
-        assert!(reader.next_row().unwrap().unwrap().data().starts_with(wanted), "{name}");
+    assert!(
+        graph["backend"] == "cpu"
+            && graph["outputs"][3]["name"] == "a/tint"
+            && graph["ms"]["run"].is_number()
+    );
+    for (name, wanted) in [
+        ("base_color", &[188][..]),
+        ("roughness", &[128]),
+        ("height", &[128, 0]),
+        ("a_tint", &[188; 3]),
+    ] {
+        let mut reader = png::Decoder::new(std::io::Cursor::new(
+            sandbox.read(&format!("out/wall_{name}.png")),
+        ))
+        .read_info()
+        .unwrap();
+        assert!(
+            reader
+                .next_row()
+                .unwrap()
+                .unwrap()
+                .data()
+                .starts_with(wanted),
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn a_broken_graph_writes_nothing_and_does_not_stop_the_batch() {
     let sandbox = Sandbox::new();
-    sandbox.write("bad.ron", GREYS.replace("noise/white", "noise/wite")).write("good.ron", GREYS);
+    sandbox
+        .write("bad.ron", GREYS.replace("noise/white", "noise/wite"))
+        .write("good.ron", GREYS);
     assert_eq!(
         sandbox.fault("bake bad.ron good.ron --output noise --output height --seed 8..10")["code"],
         "unknown-type"
@@ -47,18 +68,38 @@ fn two_outputs_for_one_path_are_refused_before_anything_is_written() {
         .write("first.ron", GREYS)
         .write("a/wall.ron", GREYS)
         .write("b/Wall.ron", GREYS)
-        .write("own.ron", GREYS.replace("\"noise\": \"noise\"", "\"a:tint\": \"noise\""));
-    for line in ["bake first.ron a/wall.ron b/Wall.ron", "bake first.ron a/wall.ron --name same", "bake own.ron"] {
-        assert_eq!((&sandbox.fault(line)["code"], sandbox.list("out").len()), (&json!("same-path"), 0), "{line}");
+        .write(
+            "own.ron",
+            GREYS.replace("\"noise\": \"noise\"", "\"a:tint\": \"noise\""),
+        );
+    for line in [
+        "bake first.ron a/wall.ron b/Wall.ron",
+        "bake first.ron a/wall.ron --name same",
+        "bake own.ron",
+    ] {
+        assert_eq!(
+            (&sandbox.fault(line)["code"], sandbox.list("out").len()),
+            (&json!("same-path"), 0),
+            "{line}"
+        );
     }
 }
 
 #[test]
 fn a_file_that_cannot_be_written_leaves_the_others_as_they_were() {
     let sandbox = Sandbox::new();
-    sandbox.write("wall.ron", GREYS).write("out/wall_height.png", "old").write("out/wall_noise.png/in_the_way", "");
+    sandbox
+        .write("wall.ron", GREYS)
+        .write("out/wall_height.png", "old")
+        .write("out/wall_noise.png/in_the_way", "");
     assert_eq!(sandbox.fault("bake wall.ron")["code"], "io");
-    assert_eq!((sandbox.list("out").len(), &sandbox.read("out/wall_height.png")[..]), (2, &b"old"[..]));
+    assert_eq!(
+        (
+            sandbox.list("out").len(),
+            &sandbox.read("out/wall_height.png")[..]
+        ),
+        (2, &b"old"[..])
+    );
 }
 
 #[test]
@@ -71,7 +112,10 @@ fn bad_texels_are_blamed_on_the_first_node_to_make_them_on_every_bake() {
         "dim": (type: "expr", values: {"code": "c * 0.8", "c": Color(1, 0, 0)})})"#,
     );
     assert_eq!(
-        (&sandbox.fault("bake g.ron --deny-warnings")["severity"], sandbox.list("out").len()),
+        (
+            &sandbox.fault("bake g.ron --deny-warnings")["severity"],
+            sandbox.list("out").len()
+        ),
         (&json!("error"), 0)
     );
     for _ in 0..2 {
@@ -89,12 +133,16 @@ fn bad_texels_are_blamed_on_the_first_node_to_make_them_on_every_bake() {
 #[test]
 fn an_engines_own_file_is_left_as_it_is() {
     let sandbox = Sandbox::new();
-    sandbox.write("wall.ron", GREYS).json("bake wall.ron --preset godot");
+    sandbox
+        .write("wall.ron", GREYS)
+        .json("bake wall.ron --preset godot");
     assert!(
         sandbox.list("out").contains(&"wall_orm.png".into())
             && !sandbox.list("out").contains(&"wall_roughness.png".into())
     );
-    sandbox.write("out/wall.tres", "tuned").json("bake wall.ron --preset godot");
+    sandbox
+        .write("out/wall.tres", "tuned")
+        .json("bake wall.ron --preset godot");
     assert_eq!(sandbox.read("out/wall.tres"), b"tuned");
     let refused = sandbox.run("bake wall.ron --preset doom --json");
     assert_eq!((refused.status.code(), refused.stdout.len()), (Some(2), 0));
@@ -108,12 +156,17 @@ fn ninja_rebakes_when_a_part_changes_and_not_otherwise() {
         return;
     }
     let part = |value| {
-        format!(r#"Graph(nodes: {{"n": (type: "value", values: {{"in": {value}}})}}, outputs: {{"out": "n"}})"#)
+        format!(
+            r#"Graph(nodes: {{"n": (type: "value", values: {{"in": {value}}})}}, outputs: {{"out": "n"}})"#
+        )
     };
     let (sandbox, name) = (Sandbox::new(), "parts/worn #2 $edge.ron");
     let rules = crate::manual::blocks("docs/automation.md", "ninja")
         .remove(0)
-        .replace("texgraph bake", &format!("{} bake", crate::command::PROGRAM));
+        .replace(
+            "texgraph bake",
+            &format!("{} bake", crate::command::PROGRAM),
+        );
     sandbox.write("build.ninja", rules).write(name, part(0));
     sandbox.write(
         "wall.ron",
@@ -123,9 +176,16 @@ fn ninja_rebakes_when_a_part_changes_and_not_otherwise() {
     );
     let has_work = || {
         let mut ninja = std::process::Command::new("ninja");
-        let output =
-            ninja.current_dir(sandbox.path("")).env("TEXGRAPH_CACHE_DIR", sandbox.path("cache")).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+        let output = ninja
+            .current_dir(sandbox.path(""))
+            .env("TEXGRAPH_CACHE_DIR", sandbox.path("cache"))
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stdout)
+        );
         !String::from_utf8_lossy(&output.stdout).contains("no work to do")
     };
     assert_eq!([has_work(), has_work()], [true, false]);
@@ -133,7 +193,14 @@ fn ninja_rebakes_when_a_part_changes_and_not_otherwise() {
     // File times are coarser than the clock.
     std::thread::sleep(std::time::Duration::from_millis(50));
     sandbox.write(name, part(1));
-    assert_eq!([has_work(), has_work(), sandbox.read("out/wall_height.png") == before], [true, false, false]);
+    assert_eq!(
+        [
+            has_work(),
+            has_work(),
+            sandbox.read("out/wall_height.png") == before
+        ],
+        [true, false, false]
+    );
 }
 
 /// Whatever the installed Ninja does not read back from a depfile must have been refused or noted.
@@ -149,23 +216,41 @@ fn every_path_that_ninja_misreads_is_refused_or_noted() {
         "rule copy\n  command = cp g.d o.d && touch o\n  depfile = o.d\n  deps = gcc\nbuild o: copy\n",
     );
     let ninja = |arguments: &[&str]| {
-        std::process::Command::new("ninja").args(arguments).current_dir(sandbox.path("")).output().unwrap().stdout
+        std::process::Command::new("ninja")
+            .args(arguments)
+            .current_dir(sandbox.path(""))
+            .output()
+            .unwrap()
+            .stdout
     };
-    let characters = (' '..='~').filter(|&character| !character.is_alphanumeric() && character != '/');
-    for name in characters.flat_map(|character| [format!("a{character}b.ron"), format!("a\\{character}b.ron")]) {
-        let checked = sandbox.write(&name, GREYS).command(&["check", &name, "--depfile", "g.d"]).output().unwrap();
+    let characters =
+        (' '..='~').filter(|&character| !character.is_alphanumeric() && character != '/');
+    for name in characters
+        .flat_map(|character| [format!("a{character}b.ron"), format!("a\\{character}b.ron")])
+    {
+        let checked = sandbox
+            .write(&name, GREYS)
+            .command(&["check", &name, "--depfile", "g.d"])
+            .output()
+            .unwrap();
         if checked.status.success() && !String::from_utf8_lossy(&checked.stderr).contains("Ninja") {
             _ = std::fs::remove_file(sandbox.path("o"));
             ninja(&[]);
             let read = String::from_utf8(ninja(&["-t", "deps"])).unwrap();
-            assert!(read.lines().any(|line| line.trim_start() == name), "{name}: {read}");
+            assert!(
+                read.lines().any(|line| line.trim_start() == name),
+                "{name}: {read}"
+            );
         }
     }
 }
 
 #[cfg(unix)]
 fn has_ninja() -> bool {
-    let is_installed = std::process::Command::new("ninja").arg("--version").output().is_ok();
+    let is_installed = std::process::Command::new("ninja")
+        .arg("--version")
+        .output()
+        .is_ok();
     if !is_installed {
         assert!(std::env::var_os("CI").is_none(), "ninja is not installed");
         eprintln!("skipped: ninja is not installed");

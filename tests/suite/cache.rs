@@ -13,15 +13,40 @@ struct World([usize; 12]);
 
 impl World {
     fn write(self, sandbox: &Sandbox) -> Options {
-        let [value, wire, node_seed, graph_seed, size, time, nested, kernel, token, _, picture, input] = self.0;
+        let [
+            value,
+            wire,
+            node_seed,
+            graph_seed,
+            size,
+            time,
+            nested,
+            kernel,
+            token,
+            _,
+            picture,
+            input,
+        ] = self.0;
         let (by, side) = (["cells", "part", "photo"][wire], 20 + size as u32);
-        let modified = std::fs::metadata(sandbox.path("photo.bmp")).and_then(|file| file.modified());
-        sandbox.write("photo.bmp", grey_bmp([2, 2], &[0, 255, 60 * picture as u8, 9]));
+        let modified =
+            std::fs::metadata(sandbox.path("photo.bmp")).and_then(|file| file.modified());
+        sandbox.write(
+            "photo.bmp",
+            grey_bmp([2, 2], &[0, 255, 60 * picture as u8, 9]),
+        );
         modified.iter().for_each(|&time| {
-            std::fs::File::options().write(true).open(sandbox.path("photo.bmp")).unwrap().set_modified(time).unwrap()
+            std::fs::File::options()
+                .write(true)
+                .open(sandbox.path("photo.bmp"))
+                .unwrap()
+                .set_modified(time)
+                .unwrap()
         });
         sandbox.write("tokens.ron", format!("{{\"gain\": 0.{}}}", token + 5));
-        sandbox.write("part.ron", r#"Graph(nodes: {"n": (type: "./inner.ron")}, outputs: {"out": "n"})"#);
+        sandbox.write(
+            "part.ron",
+            r#"Graph(nodes: {"n": (type: "./inner.ron")}, outputs: {"out": "n"})"#,
+        );
         sandbox.write(
             "inner.ron",
             format!(
@@ -50,13 +75,25 @@ impl World {
         }}, outputs: {{"height": "tail", "normal": "normal", "cells": "cells"}})"#,
             value + 1
         );
-        sandbox.write("g.ron", graph.replace("\"a\": \"photo\"", "\"a\": \"photo.grey\""));
-        Options::default().size([side, 16]).time(time as f32).set("Contrast", input as f64 / 20.0)
+        sandbox.write(
+            "g.ron",
+            graph.replace("\"a\": \"photo\"", "\"a\": \"photo.grey\""),
+        );
+        Options::default()
+            .size([side, 16])
+            .time(time as f32)
+            .set("Contrast", input as f64 / 20.0)
     }
 
     fn config(self, backend: Backend) -> Config {
         let (mut functions, factor) = (Functions::default(), 1.0 + self.0[9] as f32);
-        functions.register_wgsl(Times("host", factor), &["v"], &format!("return v * {factor:?};")).unwrap();
+        functions
+            .register_wgsl(
+                Times("host", factor),
+                &["v"],
+                &format!("return v * {factor:?};"),
+            )
+            .unwrap();
         Config::default().backend(backend).functions(functions)
     }
 }
@@ -69,7 +106,12 @@ fn render(
     let compiled = session.compile(graph, options);
     assert_eq!(compiled.diagnostics(), []);
     let rendered = session.render(&compiled, &targets(&compiled)).unwrap();
-    ((0..compiled.outputs().len()).map(|output| rendered.image(output).unwrap()).collect(), rendered.stats())
+    (
+        (0..compiled.outputs().len())
+            .map(|output| rendered.image(output).unwrap())
+            .collect(),
+        rendered.stats(),
+    )
 }
 
 fn render_world(
@@ -79,7 +121,11 @@ fn render_world(
 ) -> (Vec<std::sync::Arc<texgraph::Image>>, Stats) {
     let options = world.write(sandbox);
     session.load_tokens(sandbox.path("tokens.ron")).unwrap();
-    render(session, session.open(sandbox.path("g.ron")).unwrap(), &options)
+    render(
+        session,
+        session.open(sandbox.path("g.ron")).unwrap(),
+        &options,
+    )
 }
 
 #[test]
@@ -87,7 +133,11 @@ fn after_any_edits_a_cached_bake_equals_a_fresh_one() {
     for backend in backends() {
         let (sandbox, random, mut world) = (Sandbox::new(), &mut Random(7), World::default());
         let cached = |world: World| {
-            Session::new(world.config(backend).disk_cache(DiskCache::new(sandbox.path("cache"), 1 << 30)))
+            Session::new(
+                world
+                    .config(backend)
+                    .disk_cache(DiskCache::new(sandbox.path("cache"), 1 << 30)),
+            )
         };
         let (mut session, mut saved_passes) = (cached(world), 0);
         let mut before = render_world(&mut session, &sandbox, world).0;
@@ -100,18 +150,29 @@ fn after_any_edits_a_cached_bake_equals_a_fresh_one() {
                 session = cached(world);
             }
             let (got, stats) = render_world(&mut session, &sandbox, world);
-            let (fresh, fresh_stats) =
-                render_world(&mut Session::new(world.config(Backend::Cpu).memory_cache(0)), &sandbox, world);
+            let (fresh, fresh_stats) = render_world(
+                &mut Session::new(world.config(Backend::Cpu).memory_cache(0)),
+                &sandbox,
+                world,
+            );
             let tolerance = if backend == Backend::Cpu { 0.0 } else { 1e-4 };
             assert!(
-                got.iter().zip(&fresh).all(|(got, fresh)| gap(got, fresh) <= tolerance),
+                got.iter()
+                    .zip(&fresh)
+                    .all(|(got, fresh)| gap(got, fresh) <= tolerance),
                 "{backend:?}, step {step}, knob {knob}"
             );
-            assert!(got != before, "knob {knob} changes nothing, so it tests nothing");
+            assert!(
+                got != before,
+                "knob {knob} changes nothing, so it tests nothing"
+            );
             saved_passes += fresh_stats.passes_run.saturating_sub(stats.passes_run);
             if !is_restarted {
                 let (undone, stats) = render_world(&mut session, &sandbox, earlier);
-                assert!(undone == before && stats.passes_run == 0, "undoing step {step}");
+                assert!(
+                    undone == before && stats.passes_run == 0,
+                    "undoing step {step}"
+                );
             }
             before = got;
         }
@@ -125,9 +186,16 @@ fn renaming_reordering_moving_commenting_and_grouping_run_no_pass() {
         let (sandbox, world) = (Sandbox::new(), World::default());
         let mut session = Session::new(world.config(backend));
         assert!(render_world(&mut session, &sandbox, world).1.passes_run > 0);
-        let commented = String::from_utf8(sandbox.read("g.ron")).unwrap().replace("\n", " // Why not.\n");
-        let mut document =
-            Document::new(&session, session.open(sandbox.write("g.ron", commented).path("g.ron")).unwrap()).unwrap();
+        let commented = String::from_utf8(sandbox.read("g.ron"))
+            .unwrap()
+            .replace("\n", " // Why not.\n");
+        let mut document = Document::new(
+            &session,
+            session
+                .open(sandbox.write("g.ron", commented).path("g.ron"))
+                .unwrap(),
+        )
+        .unwrap();
         for step in 0..5 {
             let change = |edit: &mut texgraph::Edit| match step {
                 0 => edit.rename_node("soft", "softer"),
@@ -136,12 +204,22 @@ fn renaming_reordering_moving_commenting_and_grouping_run_no_pass() {
                     Ok(())
                 }
                 2 => edit.node_mut("mix").map(|node| node.at = Some([5.0, 6.0])),
-                3 => edit.group(&["cells", "mix", "softer", "bent", "own", "tail"], "most").map(drop),
-                _ => edit.rename_input("Contrast", "Punch").and_then(|()| edit.rename_input("Punch", "Contrast")),
+                3 => edit
+                    .group(&["cells", "mix", "softer", "bent", "own", "tail"], "most")
+                    .map(drop),
+                _ => edit
+                    .rename_input("Contrast", "Punch")
+                    .and_then(|()| edit.rename_input("Punch", "Contrast")),
             };
             document.edit(&mut session, change).unwrap();
             assert_eq!(
-                render(&mut session, document.graph().clone(), &world.write(&sandbox)).1.passes_run,
+                render(
+                    &mut session,
+                    document.graph().clone(),
+                    &world.write(&sandbox)
+                )
+                .1
+                .passes_run,
                 0,
                 "step {step}"
             );
@@ -153,12 +231,16 @@ fn renaming_reordering_moving_commenting_and_grouping_run_no_pass() {
 fn a_slider_builds_no_shader_after_its_second_value_and_reruns_only_what_is_downstream() {
     for backend in backends() {
         let mut session = Session::new(Config::default().backend(backend));
-        let graph = std::sync::Arc::new(parse(&std::fs::read_to_string(repository("tests/bench/edit.ron")).unwrap()));
+        let graph = std::sync::Arc::new(parse(
+            &std::fs::read_to_string(repository("tests/bench/edit.ron")).unwrap(),
+        ));
         for step in 0..100 {
             let stats = render(
                 &mut session,
                 graph.clone(),
-                &Options::default().longer_side(64).set("Contrast", f64::from(step) / 200.0),
+                &Options::default()
+                    .longer_side(64)
+                    .set("Contrast", f64::from(step) / 200.0),
             )
             .1;
             assert!(
@@ -172,26 +254,49 @@ fn a_slider_builds_no_shader_after_its_second_value_and_reruns_only_what_is_down
 #[test]
 fn separate_processes_share_work_and_restore_what_was_overwritten() {
     let sandbox = Sandbox::new();
-    sandbox.write("edit.ron", std::fs::read(repository("tests/bench/edit.ron")).unwrap());
+    sandbox.write(
+        "edit.ron",
+        std::fs::read(repository("tests/bench/edit.ron")).unwrap(),
+    );
     let bake = |more: &str| {
         let graph = sandbox.json(&format!("bake edit.ron --size 128{more}"))["graphs"][0].clone();
-        (graph["passes_run"].as_u64().unwrap(), graph["outputs"][0]["written"] == true)
+        (
+            graph["passes_run"].as_u64().unwrap(),
+            graph["outputs"][0]["written"] == true,
+        )
     };
-    let modified = || std::fs::metadata(sandbox.path("out/edit_mask.png")).unwrap().modified().unwrap();
+    let modified = || {
+        std::fs::metadata(sandbox.path("out/edit_mask.png"))
+            .unwrap()
+            .modified()
+            .unwrap()
+    };
     assert!(bake("").0 > 10);
     let (first, time) = (sandbox.read("out/edit_mask.png"), modified());
     assert_eq!((bake(""), modified()), ((0, false), time));
     sandbox.write("out/edit_mask.png", vec![0; first.len()]);
-    assert_eq!((bake(""), sandbox.read("out/edit_mask.png") == first), ((0, true), true));
+    assert_eq!(
+        (bake(""), sandbox.read("out/edit_mask.png") == first),
+        ((0, true), true)
+    );
     bake(" --set Contrast=0.3");
-    assert_eq!([bake(" --set Contrast=0.4"), bake(" --set Contrast=0.5")], [(1, true); 2]);
-    assert!(matches!(bake(" --set Contrast=0.5 --no-cache"), (11.., false)));
+    assert_eq!(
+        [bake(" --set Contrast=0.4"), bake(" --set Contrast=0.5")],
+        [(1, true); 2]
+    );
+    assert!(matches!(
+        bake(" --set Contrast=0.5 --no-cache"),
+        (11.., false)
+    ));
 
     sandbox.write("cache/notes.txt", "mine");
     assert!(sandbox.json("cache info")["entries"].as_u64() > Some(3));
     sandbox.json("cache clear");
     assert_eq!(
-        (&sandbox.json("cache info")["entries"], &sandbox.read("cache/notes.txt")[..]),
+        (
+            &sandbox.json("cache info")["entries"],
+            &sandbox.read("cache/notes.txt")[..]
+        ),
         (&0.into(), &b"mine"[..])
     );
 }

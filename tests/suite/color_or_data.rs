@@ -24,7 +24,10 @@ impl Baked {
         sandbox.write("grey.png", png_of(png::ColorType::Grayscale, &[KEPT]));
         sandbox.write("flat.png", png_of(png::ColorType::Rgb, &[KEPT, KEPT, 255]));
         let inputs = r##"inputs: {"c": Color(default: "#808080"), "any": Any}"##;
-        sandbox.write("g.ron", format!("Graph(size: (4, 4), {inputs}, nodes: {{{nodes}}}, outputs: {{{outputs}}})"));
+        sandbox.write(
+            "g.ron",
+            format!("Graph(size: (4, 4), {inputs}, nodes: {{{nodes}}}, outputs: {{{outputs}}})"),
+        );
         let report = sandbox.json(format!("bake g.ron {arguments}").trim_end());
         Self { sandbox, report }
     }
@@ -32,7 +35,9 @@ impl Baked {
     /// The first channel of an output's file.
     fn code(&self, output: &str) -> u8 {
         let bytes = self.sandbox.read(&format!("out/g_{output}.png"));
-        let mut reader = png::Decoder::new(std::io::Cursor::new(bytes)).read_info().unwrap();
+        let mut reader = png::Decoder::new(std::io::Cursor::new(bytes))
+            .read_info()
+            .unwrap();
         reader.next_row().unwrap().unwrap().data()[0]
     }
 
@@ -40,9 +45,21 @@ impl Baked {
     fn said(&self) -> Vec<String> {
         let diagnostics = self.report["diagnostics"].as_array().unwrap().iter();
         let mut said: Vec<String> = diagnostics
-            .map(|each| format!("{} {}", each["code"].as_str().unwrap(), each["node"].as_str().unwrap_or("-")))
+            .map(|each| {
+                format!(
+                    "{} {}",
+                    each["code"].as_str().unwrap(),
+                    each["node"].as_str().unwrap_or("-")
+                )
+            })
             .collect();
-        said.extend(self.report["graphs"][0]["notes"].as_array().unwrap().iter().map(|_| "note".to_owned()));
+        said.extend(
+            self.report["graphs"][0]["notes"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|_| "note".to_owned()),
+        );
         said
     }
 
@@ -58,7 +75,11 @@ fn png_of(color: png::ColorType, texel: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, 2, 2);
     encoder.set_color(color);
-    encoder.write_header().unwrap().write_image_data(&texel.repeat(4)).unwrap();
+    encoder
+        .write_header()
+        .unwrap()
+        .write_image_data(&texel.repeat(4))
+        .unwrap();
     bytes
 }
 
@@ -90,24 +111,47 @@ fn what_an_expression_makes_of_a_colour_can_be_data() {
     for code in ["c.xyz", "c.xyzw", "c.r", "vec3(c.r, x, y)", "fract(c.rgb)"] {
         Baked::new(&expression(code, "$c"), r#""out": "e""#, "").expect("out", DARK, &[]);
     }
-    Baked::new(&expression("c.rgb", "$c"), r#""wear_mask": "e""#, "").expect("wear_mask", DARK, &[]);
+    Baked::new(&expression("c.rgb", "$c"), r#""wear_mask": "e""#, "").expect(
+        "wear_mask",
+        DARK,
+        &[],
+    );
 }
 
 #[test]
 fn an_expression_gives_a_color_unless_it_spoils_alpha() {
     let sandbox = Sandbox::new();
-    for (code, kind) in [("c", "Color"), ("c * c", "Color"), ("vec4(1 - c.rgb, x)", "Color"), ("1 - c", "Vec4")] {
+    for (code, kind) in [
+        ("c", "Color"),
+        ("c * c", "Color"),
+        ("vec4(1 - c.rgb, x)", "Color"),
+        ("1 - c", "Vec4"),
+    ] {
         let node = expression(code, "$c");
-        sandbox.write("g.ron", format!(r#"Graph(inputs: {{"c": Color}}, nodes: {{{node}}}, outputs: {{"out": "e"}})"#));
-        assert_eq!(sandbox.json("info g.ron")["outputs"][0]["kind"], kind, "{code}");
+        sandbox.write(
+            "g.ron",
+            format!(r#"Graph(inputs: {{"c": Color}}, nodes: {{{node}}}, outputs: {{"out": "e"}})"#),
+        );
+        assert_eq!(
+            sandbox.json("info g.ron")["outputs"][0]["kind"],
+            kind,
+            "{code}"
+        );
     }
 }
 
 #[test]
 fn only_an_alpha_that_was_scaled_in_passing_is_warned_of() {
-    let nodes = |code| expression(code, "$c") + r#", "soft": (type: "filter/blur", wires: {"in": "e"})"#;
-    assert_eq!(Baked::new(&nodes("c * 0.8"), r#""base_color": "soft""#, "").said(), ["translucent soft"]);
-    assert_eq!(Baked::new(&nodes("vec4(c.rgb, 0.8)"), r#""base_color": "soft""#, "").said(), [""; 0]);
+    let nodes =
+        |code| expression(code, "$c") + r#", "soft": (type: "filter/blur", wires: {"in": "e"})"#;
+    assert_eq!(
+        Baked::new(&nodes("c * 0.8"), r#""base_color": "soft""#, "").said(),
+        ["translucent soft"]
+    );
+    assert_eq!(
+        Baked::new(&nodes("vec4(c.rgb, 0.8)"), r#""base_color": "soft""#, "").said(),
+        [""; 0]
+    );
 }
 
 #[test]
@@ -117,9 +161,15 @@ fn colour_is_followed_through_nodes_and_sub_graphs() {
     let baked = Baked::new(&nodes, r#""out": "same""#, "");
     baked.expect("out", KEPT, &[]);
 
-    let flat = baked.sandbox.json("flatten g.ron")["graph"].as_str().unwrap().to_owned();
+    let flat = baked.sandbox.json("flatten g.ron")["graph"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     baked.sandbox.write("flat.ron", flat).json("bake flat.ron");
-    assert_eq!(baked.sandbox.read("out/flat_out.png"), baked.sandbox.read("out/g_out.png"));
+    assert_eq!(
+        baked.sandbox.read("out/flat_out.png"),
+        baked.sandbox.read("out/g_out.png")
+    );
 }
 
 #[test]
@@ -136,7 +186,12 @@ fn combined_greys_go_by_the_name_of_their_output() {
         Baked::new(pack, &format!(r#""{output}": "pack""#), "").expect(output, code, said);
     }
     Baked::new(pack, r#""thing": "pack.xyz""#, "").expect("thing", KEPT, &[]);
-    Baked::new(&format!("{pack}, {}", expression("c", "pack")), r#""thing": "e""#, "").expect("thing", KEPT, &["note"]);
+    Baked::new(
+        &format!("{pack}, {}", expression("c", "pack")),
+        r#""thing": "e""#,
+        "",
+    )
+    .expect("thing", KEPT, &["note"]);
 }
 
 const PICTURE: &str = r#""p": (type: "source/bitmap", values: {"file": "flat.png"})"#;
@@ -147,18 +202,35 @@ fn a_picture_that_is_plainly_data_is_not_decoded() {
     for (nodes, output, source) in [
         (String::new(), "normal", "p"),
         (String::new(), "orm", "p"),
-        (r#""t": (type: "space/tile", wires: {"in": "p"})"#.into(), "normal", "t"),
-        (r#""n": (type: "surface/normal_flip", wires: {"in": "p"})"#.into(), "detail_normal", "n"),
         (
-            r#""m": (type: "surface/material_blend", wires: {"normal": "p", "top_normal": "p"})"#.into(),
+            r#""t": (type: "space/tile", wires: {"in": "p"})"#.into(),
+            "normal",
+            "t",
+        ),
+        (
+            r#""n": (type: "surface/normal_flip", wires: {"in": "p"})"#.into(),
+            "detail_normal",
+            "n",
+        ),
+        (
+            r#""m": (type: "surface/material_blend", wires: {"normal": "p", "top_normal": "p"})"#
+                .into(),
             "normal",
             "m.normal",
         ),
-        (expression("normalize(c.rgb * 2 - 1) * 0.5 + 0.5", "p"), "normal", "e"),
+        (
+            expression("normalize(c.rgb * 2 - 1) * 0.5 + 0.5", "p"),
+            "normal",
+            "e",
+        ),
         (expression("c.g", "p"), "roughness", "e"),
         (SPLIT.into(), "roughness", "s.g"),
     ] {
-        let baked = Baked::new(&format!("{PICTURE}, {nodes}"), &format!(r#""{output}": "{source}""#), "");
+        let baked = Baked::new(
+            &format!("{PICTURE}, {nodes}"),
+            &format!(r#""{output}": "{source}""#),
+            "",
+        );
         baked.expect(output, KEPT, &[]);
     }
     Baked::new("", r#""normal": "$any""#, "--input any=flat.png").expect("normal", KEPT, &[]);
@@ -166,17 +238,33 @@ fn a_picture_that_is_plainly_data_is_not_decoded() {
 
 #[test]
 fn a_photograph_stays_decoded_whatever_is_derived_from_it() {
-    let luminance =
-        r#""l": (type: "color/luminance", wires: {"in": "p"}), "n": (type: "surface/normal", wires: {"in": "l"})"#;
-    let nodes = format!("{PICTURE}, {SPLIT}, {luminance}, {}", expression("dot(c.rgb, vec3(0.5, 0.5, 0))", "p"));
-    Baked::new(&nodes, r#""base_color": "p", "normal": "n", "roughness": "s.r""#, "").expect("base_color", KEPT, &[]);
-    Baked::new(&nodes, r#""roughness": "e", "normal": "n", "opacity": "s.a""#, "").expect("roughness", DARK, &[]);
+    let luminance = r#""l": (type: "color/luminance", wires: {"in": "p"}), "n": (type: "surface/normal", wires: {"in": "l"})"#;
+    let nodes = format!(
+        "{PICTURE}, {SPLIT}, {luminance}, {}",
+        expression("dot(c.rgb, vec3(0.5, 0.5, 0))", "p")
+    );
+    Baked::new(
+        &nodes,
+        r#""base_color": "p", "normal": "n", "roughness": "s.r""#,
+        "",
+    )
+    .expect("base_color", KEPT, &[]);
+    Baked::new(
+        &nodes,
+        r#""roughness": "e", "normal": "n", "opacity": "s.a""#,
+        "",
+    )
+    .expect("roughness", DARK, &[]);
     Baked::new(&nodes, r#""out": "p""#, "").expect("out", KEPT, &[]);
 }
 
 #[test]
 fn a_picture_that_could_be_either_keeps_its_texels_and_is_warned_of() {
-    Baked::new(PICTURE, r#""base_color": "p", "normal": "p""#, "").expect("normal", DARK, &["color-space p"]);
+    Baked::new(PICTURE, r#""base_color": "p", "normal": "p""#, "").expect(
+        "normal",
+        DARK,
+        &["color-space p"],
+    );
 
     let worked = format!(r#"{SPLIT}, "w": (type: "math/add", wires: {{"a": "s.g"}})"#);
     Baked::new(&format!("{PICTURE}, {worked}"), r#""roughness": "w""#, "").expect(
@@ -186,15 +274,28 @@ fn a_picture_that_could_be_either_keeps_its_texels_and_is_warned_of() {
     );
     for (space, code) in [("srgb", DARK), ("linear", KEPT)] {
         let picture = PICTURE.replace(r#""file""#, &format!(r#""space": "{space}", "file""#));
-        Baked::new(&format!("{picture}, {worked}"), r#""roughness": "w""#, "").expect("roughness", code, &[]);
+        Baked::new(&format!("{picture}, {worked}"), r#""roughness": "w""#, "").expect(
+            "roughness",
+            code,
+            &[],
+        );
     }
 }
 
 #[test]
 fn a_grey_picture_keeps_its_codes_as_colour_and_as_data() {
     for output in ["base_color", "emissive", "roughness", "out"] {
-        Baked::new("", &format!(r#""{output}": "$any""#), "--input any=grey.png").expect(output, KEPT, &[]);
+        Baked::new(
+            "",
+            &format!(r#""{output}": "$any""#),
+            "--input any=grey.png",
+        )
+        .expect(output, KEPT, &[]);
     }
-    let both = Baked::new("", r#""base_color": "$any", "roughness": "$any""#, "--input any=grey.png");
+    let both = Baked::new(
+        "",
+        r#""base_color": "$any", "roughness": "$any""#,
+        "--input any=grey.png",
+    );
     both.expect("roughness", KEPT, &["color-space -"]);
 }

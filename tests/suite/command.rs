@@ -30,14 +30,18 @@ impl Sandbox {
     /// The names in a folder, in order. One that does not exist has none.
     pub(crate) fn list(&self, folder: &str) -> Vec<String> {
         let entries = std::fs::read_dir(self.path(folder)).into_iter().flatten();
-        let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<String> = entries
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
         names.sort();
         names
     }
 
     /// Runs a line of arguments, split at spaces.
     pub(crate) fn run(&self, line: &str) -> Output {
-        self.command(&line.split(' ').collect::<Vec<_>>()).output().unwrap()
+        self.command(&line.split(' ').collect::<Vec<_>>())
+            .output()
+            .unwrap()
     }
 
     /// The report of a command that must succeed.
@@ -50,14 +54,20 @@ impl Sandbox {
     /// The one diagnostic of a command that must fail.
     pub(crate) fn fault(&self, line: &str) -> Value {
         let (status, report) = report(&self.run(&format!("{line} --json")));
-        assert_eq!((status, report["diagnostics"].as_array().unwrap().len()), (1, 1), "{line}: {report}");
+        assert_eq!(
+            (status, report["diagnostics"].as_array().unwrap().len()),
+            (1, 1),
+            "{line}: {report}"
+        );
         report["diagnostics"][0].clone()
     }
 
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(PROGRAM);
         command.current_dir(self.path("")).args(arguments);
-        command.env("TEXGRAPH_CACHE_DIR", self.path("cache")).env("TEXGRAPH_BACKEND", "cpu");
+        command
+            .env("TEXGRAPH_CACHE_DIR", self.path("cache"))
+            .env("TEXGRAPH_BACKEND", "cpu");
         command
     }
 }

@@ -12,10 +12,24 @@ const SETTINGS: &str = r#"Graph(size: (8, 4),
 fn settings_are_typed_loosely_and_never_guessed() {
     let sandbox = Sandbox::new();
     let report = sandbox.write("g.ron", SETTINGS).json(r##"sample g.ron --size 4 --set Tint=#f00 --set Offset=-0.5,0 --set Mode=SoftLight --set On=true --set Ramp=(0,"#fff"),(1,"#000")"##);
-    let means: Vec<_> = report["outputs"].as_object().unwrap().values().map(|output| output["mean"].clone()).collect();
+    let means: Vec<_> = report["outputs"]
+        .as_object()
+        .unwrap()
+        .values()
+        .map(|output| output["mean"].clone())
+        .collect();
     assert_eq!(
         json!([report["size"], means]),
-        json!([[4, 2], [[1.0, 0.0, 0.0, 1.0], [-0.5, 0.0], [1.0], [1.0], [1.0, 1.0, 1.0, 1.0]]])
+        json!([
+            [4, 2],
+            [
+                [1.0, 0.0, 0.0, 1.0],
+                [-0.5, 0.0],
+                [1.0],
+                [1.0],
+                [1.0, 1.0, 1.0, 1.0]
+            ]
+        ])
     );
     for (flags, code, says) in [
         ("--set tint=1", "unknown-port", "`Tint`"),
@@ -31,36 +45,65 @@ fn settings_are_typed_loosely_and_never_guessed() {
         ("--tokens nothing.ron", "io", "nothing.ron"),
     ] {
         let fault = sandbox.fault(&format!("sample g.ron {flags}"));
-        assert!(fault["code"] == code && fault.to_string().contains(says), "{flags}: {fault}");
+        assert!(
+            fault["code"] == code && fault.to_string().contains(says),
+            "{flags}: {fault}"
+        );
     }
-    assert_eq!(sandbox.fault("check g.ron --set Offset=3 --deny-warnings")["code"], "out-of-range");
+    assert_eq!(
+        sandbox.fault("check g.ron --set Offset=3 --deny-warnings")["code"],
+        "out-of-range"
+    );
 }
 
 #[test]
 fn compile_writes_shaders_that_name_their_nodes_and_stay_valid() {
     let sandbox = Sandbox::new();
-    let report = sandbox.write("g.ron", SETTINGS).json("compile g.ron -o plan --output ramp");
+    let report = sandbox
+        .write("g.ron", SETTINGS)
+        .json("compile g.ron -o plan --output ramp");
     let shader = String::from_utf8(sandbox.read(report["shaders"][0].as_str().unwrap())).unwrap();
     assert!(shader.contains(r#"// Node "a\nb""#));
     texgraph::wgpu::naga::front::wgsl::parse_str(&shader).unwrap();
     let plan: texgraph::plan::TexturePlan =
         serde_json::from_slice(&sandbox.read(report["plan"].as_str().unwrap())).unwrap();
-    assert_eq!((plan.outputs[0].name.as_str(), plan.parameters.len()), ("ramp", 5));
+    assert_eq!(
+        (plan.outputs[0].name.as_str(), plan.parameters.len()),
+        ("ramp", 5)
+    );
 }
 
 #[test]
 fn info_and_nodes_describe_ports() {
     let sandbox = Sandbox::new();
-    let info = sandbox.write("lib/mine/g.ron", SETTINGS).json("info lib/mine/g.ron --set Offset=0.5");
+    let info = sandbox
+        .write("lib/mine/g.ron", SETTINGS)
+        .json("info lib/mine/g.ron --set Offset=0.5");
     assert_eq!(
-        json!([info["inputs"][1]["max"], info["inputs"][1]["value"], info["outputs"][0]]),
+        json!([
+            info["inputs"][1]["max"],
+            info["inputs"][1]["value"],
+            info["outputs"][0]
+        ]),
         json!([1.0, [0.5, 0.5], {"name": "tint", "kind": "Color"}])
     );
     assert!(info["peak_memory"].as_u64() >= Some(8 * 4 * 12 * 4));
     let nodes = sandbox.json("nodes --lib lib");
-    assert!(nodes["nodes"].as_array().unwrap().iter().any(|node| node["type"] == "mine/g" && node["compound"] == true));
-    assert_eq!(sandbox.json("nodes filter/blur")["nodes"][0]["inputs"][1]["unit"], "Length");
-    assert_eq!(sandbox.fault("nodes blur")["help"], "did you mean `filter/blur`?");
+    assert!(
+        nodes["nodes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|node| node["type"] == "mine/g" && node["compound"] == true)
+    );
+    assert_eq!(
+        sandbox.json("nodes filter/blur")["nodes"][0]["inputs"][1]["unit"],
+        "Length"
+    );
+    assert_eq!(
+        sandbox.fault("nodes blur")["help"],
+        "did you mean `filter/blur`?"
+    );
 }
 
 #[test]
@@ -78,7 +121,11 @@ fn new_gives_a_material_that_previews_and_never_replaces_a_file() {
     assert_eq!(sandbox.list("out"), ["a_nodes.png", "a_preview.png"]);
     let before = sandbox.read("b.ron");
     assert!(sandbox.fault("new b.ron")["code"] == "io" && sandbox.read("b.ron") == before);
-    assert!(String::from_utf8(sandbox.run("completions bash").stdout).unwrap().contains("--no-fuse"));
+    assert!(
+        String::from_utf8(sandbox.run("completions bash").stdout)
+            .unwrap()
+            .contains("--no-fuse")
+    );
 }
 
 #[test]
@@ -90,31 +137,52 @@ fn info_plans_a_graph_whose_mesh_maps_are_not_supplied() {
     );
     let info = sandbox.json("info g.ron");
     assert_eq!(
-        json!([info["pictures"], info["outputs"][0]["kind"], info["passes"], info["diagnostics"][0]["severity"]]),
+        json!([
+            info["pictures"],
+            info["outputs"][0]["kind"],
+            info["passes"],
+            info["diagnostics"][0]["severity"]
+        ]),
         json!([["meshmap:curvature"], "Float", 1, "warning"])
     );
-    assert_eq!(sandbox.fault("info g.ron --input meshmap:curvature=absent.png")["code"], "missing-image");
+    assert_eq!(
+        sandbox.fault("info g.ron --input meshmap:curvature=absent.png")["code"],
+        "missing-image"
+    );
 }
 
 #[test]
 fn a_depfile_names_what_the_command_wrote_or_else_itself() {
     let sandbox = Sandbox::new();
     sandbox.write("g.ron", SETTINGS).write("a=b.ron", SETTINGS);
-    for (line, rule) in [("preview g.ron -o g.png", "g.png: g.ron\n"), ("flatten g.ron", "g.d: g.ron\n")] {
+    for (line, rule) in [
+        ("preview g.ron -o g.png", "g.png: g.ron\n"),
+        ("flatten g.ron", "g.d: g.ron\n"),
+    ] {
         sandbox.json(&format!("{line} --depfile g.d"));
         assert_eq!(sandbox.read("g.d"), format!("{rule}\ng.ron:\n").as_bytes());
     }
-    assert!(String::from_utf8(sandbox.run("check a=b.ron --depfile g.d").stderr).unwrap().contains("Make may misread"));
+    assert!(
+        String::from_utf8(sandbox.run("check a=b.ron --depfile g.d").stderr)
+            .unwrap()
+            .contains("Make may misread")
+    );
 }
 
 #[test]
 fn a_misplaced_argument_costs_no_graph() {
     let sandbox = Sandbox::new();
     sandbox.write("a.ron", SETTINGS).write("b.ron", SETTINGS);
-    for line in
-        ["check --depfile a.ron b.ron", "bake --depfile a.ron b.ron", "preview b.ron -o a.ron", "bake b.ron -o a.ron"]
-    {
-        assert!(sandbox.fault(line)["code"] == "io" && sandbox.read("a.ron") == SETTINGS.as_bytes(), "{line}");
+    for line in [
+        "check --depfile a.ron b.ron",
+        "bake --depfile a.ron b.ron",
+        "preview b.ron -o a.ron",
+        "bake b.ron -o a.ron",
+    ] {
+        assert!(
+            sandbox.fault(line)["code"] == "io" && sandbox.read("a.ron") == SETTINGS.as_bytes(),
+            "{line}"
+        );
     }
 }
 
@@ -122,12 +190,26 @@ fn a_misplaced_argument_costs_no_graph() {
 fn a_part_of_a_material_leaves_the_rest_of_its_export_whole() {
     let sandbox = Sandbox::new();
     sandbox.json("new wall.ron --from brick_wall");
-    for (preset, files) in [("gltf", json!(["orm"])), ("unity", json!(["mask", "mask.meta"]))] {
+    for (preset, files) in [
+        ("gltf", json!(["orm"])),
+        ("unity", json!(["mask", "mask.meta"])),
+    ] {
         sandbox.json(&format!("bake wall.ron --size 16 --preset {preset}"));
-        let report = sandbox.json(&format!("bake wall.ron --size 16 --preset {preset} --output roughness --no-cache"));
+        let report = sandbox.json(&format!(
+            "bake wall.ron --size 16 --preset {preset} --output roughness --no-cache"
+        ));
         let outputs = report["graphs"][0]["outputs"].as_array().unwrap();
-        assert_eq!(outputs.iter().map(|file| file["name"].clone()).collect::<serde_json::Value>(), files);
-        assert!(outputs.iter().all(|file| file["written"] == false), "{report}");
+        assert_eq!(
+            outputs
+                .iter()
+                .map(|file| file["name"].clone())
+                .collect::<serde_json::Value>(),
+            files
+        );
+        assert!(
+            outputs.iter().all(|file| file["written"] == false),
+            "{report}"
+        );
     }
 }
 
@@ -137,7 +219,10 @@ fn nodes_gives_any_only_for_an_output_that_follows_an_input() {
     let kinds = |name: &str| -> Vec<String> {
         let report = sandbox.json(&format!("nodes {name}"));
         let outputs = report["nodes"][0]["outputs"].as_array().unwrap();
-        outputs.iter().map(|output| output["kind"].as_str().unwrap().to_owned()).collect()
+        outputs
+            .iter()
+            .map(|output| output["kind"].as_str().unwrap().to_owned())
+            .collect()
     };
     assert_eq!(kinds("place/splatter"), ["Any", "Float", "Vec2", "Vec2"]);
     assert_eq!(kinds("filter/sharpen"), ["Any"]);

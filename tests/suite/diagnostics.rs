@@ -28,17 +28,35 @@ fn a_kernels_error_three_files_deep_shows_its_own_line_and_each_instance() {
         (&"kernel".into(), &"outermost".into(), &3.into()),
         "{fault}"
     );
-    assert!(fault["file"].as_str().unwrap().ends_with("k.ron") && fault["path"].as_array().unwrap().len() == 4);
+    assert!(
+        fault["file"].as_str().unwrap().ends_with("k.ron")
+            && fault["path"].as_array().unwrap().len() == 4
+    );
     let shown = String::from_utf8(sandbox.run("check wall.ron").stderr).unwrap();
-    let places = ["k.ron:3:", "out = vec2f(é);", "three.ron:3:10", "two.ron:3:10", "one.ron:3:10", "wall.ron:3:10"]
-        .map(|text| shown.find(text));
+    let places = [
+        "k.ron:3:",
+        "out = vec2f(é);",
+        "three.ron:3:10",
+        "two.ron:3:10",
+        "one.ron:3:10",
+        "wall.ron:3:10",
+    ]
+    .map(|text| shown.find(text));
     assert!(places.is_sorted() && places[0].is_some(), "{shown}");
 }
 
 #[test]
 fn a_span_inside_an_expression_allows_for_escapes() {
-    let graph = parse(r#"Graph(nodes: {"n": (type: "value", values: {"=in": "1 +\t\u{32} *\n Größe"})})"#);
-    assert_eq!(Session::default().compile(graph, &Options::default()).diagnostics()[0].span().text(), "Größe");
+    let graph =
+        parse(r#"Graph(nodes: {"n": (type: "value", values: {"=in": "1 +\t\u{32} *\n Größe"})})"#);
+    assert_eq!(
+        Session::default()
+            .compile(graph, &Options::default())
+            .diagnostics()[0]
+            .span()
+            .text(),
+        "Größe"
+    );
 }
 
 #[test]
@@ -50,26 +68,57 @@ fn a_broken_graph_gives_every_image_that_can_be_made_and_blame_for_each_canvas()
     );
     let mut session = Session::default();
     let compiled = session.compile(graph.clone(), &Options::default().size([1, 1]));
-    let [fault] = compiled.diagnostics() else { panic!() };
+    let [fault] = compiled.diagnostics() else {
+        panic!()
+    };
     assert_eq!(
-        [fault.node(), fault.node_within(&["wall"]), fault.node_within(&["other"])],
+        [
+            fault.node(),
+            fault.node_within(&["wall"]),
+            fault.node_within(&["other"])
+        ],
         [Some("wall"), Some("oops"), None]
     );
     let rendered = session
-        .render(&compiled, &[Target::output("bad"), Target::output("good"), Target::node(["wall", "fine"])])
+        .render(
+            &compiled,
+            &[
+                Target::output("bad"),
+                Target::output("good"),
+                Target::node(["wall", "fine"]),
+            ],
+        )
         .unwrap();
     assert_eq!(
         [0, 1, 2].map(|target| rendered.rgba8(target).ok()),
-        [None, Some(vec![128, 128, 128, 255]), Some(vec![128, 128, 128, 255])]
+        [
+            None,
+            Some(vec![128, 128, 128, 255]),
+            Some(vec![128, 128, 128, 255])
+        ]
     );
-    assert!(fault.is_error() && !session.compile(graph, &Options::default().output("good")).has_errors());
+    assert!(
+        fault.is_error()
+            && !session
+                .compile(graph, &Options::default().output("good"))
+                .has_errors()
+    );
 }
 
 #[test]
 fn every_code_is_explained() {
     let sandbox = Sandbox::new();
     for code in Code::ALL {
-        assert!(sandbox.json(&format!("explain {code}"))["codes"][0]["explanation"].as_str().unwrap().len() > 40);
+        assert!(
+            sandbox.json(&format!("explain {code}"))["codes"][0]["explanation"]
+                .as_str()
+                .unwrap()
+                .len()
+                > 40
+        );
     }
-    assert_eq!(sandbox.fault("explain wrong-knid")["help"], "did you mean `wrong-kind`?");
+    assert_eq!(
+        sandbox.fault("explain wrong-knid")["help"],
+        "did you mean `wrong-kind`?"
+    );
 }

@@ -76,7 +76,11 @@ fn random_expression(random: &mut Random, depth: usize, is_pair: bool) -> String
     };
     let shape = random.pick(&[&shared, own].concat());
     let fill = |character| match character {
-        '@' | '#' | '$' => random_expression(random, depth - 1, character == '$' || (character == '@' && is_pair)),
+        '@' | '#' | '$' => random_expression(
+            random,
+            depth - 1,
+            character == '$' || (character == '@' && is_pair),
+        ),
         _ => character.to_string(),
     };
     shape.chars().map(fill).collect()
@@ -98,9 +102,16 @@ fn a_random_expression_agrees_between_the_evaluator_the_folder_and_each_back_end
                 "texel": (type: "expr", wires: {{"a": "a", "b": "$b", "c": "$c"}}, values: {{"code": "({code}) + 0 * (a + b + c)"}}),
             }}, outputs: {{"port": "port", "folded": "folded", "texel": "texel"}})"#
             );
-            let images = bake(&mut session, parse(&graph), &Options::default().size([2, 1]));
+            let images = bake(
+                &mut session,
+                parse(&graph),
+                &Options::default().size([2, 1]),
+            );
             assert_eq!(gap(&images[0], &images[1]), 0.0, "{code}");
-            let scale = images[0].planes().flatten().fold(1.0_f32, |most, value| most.max(value.abs()));
+            let scale = images[0]
+                .planes()
+                .flatten()
+                .fold(1.0_f32, |most, value| most.max(value.abs()));
             assert!(
                 gap(&images[0], &images[2]) <= 1e-4 * scale,
                 "{backend:?}: {code}: {:?}",
@@ -130,9 +141,15 @@ impl ScalarFn<f32> for Times {
 #[test]
 fn a_hosts_functions_work_on_ports_and_per_texel() {
     let mut functions = Functions::default();
-    functions.register_decomposed(Times("twice", 2.0), &["v"], "v + v".parse().unwrap()).unwrap();
-    functions.register_wgsl(Times("thrice", 3.0), &["v"], "return v * 3.0;").unwrap();
-    functions.register_wgsl(Times("typo", 3.0), &["v"], "return w;").unwrap();
+    functions
+        .register_decomposed(Times("twice", 2.0), &["v"], "v + v".parse().unwrap())
+        .unwrap();
+    functions
+        .register_wgsl(Times("thrice", 3.0), &["v"], "return v * 3.0;")
+        .unwrap();
+    functions
+        .register_wgsl(Times("typo", 3.0), &["v"], "return w;")
+        .unwrap();
     functions.register(Times("tenfold", 10.0)).unwrap();
     let graph = |code: &str| {
         parse(&format!(
@@ -140,13 +157,26 @@ fn a_hosts_functions_work_on_ports_and_per_texel() {
         ))
     };
     for backend in backends() {
-        let mut session = Session::new(Config::default().backend(backend).functions(functions.clone()));
-        let image = &bake(&mut session, graph("twice(thrice(x)) + tenfold(2)"), &Options::default().size([1, 1]))[0];
+        let mut session = Session::new(
+            Config::default()
+                .backend(backend)
+                .functions(functions.clone()),
+        );
+        let image = &bake(
+            &mut session,
+            graph("twice(thrice(x)) + tenfold(2)"),
+            &Options::default().size([1, 1]),
+        )[0];
         assert_eq!(image.texel(0, 0).unwrap()[0], 83.0);
         for (code, wanted) in [("tenfold(x)", "constant-only"), ("typo(x)", "kernel")] {
             let compiled = session.compile(graph(code), &Options::default());
-            let [fault] = compiled.diagnostics() else { panic!("{:?}", compiled.diagnostics()) };
-            assert_eq!((fault.code().as_str(), fault.node(), fault.port()), (wanted, Some("n"), Some("code")));
+            let [fault] = compiled.diagnostics() else {
+                panic!("{:?}", compiled.diagnostics())
+            };
+            assert_eq!(
+                (fault.code().as_str(), fault.node(), fault.port()),
+                (wanted, Some("n"), Some("code"))
+            );
         }
     }
 }

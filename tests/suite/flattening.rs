@@ -19,10 +19,17 @@ fn a_random_nested_graph_has_the_values_of_a_naive_interpreter() {
             let text = format!(
                 r#"Graph(nodes: {{"n": (type: "noise/white", values: {{"seed": {run:?}}})}}, outputs: {{"out": "n"}})"#
             );
-            bake(&mut session, parse(&text), &small())[0].texel(2, 0).unwrap()[0]
+            bake(&mut session, parse(&text), &small())[0]
+                .texel(2, 0)
+                .unwrap()[0]
         };
         let got = [0, 1].map(|output| baked[output].texel(2, 0).unwrap()[0]);
-        assert_eq!(got, model.evaluate(0.625, &mut noise), "seed {seed}:\n{}", model.text());
+        assert_eq!(
+            got,
+            model.evaluate(0.625, &mut noise),
+            "seed {seed}:\n{}",
+            model.text()
+        );
     }
 }
 
@@ -32,8 +39,19 @@ fn assert_flat_graph_bakes_the_same(session: &mut Session, graph: Graph, options
         let flat = parse(&compiled.to_flat_graph().to_ron());
         assert!(flat.subgraphs.is_empty() && flat.inputs.is_empty());
         let again = session.compile(flat, &Options::default());
-        assert_eq!(again.diagnostics().iter().find(|fault| fault.code().as_str() != "ambiguous"), None);
-        assert_eq!(images(session, &again), images(session, &compiled), "{}", again.graph().to_ron());
+        assert_eq!(
+            again
+                .diagnostics()
+                .iter()
+                .find(|fault| fault.code().as_str() != "ambiguous"),
+            None
+        );
+        assert_eq!(
+            images(session, &again),
+            images(session, &compiled),
+            "{}",
+            again.graph().to_ron()
+        );
     }
 }
 
@@ -44,10 +62,16 @@ fn the_flat_graph_bakes_to_the_same_images() {
         let graph = parse(&Model::new(&mut Random(seed)).text());
         assert_flat_graph_bakes_the_same(&mut session, graph, &small().seed(seed as i64));
     }
-    let examples = std::fs::read_dir(repository("examples")).unwrap().map(|entry| entry.unwrap().path());
+    let examples = std::fs::read_dir(repository("examples"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     for file in case_files().into_iter().chain(examples) {
         if let Ok(graph) = session.open(file) {
-            assert_flat_graph_bakes_the_same(&mut session, graph, &Options::default().size([24, 16]));
+            assert_flat_graph_bakes_the_same(
+                &mut session,
+                graph,
+                &Options::default().size([24, 16]),
+            );
         }
     }
 }
@@ -68,28 +92,55 @@ fn a_conversion_at_a_border_and_a_kernel_that_hides_a_shipped_node_survive_flatt
     )"#,
     );
     let mut session = session(Backend::Cpu);
-    assert_eq!(bake(&mut session, graph.clone(), &small())[0].texel(0, 0), Some([0.25, 0.125, 0.15, 1.0]));
+    assert_eq!(
+        bake(&mut session, graph.clone(), &small())[0].texel(0, 0),
+        Some([0.25, 0.125, 0.15, 1.0])
+    );
     assert_flat_graph_bakes_the_same(&mut session, graph, &small());
 }
 
 #[test]
 fn types_are_found_in_the_file_then_in_folders_then_among_the_hosts() {
     let constant = |value: i32| {
-        format!(r#"Graph(nodes: {{"k": (type: "value", values: {{"in": {value}}})}}, outputs: {{"out": "k"}})"#)
+        format!(
+            r#"Graph(nodes: {{"k": (type: "value", values: {{"in": {value}}})}}, outputs: {{"out": "k"}})"#
+        )
     };
     let files = MemoryFiles::default();
-    for (path, value) in [("first/a.ron", 1), ("second/a.ron", 2), ("second/b.ron", 3), ("first/own.ron", 4)] {
+    for (path, value) in [
+        ("first/a.ron", 1),
+        ("second/a.ron", 2),
+        ("second/b.ron", 3),
+        ("first/own.ron", 4),
+    ] {
         files.insert(path, constant(value));
     }
-    let config = Config::default().files(files).library("first").library("second");
-    let mut session = Session::new(config.subgraph("b", parse(&constant(5))).subgraph("c", parse(&constant(6))));
+    let config = Config::default()
+        .files(files)
+        .library("first")
+        .library("second");
+    let mut session = Session::new(
+        config
+            .subgraph("b", parse(&constant(5)))
+            .subgraph("c", parse(&constant(6))),
+    );
     let graph = format!(
         r#"Graph(nodes: {{"a": (type: "a"), "b": (type: "b"), "c": (type: "c"), "own": (type: "own")}},
         outputs: {{"a": "a", "b": "b", "c": "c", "own": "own"}}, subgraphs: {{"own": {}}})"#,
         constant(7)
     );
     let compiled = session.compile(parse(&graph), &small());
-    let values: Vec<f32> = images(&session, &compiled).iter().map(|image| image.texel(0, 0).unwrap()[0]).collect();
+    let values: Vec<f32> = images(&session, &compiled)
+        .iter()
+        .map(|image| image.texel(0, 0).unwrap()[0])
+        .collect();
     assert_eq!(values, [1.0, 3.0, 6.0, 7.0]);
-    assert_eq!(compiled.diagnostics().iter().map(|fault| fault.code().as_str()).collect::<Vec<_>>(), ["shadowed"; 3]);
+    assert_eq!(
+        compiled
+            .diagnostics()
+            .iter()
+            .map(|fault| fault.code().as_str())
+            .collect::<Vec<_>>(),
+        ["shadowed"; 3]
+    );
 }

@@ -26,8 +26,14 @@ fn commands_keep_their_flags() {
     let sandbox = Sandbox::new();
     // Arguments are read in order, so `--help` is reached only if all before it is understood. Nothing runs.
     let is_understood = |line: &str| sandbox.run(&format!("{line} --help")).status.success();
-    for wrong in ["bakery", "bake --no-such-flag", "bake -z", "bake --format papyrus", "bake --watch=1", "bake --size"]
-    {
+    for wrong in [
+        "bakery",
+        "bake --no-such-flag",
+        "bake -z",
+        "bake --format papyrus",
+        "bake --watch=1",
+        "bake --size",
+    ] {
         assert!(!is_understood(wrong), "{wrong}");
     }
 
@@ -35,7 +41,11 @@ fn commands_keep_their_flags() {
     for (_, text) in interface_files("flags.txt") {
         for (command, flags) in text.lines().map(|line| line.split_once(": ").unwrap()) {
             let lines = flags.split(" | ").map(|flag| format!("{command} {flag}"));
-            failures.extend(lines.filter(|line| !is_understood(line)).map(|line| format!("`{line}` is refused")));
+            failures.extend(
+                lines
+                    .filter(|line| !is_understood(line))
+                    .map(|line| format!("`{line}` is refused")),
+            );
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
@@ -59,12 +69,22 @@ fn commands_keep_their_statuses_files_and_json() {
 fn facts_of_run(line: &str, files: &Path) -> HashSet<String> {
     let sandbox = Sandbox::new();
     for file in DiskFiles.list(files).unwrap() {
-        sandbox.write(file.to_str().unwrap(), std::fs::read(files.join(&file)).unwrap());
+        sandbox.write(
+            file.to_str().unwrap(),
+            std::fs::read(files.join(&file)).unwrap(),
+        );
     }
-    let (variables, arguments): (Vec<&str>, Vec<&str>) =
-        line.split(' ').partition(|word| word.starts_with("TEXGRAPH_"));
-    let variables = variables.iter().map(|variable| variable.split_once('=').unwrap());
-    let output = sandbox.command(&arguments).envs(variables).output().unwrap();
+    let (variables, arguments): (Vec<&str>, Vec<&str>) = line
+        .split(' ')
+        .partition(|word| word.starts_with("TEXGRAPH_"));
+    let variables = variables
+        .iter()
+        .map(|variable| variable.split_once('=').unwrap());
+    let output = sandbox
+        .command(&arguments)
+        .envs(variables)
+        .output()
+        .unwrap();
 
     let mut facts = HashSet::from([format!("status {}", output.status.code().unwrap())]);
     if let Ok(report) = serde_json::from_slice(&output.stdout) {
@@ -74,9 +94,15 @@ fn facts_of_run(line: &str, files: &Path) -> HashSet<String> {
         let name = file.to_string_lossy().replace('\\', "/");
         facts.insert(format!("file {name}"));
         if name.ends_with(".png") {
-            facts.extend(describe_png(&sandbox.read(&name)).map(|picture| format!("file {name}: {picture}")));
+            facts.extend(
+                describe_png(&sandbox.read(&name)).map(|picture| format!("file {name}: {picture}")),
+            );
         } else if name.ends_with(".plan.json") {
-            describe_json("plan", &serde_json::from_slice(&sandbox.read(&name)).unwrap(), &mut facts);
+            describe_json(
+                "plan",
+                &serde_json::from_slice(&sandbox.read(&name)).unwrap(),
+                &mut facts,
+            );
         }
     }
     facts
@@ -112,7 +138,9 @@ fn describe_json(place: &str, value: &Value, facts: &mut HashSet<String>) {
 
 /// `None` if the picture is too small to have the texel.
 fn describe_png(bytes: &[u8]) -> Option<String> {
-    let mut reader = png::Decoder::new(std::io::Cursor::new(bytes)).read_info().unwrap();
+    let mut reader = png::Decoder::new(std::io::Cursor::new(bytes))
+        .read_info()
+        .unwrap();
     let mut texels = vec![0; reader.output_buffer_size().unwrap()];
     let frame = reader.next_frame(&mut texels).unwrap();
     let bits = frame.bit_depth as usize;
@@ -120,5 +148,8 @@ fn describe_png(bytes: &[u8]) -> Option<String> {
     let texel = row.chunks(frame.color_type.samples() * bits / 8).nth(3)?;
     let big_endian = |code: &[u8]| code.iter().fold(0, |sum, &byte| sum << 8 | u32::from(byte));
     let codes: Vec<u32> = texel.chunks(bits / 8).map(big_endian).collect();
-    Some(format!("{}x{}, {bits} bits, with {codes:?} at 3,5", frame.width, frame.height))
+    Some(format!(
+        "{}x{}, {bits} bits, with {codes:?} at 3,5",
+        frame.width, frame.height
+    ))
 }

@@ -30,8 +30,14 @@ fn compile(session: &mut Session, kernel: &str) -> Compiled {
 /// The text that a kernel's only diagnostic points at.
 #[track_caller]
 fn blamed(compiled: &Compiled, code: Code, kernel: &str) -> String {
-    let [diagnostic] = compiled.diagnostics() else { panic!("{kernel}: {:?}", compiled.diagnostics()) };
-    assert_eq!((diagnostic.code(), diagnostic.node()), (code, Some("k")), "{kernel}: {diagnostic}");
+    let [diagnostic] = compiled.diagnostics() else {
+        panic!("{kernel}: {:?}", compiled.diagnostics())
+    };
+    assert_eq!(
+        (diagnostic.code(), diagnostic.node()),
+        (code, Some("k")),
+        "{kernel}: {diagnostic}"
+    );
     assert!(diagnostic.help().is_some(), "{diagnostic}");
     diagnostic.span().text().to_owned()
 }
@@ -48,17 +54,32 @@ fn what_browsers_refuse_bakes_with_a_warning_at_its_place() {
         ("out = f32(u << 3u >> 1u);", ">>"),
         ("out = f32(u & 0x1e-3u);", "-"),
         ("var v: array<f32, 1 + 1 << 1>; out = v[0];", "<<"),
-        ("fn f(x: u32) -> u32 { return x ^ x >> 3u; } ## out = f32(f(u));", ">>"),
+        (
+            "fn f(x: u32) -> u32 { return x ^ x >> 3u; } ## out = f32(f(u));",
+            ">>",
+        ),
         ("out = clamp(a, 0.75, 0.25);", "clamp"),
         ("const low = 3; out = f32(clamp(i, low, 2));", "clamp"),
-        ("out = clamp(vec3f(a), vec3f(vec2f(), 2.0), vec3f(1.0)).x;", "clamp"),
+        (
+            "out = clamp(vec3f(a), vec3f(vec2f(), 2.0), vec3f(1.0)).x;",
+            "clamp",
+        ),
         ("out = clamp(a, mix(0.5f, 1f, 0.5f), 0.25);", "clamp"),
-        ("fn f(x: f32) -> f32 { return clamp(x, 1.0, 0.0); } ## out = a;", "clamp"),
+        (
+            "fn f(x: f32) -> f32 { return clamp(x, 1.0, 0.0); } ## out = a;",
+            "clamp",
+        ),
         ("out = smoothstep(0.1, 0.1000000001, a);", "smoothstep"),
-        ("const E = vec2f(0.5); ## out = smoothstep(E, vec2f(0.0, 0.5), vec2f(a)).x;", "smoothstep"),
+        (
+            "const E = vec2f(0.5); ## out = smoothstep(E, vec2f(0.0, 0.5), vec2f(a)).x;",
+            "smoothstep",
+        ),
         ("out = min(a, 3.4028235e38);", "3.4028235e38"),
         ("out = max(a, -.340282347e+39f);", ".340282347e+39f"),
-        ("let far = bitcast<f32>(0x7f800000u); out = min(a, far);", "f32"),
+        (
+            "let far = bitcast<f32>(0x7f800000u); out = min(a, far);",
+            "f32",
+        ),
         ("out = sqrt(mix(-1f, -2f, 0.5f));", "sqrt"),
         ("out = f32(extractBits(u, 30u, 8u));", "extractBits"),
         ("out = f32(insertBits(u, u, 30u, 8u));", "insertBits"),
@@ -68,9 +89,18 @@ fn what_browsers_refuse_bakes_with_a_warning_at_its_place() {
         ("out = f32(u >> bitcast<u32>(40i));", ">>"),
         ("out = f32(sign(u));", "sign"),
         ("out = f32(bitcast<u32>(uv).x);", "u32"),
-        ("if a > 5.0 { loop { switch i { default: { break; } } } }", "loop"),
-        ("fn f(k: i32) -> f32 { switch k { case 1: { break; } default: { return 1.0; } } } ## out = f(i);", "switch"),
-        ("loop { out += 1.0; if out > 9.0 { continue; } let z = out; continuing { break if z > 1.0; } }", "z"),
+        (
+            "if a > 5.0 { loop { switch i { default: { break; } } } }",
+            "loop",
+        ),
+        (
+            "fn f(k: i32) -> f32 { switch k { case 1: { break; } default: { return 1.0; } } } ## out = f(i);",
+            "switch",
+        ),
+        (
+            "loop { out += 1.0; if out > 9.0 { continue; } let z = out; continuing { break if z > 1.0; } }",
+            "z",
+        ),
         (
             "fn f(p: ptr<function, f32>, q: ptr<function, f32>) { *p = *q; } ## var v = array(a, a); f(&v[0], &v[1]);",
             "f",
@@ -124,12 +154,24 @@ fn depth_is_warned_of_from_where_browsers_refuse_it() {
     let mut session = session(Backend::Cpu);
     for (open, within, close, most) in shapes {
         let nested = |count| [&open.repeat(count), within, &close.repeat(count)].concat();
-        assert_eq!(compile(&mut session, &nested(most)).diagnostics(), [], "{open}");
-        blamed(&compile(&mut session, &nested(most + 1)), Code::NOT_PORTABLE, open);
+        assert_eq!(
+            compile(&mut session, &nested(most)).diagnostics(),
+            [],
+            "{open}"
+        );
+        blamed(
+            &compile(&mut session, &nested(most + 1)),
+            Code::NOT_PORTABLE,
+            open,
+        );
     }
     let bracketed = |count| format!("out = {}a{};", "(".repeat(count), ")".repeat(count));
     assert_eq!(compile(&mut session, &bracketed(126)).diagnostics(), []);
-    blamed(&compile(&mut session, &bracketed(127)), Code::NOT_PORTABLE, "brackets");
+    blamed(
+        &compile(&mut session, &bracketed(127)),
+        Code::NOT_PORTABLE,
+        "brackets",
+    );
 }
 
 #[test]
@@ -141,16 +183,28 @@ fn an_expression_spells_the_largest_float_as_browsers_accept_it() {
     let compiled = session.compile(parse(graph), &Options::default().size([1, 1]));
     assert_eq!(compiled.diagnostics(), []);
     assert!(!compiled.plan().shaders.concat().contains("3.4028235e38"));
-    let channels: Vec<f32> = images(&session, &compiled)[0].planes().flatten().copied().collect();
+    let channels: Vec<f32> = images(&session, &compiled)[0]
+        .planes()
+        .flatten()
+        .copied()
+        .collect();
     assert_eq!(channels, [f32::MAX, f32::MIN]);
 }
 
 #[test]
 fn a_hosts_function_is_held_to_the_same_rules() {
     let mut functions = Functions::default();
-    functions.register_wgsl(crate::expressions::Times("odd", 1.0), &["v"], "return clamp(v, 1.0, 0.0);").unwrap();
-    let graph = r#"Graph(outputs: {"out": "k"}, nodes: {"k": (type: "expr", values: {"code": "odd(x)"})})"#;
-    let compiled = Session::new(Config::default().functions(functions)).compile(parse(graph), &Options::default());
+    functions
+        .register_wgsl(
+            crate::expressions::Times("odd", 1.0),
+            &["v"],
+            "return clamp(v, 1.0, 0.0);",
+        )
+        .unwrap();
+    let graph =
+        r#"Graph(outputs: {"out": "k"}, nodes: {"k": (type: "expr", values: {"code": "odd(x)"})})"#;
+    let compiled = Session::new(Config::default().functions(functions))
+        .compile(parse(graph), &Options::default());
     assert_eq!(blamed(&compiled, Code::NOT_PORTABLE, graph), "odd(x)");
 }
 
@@ -161,26 +215,48 @@ fn a_kernel_cannot_reach_the_values_of_other_nodes() {
         ("out = curve_at(Stops(u, ramp.count), a);", "Stops"),
         ("alias S = Stops; ## out = curve_at(S(1u, 1u), a);", "S"),
         ("const S = Stops(1u, 1u); ## out = curve_at(S, a);", "Stops"),
-        ("var all = array(ramp, Stops(1u, 1u)); out = curve_at(all[i], a);", "Stops"),
+        (
+            "var all = array(ramp, Stops(1u, 1u)); out = curve_at(all[i], a);",
+            "Stops",
+        ),
         ("out = f32(ramp.first);", "first"),
         ("var s = ramp; s.first = 0u; out = curve_at(s, a);", "first"),
         ("var s: Stops; s.count++; out = curve_at(s, a);", "count"),
-        ("var s = ramp; let p = &s.count; *p += 1u; out = curve_at(s, a);", "*p"),
-        ("var all: array<Stops, 2>; all[i].count = 3u; out = curve_at(all[0], a);", "count"),
-        ("struct Held { s: Stops } ## var held = Held(ramp); held.s.count = 9u; out = curve_at(held.s, a);", "count"),
-        ("fn grow(p: ptr<function, u32>) { *p += 1u; } ## var s = ramp; grow(&s.count);", "grow"),
-        ("fn grow(p: ptr<function, Stops>) { (*p).count += 1u; } ## var s = ramp; grow(&s);", "count"),
+        (
+            "var s = ramp; let p = &s.count; *p += 1u; out = curve_at(s, a);",
+            "*p",
+        ),
+        (
+            "var all: array<Stops, 2>; all[i].count = 3u; out = curve_at(all[0], a);",
+            "count",
+        ),
+        (
+            "struct Held { s: Stops } ## var held = Held(ramp); held.s.count = 9u; out = curve_at(held.s, a);",
+            "count",
+        ),
+        (
+            "fn grow(p: ptr<function, u32>) { *p += 1u; } ## var s = ramp; grow(&s.count);",
+            "grow",
+        ),
+        (
+            "fn grow(p: ptr<function, Stops>) { (*p).count += 1u; } ## var s = ramp; grow(&s);",
+            "count",
+        ),
         ("out = f32(tg_uniforms[1].x);", "tg_uniforms"),
     ];
     let mut session = session(Backend::Cpu);
     for (kernel, place) in cases {
         let compiled = compile(&mut session, kernel);
         let blamed = blamed(&compiled, Code::KERNEL, kernel);
-        assert!(compiled.has_errors() && blamed.contains(place), "{kernel}: {blamed}");
+        assert!(
+            compiled.has_errors() && blamed.contains(place),
+            "{kernel}: {blamed}"
+        );
     }
     for lookalike in ["Stops", "Other"] {
-        let kernel =
-            format!("struct {lookalike} {{ first: u32, count: u32 }} ## out = curve_at({lookalike}(1u, 1u), a);");
+        let kernel = format!(
+            "struct {lookalike} {{ first: u32, count: u32 }} ## out = curve_at({lookalike}(1u, 1u), a);"
+        );
         assert!(compile(&mut session, &kernel).has_errors(), "{kernel}");
     }
 }
@@ -201,7 +277,11 @@ fn a_kernel_may_pass_its_own_stops_around_and_fusion_changes_nothing() {
     for kernel in cases {
         let options = Options::default().size([4, 4]);
         let fused = bake(&mut session, graph(kernel), &options);
-        let apart = bake(&mut session, graph(kernel), &options.fusion(Fusion::PassPerNode));
+        let apart = bake(
+            &mut session,
+            graph(kernel),
+            &options.fusion(Fusion::PassPerNode),
+        );
         assert_eq!(gap(&fused[0], &apart[0]), 0.0, "{kernel}");
     }
 }

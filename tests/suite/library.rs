@@ -6,7 +6,10 @@ use texgraph::{Backend, Image, Kind, NodeType, Options, Session, Value};
 use texgraph_tests::{backends, gap};
 
 const DOES_NOT_TILE: &[(&str, &str)] = &[
-    ("source/linear_gradient", "it ends at another value than it starts with"),
+    (
+        "source/linear_gradient",
+        "it ends at another value than it starts with",
+    ),
     ("source/angular_gradient", "it goes round one point"),
     ("space/crop", "it shows a part of its input"),
     ("space/polar", "it goes round one point"),
@@ -19,8 +22,16 @@ const TEXEL_SIZED: &[(&str, &str)] = &[("noise/white", "out"), ("woven_fabric", 
 
 /// Outputs with detail of a texel's size at 256², which are compared between 1024² and 2048² instead.
 const TOO_FINE_FOR_256: &[(&str, &[&str], &str)] = &[
-    ("pattern/wood", &["out"], "its rings are four texels apart at 256², where they fade so as not to alias"),
-    ("place/splatter", &["random", "uv", "center"], "they reach as far as a filtered stamp, a texel past its outline"),
+    (
+        "pattern/wood",
+        &["out"],
+        "its rings are four texels apart at 256², where they fade so as not to alias",
+    ),
+    (
+        "place/splatter",
+        &["random", "uv", "center"],
+        "they reach as far as a filtered stamp, a texel past its outline",
+    ),
     ("cracked_mud", &["normal"], THIN_RELIEF),
     ("rusted_painted_metal", &["occlusion"], THIN_RELIEF),
     ("sci_fi_panels", &["normal", "occlusion"], THIN_RELIEF),
@@ -36,12 +47,22 @@ fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<(), String> {
 
 fn is_finite(session: &mut Session, subject: &Subject, size: [u32; 2]) -> Result<(), String> {
     let compiled = subject.compile(session, size, Options::default());
-    if let Some(fault) = compiled.diagnostics().iter().find(|_| compiled.has_errors()) {
+    if let Some(fault) = compiled
+        .diagnostics()
+        .iter()
+        .find(|_| compiled.has_errors())
+    {
         return Err(format!("{}{fault}", subject.settings()));
     }
-    for (output, image) in compiled.outputs().iter().zip(texgraph_tests::images(session, &compiled)) {
+    for (output, image) in compiled
+        .outputs()
+        .iter()
+        .zip(texgraph_tests::images(session, &compiled))
+    {
         let holds = image.size() == size && image.planes().flatten().all(|value| value.is_finite());
-        require(holds, || format!("{}`{output}` is not finite at {size:?}", subject.settings()))?;
+        require(holds, || {
+            format!("{}`{output}` is not finite at {size:?}", subject.settings())
+        })?;
     }
     Ok(())
 }
@@ -50,23 +71,36 @@ fn is_finite(session: &mut Session, subject: &Subject, size: [u32; 2]) -> Result
 fn every_file_is_clean_and_documented() {
     walk(|session, subject| {
         let compiled = subject.compile(session, [64, 64], Options::default());
-        require(compiled.diagnostics().is_empty(), || compiled.diagnostics()[0].to_string())?;
+        require(compiled.diagnostics().is_empty(), || {
+            compiled.diagnostics()[0].to_string()
+        })?;
         let mut docs = vec![("the type", subject.node_type.doc())];
-        docs.extend(subject.node_type.inputs().iter().map(|port| (port.name.as_str(), port.doc.as_str())));
+        docs.extend(
+            subject
+                .node_type
+                .inputs()
+                .iter()
+                .map(|port| (port.name.as_str(), port.doc.as_str())),
+        );
         match &subject.node_type {
             // An example's outputs are named for their usage, which says it all.
             NodeType::Graph(_) if !subject.name.contains('/') => {}
-            NodeType::Graph(graph) => docs.extend(
-                graph
+            NodeType::Graph(graph) => docs.extend(graph.outputs.iter().map(|(name, source)| {
+                (
+                    name.as_str(),
+                    graph.nodes[source.split('.').next().unwrap()].doc.as_str(),
+                )
+            })),
+            NodeType::Primitive(primitive) => docs.extend(
+                primitive
+                    .kernel
                     .outputs
                     .iter()
-                    .map(|(name, source)| (name.as_str(), graph.nodes[source.split('.').next().unwrap()].doc.as_str())),
+                    .map(|port| (port.name.as_str(), port.doc.as_str())),
             ),
-            NodeType::Primitive(primitive) => {
-                docs.extend(primitive.kernel.outputs.iter().map(|port| (port.name.as_str(), port.doc.as_str())))
-            }
         }
-        docs.iter().try_for_each(|(what, doc)| require(!doc.is_empty(), || format!("{what} has no doc")))
+        docs.iter()
+            .try_for_each(|(what, doc)| require(!doc.is_empty(), || format!("{what} has no doc")))
     });
 }
 
@@ -77,8 +111,11 @@ fn every_kind_and_choice_makes_a_valid_shader() {
         for &kind in &kinds[..if subject.has_any_ports() { 5 } else { 1 }] {
             for variant in subject.fed(Some(kind)).variants() {
                 let compiled = variant.compile(session, [8, 8], Options::default());
-                let faults = [compiled.diagnostics(), &compiled.validate(&compiled.plan())].concat();
-                require(faults.is_empty(), || format!("{kind}, {}{}", variant.settings(), faults[0]))?;
+                let faults =
+                    [compiled.diagnostics(), &compiled.validate(&compiled.plan())].concat();
+                require(faults.is_empty(), || {
+                    format!("{kind}, {}{}", variant.settings(), faults[0])
+                })?;
                 is_finite(session, &variant, [8, 8])?;
             }
         }
@@ -96,7 +133,9 @@ fn everything_is_finite_at_any_size_and_at_the_ends_of_its_ranges() {
         for end in 0..2 {
             let mut together = subject.clone();
             for port in subject.knobs() {
-                let bound = [&port.min, &port.max][end].as_ref().map(|bound| port.write(bound).to_string());
+                let bound = [&port.min, &port.max][end]
+                    .as_ref()
+                    .map(|bound| port.write(bound).to_string());
                 if let Some(value) = bound.or(port.slider.map(|slider| slider[end].to_string())) {
                     is_finite(session, &subject.with(&port.name, &value), [12, 9])?;
                     together = together.with(&port.name, value);
@@ -116,9 +155,15 @@ fn seam(image: &Image) -> f32 {
             let mut sum = 0.0;
             for plane in image.planes() {
                 for start in (0..side).map(|texel| texel * to_next_texel) {
-                    let step = plane[start + line * to_next_line] - plane[start + (line + 1) % side * to_next_line];
+                    let step = plane[start + line * to_next_line]
+                        - plane[start + (line + 1) % side * to_next_line];
                     // Two channels hold places, which wrap.
-                    sum += if image.channels() == 2 { step - step.round() } else { step }.abs();
+                    sum += if image.channels() == 2 {
+                        step - step.round()
+                    } else {
+                        step
+                    }
+                    .abs();
                 }
             }
             sum / side as f32
@@ -135,31 +180,49 @@ fn everything_tiles_at_several_seeds_and_counts() {
         for (seed, more) in [(0, 0.0), (7, 1.0), (1234, 3.0)] {
             let mut varied = subject.clone();
             for port in subject.knobs() {
-                let most = port.max.as_ref().map_or(0.0, |max| max.as_read().channels()[0]);
+                let most = port
+                    .max
+                    .as_ref()
+                    .map_or(0.0, |max| max.as_read().channels()[0]);
                 varied = match port.default_value() {
-                    Value::Int(count) => varied.with(&port.name, (count as f32 + more).min(most.max(count as f32))),
+                    Value::Int(count) => varied.with(
+                        &port.name,
+                        (count as f32 + more).min(most.max(count as f32)),
+                    ),
                     Value::Vec2([x, y]) if most > 100.0 => {
                         varied.with(&port.name, format!("({}, {})", x + more, y + 2.0 * more))
                     }
                     _ => varied,
                 };
             }
-            for (output, image) in varied.render(session, [240, 240], Options::default().seed(seed)) {
+            for (output, image) in varied.render(session, [240, 240], Options::default().seed(seed))
+            {
                 let seam = seam(&image);
                 if seam > worst.0 {
-                    worst = (seam, format!("{}`{output}` has a seam of {seam} at seed {seed}", varied.settings()));
+                    worst = (
+                        seam,
+                        format!(
+                            "{}`{output}` has a seam of {seam} at seed {seed}",
+                            varied.settings()
+                        ),
+                    );
                 }
             }
         }
         // The exceptions must fail, which shows that the measure finds seams.
-        require((worst.0 > 1.5) == DOES_NOT_TILE.iter().any(|(name, _)| *name == subject.name), || worst.1)
+        require(
+            (worst.0 > 1.5) == DOES_NOT_TILE.iter().any(|(name, _)| *name == subject.name),
+            || worst.1,
+        )
     });
 }
 
 #[test]
 fn everything_looks_the_same_at_any_size() {
     walk(|session, subject| {
-        let listed = TOO_FINE_FOR_256.iter().find(|(name, ..)| *name == subject.name);
+        let listed = TOO_FINE_FOR_256
+            .iter()
+            .find(|(name, ..)| *name == subject.name);
         let too_fine = listed.map_or(&[][..], |(_, outputs, _)| outputs);
         let mut render = |side| subject.render(session, [side; 2], Options::default());
         let (small, large) = (render(256), render(1024));
@@ -170,18 +233,28 @@ fn everything_looks_the_same_at_any_size() {
             if TEXEL_SIZED.contains(&(subject.name.as_str(), &**output)) {
                 continue;
             }
-            let other = if too_fine.contains(&&**output) { &larger[position].1 } else { &small[position].1 };
+            let other = if too_fine.contains(&&**output) {
+                &larger[position].1
+            } else {
+                &small[position].1
+            };
             // Blocks of four by four of the smallest image's texels leave out noise of a texel's size.
             let [other, large] = [other, large].map(|image| image.resized([64, 64]));
             let (mut difference, mut contrast) = (0.0, 0.0);
             for (other, large) in other.planes().zip(large.planes()) {
                 let mean = large.iter().sum::<f32>() / 4096.0;
-                difference += other.iter().zip(large).map(|(a, b)| (a - b).abs()).sum::<f32>() / 4096.0;
+                difference += other
+                    .iter()
+                    .zip(large)
+                    .map(|(a, b)| (a - b).abs())
+                    .sum::<f32>()
+                    / 4096.0;
                 contrast += large.iter().map(|value| (value - mean).abs()).sum::<f32>() / 4096.0;
             }
             // One step of an 8-bit file cannot be seen, however flat the image.
             if difference > 0.2 * contrast + large.channels() as f32 / 255.0 {
-                faults += &format!("`{output}` differs by {difference}, with a contrast of {contrast}. ");
+                faults +=
+                    &format!("`{output}` differs by {difference}, with a contrast of {contrast}. ");
             }
         }
         require(faults.is_empty(), || faults)
@@ -193,10 +266,21 @@ fn fusion_changes_no_bit_on_the_cpu() {
     walk(|session, subject| {
         let [fused, apart] = [Fusion::Fused, Fusion::PassPerNode]
             .map(|fusion| subject.render(session, [48, 40], Options::default().fusion(fusion)));
-        let bits = |image: &Image| image.planes().flatten().map(|value| value.to_bits()).collect::<Vec<_>>();
-        fused.iter().zip(&apart).try_for_each(|((output, fused), (_, apart))| {
-            require(bits(fused) == bits(apart), || format!("`{output}` differs by {}", gap(fused, apart)))
-        })
+        let bits = |image: &Image| {
+            image
+                .planes()
+                .flatten()
+                .map(|value| value.to_bits())
+                .collect::<Vec<_>>()
+        };
+        fused
+            .iter()
+            .zip(&apart)
+            .try_for_each(|((output, fused), (_, apart))| {
+                require(bits(fused) == bits(apart), || {
+                    format!("`{output}` differs by {}", gap(fused, apart))
+                })
+            })
     });
 }
 
@@ -212,14 +296,22 @@ fn agree(cpu: &Image, gpu: &Image) -> Result<(), String> {
                 continue;
             }
             let (x, y) = (at % width, at / width);
-            let neighbour = |n: usize| cpu[(y + height + n / 3 - 1) % height * width + (x + width + n % 3 - 1) % width];
-            let jump = (0..9).map(|n| (neighbour(n) - here).abs()).fold(0.0, f32::max);
-            require(jump >= 1e-2 && difference <= jump + 1e-4, || format!("is {here} and {other} at {x}, {y}"))?;
+            let neighbour = |n: usize| {
+                cpu[(y + height + n / 3 - 1) % height * width + (x + width + n % 3 - 1) % width]
+            };
+            let jump = (0..9)
+                .map(|n| (neighbour(n) - here).abs())
+                .fold(0.0, f32::max);
+            require(jump >= 1e-2 && difference <= jump + 1e-4, || {
+                format!("is {here} and {other} at {x}, {y}")
+            })?;
             on_edges += 1;
         }
     }
     let share = on_edges as f32 / (width * height * cpu.channels()) as f32;
-    require(share <= 0.01, || format!("differs at a share of {share} of its texels"))
+    require(share <= 0.01, || {
+        format!("differs at a share of {share} of its texels")
+    })
 }
 
 #[test]
@@ -230,11 +322,15 @@ fn the_back_ends_agree() {
     let mut gpu = library_session(Backend::Gpu);
     walk(|cpu, subject| {
         // Colour covers the most code, and the rest of the choices need only grey.
-        let color = subject.has_any_ports().then(|| subject.fed(Some(Kind::Color)));
+        let color = subject
+            .has_any_ports()
+            .then(|| subject.fed(Some(Kind::Color)));
         for variant in subject.variants().iter().chain(&color) {
-            let [cpu, gpu] = [&mut *cpu, &mut gpu].map(|session| variant.render(session, [96, 64], Options::default()));
+            let [cpu, gpu] = [&mut *cpu, &mut gpu]
+                .map(|session| variant.render(session, [96, 64], Options::default()));
             for ((output, cpu), (_, gpu)) in cpu.iter().zip(&gpu) {
-                agree(cpu, gpu).map_err(|fault| format!("{}`{output}` {fault}", variant.settings()))?;
+                agree(cpu, gpu)
+                    .map_err(|fault| format!("{}`{output}` {fault}", variant.settings()))?;
             }
         }
         Ok(())

@@ -27,7 +27,11 @@ These types come with texgraph. `texgraph nodes TYPE` prints the same facts, and
 const SHOWN_WITH: &[(&str, &str, &str)] = &[
     ("color/blend", "mode", "\"multiply\""),
     ("color/curve", "curve", "[(0, 0), (0.5, 1), (1, 0.3)]"),
-    ("color/gradient_map", "gradient", r##"[(0, "#124"), (0.6, "#c53"), (1, "#fd9")]"##),
+    (
+        "color/gradient_map",
+        "gradient",
+        r##"[(0, "#124"), (0.6, "#c53"), (1, "#fd9")]"##,
+    ),
     ("color/hsv", "hue", "120"),
     ("color/levels", "in_low", "0.8"),
     ("expr", "code", "\"fract(4 * distance(uv, vec2(0.5)))\""),
@@ -49,38 +53,73 @@ fn the_reference_is_up_to_date() {
     subjects.sort_by_key(|subject| subject.name.contains('/'));
     let folder = repository("docs/images/nodes");
     let mut stale = Vec::new();
-    let mut unused: Vec<_> = fs::read_dir(&folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    let mut unused: Vec<_> = fs::read_dir(&folder)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     for subject in subjects.iter().filter(|subject| !subject.needs_file()) {
-        let (path, thumbnail) = (folder.join(file_name(subject)), thumbnail(&mut session, subject));
+        let (path, thumbnail) = (
+            folder.join(file_name(subject)),
+            thumbnail(&mut session, subject),
+        );
         unused.retain(|other| *other != path);
         // Texels are compared, so that a change to the encoder makes nothing stale.
         let reader = parse(r#"Graph(inputs: {"in": Color()}, outputs: {"out": "$in"})"#);
-        let kept = session.compile(reader, &Options::default().size([SIDE; 2]).picture_file("in", &path));
+        let kept = session.compile(
+            reader,
+            &Options::default().size([SIDE; 2]).picture_file("in", &path),
+        );
         if kept.has_errors() || gap(&images(&session, &kept)[0], &thumbnail) > 0.01 {
             stale.push((path, encode(&thumbnail)));
         }
     }
     let (path, page) = (repository("docs/nodes.md"), page(&mut session, &subjects));
-    if fs::read_to_string(&path).unwrap_or_default().replace("\r\n", "\n") != page {
+    if fs::read_to_string(&path)
+        .unwrap_or_default()
+        .replace("\r\n", "\n")
+        != page
+    {
         stale.push((path, page.into_bytes()));
     }
     if is_blessing {
         fs::create_dir_all(&folder).unwrap();
-        stale.drain(..).for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
-        unused.drain(..).for_each(|path| fs::remove_file(path).unwrap());
+        stale
+            .drain(..)
+            .for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
+        unused
+            .drain(..)
+            .for_each(|path| fs::remove_file(path).unwrap());
     }
     unused.extend(stale.into_iter().map(|(path, _)| path));
-    assert!(unused.is_empty(), "these are stale; run this test with TEXGRAPH_BLESS=1: {unused:#?}");
-    let bytes: u64 = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().metadata().unwrap().len()).sum();
+    assert!(
+        unused.is_empty(),
+        "these are stale; run this test with TEXGRAPH_BLESS=1: {unused:#?}"
+    );
+    let bytes: u64 = fs::read_dir(&folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().metadata().unwrap().len())
+        .sum();
     assert!(bytes < 900_000, "the thumbnails take {bytes} bytes");
 }
 
 /// Grey takes a third of the room as one channel.
 fn encode(thumbnail: &Image) -> Vec<u8> {
     let planes: Vec<_> = thumbnail.planes().collect();
-    let channels = if planes[0] == planes[1] && planes[0] == planes[2] { 1 } else { 3 };
+    let channels = if planes[0] == planes[1] && planes[0] == planes[2] {
+        1
+    } else {
+        3
+    };
     encode_srgb_png(
-        &Image::from_planes([SIDE; 2], planes[..channels].iter().map(|plane| plane.to_vec()).collect()).unwrap(),
+        &Image::from_planes(
+            [SIDE; 2],
+            planes[..channels]
+                .iter()
+                .map(|plane| plane.to_vec())
+                .collect(),
+        )
+        .unwrap(),
     )
 }
 
@@ -90,14 +129,33 @@ fn file_name(subject: &Subject) -> String {
 
 /// An opaque linear colour, which shows data as its own file would.
 fn thumbnail(session: &mut Session, subject: &Subject) -> Image {
-    let mut shown = subject.fed(Some(if subject.name.starts_with("space/") { Kind::Color } else { Kind::Float }));
+    let mut shown = subject.fed(Some(if subject.name.starts_with("space/") {
+        Kind::Color
+    } else {
+        Kind::Float
+    }));
     for (_, port, value) in SHOWN_WITH.iter().filter(|(name, ..)| *name == subject.name) {
         shown = shown.with(port, value);
     }
-    let image = shown.render(session, [3 * SIDE; 2], Options::default())[0].1.resized([SIDE; 2]);
+    let image = shown.render(session, [3 * SIDE; 2], Options::default())[0]
+        .1
+        .resized([SIDE; 2]);
     let planes: Vec<_> = image.planes().collect();
-    let decode = |value: f32| if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) };
-    let linear = |value: &f32| if planes.len() == 4 { *value } else { decode(*value) }.clamp(0.0, 1.0);
+    let decode = |value: f32| {
+        if value <= 0.04045 {
+            value / 12.92
+        } else {
+            ((value + 0.055) / 1.055).powf(2.4)
+        }
+    };
+    let linear = |value: &f32| {
+        if planes.len() == 4 {
+            *value
+        } else {
+            decode(*value)
+        }
+        .clamp(0.0, 1.0)
+    };
     let channel = |channel: usize| match planes.get(if planes.len() == 1 { 0 } else { channel }) {
         Some(plane) if channel < 3 => plane.iter().map(linear).collect(),
         _ => vec![f32::from(channel == 3); planes[0].len()],
@@ -106,56 +164,117 @@ fn thumbnail(session: &mut Session, subject: &Subject) -> Image {
 }
 
 fn page(session: &mut Session, subjects: &[Subject]) -> String {
-    let category =
-        |subject: &Subject| subject.name.split_once('/').map_or("basic", |(category, _)| category).to_owned();
-    let (mut index, mut sections) = (String::from("\n| Category | Types |\n|---|---|\n"), String::new());
+    let category = |subject: &Subject| {
+        subject
+            .name
+            .split_once('/')
+            .map_or("basic", |(category, _)| category)
+            .to_owned()
+    };
+    let (mut index, mut sections) = (
+        String::from("\n| Category | Types |\n|---|---|\n"),
+        String::new(),
+    );
     for group in subjects.chunk_by(|a, b| category(a) == category(b)) {
         let link = |subject: &Subject| {
-            format!("[{}](#{})", subject.name.rsplit('/').next().unwrap(), subject.name.replace('/', ""))
+            format!(
+                "[{}](#{})",
+                subject.name.rsplit('/').next().unwrap(),
+                subject.name.replace('/', "")
+            )
         };
         let links: Vec<_> = group.iter().map(link).collect();
         _ = writeln!(index, "| {} | {} |", category(&group[0]), links.join(", "));
         _ = writeln!(sections, "\n## {}", category(&group[0]));
-        group.iter().for_each(|subject| sections += &section(session, subject));
+        group
+            .iter()
+            .for_each(|subject| sections += &section(session, subject));
     }
     format!("{INTRODUCTION}{index}{sections}")
 }
 
 fn section(session: &mut Session, subject: &Subject) -> String {
     let file = format!("library/nodes/{}.ron", subject.name);
-    let source = if repository(&file).exists() { &file } else { "native/src/nodes" };
+    let source = if repository(&file).exists() {
+        &file
+    } else {
+        "native/src/nodes"
+    };
     let mut text = format!("\n### [{}](../{source})\n\n", subject.name);
     if !subject.needs_file() {
-        _ = writeln!(text, "![{}](images/nodes/{})\n", subject.name, file_name(subject));
+        _ = writeln!(
+            text,
+            "![{}](images/nodes/{})\n",
+            subject.name,
+            file_name(subject)
+        );
     }
-    let compound = if matches!(subject.node_type, NodeType::Graph(_)) { " *Compound.*" } else { "" };
+    let compound = if matches!(subject.node_type, NodeType::Graph(_)) {
+        " *Compound.*"
+    } else {
+        ""
+    };
     _ = writeln!(
         text,
         "{}{compound}\n\n| Port | Kind | Default | Meaning |\n|---|---|---|---|",
         subject.node_type.doc()
     );
     for port in subject.node_type.inputs() {
-        let written = port.write(&port.default_value()).to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+        let written = port
+            .write(&port.default_value())
+            .to_string()
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
         let default = if port.defaults_to_uv { "Uv" } else { &written };
-        _ = writeln!(text, "| `{}` | {} | `{default}` | {} |", port.name, kind(port), port.doc);
+        _ = writeln!(
+            text,
+            "| `{}` | {} | `{default}` | {} |",
+            port.name,
+            kind(port),
+            port.doc
+        );
     }
     for port in outputs(session, subject) {
-        _ = writeln!(text, "| → `{}` | {} | | {} |", port.name, kind(&port), port.doc);
+        _ = writeln!(
+            text,
+            "| → `{}` | {} | | {} |",
+            port.name,
+            kind(&port),
+            port.doc
+        );
     }
     text
 }
 
 fn kind(port: &Port) -> String {
     if !port.options.is_empty() {
-        return port.options.iter().map(|option| format!("`{option}`")).collect::<Vec<_>>().join(", ");
+        return port
+            .options
+            .iter()
+            .map(|option| format!("`{option}`"))
+            .collect::<Vec<_>>()
+            .join(", ");
     }
     let range = match (&port.min, &port.max) {
         (Some(min), Some(max)) => Some(format!("{min} to {max}")),
         (Some(min), None) => Some(format!("from {min}")),
         (None, max) => max.as_ref().map(|max| format!("up to {max}")),
     };
-    let unit = port.unit.map(|unit| if unit == Unit::Length { "length" } else { "degrees" }.into());
-    let facts = [Some(port.kind.to_string()), unit, range, port.constant.then(|| "constant".into())];
+    let unit = port.unit.map(|unit| {
+        if unit == Unit::Length {
+            "length"
+        } else {
+            "degrees"
+        }
+        .into()
+    });
+    let facts = [
+        Some(port.kind.to_string()),
+        unit,
+        range,
+        port.constant.then(|| "constant".into()),
+    ];
     facts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
@@ -165,11 +284,16 @@ fn outputs(session: &mut Session, subject: &Subject) -> Vec<Port> {
         NodeType::Graph(graph) => graph,
         NodeType::Primitive(primitive) => return primitive.kernel.outputs.clone(),
     };
-    let compiled =
-        [Kind::Float, Kind::Color].map(|kind| subject.fed(Some(kind)).compile(session, [8, 8], Options::default()));
+    let compiled = [Kind::Float, Kind::Color].map(|kind| {
+        subject
+            .fed(Some(kind))
+            .compile(session, [8, 8], Options::default())
+    });
     let mut ports = Vec::new();
     for (name, source) in &graph.outputs {
-        let [grey, color] = compiled.each_ref().map(|compiled| compiled.kind(&Target::output(name.as_str())).unwrap());
+        let [grey, color] = compiled
+            .each_ref()
+            .map(|compiled| compiled.kind(&Target::output(name.as_str())).unwrap());
         let mut port = Port::new(name.clone(), if grey == color { grey } else { Kind::Any });
         port.doc = graph.nodes[source.split('.').next().unwrap()].doc.clone();
         ports.push(port);

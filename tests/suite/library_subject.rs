@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::{Arc, LazyLock, Mutex};
-use texgraph::{Backend, Compiled, Config, Graph, Image, Kind, NodeType, Options, Picture, Port, Session, Value};
+use texgraph::{
+    Backend, Compiled, Config, Graph, Image, Kind, NodeType, Options, Picture, Port, Session, Value,
+};
 use texgraph_tests::{bake, images, parse, repository, session};
 
 /// A node type, and what one instance of it is given.
@@ -18,15 +20,27 @@ pub(crate) struct Subject {
 
 /// A session that has the examples as node types too.
 pub(crate) fn library_session(backend: Backend) -> Session {
-    Session::new(Config::default().backend(backend).memory_cache(0).library(repository("examples")))
+    Session::new(
+        Config::default()
+            .backend(backend)
+            .memory_cache(0)
+            .library(repository("examples")),
+    )
 }
 
 /// Every type that a session has.
 pub(crate) fn types(session: &Session) -> Vec<Subject> {
     let file = Arc::new(Graph::default());
     let subject = |name: String| {
-        let node_type = session.node_type(&file, &name).unwrap_or_else(|error| panic!("{name}: {error}"));
-        Subject { name, node_type, fed: Some(Kind::Float), values: Vec::new() }
+        let node_type = session
+            .node_type(&file, &name)
+            .unwrap_or_else(|error| panic!("{name}: {error}"));
+        Subject {
+            name,
+            node_type,
+            fed: Some(Kind::Float),
+            values: Vec::new(),
+        }
     };
     session.type_names(&file).into_iter().map(subject).collect()
 }
@@ -34,25 +48,46 @@ pub(crate) fn types(session: &Session) -> Vec<Subject> {
 /// Checks every node and example that needs no file, and reports all the faults at once.
 pub(crate) fn walk(mut check: impl FnMut(&mut Session, &Subject) -> Result<(), String>) {
     let mut session = library_session(Backend::Cpu);
-    let subjects: Vec<_> = types(&session).into_iter().filter(|subject| !subject.needs_file()).collect();
-    assert!(subjects.iter().any(|subject| subject.name == "brick_wall"), "the examples are missing");
-    let fault = |subject: &Subject| Some(format!("{}: {}", subject.name, check(&mut session, subject).err()?));
+    let subjects: Vec<_> = types(&session)
+        .into_iter()
+        .filter(|subject| !subject.needs_file())
+        .collect();
+    assert!(
+        subjects.iter().any(|subject| subject.name == "brick_wall"),
+        "the examples are missing"
+    );
+    let fault = |subject: &Subject| {
+        Some(format!(
+            "{}: {}",
+            subject.name,
+            check(&mut session, subject).err()?
+        ))
+    };
     let faults: Vec<_> = subjects.iter().filter_map(fault).collect();
     assert!(faults.is_empty(), "\n{}", faults.join("\n"));
 }
 
 impl Subject {
     pub(crate) fn needs_file(&self) -> bool {
-        self.node_type.inputs().iter().any(|port| port.kind == Kind::Text && port.gather)
+        self.node_type
+            .inputs()
+            .iter()
+            .any(|port| port.kind == Kind::Text && port.gather)
     }
 
     pub(crate) fn has_any_ports(&self) -> bool {
-        self.node_type.inputs().iter().any(|port| port.kind == Kind::Any)
+        self.node_type
+            .inputs()
+            .iter()
+            .any(|port| port.kind == Kind::Any)
     }
 
     /// The ports that are set by hand rather than fed a picture.
     pub(crate) fn knobs(&self) -> impl Iterator<Item = &Port> {
-        self.node_type.inputs().iter().filter(|port| self.picture_for(port).is_none())
+        self.node_type
+            .inputs()
+            .iter()
+            .filter(|port| self.picture_for(port).is_none())
     }
 
     /// A copy with a value, written as in a file, on one port.
@@ -63,7 +98,10 @@ impl Subject {
     }
 
     pub(crate) fn fed(&self, fed: Option<Kind>) -> Self {
-        Self { fed, ..self.clone() }
+        Self {
+            fed,
+            ..self.clone()
+        }
     }
 
     /// Itself, and a copy for each other value of each `Choice` and `Bool`.
@@ -73,8 +111,14 @@ impl Subject {
             match port.default_value() {
                 Value::Bool(usual) => variants.push(self.with(&port.name, !usual)),
                 Value::Choice(usual) => {
-                    let others = port.options.iter().zip(0..).filter(|&(_, position)| position != usual);
-                    variants.extend(others.map(|(option, _)| self.with(&port.name, format!("\"{option}\""))));
+                    let others = port
+                        .options
+                        .iter()
+                        .zip(0..)
+                        .filter(|&(_, position)| position != usual);
+                    variants.extend(
+                        others.map(|(option, _)| self.with(&port.name, format!("\"{option}\""))),
+                    );
                 }
                 _ => {}
             }
@@ -84,10 +128,18 @@ impl Subject {
 
     /// What sets this instance apart, for a message.
     pub(crate) fn settings(&self) -> String {
-        self.values.iter().map(|(port, value)| format!("\"{port}\": {value}, ")).collect()
+        self.values
+            .iter()
+            .map(|(port, value)| format!("\"{port}\": {value}, "))
+            .collect()
     }
 
-    pub(crate) fn compile(&self, session: &mut Session, size: [u32; 2], options: Options) -> Compiled {
+    pub(crate) fn compile(
+        &self,
+        session: &mut Session,
+        size: [u32; 2],
+        options: Options,
+    ) -> Compiled {
         let (mut inputs, mut wires, mut outputs) = (String::new(), String::new(), String::new());
         let mut options = options.size(size);
         for port in self.node_type.inputs() {
@@ -100,8 +152,14 @@ impl Subject {
         for output in self.node_type.output_names() {
             _ = write!(outputs, r#""{output}": "node.{output}","#);
         }
-        let node = format!(r#"(type: "{}", wires: {{{wires}}}, values: {{{}}})"#, self.name, self.settings());
-        let text = format!(r#"Graph(inputs: {{{inputs}}}, nodes: {{"node": {node}}}, outputs: {{{outputs}}})"#);
+        let node = format!(
+            r#"(type: "{}", wires: {{{wires}}}, values: {{{}}})"#,
+            self.name,
+            self.settings()
+        );
+        let text = format!(
+            r#"Graph(inputs: {{{inputs}}}, nodes: {{"node": {node}}}, outputs: {{{outputs}}})"#
+        );
         let graph = Arc::new(parse(&text));
         let compiled = session.compile(graph.clone(), &options);
         if !compiled.has_errors() {
@@ -121,9 +179,19 @@ impl Subject {
     }
 
     /// Each output's name and image.
-    pub(crate) fn render(&self, session: &mut Session, size: [u32; 2], options: Options) -> Vec<(String, Arc<Image>)> {
+    pub(crate) fn render(
+        &self,
+        session: &mut Session,
+        size: [u32; 2],
+        options: Options,
+    ) -> Vec<(String, Arc<Image>)> {
         let compiled = self.compile(session, size, options);
-        compiled.outputs().iter().map(|name| name.to_string()).zip(images(session, &compiled)).collect()
+        compiled
+            .outputs()
+            .iter()
+            .map(|name| name.to_string())
+            .zip(images(session, &compiled))
+            .collect()
     }
 
     /// The picture that a port is fed, and its kind. A port with a range is a knob, unless its name says otherwise.
@@ -132,16 +200,25 @@ impl Subject {
         let has_range = port.min.is_some() || port.max.is_some() || port.slider.is_some();
         let is_image = ["in", "by", "r", "g", "base_color", "mask"].contains(&name)
             || (port.kind != Kind::Color && !has_range && !port.defaults_to_uv);
-        if !is_image || port.needs_constant() || !self.name.contains('/') && port.kind != Kind::Any {
+        if !is_image || port.needs_constant() || !self.name.contains('/') && port.kind != Kind::Any
+        {
             return None;
         }
-        let kind = self.fed.map(|any| if port.kind == Kind::Any { any } else { port.kind })?;
+        let kind = self.fed.map(|any| {
+            if port.kind == Kind::Any {
+                any
+            } else {
+                port.kind
+            }
+        })?;
         let is_first = self.node_type.inputs()[0].name == port.name;
         let picture = match (kind, name) {
             (Kind::Float, "occlusion") => "occlusion",
             (Kind::Float, "curvature") => "curvature",
             (Kind::Float, _) if self.name == "noise/rehash" => "ids",
-            (Kind::Float, _) if self.name.starts_with("place/") && name.starts_with("in") => "stamp",
+            (Kind::Float, _) if self.name.starts_with("place/") && name.starts_with("in") => {
+                "stamp"
+            }
             (Kind::Float, _) if is_first => "relief",
             (Kind::Float, _) => "clouds",
             (Kind::Vec2, _) => "places",
@@ -181,5 +258,9 @@ fn fixture(name: &'static str, size: [u32; 2]) -> Picture {
         let options = Options::default().size(size).output(name);
         Picture::linear(bake(&mut session(Backend::Cpu), parse(FIXTURES), &options).remove(0))
     };
-    MADE.lock().unwrap().entry((name, size)).or_insert_with(make).clone()
+    MADE.lock()
+        .unwrap()
+        .entry((name, size))
+        .or_insert_with(make)
+        .clone()
 }

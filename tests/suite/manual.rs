@@ -16,8 +16,9 @@ pub(crate) fn blocks(page: &str, language: &str) -> Vec<String> {
 }
 
 fn pages() -> Vec<String> {
-    let names =
-        std::fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let names = std::fs::read_dir(repository("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
     names
         .filter(|name| name.ends_with(".md"))
         .map(|name| format!("docs/{name}"))
@@ -28,7 +29,11 @@ fn pages() -> Vec<String> {
 #[test]
 fn every_graph_and_kernel_bakes_with_no_diagnostics() {
     let mut count = 0;
-    for (page, text) in pages().iter().flat_map(|page| blocks(page, "ron").into_iter().map(move |text| (page, text))) {
+    for (page, text) in pages().iter().flat_map(|page| {
+        blocks(page, "ron")
+            .into_iter()
+            .map(move |text| (page, text))
+    }) {
         let (mut session, graph) = match Kernel::read(&Source::new(page, text.as_str())) {
             Ok(kernel) => (
                 Session::new(Config::default().kernel("k", kernel)),
@@ -48,16 +53,25 @@ fn every_graph_and_kernel_bakes_with_no_diagnostics() {
 fn every_console_session_runs() {
     for page in pages() {
         let sandbox = Sandbox::new();
-        for command in blocks(&page, "console").iter().flat_map(|block| block.split("$ texgraph ").skip(1)) {
+        for command in blocks(&page, "console")
+            .iter()
+            .flat_map(|block| block.split("$ texgraph ").skip(1))
+        {
             let mut lines = command.lines();
             let line = lines.next().unwrap().split(" #").next().unwrap().trim_end();
             let output = sandbox.run(line);
             let printed = String::from_utf8([output.stdout, output.stderr].concat())
                 .unwrap()
                 .replace(std::path::MAIN_SEPARATOR, "/");
-            assert!(output.status.success() || command.contains("error["), "{page}: {line}: {printed}");
+            assert!(
+                output.status.success() || command.contains("error["),
+                "{page}: {line}: {printed}"
+            );
             lines.for_each(|shown| {
-                assert!(printed.contains(shown.trim_end_matches('…').trim()), "{page}: {line}: {shown}\n{printed}")
+                assert!(
+                    printed.contains(shown.trim_end_matches('…').trim()),
+                    "{page}: {line}: {shown}\n{printed}"
+                )
             });
         }
     }
@@ -70,11 +84,14 @@ fn rust_blocks_are_taken_from_tested_examples() {
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .chain([repository("cli/src/lib.rs")]);
-    let tested: String =
-        files.map(|path| squeezed(&std::fs::read_to_string(path).unwrap().replace("//!", ""))).collect();
+    let tested: String = files
+        .map(|path| squeezed(&std::fs::read_to_string(path).unwrap().replace("//!", "")))
+        .collect();
     // The page on expressions is itself a doctest of its crate.
     for page in pages().iter().filter(|page| *page != "docs/expressions.md") {
-        blocks(page, "rust").iter().for_each(|block| assert!(tested.contains(&squeezed(block)), "{page}:\n{block}"));
+        blocks(page, "rust")
+            .iter()
+            .for_each(|block| assert!(tested.contains(&squeezed(block)), "{page}:\n{block}"));
     }
 }
 
@@ -87,8 +104,15 @@ fn links_lead_to_files_and_every_code_is_listed() {
             .skip(1)
             .filter_map(|rest| rest.split([')', '#']).next())
             .filter(|link| !link.contains("://"));
-        links.for_each(|link| assert!(repository(&page).parent().unwrap().join(link).exists(), "{page}: {link}"));
+        links.for_each(|link| {
+            assert!(
+                repository(&page).parent().unwrap().join(link).exists(),
+                "{page}: {link}"
+            )
+        });
     }
     let page = std::fs::read_to_string(repository("docs/diagnostics.md")).unwrap();
-    Code::ALL.iter().for_each(|code| assert!(page.contains(&format!("`{code}`")), "{code}"));
+    Code::ALL
+        .iter()
+        .for_each(|code| assert!(page.contains(&format!("`{code}`")), "{code}"));
 }

@@ -26,7 +26,12 @@ impl NativeNode for Turn {
         if gain < 0.0 {
             return Err(NativeError::Failed("the gain is negative".into()));
         }
-        for ((a, b), target) in cpu.input("a").into_iter().zip(cpu.input("b")).zip(cpu.output("out")) {
+        for ((a, b), target) in cpu
+            .input("a")
+            .into_iter()
+            .zip(cpu.input("b"))
+            .zip(cpu.output("out"))
+        {
             for ((a, b), result) in a.iter().rev().zip(b).zip(target) {
                 *result = a + b * gain;
             }
@@ -40,7 +45,10 @@ impl NativeNode for Turn {
     }
 
     fn dispatch(&self, call: &Call, gpu: &mut Gpu) {
-        let (Some(a), Some(b), Some(out)) = (gpu.input("a"), gpu.input("b"), gpu.output("out")) else { return };
+        let (Some(a), Some(b), Some(out)) = (gpu.input("a"), gpu.input("b"), gpu.output("out"))
+        else {
+            return;
+        };
         if !self.has_wgsl || call.needs("b") {
             return;
         }
@@ -90,7 +98,12 @@ impl NativeNode for Centre {
 }
 
 fn session(backend: Backend, turn: Turn) -> Session {
-    Session::new(Config::default().backend(backend).native_node("turn", turn).native_node("centre", Centre))
+    Session::new(
+        Config::default()
+            .backend(backend)
+            .native_node("turn", turn)
+            .native_node("centre", Centre),
+    )
 }
 
 /// A graph whose node `n` is as given, and whose second output is what the first should be.
@@ -106,18 +119,43 @@ fn graph(node: &str, output: &str, expected: &str) -> texgraph::Graph {
 #[test]
 fn a_native_node_gives_its_values_with_or_without_wgsl() {
     let cases = [
-        (r#"type: "turn", wires: {"a": "uv", "b": "x"}, values: {"gain": 2}"#, "n", "1 - uv + 2 * x"),
-        (r#"type: "turn", wires: {"a": "x", "b": "x"}, values: {"=gain": "1 + 2"}"#, "n", "1 + 2 * x"),
-        (r#"type: "turn", values: {"a": 0.25, "b": 0.5}"#, "n", "0.75"),
+        (
+            r#"type: "turn", wires: {"a": "uv", "b": "x"}, values: {"gain": 2}"#,
+            "n",
+            "1 - uv + 2 * x",
+        ),
+        (
+            r#"type: "turn", wires: {"a": "x", "b": "x"}, values: {"=gain": "1 + 2"}"#,
+            "n",
+            "1 + 2 * x",
+        ),
+        (
+            r#"type: "turn", values: {"a": 0.25, "b": 0.5}"#,
+            "n",
+            "0.75",
+        ),
         (r#"type: "turn", wires: {"b": "uv"}"#, "n.b", "uv"),
         (r#"type: "centre", wires: {"in": "x"}"#, "n", "x - 0.5"),
     ];
     for backend in backends() {
         for has_wgsl in [false, true] {
-            let mut session = session(backend, Turn { version: 1, has_wgsl });
+            let mut session = session(
+                backend,
+                Turn {
+                    version: 1,
+                    has_wgsl,
+                },
+            );
             for (node, output, expected) in cases {
-                let images = bake(&mut session, graph(node, output, expected), &Options::default());
-                assert!(gap(&images[0], &images[1]) < 1e-6, "{node} on {backend:?}, WGSL: {has_wgsl}");
+                let images = bake(
+                    &mut session,
+                    graph(node, output, expected),
+                    &Options::default(),
+                );
+                assert!(
+                    gap(&images[0], &images[1]) < 1e-6,
+                    "{node} on {backend:?}, WGSL: {has_wgsl}"
+                );
             }
         }
     }
@@ -127,8 +165,14 @@ fn a_native_node_gives_its_values_with_or_without_wgsl() {
 fn its_key_follows_its_version_and_constants_but_not_an_unread_seed() {
     let key = |version, values: &str| {
         let node = format!(r#"type: "turn", wires: {{"a": "x"}}, values: {{{values}}}"#);
-        let compiled = session(Backend::Cpu, Turn { version, has_wgsl: false })
-            .compile(graph(&node, "n", "0"), &Options::default());
+        let compiled = session(
+            Backend::Cpu,
+            Turn {
+                version,
+                has_wgsl: false,
+            },
+        )
+        .compile(graph(&node, "n", "0"), &Options::default());
         compiled.key(&Target::output("found")).unwrap()
     };
     assert_eq!(key(1, ""), key(1, r#""seed": 5"#));
@@ -142,9 +186,14 @@ fn a_failure_names_the_node() {
         let mut session = session(Backend::Cpu, Turn::default());
         let node = format!(r#"type: "turn", values: {{"gain": {gain}}}"#);
         let compiled = session.compile(graph(&node, "n.b", "0"), &Options::default());
-        session.render(&compiled, &[Target::output("found")]).unwrap_err()
+        session
+            .render(&compiled, &[Target::output("found")])
+            .unwrap_err()
     };
-    for (gain, words) in [(-1.0, "the gain is negative"), (0.0, "did not write its output `b`")] {
+    for (gain, words) in [
+        (-1.0, "the gain is negative"),
+        (0.0, "did not write its output `b`"),
+    ] {
         let error = failure(gain);
         assert_eq!(error.code(), Code::KERNEL);
         assert_eq!(error.path(), ["n"]);
@@ -155,10 +204,23 @@ fn a_failure_names_the_node() {
 #[test]
 fn it_is_named_in_the_plan_and_stays_itself_in_a_flat_graph() {
     let mut session = session(Backend::Cpu, Turn::default());
-    let compiled = session.compile(graph(r#"type: "turn", wires: {"a": "x"}"#, "n", "1 - x"), &Options::default());
+    let compiled = session.compile(
+        graph(r#"type: "turn", wires: {"a": "x"}"#, "n", "1 - x"),
+        &Options::default(),
+    );
     let is_turn = |algorithm: &Algorithm| matches!(algorithm, Algorithm::Native { name, .. } if name == "turn");
-    assert!(compiled.plan().steps.iter().any(|step| step.algorithm.as_ref().is_some_and(is_turn)));
+    assert!(
+        compiled
+            .plan()
+            .steps
+            .iter()
+            .any(|step| step.algorithm.as_ref().is_some_and(is_turn))
+    );
 
-    let images = bake(&mut session, parse(&compiled.to_flat_graph().to_ron()), &Options::default());
+    let images = bake(
+        &mut session,
+        parse(&compiled.to_flat_graph().to_ron()),
+        &Options::default(),
+    );
     assert!(gap(&images[0], &images[1]) < 1e-6);
 }

@@ -18,14 +18,29 @@ pub(crate) fn grey_bmp([width, height]: [u32; 2], greys: &[u8]) -> Vec<u8> {
             .collect::<Vec<u8>>()
     };
     let rows: Vec<u8> = greys.chunks(width as usize).rev().flat_map(row).collect();
-    let header = [54 + rows.len() as u32, 0, 54, 40, width, height, 1 | 24 << 16, 0, 0, 0, 0, 0, 0];
+    let header = [
+        54 + rows.len() as u32,
+        0,
+        54,
+        40,
+        width,
+        height,
+        1 | 24 << 16,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+    ];
     [b"BM".to_vec(), header.map(u32::to_le_bytes).concat(), rows].concat()
 }
 
 fn assert_near(got: &Value, wanted: &[f64]) {
     let is_near = |(got, wanted): (&Value, &f64)| (got.as_f64().unwrap() - wanted).abs() < 1e-4;
     assert!(
-        got.as_array().is_some_and(|got| got.len() == wanted.len() && got.iter().zip(wanted).all(is_near)),
+        got.as_array()
+            .is_some_and(|got| got.len() == wanted.len() && got.iter().zip(wanted).all(is_near)),
         "{got} is not {wanted:?}"
     );
 }
@@ -37,7 +52,9 @@ const DECODED: f64 = 0.215_860_5;
 #[test]
 fn only_a_colour_is_decoded_and_paths_follow_the_file_that_writes_them() {
     let sandbox = Sandbox::new();
-    sandbox.write("art/grey.bmp", grey_bmp([1, 1], &[128])).write("parts/grey.bmp", grey_bmp([1, 1], &[255]));
+    sandbox
+        .write("art/grey.bmp", grey_bmp([1, 1], &[128]))
+        .write("parts/grey.bmp", grey_bmp([1, 1], &[255]));
     sandbox.write("parts/read.ron", r#"Graph(inputs: {"file": Text(default: "grey.bmp")}, nodes: {"n": (type: "source/bitmap", wires: {"file": "$file"})}, outputs: {"out": "n"})"#);
     sandbox.write(
         "art/g.ron",
@@ -45,7 +62,9 @@ fn only_a_colour_is_decoded_and_paths_follow_the_file_that_writes_them() {
         nodes: {"ours": (type: "../parts/read.ron", values: {"file": "grey.bmp"}), "theirs": (type: "../parts/read.ron"), "ao": (type: "source/mesh_map", values: {"map": Ao})},
         outputs: {"c": "$c", "f": "$f", "v": "$v", "p": "$p", "ours": "ours", "theirs": "theirs", "ao": "ao"})"#,
     );
-    let inputs = ["c", "f", "v", "p", "meshmap:ao"].map(|name| format!(" --input {name}=art/grey.bmp")).concat();
+    let inputs = ["c", "f", "v", "p", "meshmap:ao"]
+        .map(|name| format!(" --input {name}=art/grey.bmp"))
+        .concat();
     let outputs = &sandbox.json(&format!("sample art/g.ron --size 4{inputs}"))["outputs"];
     let colour = [DECODED, DECODED, DECODED, 1.0];
     for (name, wanted) in [
@@ -59,15 +78,28 @@ fn only_a_colour_is_decoded_and_paths_follow_the_file_that_writes_them() {
     ] {
         assert_near(&outputs[name]["mean"], wanted);
     }
-    let flat = sandbox.json(&format!("flatten art/g.ron --size 4{inputs}"))["graph"].as_str().unwrap().to_owned();
+    let flat = sandbox.json(&format!("flatten art/g.ron --size 4{inputs}"))["graph"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     assert_eq!(
-        &sandbox.write("elsewhere/flat.ron", flat).json("sample elsewhere/flat.ron --input meshmap:ao=art/grey.bmp")["outputs"],
+        &sandbox
+            .write("elsewhere/flat.ron", flat)
+            .json("sample elsewhere/flat.ron --input meshmap:ao=art/grey.bmp")["outputs"],
         outputs
     );
 
     let missing = sandbox.fault("sample art/g.ron");
-    assert_eq!((&missing["code"], &missing["node"]), (&json!("missing-image"), &json!("ao")));
-    assert!(sandbox.json("info art/g.ron")["pictures"].as_array().unwrap().contains(&json!("meshmap:ao")));
+    assert_eq!(
+        (&missing["code"], &missing["node"]),
+        (&json!("missing-image"), &json!("ao"))
+    );
+    assert!(
+        sandbox.json("info art/g.ron")["pictures"]
+            .as_array()
+            .unwrap()
+            .contains(&json!("meshmap:ao"))
+    );
     assert_eq!(
         sandbox
             .fault("check art/g.ron --output f --input meshmap:ao=art/grey.bmp --input meshmap:curvatur=art/grey.bmp")
@@ -78,16 +110,29 @@ fn only_a_colour_is_decoded_and_paths_follow_the_file_that_writes_them() {
 
 #[test]
 fn a_large_picture_is_averaged_in_linear_light_and_a_damaged_one_is_blamed_on_its_node() {
-    let (sandbox, checks) =
-        (Sandbox::new(), (0..64 * 64).map(|at| if (at + at / 64) % 2 == 0 { 255 } else { 0 }).collect::<Vec<u8>>());
+    let (sandbox, checks) = (
+        Sandbox::new(),
+        (0..64 * 64)
+            .map(|at| if (at + at / 64) % 2 == 0 { 255 } else { 0 })
+            .collect::<Vec<u8>>(),
+    );
     sandbox.write(
         "g.ron",
         r#"Graph(nodes: {"photo": (type: "source/bitmap", values: {"file": "a.bmp"})}, outputs: {"out": "photo"})"#,
     );
-    let output = &sandbox.write("a.bmp", grey_bmp([64, 64], &checks)).json("sample g.ron --size 5x7")["outputs"]["out"];
-    ["min", "max"].iter().for_each(|statistic| assert_near(&output[statistic], &[0.5, 0.5, 0.5, 1.0]));
-    let fault = sandbox.write("a.bmp", &grey_bmp([64, 64], &checks)[..900]).fault("bake g.ron");
-    assert_eq!((&fault["code"], &fault["node"]), (&json!("bad-image"), &json!("photo")));
+    let output = &sandbox
+        .write("a.bmp", grey_bmp([64, 64], &checks))
+        .json("sample g.ron --size 5x7")["outputs"]["out"];
+    ["min", "max"]
+        .iter()
+        .for_each(|statistic| assert_near(&output[statistic], &[0.5, 0.5, 0.5, 1.0]));
+    let fault = sandbox
+        .write("a.bmp", &grey_bmp([64, 64], &checks)[..900])
+        .fault("bake g.ron");
+    assert_eq!(
+        (&fault["code"], &fault["node"]),
+        (&json!("bad-image"), &json!("photo"))
+    );
 }
 
 /// Two outputs, each straight from a picture, and an input to edit.
@@ -104,16 +149,28 @@ fn damaged_bmp() -> Vec<u8> {
 #[test]
 fn damage_that_only_decoding_finds_is_blamed_on_its_node() {
     let sandbox = Sandbox::new();
-    sandbox.write("g.ron", TWO_PICTURES).write("a.bmp", grey_bmp([1, 1], &[51])).write("b.bmp", damaged_bmp());
+    sandbox
+        .write("g.ron", TWO_PICTURES)
+        .write("a.bmp", grey_bmp([1, 1], &[51]))
+        .write("b.bmp", damaged_bmp());
     // That these succeed shows that they decode nothing.
     for command in ["check", "info", "compile"] {
         sandbox.json(&format!("{command} g.ron"));
     }
     for command in ["bake", "sample", "preview"] {
         let fault = sandbox.fault(&format!("{command} g.ron"));
-        assert_eq!((&fault["code"], &fault["node"]), (&json!("bad-image"), &json!("b")), "{command}");
+        assert_eq!(
+            (&fault["code"], &fault["node"]),
+            (&json!("bad-image"), &json!("b")),
+            "{command}"
+        );
     }
-    assert!(!sandbox.list("out").iter().any(|name| name.ends_with(".png")));
+    assert!(
+        !sandbox
+            .list("out")
+            .iter()
+            .any(|name| name.ends_with(".png"))
+    );
     sandbox.json("bake g.ron --output a");
 }
 
@@ -126,7 +183,8 @@ struct CountedFiles {
 
 impl Files for CountedFiles {
     fn read(&self, path: &Path, limit: usize) -> std::io::Result<Vec<u8>> {
-        self.reads.fetch_add(usize::from(path.ends_with("b.bmp")), Relaxed);
+        self.reads
+            .fetch_add(usize::from(path.ends_with("b.bmp")), Relaxed);
         self.files.read(path, limit)
     }
 }
@@ -135,7 +193,10 @@ fn session_with(b: Vec<u8>) -> (Session, CountedFiles) {
     let counted = CountedFiles::default();
     counted.files.insert("a.bmp", grey_bmp([1, 1], &[51]));
     counted.files.insert("b.bmp", b);
-    (Session::new(Config::default().files(counted.clone())), counted)
+    (
+        Session::new(Config::default().files(counted.clone())),
+        counted,
+    )
 }
 
 /// A file too long for a compiled graph to hold, so that each decoding has to read it.
@@ -146,14 +207,20 @@ fn long_bmp(grey: u8) -> Vec<u8> {
 }
 
 fn first_value(session: &Session, compiled: &Compiled, output: &str) -> Result<f32, Diagnostic> {
-    Ok(session.render(compiled, &[Target::output(output)])?.image(0)?.texel(0, 0).unwrap()[0])
+    Ok(session
+        .render(compiled, &[Target::output(output)])?
+        .image(0)?
+        .texel(0, 0)
+        .unwrap()[0])
 }
 
 #[test]
 fn a_damaged_picture_stops_only_what_needs_it_and_is_remembered() {
     let (mut session, _) = session_with(damaged_bmp());
     let compiled = session.compile(parse(TWO_PICTURES), &Options::default());
-    let rendered = session.render(&compiled, &[Target::output("b"), Target::output("a")]).unwrap();
+    let rendered = session
+        .render(&compiled, &[Target::output("b"), Target::output("a")])
+        .unwrap();
     assert_eq!(rendered.image(0).unwrap_err().node(), Some("b"));
     assert_eq!(rendered.image(1).unwrap().texel(0, 0).unwrap()[0], 0.2);
     assert_eq!(rendered.diagnostics().len(), 1);
@@ -161,7 +228,13 @@ fn a_damaged_picture_stops_only_what_needs_it_and_is_remembered() {
     assert_eq!(compiled.picture("a.bmp").unwrap().image().size(), [1, 1]);
 
     let again = session.compile(parse(TWO_PICTURES), &Options::default());
-    assert_eq!((again.diagnostics()[0].code().as_str(), again.diagnostics()[0].node()), ("bad-image", Some("b")));
+    assert_eq!(
+        (
+            again.diagnostics()[0].code().as_str(),
+            again.diagnostics()[0].node()
+        ),
+        ("bad-image", Some("b"))
+    );
 }
 
 #[test]
@@ -171,7 +244,12 @@ fn a_file_that_changes_after_compiling_is_never_taken_for_the_old_one() {
     counted.files.insert("a.bmp", grey_bmp([1, 1], &[255]));
     counted.files.insert("b.bmp", long_bmp(255));
     assert_eq!(first_value(&session, &compiled, "a"), Ok(0.2));
-    assert!(first_value(&session, &compiled, "b").unwrap_err().message().contains("changed"));
+    assert!(
+        first_value(&session, &compiled, "b")
+            .unwrap_err()
+            .message()
+            .contains("changed")
+    );
     counted.files.insert("b.bmp", long_bmp(51));
     assert_eq!(first_value(&session, &compiled, "b"), Ok(0.2));
 }
@@ -183,7 +261,11 @@ fn an_edit_does_not_decode_again() {
     for (side, reads) in [(4, 2), (5, 3), (6, 4)] {
         let compiled = session.compile(parse(TWO_PICTURES), &Options::default().size([side; 2]));
         assert_eq!(first_value(&session, &compiled, "b"), Ok(0.2));
-        assert_eq!(counted.reads.load(Relaxed), reads, "once to hash for each edit, and once to decode");
+        assert_eq!(
+            counted.reads.load(Relaxed),
+            reads,
+            "once to hash for each edit, and once to decode"
+        );
     }
 }
 
@@ -199,13 +281,23 @@ fn large_pictures_are_not_all_held_at_once() {
         file.push(n);
         files.insert(format!("{n}.bmp"), file);
         nodes += &format!(r#""p{n}": (type: "source/bitmap", values: {{"file": "{n}.bmp"}}),"#);
-        nodes += &format!(r#""n{n}": (type: "math/add", wires: {{"a": "n{}", "b": "p{n}.grey"}}),"#, n - 1);
+        nodes += &format!(
+            r#""n{n}": (type: "math/add", wires: {{"a": "n{}", "b": "p{n}.grey"}}),"#,
+            n - 1
+        );
     }
-    let graph = Arc::new(parse(&format!(r#"Graph(nodes: {{{nodes}}}, outputs: {{"out": "n10"}})"#)));
+    let graph = Arc::new(parse(&format!(
+        r#"Graph(nodes: {{{nodes}}}, outputs: {{"out": "n10"}})"#
+    )));
     let mut session = Session::new(Config::default().files(files));
     for side in [256, 4096] {
-        let plan = session.compile(graph.clone(), &Options::default().size([side; 2])).plan();
+        let plan = session
+            .compile(graph.clone(), &Options::default().size([side; 2]))
+            .plan();
         assert_eq!(plan.pictures.len(), 10);
-        assert!((PICTURE_BYTES..4 * PICTURE_BYTES).contains(&texgraph::plan::peak_memory(&plan)), "at {side}");
+        assert!(
+            (PICTURE_BYTES..4 * PICTURE_BYTES).contains(&texgraph::plan::peak_memory(&plan)),
+            "at {side}"
+        );
     }
 }

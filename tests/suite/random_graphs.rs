@@ -64,25 +64,47 @@ impl Model {
         let number = |random: &mut Random| (random.below(17) as f32 - 8.0) / 8.0;
         let graph = |random: &mut Random, earlier: usize| {
             let mut nodes: Vec<ModelNode> = Vec::new();
-            let source = |random: &mut Random, nodes: &[ModelNode]| match random.below(nodes.len() + 1).checked_sub(1) {
-                Some(node) => {
-                    Source::Node(node, if matches!(nodes[node].kind, Kind::Instance(_)) { random.below(2) } else { 0 })
-                }
+            let source = |random: &mut Random, nodes: &[ModelNode]| match random
+                .below(nodes.len() + 1)
+                .checked_sub(1)
+            {
+                Some(node) => Source::Node(
+                    node,
+                    if matches!(nodes[node].kind, Kind::Instance(_)) {
+                        random.below(2)
+                    } else {
+                        0
+                    },
+                ),
                 None => Source::Input(random.below(3)),
             };
             for _ in 0..2 + random.below(6) {
                 let kind = match random.below(if earlier == 0 { 5 } else { 8 }) {
-                    plain @ 0..5 => [Kind::Ramp, Kind::Noise, Kind::Value, Kind::Add, Kind::Multiply][plain],
+                    plain @ 0..5 => [
+                        Kind::Ramp,
+                        Kind::Noise,
+                        Kind::Value,
+                        Kind::Add,
+                        Kind::Multiply,
+                    ][plain],
                     _ => Kind::Instance(random.below(earlier)),
                 };
                 let mut feed = |port: &&str| {
                     // Expressions read `A` and `N`, so those take only constants.
-                    let wire =
-                        if ["A", "N"].contains(port) { Source::Input(random.below(2)) } else { source(random, &nodes) };
-                    let typed = if *port == "N" { random.below(3) as f32 } else { number(random) * 3.0 };
+                    let wire = if ["A", "N"].contains(port) {
+                        Source::Input(random.below(2))
+                    } else {
+                        source(random, &nodes)
+                    };
+                    let typed = if *port == "N" {
+                        random.below(3) as f32
+                    } else {
+                        number(random) * 3.0
+                    };
                     Feed {
                         wire: (random.below(2) == 0).then_some(wire),
-                        expression: (random.below(3) == 0).then(|| [number(random), number(random)]),
+                        expression: (random.below(3) == 0)
+                            .then(|| [number(random), number(random)]),
                         typed: (random.below(2) == 0).then_some(typed),
                     }
                 };
@@ -95,9 +117,17 @@ impl Model {
                 });
             }
             let outputs = [Source::Node(nodes.len() - 1, 0), source(random, &nodes)];
-            ModelGraph { defaults: [number(random), random.below(3) as f32, number(random)], nodes, outputs }
+            ModelGraph {
+                defaults: [number(random), random.below(3) as f32, number(random)],
+                nodes,
+                outputs,
+            }
         };
-        Self { graphs: (0..2 + random.below(3)).map(|earlier| graph(random, earlier)).collect() }
+        Self {
+            graphs: (0..2 + random.below(3))
+                .map(|earlier| graph(random, earlier))
+                .collect(),
+        }
     }
 
     pub(crate) fn text(&self) -> String {
@@ -107,7 +137,10 @@ impl Model {
             .enumerate()
             .map(|(number, graph)| format!("\"g{number}\": Graph({}),\n", graph.fields()))
             .collect();
-        format!("// A random graph.\nGraph({}    subgraphs: {{\n{subgraphs}}},\n)\n", top.fields())
+        format!(
+            "// A random graph.\nGraph({}    subgraphs: {{\n{subgraphs}}},\n)\n",
+            top.fields()
+        )
     }
 
     /// Both outputs at a place. `noise` gives the white noise there for a run of seeds.
@@ -131,16 +164,31 @@ impl Model {
         };
         for node in &self.graphs[graph].nodes {
             let port = |port: usize, default: f32| {
-                let Feed { wire, expression, typed } = &node.feeds[port];
+                let Feed {
+                    wire,
+                    expression,
+                    typed,
+                } = &node.feeds[port];
                 let answer = expression.map(|[factor, term]| inputs[0] * factor + inputs[1] - term);
-                wire.map(|source| read(&values, source)).or(answer).or(*typed).unwrap_or(default)
+                wire.map(|source| read(&values, source))
+                    .or(answer)
+                    .or(*typed)
+                    .unwrap_or(default)
             };
             let run: Vec<i64> = seeds.iter().copied().chain([node.seed]).collect();
             values.push(match node.kind {
                 Kind::Instance(inner) => {
                     let [a, n, image] = self.graphs[inner].defaults;
-                    let settings = [port(0, a).clamp(-2.0, 2.0), port(1, n).round(), port(2, image)];
-                    if node.bypass { [settings[0]; 2] } else { self.instance(inner, settings, &run, x, noise) }
+                    let settings = [
+                        port(0, a).clamp(-2.0, 2.0),
+                        port(1, n).round(),
+                        port(2, image),
+                    ];
+                    if node.bypass {
+                        [settings[0]; 2]
+                    } else {
+                        self.instance(inner, settings, &run, x, noise)
+                    }
                 }
                 _ if node.bypass => [port(0, 0.0); 2],
                 Kind::Ramp => [x; 2],
@@ -150,7 +198,9 @@ impl Model {
                 Kind::Multiply => [port(0, 0.0) * port(1, 0.0); 2],
             });
         }
-        self.graphs[graph].outputs.map(|source| read(&values, source))
+        self.graphs[graph]
+            .outputs
+            .map(|source| read(&values, source))
     }
 }
 
@@ -169,9 +219,14 @@ impl ModelGraph {
         for (number, node) in self.nodes.iter().enumerate().rev() {
             let (mut wires, mut values) = (String::new(), format!("\"seed\": {}", node.seed));
             for (port, feed) in node.kind.ports().iter().zip(&node.feeds) {
-                wires.extend(feed.wire.map(|source| format!("\"{port}\": {}, ", self.source(source))));
+                wires.extend(
+                    feed.wire
+                        .map(|source| format!("\"{port}\": {}, ", self.source(source))),
+                );
                 values.extend(
-                    feed.expression.map(|[factor, term]| format!(", \"={port}\": \"A * {factor} + N - {term}\"")),
+                    feed.expression.map(|[factor, term]| {
+                        format!(", \"={port}\": \"A * {factor} + N - {term}\"")
+                    }),
                 );
                 values.extend(feed.typed.map(|typed| format!(", \"{port}\": {typed}")));
             }
@@ -191,7 +246,10 @@ impl ModelGraph {
                 "        \"n{number}\": (type: \"{type_name}\", wires: {{{wires}}}, values: {{{values}}}, bypass: {bypass}), // Note {number}.\n"
             );
         }
-        let ([a, n, image], [out, other]) = (self.defaults, self.outputs.map(|source| self.source(source)));
+        let ([a, n, image], [out, other]) = (
+            self.defaults,
+            self.outputs.map(|source| self.source(source)),
+        );
         format!(
             "
     inputs: {{\"A\": Float(default: {a}, min: -2, max: 2), \"N\": Int(default: {n}), \"image\": Float(default: {image})}},

@@ -11,8 +11,14 @@ struct Recorder(Arc<Mutex<Vec<String>>>);
 
 impl SubGraphValues for Recorder {
     fn prepare(&mut self, authored: &Graph) -> Vec<Diagnostic> {
-        self.0.lock().unwrap().push(format!("prepare {}", authored.doc));
-        (authored.doc == "bad").then(|| Diagnostic::error(Code::new("bad-doc"), "no")).into_iter().collect()
+        self.0
+            .lock()
+            .unwrap()
+            .push(format!("prepare {}", authored.doc));
+        (authored.doc == "bad")
+            .then(|| Diagnostic::error(Code::new("bad-doc"), "no"))
+            .into_iter()
+            .collect()
     }
 
     fn claims(&self, port: &Port, key: &str) -> bool {
@@ -21,7 +27,12 @@ impl SubGraphValues for Recorder {
 
     fn resolve(&mut self, scope: &SubGraphScope, claims: &[Claim]) -> Answers {
         let mut answers = Answers::default();
-        let mut line = format!("{} in {:?}, blaming {}:", scope.node_id(), scope.type_name(), scope.blame());
+        let mut line = format!(
+            "{} in {:?}, blaming {}:",
+            scope.node_id(),
+            scope.type_name(),
+            scope.blame()
+        );
         for claim in claims {
             let port = &claim.port().name;
             line += &format!(" {} = {}", claim.key(), claim.value());
@@ -47,7 +58,9 @@ impl SubGraphValues for Recorder {
                 (_, Some("twice")) => (0..2).for_each(|_| answers.set(port, 1.0)),
                 (_, Some("nan")) => answers.set(port, f32::NAN),
                 (_, Some("text")) => answers.set(port, Value::Text("hello".into())),
-                (_, Some("complain")) => answers.complain(claim, Diagnostic::error(Code::new("own-code"), "no")),
+                (_, Some("complain")) => {
+                    answers.complain(claim, Diagnostic::error(Code::new("own-code"), "no"))
+                }
                 _ => {}
             }
         }
@@ -74,24 +87,42 @@ fn run(nodes: &str) -> (Compiled, Vec<String>) {
 }
 
 fn codes(compiled: &Compiled) -> Vec<&'static str> {
-    compiled.diagnostics().iter().map(|fault| fault.code().as_str()).collect()
+    compiled
+        .diagnostics()
+        .iter()
+        .map(|fault| fault.code().as_str())
+        .collect()
 }
 
 fn values(compiled: &Compiled) -> Vec<String> {
-    compiled.node(&["n"]).unwrap().inputs.iter().map(|(_, view)| view.value.as_ref().unwrap().to_string()).collect()
+    compiled
+        .node(&["n"])
+        .unwrap()
+        .inputs
+        .iter()
+        .map(|(_, view)| view.value.as_ref().unwrap().to_string())
+        .collect()
 }
 
 #[test]
 fn rule_1_an_unclaimed_key_is_unknown_and_two_keys_conflict() {
-    let (compiled, calls) = run(r#""n": (type: "ports", values: {"%count": 1, "?tint": 1, "!tint": 2})"#);
-    assert_eq!((codes(&compiled), calls.len()), (vec!["unknown-port", "conflicting-keys"], 0));
+    let (compiled, calls) =
+        run(r#""n": (type: "ports", values: {"%count": 1, "?tint": 1, "!tint": 2})"#);
+    assert_eq!(
+        (codes(&compiled), calls.len()),
+        (vec!["unknown-port", "conflicting-keys"], 0)
+    );
 }
 
 #[test]
 fn rule_2_a_wire_wins_silently() {
-    let (compiled, calls) =
-        run(r#""n": (type: "ports", wires: {"Amount": "$Amount"}, values: {"?Amount": "complain", "!Amount": 2})"#);
-    assert_eq!((codes(&compiled), calls.len(), &*values(&compiled)[0]), (vec![], 0, "1.0"));
+    let (compiled, calls) = run(
+        r#""n": (type: "ports", wires: {"Amount": "$Amount"}, values: {"?Amount": "complain", "!Amount": 2})"#,
+    );
+    assert_eq!(
+        (codes(&compiled), calls.len(), &*values(&compiled)[0]),
+        (vec![], 0, "1.0")
+    );
 }
 
 #[test]
@@ -99,13 +130,20 @@ fn rule_3_one_call_has_all_of_a_nodes_claims_and_a_node_with_none_has_no_call() 
     let (_, calls) = run(
         r#""plain": (type: "ports"), "n": (type: "ports", values: {"?Amount": (any: [Ron]), "Amount": 4, "!count": 2})"#,
     );
-    assert_eq!(calls, ["n in None, blaming n: ?Amount = (any: [Ron]) over 4.0 !count = 2"]);
+    assert_eq!(
+        calls,
+        ["n in None, blaming n: ?Amount = (any: [Ron]) over 4.0 !count = 2"]
+    );
 }
 
 #[test]
 fn rule_4_a_port_that_is_left_out_keeps_its_typed_value_or_its_default() {
-    let (compiled, _) = run(r#""n": (type: "ports", values: {"?Amount": "skip", "?count": "skip", "count": 6})"#);
-    assert_eq!((codes(&compiled), &values(&compiled)[..2]), (vec![], &["9.0".to_owned(), "6".into()][..]));
+    let (compiled, _) =
+        run(r#""n": (type: "ports", values: {"?Amount": "skip", "?count": "skip", "count": 6})"#);
+    assert_eq!(
+        (codes(&compiled), &values(&compiled)[..2]),
+        (vec![], &["9.0".to_owned(), "6".into()][..])
+    );
 }
 
 #[test]
@@ -125,12 +163,19 @@ fn rule_5_the_scope_is_the_enclosing_one() {
 
 #[test]
 fn rule_6_answers_are_converted_and_clamped_but_never_splatted_over_four_lanes() {
-    let (compiled, _) = run(r#""n": (type: "ports", values: {"?Amount": 11, "?count": -2.5, "?tint": 1})"#);
+    let (compiled, _) =
+        run(r#""n": (type: "ports", values: {"?Amount": 11, "?count": -2.5, "?tint": 1})"#);
     assert_eq!(
         (codes(&compiled), &values(&compiled)[..3]),
-        (vec!["out-of-range"], &["10.0", "-3", "\"#ffffff\""].map(String::from)[..])
+        (
+            vec!["out-of-range"],
+            &["10.0", "-3", "\"#ffffff\""].map(String::from)[..]
+        )
     );
-    assert_eq!(codes(&run(r#""n": (type: "ports", values: {"?four": 1})"#).0), ["wrong-kind"]);
+    assert_eq!(
+        codes(&run(r#""n": (type: "ports", values: {"?four": 1})"#).0),
+        ["wrong-kind"]
+    );
 }
 
 #[test]
@@ -138,8 +183,14 @@ fn rule_7_shipped_nodes_go_through_the_same_seam() {
     let (compiled, calls) = run(
         r#""n": (type: "expr", values: {"code": "k * x", "?k": 3}), "blur": (type: "filter/blur", values: {"?radius": 0.5})"#,
     );
-    assert_eq!((codes(&compiled), calls.len(), &*values(&compiled)[1]), (vec![], 2, "3.0"));
-    assert_eq!(compiled.node(&["blur"]).unwrap().inputs[1].1.value, Some(Value::Float(0.5)));
+    assert_eq!(
+        (codes(&compiled), calls.len(), &*values(&compiled)[1]),
+        (vec![], 2, "3.0")
+    );
+    assert_eq!(
+        compiled.node(&["blur"]).unwrap().inputs[1].1.value,
+        Some(Value::Float(0.5))
+    );
 }
 
 #[test]
@@ -151,9 +202,16 @@ fn a_resolver_that_misbehaves_gets_a_diagnostic_on_the_node() {
         ("text", "wrong-kind"),
         ("complain", "own-code"),
     ] {
-        let (compiled, _) = run(&format!(r#""n": (type: "math/add", values: {{"?a": "{word}"}})"#));
-        let [fault] = compiled.diagnostics() else { panic!("{word}: {:?}", compiled.diagnostics()) };
-        assert_eq!((fault.code().as_str(), fault.node(), fault.is_error()), (code, Some("n"), true));
+        let (compiled, _) = run(&format!(
+            r#""n": (type: "math/add", values: {{"?a": "{word}"}})"#
+        ));
+        let [fault] = compiled.diagnostics() else {
+            panic!("{word}: {:?}", compiled.diagnostics())
+        };
+        assert_eq!(
+            (fault.code().as_str(), fault.node(), fault.is_error()),
+            (code, Some("n"), true)
+        );
         assert!(fault.span().line_and_column().is_some());
     }
     let compiled = Session::new(Config::default().resolver(Recorder::default()))
@@ -168,8 +226,13 @@ fn variation_covers_its_range_evenly_and_both_ends_of_a_whole_one() {
     ));
     let (mut session, mut counts, mut sum) = (Session::default(), [0; 3], 0.0);
     for seed in 0..600 {
-        let inputs = session.compile(graph.clone(), &Options::default().seed(seed)).node(&["n"]).unwrap().inputs;
-        let [octaves, persistence] = [1, 2].map(|port| inputs[port].1.value.as_ref().unwrap().as_number().unwrap());
+        let inputs = session
+            .compile(graph.clone(), &Options::default().seed(seed))
+            .node(&["n"])
+            .unwrap()
+            .inputs;
+        let [octaves, persistence] =
+            [1, 2].map(|port| inputs[port].1.value.as_ref().unwrap().as_number().unwrap());
         assert!((0.2..=0.4).contains(&persistence));
         counts[octaves as usize - 1] += 1;
         sum += persistence;

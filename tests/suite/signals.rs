@@ -12,19 +12,34 @@ const SLOW: &str = r#"Graph(size: (2048, 2048), outputs: {"height": "r", "base_c
     "c": (type: "color/combine", wires: {"r": "r", "g": "g"})})"#;
 
 /// Starts a command with one signal ignored, or none, whatever the test runner's own are.
-#[expect(unsafe_code, reason = "a child's signals can be set only between fork and exec")]
+#[expect(
+    unsafe_code,
+    reason = "a child's signals can be set only between fork and exec"
+)]
 fn start(sandbox: &Sandbox, line: &str, ignored: Option<c_int>) -> Child {
     let mut command = sandbox.command(&line.split(' ').collect::<Vec<_>>());
     // SAFETY: `signal` may be called between fork and exec.
     unsafe {
         command.pre_exec(move || {
             for signal in [SIGINT, SIGTERM, SIGHUP] {
-                libc::signal(signal, if ignored == Some(signal) { libc::SIG_IGN } else { libc::SIG_DFL });
+                libc::signal(
+                    signal,
+                    if ignored == Some(signal) {
+                        libc::SIG_IGN
+                    } else {
+                        libc::SIG_DFL
+                    },
+                );
             }
             Ok(())
         });
     }
-    command.arg("--json").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()
+    command
+        .arg("--json")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap()
 }
 
 #[expect(unsafe_code, reason = "the standard library sends only SIGKILL")]
@@ -45,32 +60,65 @@ fn wait_until(is_done: impl Fn() -> bool) {
 /// A bake that has a claim and a temporary file in `out`, and is still encoding.
 fn encoding(sandbox: &Sandbox) -> Child {
     let before = sandbox.list("out");
-    let child = start(sandbox.write("slow.ron", SLOW), "bake slow.ron --format ktx2 --threads 1 --no-cache", None);
-    wait_until(|| sandbox.list("out").iter().filter(|name| !before.contains(name)).count() >= 2);
+    let child = start(
+        sandbox.write("slow.ron", SLOW),
+        "bake slow.ron --format ktx2 --threads 1 --no-cache",
+        None,
+    );
+    wait_until(|| {
+        sandbox
+            .list("out")
+            .iter()
+            .filter(|name| !before.contains(name))
+            .count()
+            >= 2
+    });
     child
 }
 
 #[test]
 fn an_interrupt_stops_a_batch_and_leaves_only_whole_sets() {
     let sandbox = Sandbox::new();
-    let child = start(sandbox.write("g.ron", SLOW), "bake g.ron --size 256 --seed 1..20000", None);
-    wait_until(|| sandbox.list("out").iter().any(|name| name.starts_with("g_2_")));
+    let child = start(
+        sandbox.write("g.ron", SLOW),
+        "bake g.ron --size 256 --seed 1..20000",
+        None,
+    );
+    wait_until(|| {
+        sandbox
+            .list("out")
+            .iter()
+            .any(|name| name.starts_with("g_2_"))
+    });
     send(&child, SIGINT);
     let (status, report) = report(&child.wait_with_output().unwrap());
-    assert_eq!((status, report["diagnostics"][0]["code"].as_str()), (130, Some("cancelled")));
+    assert_eq!(
+        (status, report["diagnostics"][0]["code"].as_str()),
+        (130, Some("cancelled"))
+    );
     let names = sandbox.list("out");
     assert!(names.len().is_multiple_of(2) && names.iter().all(|name| name.ends_with(".png")));
 }
 
 #[test]
 fn signals_during_encoding_leave_no_file() {
-    for signals in [&[SIGINT][..], &[SIGTERM], &[SIGHUP], &[SIGINT, SIGTERM], &[SIGINT; 3]] {
+    for signals in [
+        &[SIGINT][..],
+        &[SIGTERM],
+        &[SIGHUP],
+        &[SIGINT, SIGTERM],
+        &[SIGINT; 3],
+    ] {
         let sandbox = Sandbox::new();
         let mut child = encoding(&sandbox);
         for &signal in signals {
             send(&child, signal);
         }
-        assert_eq!((child.wait().unwrap().code(), sandbox.list("out")), (Some(130), vec![]), "{signals:?}");
+        assert_eq!(
+            (child.wait().unwrap().code(), sandbox.list("out")),
+            (Some(130), vec![]),
+            "{signals:?}"
+        );
     }
 }
 
@@ -78,11 +126,18 @@ fn signals_during_encoding_leave_no_file() {
 fn an_ignored_signal_stays_ignored() {
     for signal in [SIGHUP, SIGINT] {
         let sandbox = Sandbox::new();
-        let mut child = start(sandbox.write("g.ron", SLOW), "bake g.ron --size 128 --seed 1..200", Some(signal));
+        let mut child = start(
+            sandbox.write("g.ron", SLOW),
+            "bake g.ron --size 128 --seed 1..200",
+            Some(signal),
+        );
         wait_until(|| !sandbox.list("out").is_empty());
         send(&child, signal);
         std::io::copy(child.stdout.as_mut().unwrap(), &mut std::io::sink()).unwrap();
-        assert_eq!((child.wait().unwrap().code(), sandbox.list("out").len()), (Some(0), 400));
+        assert_eq!(
+            (child.wait().unwrap().code(), sandbox.list("out").len()),
+            (Some(0), 400)
+        );
     }
 }
 
@@ -96,7 +151,10 @@ fn a_later_run_sweeps_up_after_a_kill_but_not_after_the_living() {
     let survivors = sandbox.list("out");
     send(&child, SIGKILL);
     child.wait().unwrap();
-    assert!(temporary.iter().all(|name| survivors.contains(name)), "{temporary:?} {survivors:?}");
+    assert!(
+        temporary.iter().all(|name| survivors.contains(name)),
+        "{temporary:?} {survivors:?}"
+    );
 
     // This bake changes no file.
     sandbox.json("bake slow.ron --size 4 --output height");
@@ -106,14 +164,25 @@ fn a_later_run_sweeps_up_after_a_kill_but_not_after_the_living() {
 #[test]
 fn only_texgraphs_own_leftovers_are_swept() {
     let sandbox = Sandbox::new();
-    let own = [".texgraph-0123456789abcdef.tmp", ".texgraph-my notes.tmp", ".texgraph-notes.tmp", "wall.tmp"];
+    let own = [
+        ".texgraph-0123456789abcdef.tmp",
+        ".texgraph-my notes.tmp",
+        ".texgraph-notes.tmp",
+        "wall.tmp",
+    ];
     for name in own.into_iter().chain([".texgraph-Ab12Cd.tmp"]) {
         let path = format!("out/{name}");
-        let file = std::fs::File::options().write(true).open(sandbox.write(&path, "words").path(&path)).unwrap();
-        file.set_modified(SystemTime::now() - Duration::from_secs(86_400)).unwrap();
+        let file = std::fs::File::options()
+            .write(true)
+            .open(sandbox.write(&path, "words").path(&path))
+            .unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(86_400))
+            .unwrap();
     }
     // The first release may be writing this one now.
-    sandbox.write("out/.texgraph-Ef34Gh.tmp", "half").json("new out/z.ron");
+    sandbox
+        .write("out/.texgraph-Ef34Gh.tmp", "half")
+        .json("new out/z.ron");
     let mut wanted = [&own[..], &[".texgraph-Ef34Gh.tmp", "z.ron"]].concat();
     wanted.sort_unstable();
     assert_eq!(sandbox.list("out"), wanted);

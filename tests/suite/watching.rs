@@ -23,20 +23,48 @@ fn it_follows_every_file_read_and_keeps_the_last_good_output() {
     };
     let sandbox = Sandbox::new();
     sandbox
-        .write("g.ron", r#"Graph(size: (2, 2), nodes: {"n": (type: "./parts/p.ron")}, outputs: {"out": "n"})"#)
+        .write(
+            "g.ron",
+            r#"Graph(size: (2, 2), nodes: {"n": (type: "./parts/p.ron")}, outputs: {"out": "n"})"#,
+        )
         .write("tokens.ron", r#"{"k": 0}"#);
-    let mut command = sandbox.command(&["bake", "g.ron", "--watch", "--json", "--tokens", "tokens.ron"]);
-    let mut child = Running(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
-    let (lines, (sender, reports)) =
-        (BufReader::new(child.0.stdout.take().unwrap()).lines(), std::sync::mpsc::channel());
+    let mut command = sandbox.command(&[
+        "bake",
+        "g.ron",
+        "--watch",
+        "--json",
+        "--tokens",
+        "tokens.ron",
+    ]);
+    let mut child = Running(
+        command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap(),
+    );
+    let (lines, (sender, reports)) = (
+        BufReader::new(child.0.stdout.take().unwrap()).lines(),
+        std::sync::mpsc::channel(),
+    );
     std::thread::spawn(move || {
-        lines.map_while(Result::ok).try_for_each(|line| sender.send(serde_json::from_str::<Value>(&line).unwrap()))
+        lines
+            .map_while(Result::ok)
+            .try_for_each(|line| sender.send(serde_json::from_str::<Value>(&line).unwrap()))
     });
-    let next_code =
-        || reports.recv_timeout(Duration::from_secs(120)).unwrap()["diagnostics"][0]["code"].as_str().map(String::from);
+    let next_code = || {
+        reports.recv_timeout(Duration::from_secs(120)).unwrap()["diagnostics"][0]["code"]
+            .as_str()
+            .map(String::from)
+    };
     let save_by_rename = |name: &str, text: String| {
-        std::fs::rename(sandbox.write(&format!("{name}.tmp"), text).path(&format!("{name}.tmp")), sandbox.path(name))
-            .unwrap()
+        std::fs::rename(
+            sandbox
+                .write(&format!("{name}.tmp"), text)
+                .path(&format!("{name}.tmp")),
+            sandbox.path(name),
+        )
+        .unwrap()
     };
 
     assert_eq!(next_code().as_deref(), Some("unknown-type"));
@@ -44,9 +72,18 @@ fn it_follows_every_file_read_and_keeps_the_last_good_output() {
     assert_eq!(next_code(), None);
     let good = sandbox.read("out/g_out.png");
     save_by_rename("parts/p.ron", part("oops("));
-    assert_eq!((next_code().as_deref(), sandbox.read("out/g_out.png") == good), (Some("syntax"), true));
+    assert_eq!(
+        (
+            next_code().as_deref(),
+            sandbox.read("out/g_out.png") == good
+        ),
+        (Some("syntax"), true)
+    );
     save_by_rename("parts/p.ron", part("0.25"));
     assert_eq!(next_code(), None);
     save_by_rename("tokens.ron", r#"{"k": 0.5}"#.into());
-    assert_eq!((next_code(), sandbox.read("out/g_out.png") == good), (None, false));
+    assert_eq!(
+        (next_code(), sandbox.read("out/g_out.png") == good),
+        (None, false)
+    );
 }

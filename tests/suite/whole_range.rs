@@ -11,7 +11,19 @@ const NAMES: [&str; 3] = ["a", "b", "c"];
 /// A number of any size, with more than its share near where functions change their method or overflow.
 fn any_number(random: &mut Random) -> f32 {
     let size = match random.below(8) {
-        0 => random.pick(&[0.0, 1e-45, 1e-40, f32::MIN_POSITIVE, 0.5, 1.0, 2.0, 3.0, 1e6, 3e38, f32::MAX]),
+        0 => random.pick(&[
+            0.0,
+            1e-45,
+            1e-40,
+            f32::MIN_POSITIVE,
+            0.5,
+            1.0,
+            2.0,
+            3.0,
+            1e6,
+            3e38,
+            f32::MAX,
+        ]),
         1 => 1.0 + (random.unit() - 0.5) * 1e-3,
         2 => random.pick(&[88.0, 127.0]) + 2.0 * random.unit(),
         3 => random.pick(&[0.1, 4.0, 2e4, 2e5, f32::MAX]) * random.unit(),
@@ -24,7 +36,8 @@ fn any_number(random: &mut Random) -> f32 {
 /// The arguments, the port's value and the texel's, wherever the port's is finite.
 fn samples(code: &str) -> Vec<([f32; 3], f32, f32)> {
     let random = &mut Random(7);
-    let planes: [Vec<f32>; 3] = NAMES.map(|_| (0..SIDE * SIDE).map(|_| any_number(random)).collect());
+    let planes: [Vec<f32>; 3] =
+        NAMES.map(|_| (0..SIDE * SIDE).map(|_| any_number(random)).collect());
     let mut options = Options::default().size([SIDE; 2]);
     for (name, plane) in NAMES.iter().zip(&planes) {
         let image = Image::from_planes([SIDE; 2], vec![plane.clone()]).unwrap();
@@ -42,7 +55,11 @@ fn samples(code: &str) -> Vec<([f32; 3], f32, f32)> {
     let mut samples = Vec::new();
     for (at, &texel) in image.planes().flatten().enumerate() {
         let arguments = planes.each_ref().map(|plane| plane[at]);
-        let bound = |name: &str| Some(Value::Float(arguments[NAMES.iter().position(|known| *known == name)?]));
+        let bound = |name: &str| {
+            Some(Value::Float(
+                arguments[NAMES.iter().position(|known| *known == name)?],
+            ))
+        };
         let port = expression.eval(&functions, bound).unwrap().as_slice()[0];
         if port.is_finite() {
             samples.push((arguments, port, texel));
@@ -90,7 +107,13 @@ fn series_are_near_the_true_value_on_a_port_and_per_texel() {
             };
             !(is_near(port) && is_near(texel))
         };
-        failures.extend(samples(code).into_iter().filter(is_wrong).take(3).map(|sample| format!("{code}: {sample:?}")));
+        failures.extend(
+            samples(code)
+                .into_iter()
+                .filter(is_wrong)
+                .take(3)
+                .map(|sample| format!("{code}: {sample:?}")),
+        );
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
@@ -134,7 +157,9 @@ fn every_other_function_is_equal_on_a_port_and_per_texel() {
     ];
     let mut failures = Vec::new();
     for code in codes {
-        let unequal = samples(code).into_iter().filter(|(_, port, texel)| port != texel);
+        let unequal = samples(code)
+            .into_iter()
+            .filter(|(_, port, texel)| port != texel);
         failures.extend(unequal.take(3).map(|sample| format!("{code}: {sample:?}")));
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));

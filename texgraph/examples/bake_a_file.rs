@@ -10,7 +10,10 @@ fn bake(file: &Path, folder: &Path) -> Result<(), Diagnostic> {
     for diagnostic in compiled.diagnostics() {
         eprintln!("{diagnostic}");
     }
-    let baked = session.bake(&compiled, &Export::new(folder, "material").preset(Preset::Unreal))?;
+    let baked = session.bake(
+        &compiled,
+        &Export::new(folder, "material").preset(Preset::Unreal),
+    )?;
     for file in baked.files {
         println!("{}", file.path.display());
     }

@@ -11,7 +11,11 @@ struct Centimetres {
 
 impl SubGraphValues for Centimetres {
     fn prepare(&mut self, authored: &Graph) -> Vec<Diagnostic> {
-        self.width = authored.meta.as_ref().and_then(|meta| meta.get("width_cm")).and_then(Ron::as_number);
+        self.width = authored
+            .meta
+            .as_ref()
+            .and_then(|meta| meta.get("width_cm"))
+            .and_then(Ron::as_number);
         Vec::new()
     }
 
@@ -23,12 +27,20 @@ impl SubGraphValues for Centimetres {
         let mut answers = Answers::default();
         for claim in claims {
             match (claim.value().as_number(), self.width) {
-                (Some(length), Some(width)) => answers.set(&claim.port().name, (length / width) as f32),
-                (None, _) => answers.complain(claim, Diagnostic::error(Code::WRONG_KIND, "this takes a number")),
+                (Some(length), Some(width)) => {
+                    answers.set(&claim.port().name, (length / width) as f32)
+                }
+                (None, _) => answers.complain(
+                    claim,
+                    Diagnostic::error(Code::WRONG_KIND, "this takes a number"),
+                ),
                 (_, None) => answers.complain(
                     claim,
-                    Diagnostic::error(Code::new("no-width"), "centimetres mean nothing without the image's width")
-                        .with_help("give the graph `meta: (width_cm: 200)`"),
+                    Diagnostic::error(
+                        Code::new("no-width"),
+                        "centimetres mean nothing without the image's width",
+                    )
+                    .with_help("give the graph `meta: (width_cm: 200)`"),
                 ),
             }
         }
@@ -53,11 +65,20 @@ const WALL: &str = r#"Graph(
 fn main() -> Result<(), Diagnostic> {
     let mut session = Session::new(Config::default().resolver(Centimetres::default()));
     let compiled = session.compile(Graph::parse(WALL)?, &Options::default());
-    let inputs = compiled.node(&["wall", "bricks"]).map(|node| node.inputs).unwrap_or_default();
-    let mortar = inputs.into_iter().find(|(port, _)| port.name == "mortar").and_then(|(_, view)| view.value);
+    let inputs = compiled
+        .node(&["wall", "bricks"])
+        .map(|node| node.inputs)
+        .unwrap_or_default();
+    let mortar = inputs
+        .into_iter()
+        .find(|(port, _)| port.name == "mortar")
+        .and_then(|(_, view)| view.value);
     assert_eq!(mortar, Some(Value::Float(0.0075)));
 
-    let compiled = session.compile(Graph::parse(&WALL.replace("width_cm", "depth_cm"))?, &Options::default());
+    let compiled = session.compile(
+        Graph::parse(&WALL.replace("width_cm", "depth_cm"))?,
+        &Options::default(),
+    );
     assert_eq!(compiled.diagnostics()[0].node(), Some("wall"));
     println!("{}", compiled.diagnostics()[0]);
     Ok(())

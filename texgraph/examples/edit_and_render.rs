@@ -18,7 +18,10 @@ fn main() -> Result<(), Diagnostic> {
     let mut passes = Vec::new();
     for low in [0.1, 0.2, 0.3] {
         document.edit(&mut session, |edit| edit.set_value(&levels, "in_low", low))?;
-        let compiled = session.compile(document.graph().clone(), &Options::default().longer_side(256));
+        let compiled = session.compile(
+            document.graph().clone(),
+            &Options::default().longer_side(256),
+        );
         let rendered = session.render(&compiled, &[Target::output("height")])?;
         let pixels = rendered.rgba8(0)?;
         println!("in_low {low}: {} bytes to show", pixels.len());

@@ -45,7 +45,9 @@ const GRAPH: &str = r#"Graph(
 fn equalized() -> Result<Vec<f32>, Diagnostic> {
     let mut session = Session::new(Config::default().native_node("studio/equalize", Equalize));
     let compiled = session.compile(Graph::parse(GRAPH)?, &Options::default());
-    let image = session.render(&compiled, &[Target::output("height")])?.image(0)?;
+    let image = session
+        .render(&compiled, &[Target::output("height")])?
+        .image(0)?;
     Ok(image.planes().flatten().copied().collect())
 }
 

@@ -29,7 +29,9 @@ impl Session {
     /// # Ok::<(), texgraph::Diagnostic>(())
     /// ```
     pub fn bake(&self, compiled: &Compiled, export: &Export) -> Result<Baked, Diagnostic> {
-        self.start_bake(compiled, export, Progress::default()).compute()?.write()
+        self.start_bake(compiled, export, Progress::default())
+            .compute()?
+            .write()
     }
 
     /// Like [`bake`](Self::bake), but in two halves that any thread can run, so that one graph can be written while the
@@ -65,19 +67,39 @@ impl Bake {
         for (path, recipe) in planned {
             let recipe_key = recipe.key(&self.compiled).ok_or_else(broken)?;
             let key = Key::of(&[b"file", identity.as_bytes(), recipe_key.as_bytes()]);
-            let (state, emission_strength) =
-                self.recall(&path, &recipe, key).unwrap_or((State::Computed(Vec::new()), 1.0));
-            files.push(File { path, recipe, key, state, emission_strength });
+            let (state, emission_strength) = self
+                .recall(&path, &recipe, key)
+                .unwrap_or((State::Computed(Vec::new()), 1.0));
+            files.push(File {
+                path,
+                recipe,
+                key,
+                state,
+                emission_strength,
+            });
         }
 
         let backend = self.runtime.backend();
-        let mut baked =
-            Baked { files: Vec::new(), warnings: Vec::new(), stats: Stats::default(), backend, notes: Vec::new() };
-        let mut missing: Vec<&mut File> =
-            files.iter_mut().filter(|file| matches!(file.state, State::Computed(_))).collect();
+        let mut baked = Baked {
+            files: Vec::new(),
+            warnings: Vec::new(),
+            stats: Stats::default(),
+            backend,
+            notes: Vec::new(),
+        };
+        let mut missing: Vec<&mut File> = files
+            .iter_mut()
+            .filter(|file| matches!(file.state, State::Computed(_)))
+            .collect();
         if !missing.is_empty() {
             let recipes = missing.iter().map(|file| Ok(file.recipe.clone())).collect();
-            let rendered = Render::new(&self.runtime, &self.compiled, recipes, self.progress.clone()).finish()?;
+            let rendered = Render::new(
+                &self.runtime,
+                &self.compiled,
+                recipes,
+                self.progress.clone(),
+            )
+            .finish()?;
             for (target, file) in missing.iter_mut().enumerate() {
                 file.state = State::Computed(rendered.sources(target)?.1);
             }
@@ -85,7 +107,10 @@ impl Bake {
             baked.backend = rendered.backend();
             baked.notes = rendered.notes().into();
         }
-        baked.notes.extend(self.export.notes(&self.compiled, files.iter().map(|file| &file.recipe)));
+        baked.notes.extend(
+            self.export
+                .notes(&self.compiled, files.iter().map(|file| &file.recipe)),
+        );
 
         Ok(ComputedBake {
             runtime: self.runtime,
@@ -111,8 +136,13 @@ impl Bake {
             true => f32::from_le_bytes(cache.get(strength_key(key))?.try_into().ok()?),
             false => 1.0,
         };
-        let is_current = path.is_file() && std::fs::read(path).is_ok_and(|bytes| Key::of(&[&bytes]) == digest);
-        let state = if is_current { State::Current } else { State::Cached(cache.get(key)?) };
+        let is_current =
+            path.is_file() && std::fs::read(path).is_ok_and(|bytes| Key::of(&[&bytes]) == digest);
+        let state = if is_current {
+            State::Current
+        } else {
+            State::Cached(cache.get(key)?)
+        };
         Some((state, strength))
     }
 }
@@ -218,17 +248,33 @@ impl ComputedBake {
         }
 
         for (file, prepared) in self.files.iter().zip(&mut prepared) {
-            let written = prepared.staged.take().map(Staged::commit).transpose()?.is_some();
+            let written = prepared
+                .staged
+                .take()
+                .map(Staged::commit)
+                .transpose()?
+                .is_some();
             let kept = !written && file.recipe.file.keeps_existing();
             let name = file.recipe.file.name().into();
-            self.baked.files.push(WrittenFile { name, path: file.path.clone(), written, kept });
+            self.baked.files.push(WrittenFile {
+                name,
+                path: file.path.clone(),
+                written,
+                kept,
+            });
         }
 
         let read_beside = |name: &str| std::fs::read_to_string(self.export.folder.join(name)).ok();
         for (file, prepared) in self.files.into_iter().zip(prepared) {
-            self.baked.notes.extend(file.recipe.file.emission_note(prepared.emission_strength, read_beside));
+            self.baked.notes.extend(
+                file.recipe
+                    .file
+                    .emission_note(prepared.emission_strength, read_beside),
+            );
             if let State::Computed(images) = file.state {
-                images.into_iter().for_each(|image| self.runtime.recycle(image));
+                images
+                    .into_iter()
+                    .for_each(|image| self.runtime.recycle(image));
             }
         }
         Ok(self.baked)
@@ -236,12 +282,22 @@ impl ComputedBake {
 
     /// Whether there is memory to compute another graph of this size while this one is written.
     pub fn leaves_room(&self) -> bool {
-        let images = self
+        let images = self.files.iter().flat_map(|file| {
+            if let State::Computed(images) = &file.state {
+                &images[..]
+            } else {
+                &[]
+            }
+        });
+        let held: usize = images
+            .flat_map(|image| image.planes())
+            .map(size_of_val)
+            .sum();
+        let encoding: u64 = self
             .files
             .iter()
-            .flat_map(|file| if let State::Computed(images) = &file.state { &images[..] } else { &[] });
-        let held: usize = images.flat_map(|image| image.planes()).map(size_of_val).sum();
-        let encoding: u64 = self.files.iter().map(|file| self.encoding_bytes(file)).sum();
+            .map(|file| self.encoding_bytes(file))
+            .sum();
         // Computing seldom takes more than twice what it leaves.
         self.runtime.has_room_to_spare(encoding + 2 * held as u64)
     }
@@ -258,12 +314,20 @@ impl ComputedBake {
         &self,
         work: impl Fn(&File) -> Result<T, Diagnostic> + Sync,
     ) -> Result<Vec<T>, Diagnostic> {
-        let together = self.files.iter().map(|file| self.encoding_bytes(file)).sum();
+        let together = self
+            .files
+            .iter()
+            .map(|file| self.encoding_bytes(file))
+            .sum();
         if self.runtime.make_room_for(together).is_ok() {
-            return self.runtime.install(|| self.files.par_iter().map(&work).collect());
+            return self
+                .runtime
+                .install(|| self.files.par_iter().map(&work).collect());
         }
         let alone = |file| {
-            self.runtime.make_room_for(self.encoding_bytes(file)).map_err(|error| explain(&self.compiled, error))?;
+            self.runtime
+                .make_room_for(self.encoding_bytes(file))
+                .map_err(|error| explain(&self.compiled, error))?;
             self.runtime.install(|| work(file))
         };
         self.files.iter().map(alone).collect()
@@ -284,21 +348,53 @@ impl ComputedBake {
             State::Cached(bytes) => staging.stage(&file.path, bytes)?,
             State::Computed(images) => return self.encode(file, images, staging),
         };
-        Ok(Prepared { staged, blemishes: Vec::new(), emission_strength: file.emission_strength })
+        Ok(Prepared {
+            staged,
+            blemishes: Vec::new(),
+            emission_strength: file.emission_strength,
+        })
     }
 
-    fn encode(&self, file: &File, images: &[Arc<Image>], staging: &Staging) -> Result<Prepared, Diagnostic> {
-        let File { path, recipe, key, .. } = file;
+    fn encode(
+        &self,
+        file: &File,
+        images: &[Arc<Image>],
+        staging: &Staging,
+    ) -> Result<Prepared, Diagnostic> {
+        let File {
+            path, recipe, key, ..
+        } = file;
         let images: Vec<&Image> = images.iter().map(Arc::as_ref).collect();
-        let encoded = recipe.file.encode_unless(&|| self.progress.is_cancelled(), self.compiled.size(), &images);
-        let encoded = encoded
-            .map_err(|error| Diagnostic::error(Code::IO, format!("cannot encode `{}`: {error}", path.display())))?;
+        let encoded = recipe.file.encode_unless(
+            &|| self.progress.is_cancelled(),
+            self.compiled.size(),
+            &images,
+        );
+        let encoded = encoded.map_err(|error| {
+            Diagnostic::error(
+                Code::IO,
+                format!("cannot encode `{}`: {error}", path.display()),
+            )
+        })?;
         let staged = staging.stage(path, &encoded.bytes)?;
 
-        let not_finite =
-            recipe.file.sources().iter().zip(&recipe.sources).filter(|(output, _)| encoded.not_finite.contains(output));
-        let mut blemishes: Vec<Blemish> = not_finite.map(|(_, source)| Blemish::NotFinite(source.clone())).collect();
-        blemishes.extend(recipe.sources.first().filter(|_| encoded.translucent).cloned().map(Blemish::Translucent));
+        let not_finite = recipe
+            .file
+            .sources()
+            .iter()
+            .zip(&recipe.sources)
+            .filter(|(output, _)| encoded.not_finite.contains(output));
+        let mut blemishes: Vec<Blemish> = not_finite
+            .map(|(_, source)| Blemish::NotFinite(source.clone()))
+            .collect();
+        blemishes.extend(
+            recipe
+                .sources
+                .first()
+                .filter(|_| encoded.translucent)
+                .cloned()
+                .map(Blemish::Translucent),
+        );
 
         self.check_cancelled()?;
         // A file with a warning is made anew each time, so that the warning is too.
@@ -308,12 +404,20 @@ impl ComputedBake {
                 cache.put(strength_key(*key), &encoded.emission_strength.to_le_bytes());
             }
         }
-        Ok(Prepared { staged, blemishes, emission_strength: encoded.emission_strength })
+        Ok(Prepared {
+            staged,
+            blemishes,
+            emission_strength: encoded.emission_strength,
+        })
     }
 
     fn explain(&self, blemish: &Blemish) -> Diagnostic {
         let (Blemish::NotFinite(operand) | Blemish::Translucent(operand)) = blemish;
-        let last = if let Operand::Output { node, .. } = operand { *node as usize } else { usize::MAX };
+        let last = if let Operand::Output { node, .. } = operand {
+            *node as usize
+        } else {
+            usize::MAX
+        };
         let (node, diagnostic) = match blemish {
             Blemish::NotFinite(_) => (
                 first_not_finite(&self.runtime, &self.compiled, operand, self.progress.clone()).unwrap_or(last),
@@ -326,6 +430,10 @@ impl ComputedBake {
                     .with_help("`c * 0.8` scales alpha too; write `vec4(c.rgb * 0.8, c.a)`, or use `math/multiply`"),
             ),
         };
-        self.compiled.0.flattened.origins.locate(Fault { node, diagnostic })
+        self.compiled
+            .0
+            .flattened
+            .origins
+            .locate(Fault { node, diagnostic })
     }
 }

@@ -93,7 +93,12 @@ impl Compiled {
     /// The kind of a target's image, if it can be made.
     pub fn kind(&self, target: &Target) -> Option<Kind> {
         let recipe = target.recipe(self).ok()?;
-        Some(recipe.kind).filter(|_| recipe.sources.iter().all(|source| self.0.program.key(source).is_some()))
+        Some(recipe.kind).filter(|_| {
+            recipe
+                .sources
+                .iter()
+                .all(|source| self.0.program.key(source).is_some())
+        })
     }
 
     /// A key that changes exactly when a target's image may, so that a host need not fetch what it already shows.
@@ -103,24 +108,50 @@ impl Compiled {
 
     /// What an input of the author's graph came to.
     pub fn input(&self, name: &str) -> Option<PortView> {
-        self.0.flattened.graph.settings.iter().find(|(input, _)| input == name).map(|(_, operand)| self.view(operand))
+        self.0
+            .flattened
+            .graph
+            .settings
+            .iter()
+            .find(|(input, _)| input == name)
+            .map(|(_, operand)| self.view(operand))
     }
 
     /// The node that these ids lead to, from the author's canvas through instances of sub-graphs.
     pub fn node<T: AsRef<str>>(&self, path: &[T]) -> Option<NodeView> {
         let node = self.0.flattened.origins.node(path)?;
-        let ports = node.node_type().map_or(&[][..], NodeType::inputs).iter().cloned();
-        let names = node.node_type().map(NodeType::output_names).unwrap_or_default().into_iter().cloned();
+        let ports = node
+            .node_type()
+            .map_or(&[][..], NodeType::inputs)
+            .iter()
+            .cloned();
+        let names = node
+            .node_type()
+            .map(NodeType::output_names)
+            .unwrap_or_default()
+            .into_iter()
+            .cloned();
         Some(NodeView {
             node_type: node.node_type().cloned(),
-            inputs: ports.zip(node.inputs().iter().map(|operand| self.view(operand))).collect(),
-            outputs: names.zip(node.outputs().iter().map(|operand| self.view(operand))).collect(),
+            inputs: ports
+                .zip(node.inputs().iter().map(|operand| self.view(operand)))
+                .collect(),
+            outputs: names
+                .zip(node.outputs().iter().map(|operand| self.view(operand)))
+                .collect(),
         })
     }
 
     fn view(&self, operand: &Operand) -> PortView {
-        let value = if let Operand::Constant(value) = operand { Some(value.clone()) } else { None };
-        PortView { kind: self.0.program.kind(operand), value }
+        let value = if let Operand::Constant(value) = operand {
+            Some(value.clone())
+        } else {
+            None
+        };
+        PortView {
+            kind: self.0.program.kind(operand),
+            value,
+        }
     }
 
     /// The graph inside the instance that these ids lead to, from whichever file it comes.
@@ -130,7 +161,13 @@ impl Compiled {
 
     /// The number of computing nodes after inlining, needed or not.
     pub fn flat_node_count(&self) -> usize {
-        self.0.flattened.graph.nodes.iter().filter(|node| matches!(node.work, Work::Primitive(_))).count()
+        self.0
+            .flattened
+            .graph
+            .nodes
+            .iter()
+            .filter(|node| matches!(node.work, Work::Primitive(_)))
+            .count()
     }
 
     /// The ids that lead to one of a plan's flat nodes.
@@ -152,26 +189,39 @@ impl Compiled {
     ///
     /// Pictures' paths are made absolute, since it may be saved anywhere. It is meaningless if there are errors.
     pub fn to_flat_graph(&self) -> Graph {
-        let absolute =
-            |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.into()).to_string_lossy().into_owned();
+        let absolute = |path: &Path| {
+            std::path::absolute(path)
+                .unwrap_or_else(|_| path.into())
+                .to_string_lossy()
+                .into_owned()
+        };
         let relocate = |name: &Name| match self.0.supplied.get(name.as_str()) {
             Some(PictureSource::File(path)) => absolute(path),
             _ if is_reference(name) => name.to_string(),
             _ => absolute(&name.to_path()),
         };
-        self.0.flattened.to_graph(&self.0.outputs, |node| self.0.needed[node], relocate)
+        self.0
+            .flattened
+            .to_graph(&self.0.outputs, |node| self.0.needed[node], relocate)
     }
 
     /// The plan for the outputs that were asked for and can be made, with nothing taken from a cache.
     pub fn plan(&self) -> TexturePlan {
-        let operands =
-            self.outputs().iter().map(|name| (name.to_string(), self.0.flattened.graph.outputs[name].clone()));
+        let operands = self.outputs().iter().map(|name| {
+            (
+                name.to_string(),
+                self.0.flattened.graph.outputs[name].clone(),
+            )
+        });
         self.plan_for(&operands.collect::<Vec<_>>(), &mut NoHistory)
     }
 
     /// What naga says about a plan's fused shaders. Each kernel has been checked alone, so this is seldom anything.
     pub fn validate(&self, plan: &TexturePlan) -> Vec<Diagnostic> {
-        plan.validate().into_iter().map(|fault| self.0.flattened.origins.locate(fault)).collect()
+        plan.validate()
+            .into_iter()
+            .map(|fault| self.0.flattened.origins.locate(fault))
+            .collect()
     }
 
     /// A picture that a plan lists.
@@ -186,12 +236,20 @@ impl Compiled {
     pub fn pictures_needed(&self) -> Vec<&str> {
         let mut needed = texgraph_graph_model::IndexMap::new();
         needed.extend(
-            self.0.program.pictures().filter(|&(node, _)| self.0.needed[node]).map(|(_, reference)| (reference, ())),
+            self.0
+                .program
+                .pictures()
+                .filter(|&(node, _)| self.0.needed[node])
+                .map(|(_, reference)| (reference, ())),
         );
         needed.into_keys().collect()
     }
 
-    pub(crate) fn plan_for(&self, operands: &[(String, Operand)], history: &mut dyn History) -> TexturePlan {
+    pub(crate) fn plan_for(
+        &self,
+        operands: &[(String, Operand)],
+        history: &mut dyn History,
+    ) -> TexturePlan {
         self.0.program.plan(operands, self.0.fusion, history)
     }
 }

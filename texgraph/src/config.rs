@@ -54,7 +54,10 @@ impl Default for Config {
 impl Config {
     /// Adds a resolver. It is asked after those added before it, and before the shipped ones.
     pub fn resolver(self, resolver: impl SubGraphValues + 'static) -> Self {
-        Self { resolvers: self.resolvers.with(resolver), ..self }
+        Self {
+            resolvers: self.resolvers.with(resolver),
+            ..self
+        }
     }
 
     /// Sets the functions that expressions may call, on ports and per texel.
@@ -70,20 +73,27 @@ impl Config {
     /// Adds a kernel as a node type. Library folders are searched before it, and the shipped nodes after.
     pub fn kernel(mut self, name: impl Into<Name>, kernel: Kernel) -> Self {
         let name = name.into();
-        self.types.insert(name.clone(), NodeType::Primitive(Arc::new(Primitive::new(name, Arc::new(kernel)))));
+        self.types.insert(
+            name.clone(),
+            NodeType::Primitive(Arc::new(Primitive::new(name, Arc::new(kernel)))),
+        );
         self
     }
 
     /// Adds a graph as a node type, which is searched for as a [`kernel`](Self::kernel) is.
     pub fn subgraph(mut self, name: impl Into<Name>, graph: Graph) -> Self {
-        self.types.insert(name.into(), NodeType::Graph(Arc::new(graph)));
+        self.types
+            .insert(name.into(), NodeType::Graph(Arc::new(graph)));
         self
     }
 
     /// Adds a whole-image node that is written in Rust, which is searched for as a [`kernel`](Self::kernel) is.
     pub fn native_node(mut self, name: impl Into<Name>, node: impl NativeNode + 'static) -> Self {
         let name = name.into();
-        self.types.insert(name.clone(), NodeType::Primitive(Arc::new(read_ports(&name, &node))));
+        self.types.insert(
+            name.clone(),
+            NodeType::Primitive(Arc::new(read_ports(&name, &node))),
+        );
         self.natives.insert(name, Arc::new(node));
         self
     }
@@ -96,47 +106,77 @@ impl Config {
 
     /// Replaces where graphs, kernels and pictures are read from.
     pub fn files(self, files: impl Files + 'static) -> Self {
-        Self { files: Arc::new(files), ..self }
+        Self {
+            files: Arc::new(files),
+            ..self
+        }
     }
 
     /// Chooses where work runs.
     pub fn backend(self, backend: Backend) -> Self {
-        Self { runtime: self.runtime.backend(backend), has_backend: true, ..self }
+        Self {
+            runtime: self.runtime.backend(backend),
+            has_backend: true,
+            ..self
+        }
     }
 
     /// Chooses where work runs, unless that has been chosen already.
     pub fn or_backend(self, backend: Backend) -> Self {
-        if self.has_backend { self } else { self.backend(backend) }
+        if self.has_backend {
+            self
+        } else {
+            self.backend(backend)
+        }
     }
 
     /// Runs on the host's own device, so that results can stay on it as textures.
     #[cfg(feature = "gpu")]
     pub fn device(self, device: crate::wgpu::Device, queue: crate::wgpu::Queue) -> Self {
-        Self { runtime: self.runtime.device(device, queue), ..self }
+        Self {
+            runtime: self.runtime.device(device, queue),
+            ..self
+        }
     }
 
     /// Limits the threads that compute and encode. 0 is one per core.
     pub fn threads(self, threads: usize) -> Self {
-        Self { runtime: self.runtime.threads(threads), ..self }
+        Self {
+            runtime: self.runtime.threads(threads),
+            ..self
+        }
     }
 
     /// Limits the SIMD instructions that the CPU uses. No texel depends on it.
     pub fn instruction_set(self, instruction_set: InstructionSet) -> Self {
-        Self { runtime: self.runtime.instruction_set(instruction_set), ..self }
+        Self {
+            runtime: self.runtime.instruction_set(instruction_set),
+            ..self
+        }
     }
 
     /// Refuses work that needs more bytes than this. The default is what the system has left.
     pub fn memory_limit(self, bytes: u64) -> Self {
-        Self { runtime: self.runtime.memory_limit(bytes), ..self }
+        Self {
+            runtime: self.runtime.memory_limit(bytes),
+            ..self
+        }
     }
 
     /// Sets how many bytes of results stay in memory, or on the device. The default is 512 MiB, and 0 keeps none.
     pub fn memory_cache(self, bytes: u64) -> Self {
-        Self { runtime: self.runtime.memory_cache(bytes), ..self }
+        Self {
+            runtime: self.runtime.memory_cache(bytes),
+            ..self
+        }
     }
 
     /// Keeps results on disk, for later sessions and other processes.
     pub fn disk_cache(self, cache: DiskCache) -> Self {
-        Self { runtime: self.runtime.disk_cache(cache.clone()), disk_cache: Some(cache), ..self }
+        Self {
+            runtime: self.runtime.disk_cache(cache.clone()),
+            disk_cache: Some(cache),
+            ..self
+        }
     }
 }

@@ -62,22 +62,40 @@ impl Document {
     /// A node that could not be imported stays broken, with the reason as its `doc`.
     pub fn new(session: &Session, graph: impl Into<Arc<Graph>>) -> Result<Self, Diagnostic> {
         let graph = graph.into();
-        let saved = graph.span.source().filter(|source| source.text() == graph.to_ron()).cloned();
+        let saved = graph
+            .span
+            .source()
+            .filter(|source| source.text() == graph.to_ron())
+            .cloned();
         let source = saved.clone().unwrap_or_else(|| {
             let mut own = relocate(session, &graph, Some(folder_of(&graph)));
             match graph.span.source() {
                 Some(source) if texgraph_materialx::is_document(source.path()) => {
-                    each_graph(&mut own, |graph| graph.nodes.values_mut().for_each(keep_fault));
+                    each_graph(&mut own, |graph| {
+                        graph.nodes.values_mut().for_each(keep_fault)
+                    });
                     Source::new(source.path().with_extension("ron"), own.to_ron())
                 }
                 Some(source) => source.with_text(own.to_ron()),
                 None => Source::new("untitled.ron", own.to_ron()),
             }
         });
-        let original = graph.span.source().filter(|original| original.path() == source.path());
-        let known = original.map_or(Contents::NoFile, |original| Contents::of(&original.to_bytes()));
+        let original = graph
+            .span
+            .source()
+            .filter(|original| original.path() == source.path());
+        let known = original.map_or(Contents::NoFile, |original| {
+            Contents::of(&original.to_bytes())
+        });
         let graph = Arc::new(Graph::read(&source)?);
-        Ok(Self { graph, source, earlier: Vec::new(), undone: Vec::new(), saved, known })
+        Ok(Self {
+            graph,
+            source,
+            earlier: Vec::new(),
+            undone: Vec::new(),
+            saved,
+            known,
+        })
     }
 
     /// The graph as it is now, ready for [`Session::compile`].
@@ -102,7 +120,9 @@ impl Document {
 
     /// Whether it differs from what was last opened or saved.
     pub fn is_modified(&self) -> bool {
-        self.saved.as_ref().is_none_or(|saved| saved.text() != self.text())
+        self.saved
+            .as_ref()
+            .is_none_or(|saved| saved.text() != self.text())
     }
 
     /// Makes some changes as one step of the history. If `change` fails, nothing is changed.
@@ -164,14 +184,26 @@ impl Document {
         let mut edit = Edit::new(session, Graph::clone(&self.graph));
         edit.enter(subgraph)?.connect(source, node, port)?;
         let after = edit.into_file();
-        let [before, after] =
-            [self.graph.clone(), Arc::new(after)].map(|graph| session.compile(graph, &Options::default()));
-        let codes = [Code::CYCLE, Code::WRONG_KIND, Code::NEEDS_CONSTANT, Code::UNKNOWN_PORT, Code::UNKNOWN_SOURCE];
+        let [before, after] = [self.graph.clone(), Arc::new(after)]
+            .map(|graph| session.compile(graph, &Options::default()));
+        let codes = [
+            Code::CYCLE,
+            Code::WRONG_KIND,
+            Code::NEEDS_CONSTANT,
+            Code::UNKNOWN_PORT,
+            Code::UNKNOWN_SOURCE,
+        ];
         let is_new = |fault: &&Diagnostic| {
-            let is_same = |old: &Diagnostic| old.path() == fault.path() && old.message() == fault.message();
+            let is_same =
+                |old: &Diagnostic| old.path() == fault.path() && old.message() == fault.message();
             codes.contains(&fault.code()) && !before.diagnostics().iter().any(is_same)
         };
-        after.diagnostics().iter().find(is_new).cloned().map_or(Ok(()), Err)
+        after
+            .diagnostics()
+            .iter()
+            .find(is_new)
+            .cloned()
+            .map_or(Ok(()), Err)
     }
 
     /// Whether there is a step to undo.
@@ -186,14 +218,18 @@ impl Document {
 
     /// Takes back the last step, and says whether there was one.
     pub fn undo(&mut self) -> bool {
-        let Some(source) = self.earlier.pop() else { return false };
+        let Some(source) = self.earlier.pop() else {
+            return false;
+        };
         self.undone.push(self.source.clone());
         self.show(source).is_ok()
     }
 
     /// Makes the last step that was undone again, and says whether there was one.
     pub fn redo(&mut self) -> bool {
-        let Some(source) = self.undone.pop() else { return false };
+        let Some(source) = self.undone.pop() else {
+            return false;
+        };
         self.earlier.push(self.source.clone());
         self.show(source).is_ok()
     }
@@ -257,14 +293,24 @@ impl Document {
     }
 
     /// Saves it as another file, with its paths still leading to the same files. That ends its history.
-    pub fn save_as(&mut self, session: &Session, path: impl Into<PathBuf>) -> Result<(), Diagnostic> {
+    pub fn save_as(
+        &mut self,
+        session: &Session,
+        path: impl Into<PathBuf>,
+    ) -> Result<(), Diagnostic> {
         let path = path.into();
         if texgraph_materialx::is_document(&path) {
-            let error =
-                Diagnostic::error(Code::IO, format!("`{}` would be read as MaterialX, not RON", path.display()));
+            let error = Diagnostic::error(
+                Code::IO,
+                format!("`{}` would be read as MaterialX, not RON", path.display()),
+            );
             return Err(error.with_help("end its name with `.ron`"));
         }
-        let moved = relocate(session, &self.graph, Some(path.parent().unwrap_or(Path::new(""))));
+        let moved = relocate(
+            session,
+            &self.graph,
+            Some(path.parent().unwrap_or(Path::new(""))),
+        );
         let mut copy = Self::empty(&path);
         copy.show(Source::new(path, moved.to_ron()))?;
         copy.save()?;

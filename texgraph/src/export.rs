@@ -40,17 +40,27 @@ impl Export {
 
     /// Packs and names the maps for an engine, and adds that engine's own files.
     pub fn preset(self, preset: Preset) -> Self {
-        Self { preset: Some(preset), ..self }
+        Self {
+            preset: Some(preset),
+            ..self
+        }
     }
 
     /// Writes nothing if there is even a warning.
     pub fn deny_warnings(self) -> Self {
-        Self { least_fatal: Severity::Warning, ..self }
+        Self {
+            least_fatal: Severity::Warning,
+            ..self
+        }
     }
 
     /// The files that a bake would write.
     pub fn paths(&self, compiled: &Compiled) -> Result<Vec<PathBuf>, Diagnostic> {
-        Ok(self.files(compiled)?.into_iter().map(|(path, _)| path).collect())
+        Ok(self
+            .files(compiled)?
+            .into_iter()
+            .map(|(path, _)| path)
+            .collect())
     }
 
     /// Like [`paths`](Self::paths), but fails for whatever a bake would refuse before it ran: an error in the graph, no
@@ -64,7 +74,11 @@ impl Export {
     /// # Ok::<(), texgraph::Diagnostic>(())
     /// ```
     pub fn check(&self, compiled: &Compiled) -> Result<Vec<PathBuf>, Diagnostic> {
-        Ok(self.checked_files(compiled)?.into_iter().map(|(path, _)| path).collect())
+        Ok(self
+            .checked_files(compiled)?
+            .into_iter()
+            .map(|(path, _)| path)
+            .collect())
     }
 
     /// Refuses paths of which two are the same file, even if only on a system that ignores case.
@@ -86,29 +100,56 @@ impl Export {
         Ok(())
     }
 
-    pub(crate) fn checked_files(&self, compiled: &Compiled) -> Result<Vec<(PathBuf, Recipe)>, Diagnostic> {
-        if let Some(fault) = compiled.diagnostics().iter().find(|fault| fault.severity() >= self.least_fatal) {
+    pub(crate) fn checked_files(
+        &self,
+        compiled: &Compiled,
+    ) -> Result<Vec<(PathBuf, Recipe)>, Diagnostic> {
+        if let Some(fault) = compiled
+            .diagnostics()
+            .iter()
+            .find(|fault| fault.severity() >= self.least_fatal)
+        {
             return Err(fault.clone().with_severity(Severity::Error));
         }
         if compiled.outputs().is_empty() {
-            let error =
-                Diagnostic::error(Code::UNKNOWN_OUTPUT, "the graph has no outputs, so there is nothing to bake");
+            let error = Diagnostic::error(
+                Code::UNKNOWN_OUTPUT,
+                "the graph has no outputs, so there is nothing to bake",
+            );
             return Err(error.with_help("add one, such as `outputs: {\"height\": \"a_node\"}`"));
         }
         let files = self.files(compiled)?;
         for (_, recipe) in &files {
             check_length(recipe.file.file_name())?;
         }
-        compiled.0.inputs.check_writes(files.iter().map(|(path, recipe)| (describe(recipe), path.as_path())))?;
+        compiled.0.inputs.check_writes(
+            files
+                .iter()
+                .map(|(path, recipe)| (describe(recipe), path.as_path())),
+        )?;
         Ok(files)
     }
 
     /// What the user should know about these files, whatever their texels.
-    pub(crate) fn notes<'a>(&self, compiled: &Compiled, recipes: impl Iterator<Item = &'a Recipe>) -> Vec<String> {
-        let mut notes = texgraph_images::notes(recipes.map(|recipe| &recipe.file), compiled.size(), self.preset);
-        if let Some((preset, name)) = self.preset.zip(compiled.outputs().iter().find(|name| !has_usage(name))) {
-            let known = "base_color, normal, roughness, metallic, occlusion, height, emissive and opacity";
-            notes.push(format!("`{name}` is written alone, since the `{preset}` preset knows only {known}"));
+    pub(crate) fn notes<'a>(
+        &self,
+        compiled: &Compiled,
+        recipes: impl Iterator<Item = &'a Recipe>,
+    ) -> Vec<String> {
+        let mut notes = texgraph_images::notes(
+            recipes.map(|recipe| &recipe.file),
+            compiled.size(),
+            self.preset,
+        );
+        if let Some((preset, name)) = self
+            .preset
+            .zip(compiled.outputs().iter().find(|name| !has_usage(name)))
+        {
+            let known =
+                "base_color, normal, roughness, metallic, occlusion, height, emissive and opacity";
+            notes.push(format!(
+                "`{name}` is written alone, since the `{preset}` preset knows only {known}"
+            ));
         }
         if self.format != Format::Exr {
             notes.extend(purpose::guesses(compiled));
@@ -122,9 +163,18 @@ impl Export {
             _ => String::new(),
         };
         let place = |recipe: Recipe| {
-            (self.folder.join(recipe.file.file_name()), Recipe { file: recipe.file.with_salt(&salt), ..recipe })
+            (
+                self.folder.join(recipe.file.file_name()),
+                Recipe {
+                    file: recipe.file.with_salt(&salt),
+                    ..recipe
+                },
+            )
         };
-        let files: Vec<_> = recipes(compiled, &self.stem, self.format, self.preset)?.into_iter().map(place).collect();
+        let files: Vec<_> = recipes(compiled, &self.stem, self.format, self.preset)?
+            .into_iter()
+            .map(place)
+            .collect();
         Self::check_distinct(files.iter().map(|(path, _)| path.as_path()))?;
         Ok(files)
     }
@@ -139,8 +189,15 @@ fn describe(recipe: &Recipe) -> String {
 
 fn collision(first: &Path, second: &Path) -> Diagnostic {
     let message = match real_path(first) == real_path(second) {
-        true => format!("two outputs would both be written to the path `{}`", first.display()),
-        false => format!("`{}` and `{}` are the same path on Windows and macOS", first.display(), second.display()),
+        true => format!(
+            "two outputs would both be written to the path `{}`",
+            first.display()
+        ),
+        false => format!(
+            "`{}` and `{}` are the same path on Windows and macOS",
+            first.display(),
+            second.display()
+        ),
     };
     Diagnostic::error(Code::SAME_PATH, message)
         .with_help("rename an output or a graph, or bake them to different folders")
@@ -148,11 +205,17 @@ fn collision(first: &Path, second: &Path) -> Diagnostic {
 
 /// A name that is too long would otherwise fail only when some of the other files had been replaced.
 fn check_length(name: &str) -> Result<(), Diagnostic> {
-    let length = if cfg!(any(windows, target_os = "macos")) { name.encode_utf16().count() } else { name.len() };
+    let length = if cfg!(any(windows, target_os = "macos")) {
+        name.encode_utf16().count()
+    } else {
+        name.len()
+    };
     if length <= LONGEST_NAME {
         return Ok(());
     }
-    let message =
-        format!("the name `{name}` is too long for a file: its length is {length}, and the limit {LONGEST_NAME}");
-    Err(Diagnostic::error(Code::IO, message).with_help("shorten the name of the output or of the graph"))
+    let message = format!(
+        "the name `{name}` is too long for a file: its length is {length}, and the limit {LONGEST_NAME}"
+    );
+    Err(Diagnostic::error(Code::IO, message)
+        .with_help("shorten the name of the output or of the graph"))
 }

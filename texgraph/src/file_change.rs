@@ -38,9 +38,9 @@ impl Contents {
         match std::fs::metadata(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Self::NoFile,
             // Reading anything but a file, such as a pipe, might never end.
-            Ok(entry) if entry.is_file() => {
-                DiskFiles.read(path, MAX_FILE_BYTES).map_or(Self::Unreadable, |bytes| Self::of(&bytes))
-            }
+            Ok(entry) if entry.is_file() => DiskFiles
+                .read(path, MAX_FILE_BYTES)
+                .map_or(Self::Unreadable, |bytes| Self::of(&bytes)),
             _ => Self::Unreadable,
         }
     }
@@ -49,10 +49,17 @@ impl Contents {
 /// Refuses a file that may not be written to. A save renames a new file over it, for which only the folder's
 /// permissions would count.
 pub(crate) fn check_writable(path: &Path) -> Result<(), Diagnostic> {
-    let Some(file) = std::fs::metadata(path).ok().filter(|entry| entry.is_file()) else { return Ok(()) };
+    let Some(file) = std::fs::metadata(path).ok().filter(|entry| entry.is_file()) else {
+        return Ok(());
+    };
     // The first test also holds for root, who can open anything. The second finds a file that is another user's.
     let is_denied = |error: std::io::Error| error.kind() == ErrorKind::PermissionDenied;
-    if file.permissions().readonly() || std::fs::File::options().write(true).open(path).is_err_and(is_denied) {
+    if file.permissions().readonly()
+        || std::fs::File::options()
+            .write(true)
+            .open(path)
+            .is_err_and(is_denied)
+    {
         let error = Diagnostic::error(Code::IO, format!("`{}` is read-only", path.display()));
         return Err(error.with_help("make it writable, or save under another name"));
     }

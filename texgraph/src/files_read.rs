@@ -18,14 +18,23 @@ pub struct FilesRead {
 }
 
 fn fingerprint(read: &io::Result<Vec<u8>>, limit: usize) -> Option<Key> {
-    read.as_ref().ok().map(|bytes| Key::of(&[&bytes[..bytes.len().min(limit)]]))
+    read.as_ref()
+        .ok()
+        .map(|bytes| Key::of(&[&bytes[..bytes.len().min(limit)]]))
 }
 
 impl FilesRead {
     /// The files that were read, each once.
     pub fn found(&self) -> Vec<&Path> {
-        let found = self.contents.iter().filter(|(_, contents)| contents.is_some());
-        found.map(|((path, _), _)| (path.as_path(), ())).collect::<IndexMap<_, _>>().into_keys().collect()
+        let found = self
+            .contents
+            .iter()
+            .filter(|(_, contents)| contents.is_some());
+        found
+            .map(|((path, _), _)| (path.as_path(), ()))
+            .collect::<IndexMap<_, _>>()
+            .into_keys()
+            .collect()
     }
 
     /// Every path whose file mattered, even by being absent.
@@ -35,9 +44,9 @@ impl FilesRead {
 
     /// Reads them all again, and says whether any has changed, appeared or gone. It trusts no modification time.
     pub fn has_changed(&self) -> bool {
-        self.contents
-            .iter()
-            .any(|((path, limit), before)| fingerprint(&self.files.read(path, *limit), *limit) != *before)
+        self.contents.iter().any(|((path, limit), before)| {
+            fingerprint(&self.files.read(path, *limit), *limit) != *before
+        })
     }
 }
 
@@ -63,7 +72,10 @@ struct Log {
 
 impl Recorder {
     pub(crate) fn new(files: Arc<dyn Files>) -> Self {
-        Self { files, log: Mutex::default() }
+        Self {
+            files,
+            log: Mutex::default(),
+        }
     }
 
     fn log(&self) -> MutexGuard<'_, Log> {
@@ -73,7 +85,10 @@ impl Recorder {
     pub(crate) fn take(&self) -> FilesRead {
         let mut log = self.log();
         log.inputs = Inputs::default();
-        FilesRead { files: self.files.clone(), contents: std::mem::take(&mut log.contents) }
+        FilesRead {
+            files: self.files.clone(),
+            contents: std::mem::take(&mut log.contents),
+        }
     }
 
     /// What has been read since the last [`take`](Self::take).
@@ -83,9 +98,19 @@ impl Recorder {
 
     /// Starts a list of what one compilation reads, with what was read for it beforehand.
     pub(crate) fn begin_compilation(&self, graph: &Graph, options: &Options) {
-        let path = graph.span.source().map_or(Path::new("<graph>"), |source| source.path());
+        let path = graph
+            .span
+            .source()
+            .map_or(Path::new("<graph>"), |source| source.path());
         let mut inputs = Inputs::default();
-        inputs.add(self.files.canonical(path), Input { path: path.into(), role: Role::Graph, reader: None });
+        inputs.add(
+            self.files.canonical(path),
+            Input {
+                path: path.into(),
+                role: Role::Graph,
+                reader: None,
+            },
+        );
 
         let mut log = self.log();
         inputs.add_all(&log.tokens);
@@ -102,14 +127,25 @@ impl Recorder {
     }
 
     pub(crate) fn end_compilation(&self) -> Inputs {
-        self.log().compilation.take().map(|(_, inputs)| inputs).unwrap_or_default()
+        self.log()
+            .compilation
+            .take()
+            .map(|(_, inputs)| inputs)
+            .unwrap_or_default()
     }
 
     /// Says which file the session's tokens now come from, if any.
     pub(crate) fn set_tokens_file(&self, path: Option<&Path>) {
         let mut tokens = Inputs::default();
         if let Some(path) = path {
-            tokens.add(self.files.canonical(path), Input { path: path.into(), role: Role::Tokens, reader: None });
+            tokens.add(
+                self.files.canonical(path),
+                Input {
+                    path: path.into(),
+                    role: Role::Tokens,
+                    reader: None,
+                },
+            );
         }
         self.log().tokens = tokens;
     }
@@ -117,7 +153,10 @@ impl Recorder {
     /// The files as a MaterialX document that is being opened sees them.
     pub(crate) fn included_by<'a>(&'a self, document: &'a Path) -> impl Files + 'a {
         self.log().includes.remove(document);
-        Includes { recorder: self, document }
+        Includes {
+            recorder: self,
+            document,
+        }
     }
 
     /// A picture's bytes and their key.
@@ -136,7 +175,10 @@ impl Recorder {
         let read = self.files.read(path, limit);
         let key = fingerprint(&read, limit);
         // The first look counts, so that a file which changes between two looks is seen to have changed.
-        self.log().contents.entry((path.into(), limit)).or_insert(key);
+        self.log()
+            .contents
+            .entry((path.into(), limit))
+            .or_insert(key);
         // A limit of 0 only asks whether the file is there.
         if read.is_ok() && limit > 0 {
             self.note_input(role, document, path);
@@ -146,10 +188,17 @@ impl Recorder {
 
     fn note_input(&self, role: Role, document: Option<&Path>, path: &Path) {
         let canonical = self.files.canonical(path);
-        let mut input = Input { path: path.into(), role, reader: document.map(Path::to_owned) };
+        let mut input = Input {
+            path: path.into(),
+            role,
+            reader: document.map(Path::to_owned),
+        };
         let log = &mut *self.log();
         if let Some(document) = document {
-            log.includes.entry(document.into()).or_default().add(canonical.clone(), input.clone());
+            log.includes
+                .entry(document.into())
+                .or_default()
+                .add(canonical.clone(), input.clone());
         } else if let Some((graph, inputs)) = &mut log.compilation {
             input.reader = Some(graph.clone());
             inputs.add(canonical.clone(), input.clone());
@@ -165,7 +214,9 @@ struct Includes<'a> {
 
 impl Files for Includes<'_> {
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        self.recorder.read_as(Role::Include, Some(self.document), path, limit).map(|(bytes, _)| bytes)
+        self.recorder
+            .read_as(Role::Include, Some(self.document), path, limit)
+            .map(|(bytes, _)| bytes)
     }
 
     fn canonical(&self, path: &Path) -> PathBuf {
@@ -176,7 +227,8 @@ impl Files for Includes<'_> {
 /// The files as the search for node types sees them.
 impl Files for Recorder {
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        self.read_as(Role::NodeType, None, path, limit).map(|(bytes, _)| bytes)
+        self.read_as(Role::NodeType, None, path, limit)
+            .map(|(bytes, _)| bytes)
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {

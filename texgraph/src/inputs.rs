@@ -52,14 +52,19 @@ impl Inputs {
         let mut by_length: HashMap<u64, Vec<(&Path, &Input)>> = HashMap::new();
         for (canonical, input) in &self.0 {
             if let Some(length) = file_length(canonical) {
-                by_length.entry(length).or_default().push((canonical, input));
+                by_length
+                    .entry(length)
+                    .or_default()
+                    .push((canonical, input));
             }
         }
         for (what, path) in writes {
             // `new/../wall.png` leads nowhere now, but will once the write has made its folders.
             let climbs = path.components().any(|part| part == Component::ParentDir);
             let target = if climbs { real_path(path) } else { path.into() };
-            let Some(alike) = file_length(&target).and_then(|length| by_length.get(&length)) else { continue };
+            let Some(alike) = file_length(&target).and_then(|length| by_length.get(&length)) else {
+                continue;
+            };
             for (canonical, input) in alike {
                 if same_file::is_same_file(canonical, &target).unwrap_or(false) {
                     return Err(input.would_be_replaced(what.as_ref(), path));
@@ -79,15 +84,22 @@ impl Input {
             Role::Picture => "the picture",
             Role::Tokens => "the tokens file",
         };
-        let mut message =
-            format!("{what} would be written to `{}`, over {role} `{}`", path.display(), self.path.display());
+        let mut message = format!(
+            "{what} would be written to `{}`, over {role} `{}`",
+            path.display(),
+            self.path.display()
+        );
         if let Some(reader) = &self.reader {
             message += &format!(" that `{}` reads", reader.display());
         }
-        Diagnostic::error(Code::SAME_PATH, message).with_help("write to another folder, or under another name")
+        Diagnostic::error(Code::SAME_PATH, message)
+            .with_help("write to another folder, or under another name")
     }
 }
 
 fn file_length(path: &Path) -> Option<u64> {
-    std::fs::metadata(path).ok().filter(std::fs::Metadata::is_file).map(|file| file.len())
+    std::fs::metadata(path)
+        .ok()
+        .filter(std::fs::Metadata::is_file)
+        .map(|file| file.len())
 }

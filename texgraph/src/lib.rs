@@ -68,8 +68,8 @@ pub use target::Target;
 pub use texgraph_compiler::{Fusion, Key};
 pub use texgraph_expr as expr;
 pub use texgraph_graph_model::{
-    Code, Diagnostic, DiskFiles, Endpoint, Files, Graph, IndexMap, Kernel, Kind, MemoryFiles, Name, Node, NodeType,
-    Port, Primitive, Ron, RonData, Severity, Source, Span, Unit, Value,
+    Code, Diagnostic, DiskFiles, Endpoint, Files, Graph, IndexMap, Kernel, Kind, MemoryFiles, Name,
+    Node, NodeType, Port, Primitive, Ron, RonData, Severity, Source, Span, Unit, Value,
 };
 pub use texgraph_images::{Format, Image, Picture, Preset, UnknownName};
 
@@ -92,8 +92,8 @@ pub mod native {
 /// A plan as plain data, for hosts that run the WGSL themselves.
 pub mod plan {
     pub use texgraph_compiler::{
-        Algorithm, Binding, Contents, Dispatch, NodeLines, Parameter, PictureNeed, PlanOutput, Resource, Shape, Step,
-        TexturePlan, Write,
+        Algorithm, Binding, Contents, Dispatch, NodeLines, Parameter, PictureNeed, PlanOutput,
+        Resource, Shape, Step, TexturePlan, Write,
     };
     pub use texgraph_runtime::peak_memory;
 }
@@ -109,4 +109,13 @@ macro_rules! debug_as_name {
     )*};
 }
 
-debug_as_name!(Bake, Compiled, ComputedBake, Config, FilesRead, Render, Rendered, Session);
+debug_as_name!(
+    Bake,
+    Compiled,
+    ComputedBake,
+    Config,
+    FilesRead,
+    Render,
+    Rendered,
+    Session
+);

@@ -37,17 +37,26 @@ pub(crate) enum Input {
 impl Options {
     /// Sets the width and height.
     pub fn size(self, size: [u32; 2]) -> Self {
-        Self { size: Some(Size::Exact(size)), ..self }
+        Self {
+            size: Some(Size::Exact(size)),
+            ..self
+        }
     }
 
     /// Sets the longer side, and keeps the graph's aspect.
     pub fn longer_side(self, side: u32) -> Self {
-        Self { size: Some(Size::LongerSide(side)), ..self }
+        Self {
+            size: Some(Size::LongerSide(side)),
+            ..self
+        }
     }
 
     /// Replaces the graph's seed.
     pub fn seed(self, seed: i64) -> Self {
-        Self { seed: Some(seed), ..self }
+        Self {
+            seed: Some(seed),
+            ..self
+        }
     }
 
     /// Sets `time`, which is otherwise 0.
@@ -68,12 +77,18 @@ impl Options {
     /// Feeds an input, or a reference such as `meshmap:curvature`, from a file. sRGB is decoded for a `Color`,
     /// and for an `Any` input that the graph uses as colour.
     pub fn picture_file(self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
-        self.with_input(name.into(), Input::Picture(PictureSource::File(path.into())))
+        self.with_input(
+            name.into(),
+            Input::Picture(PictureSource::File(path.into())),
+        )
     }
 
     /// Like [`picture_file`](Self::picture_file), for a picture in memory. Its texels are hashed here, once.
     pub fn picture(self, name: impl Into<String>, picture: Picture) -> Self {
-        self.with_input(name.into(), Input::Picture(PictureSource::in_memory(picture)))
+        self.with_input(
+            name.into(),
+            Input::Picture(PictureSource::in_memory(picture)),
+        )
     }
 
     /// Asks for an output. If any is asked for, faults that only the others depend on are warnings.
@@ -101,8 +116,9 @@ impl Options {
 
     pub(crate) fn size_for(&self, graph: &Graph) -> [u32; 2] {
         let longer = f64::from(graph.size[0].max(graph.size[1]));
-        let scaled =
-            |own: u32, side: u32| ((f64::from(own) * f64::from(side) / longer).round() as u32).max(side.min(1));
+        let scaled = |own: u32, side: u32| {
+            ((f64::from(own) * f64::from(side) / longer).round() as u32).max(side.min(1))
+        };
         match self.size {
             Some(Size::Exact(size)) => size,
             Some(Size::LongerSide(side)) => graph.size.map(|own| scaled(own, side)),

@@ -5,7 +5,10 @@ use std::path::{Component, Path, PathBuf};
 /// The absolute path, free of links and `..`, that this one will lead to once its missing folders are made.
 pub(crate) fn real_path(path: &Path) -> PathBuf {
     let mut real = PathBuf::new();
-    for part in std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into()).components() {
+    for part in std::path::absolute(Path::new(".").join(path))
+        .unwrap_or_else(|_| path.into())
+        .components()
+    {
         match part {
             Component::ParentDir => _ = real.pop(),
             Component::Normal(name) => {

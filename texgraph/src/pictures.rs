@@ -10,15 +10,19 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use texgraph_compiler::{Key, PictureInfo, Pictures, is_reference};
 use texgraph_graph_model::{Code, Diagnostic, Files, did_you_mean};
-use texgraph_images::{DECODER_VERSION, DecodeError, Image, Picture, PictureHeader, decode, read_header};
+use texgraph_images::{
+    DECODER_VERSION, DecodeError, Image, Picture, PictureHeader, decode, read_header,
+};
 use texgraph_runtime::{LazyPicture, RunError};
 
 /// Enough for an uncompressed picture of the largest size.
 const MAX_PICTURE_BYTES: usize = u32::MAX as usize;
 /// A compiled graph holds this much of its pictures' files, which then need not be read again. A pipe cannot be.
 const MOST_HELD_BYTES: usize = 64 << 20;
-const EXTENSIONS: [&str; 14] =
-    ["png", "PNG", "jpg", "JPG", "jpeg", "tga", "bmp", "exr", "tif", "tiff", "hdr", "webp", "gif", "dds"];
+const EXTENSIONS: [&str; 14] = [
+    "png", "PNG", "jpg", "JPG", "jpeg", "tga", "bmp", "exr", "tif", "tiff", "hdr", "webp", "gif",
+    "dds",
+];
 
 #[derive(Clone, Debug)]
 pub(crate) enum PictureSource {
@@ -51,7 +55,11 @@ impl Found {
 
     fn info(&self) -> PictureInfo {
         let (size, key, is_linear) = match self {
-            Self::File(file) => (file.contents.header.size, file.texels_key(), file.contents.header.is_linear),
+            Self::File(file) => (
+                file.contents.header.size,
+                file.texels_key(),
+                file.contents.header.is_linear,
+            ),
             Self::Memory(picture, key) => (picture.image().size(), *key, picture.is_linear()),
         };
         let info = PictureInfo::new(size, self.channels(), key);
@@ -61,8 +69,15 @@ impl Found {
     /// Why it may not be the picture that was meant.
     pub(crate) fn warning(&self) -> Option<Diagnostic> {
         let Self::File(file) = self else { return None };
-        let message = format!("`{}`: {}", file.path.display(), file.contents.header.warning.as_ref()?);
-        Some(Diagnostic::warning(Code::BAD_IMAGE, message).with_help("save the layer that you want by itself"))
+        let message = format!(
+            "`{}`: {}",
+            file.path.display(),
+            file.contents.header.warning.as_ref()?
+        );
+        Some(
+            Diagnostic::warning(Code::BAD_IMAGE, message)
+                .with_help("save the layer that you want by itself"),
+        )
     }
 
     /// The texels, which from now on stay in memory.
@@ -108,7 +123,11 @@ pub(crate) struct PictureFile {
 
 impl PictureFile {
     fn texels_key(&self) -> Key {
-        Key::of(&[b"picture", &DECODER_VERSION.to_le_bytes(), self.contents.hash.as_bytes()])
+        Key::of(&[
+            b"picture",
+            &DECODER_VERSION.to_le_bytes(),
+            self.contents.hash.as_bytes(),
+        ])
     }
 
     fn decode(&self) -> Result<Picture, RunError> {
@@ -121,21 +140,31 @@ impl PictureFile {
         };
         decode(bytes, &self.path.to_string_lossy()).map_err(|error| match error.memory_refused() {
             Some(bytes) => RunError::memory_refused(bytes),
-            None => self.failure(cannot_use(&self.path, self.contents.damage.get_or_init(|| error)).message()),
+            None => self.failure(
+                cannot_use(&self.path, self.contents.damage.get_or_init(|| error)).message(),
+            ),
         })
     }
 
     fn read_again(&self) -> Result<Vec<u8>, RunError> {
         match self.files.read(&self.path, self.length) {
             Ok(bytes) if Key::of(&[&bytes]) == self.contents.hash => Ok(bytes),
-            Ok(_) => Err(self.failure(&format!("`{}` changed after the graph was compiled", self.path.display()))),
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => Err(RunError::memory_refused(self.length as u64)),
+            Ok(_) => Err(self.failure(&format!(
+                "`{}` changed after the graph was compiled",
+                self.path.display()
+            ))),
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                Err(RunError::memory_refused(self.length as u64))
+            }
             Err(error) => Err(self.failure(cannot_read(&self.path, &error).message())),
         }
     }
 
     fn failure(&self, message: &str) -> RunError {
-        RunError::Picture { key: self.texels_key(), message: message.into() }
+        RunError::Picture {
+            key: self.texels_key(),
+            message: message.into(),
+        }
     }
 }
 
@@ -145,7 +174,11 @@ impl LazyPicture for PictureFile {
     }
 
     fn working_bytes(&self) -> u64 {
-        let reading = if self.held.is_some() { 0 } else { self.length as u64 };
+        let reading = if self.held.is_some() {
+            0
+        } else {
+            self.length as u64
+        };
         self.contents.header.working_bytes + reading
     }
 
@@ -156,7 +189,9 @@ impl LazyPicture for PictureFile {
 
 impl std::fmt::Debug for PictureFile {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("PictureFile").field("path", &self.path).finish_non_exhaustive()
+        f.debug_struct("PictureFile")
+            .field("path", &self.path)
+            .finish_non_exhaustive()
     }
 }
 
@@ -172,18 +207,33 @@ impl KnownPictures {
     const MOST: usize = 4096;
 
     pub(crate) fn new(files: Arc<dyn Files>) -> Self {
-        Self { files, contents: HashMap::new() }
+        Self {
+            files,
+            contents: HashMap::new(),
+        }
     }
 
-    fn contents(&mut self, bytes: &[u8], hash: Key, path: &Path) -> Result<Arc<Contents>, DecodeError> {
+    fn contents(
+        &mut self,
+        bytes: &[u8],
+        hash: Key,
+        path: &Path,
+    ) -> Result<Arc<Contents>, DecodeError> {
         if let Some(known) = self.contents.get(&hash) {
-            return known.damage.get().map_or_else(|| Ok(known.clone()), |damage| Err(damage.clone()));
+            return known
+                .damage
+                .get()
+                .map_or_else(|| Ok(known.clone()), |damage| Err(damage.clone()));
         }
         let header = read_header(bytes, &path.to_string_lossy())?;
         if self.contents.len() >= Self::MOST {
             self.contents.clear();
         }
-        let contents = Arc::new(Contents { hash, header, damage: OnceLock::new() });
+        let contents = Arc::new(Contents {
+            hash,
+            header,
+            damage: OnceLock::new(),
+        });
         self.contents.insert(hash, contents.clone());
         Ok(contents)
     }
@@ -201,7 +251,13 @@ pub(crate) struct PictureShelf<'a> {
 
 impl<'a> PictureShelf<'a> {
     pub(crate) fn new(files: &'a Recorder, known: &'a mut KnownPictures) -> Self {
-        Self { files, known, held_bytes: 0, supplied: HashMap::new(), found: HashMap::new() }
+        Self {
+            files,
+            known,
+            held_bytes: 0,
+            supplied: HashMap::new(),
+            found: HashMap::new(),
+        }
     }
 
     pub(crate) fn get(&mut self, reference: &str) -> Result<Found, Diagnostic> {
@@ -210,28 +266,41 @@ impl<'a> PictureShelf<'a> {
         }
         let found = match self.supplied.get(reference).cloned() {
             Some(PictureSource::Memory(picture, key)) => Ok(Found::Memory(picture, key)),
-            Some(PictureSource::File(path)) => {
-                self.find(&path, "a path that is supplied is relative to the working folder")
-            }
+            Some(PictureSource::File(path)) => self.find(
+                &path,
+                "a path that is supplied is relative to the working folder",
+            ),
             None if is_reference(reference) => {
-                let error =
-                    Diagnostic::error(Code::MISSING_IMAGE, format!("this needs `{reference}`, which was not supplied"));
+                let error = Diagnostic::error(
+                    Code::MISSING_IMAGE,
+                    format!("this needs `{reference}`, which was not supplied"),
+                );
                 Err(error.with_help(format!("supply it with `--input {reference}=FILE`")))
             }
-            None => self.find(Path::new(reference), "a path in a file is relative to that file"),
+            None => self.find(
+                Path::new(reference),
+                "a path in a file is relative to that file",
+            ),
         };
         self.found.entry(reference.into()).or_insert(found).clone()
     }
 
     fn find(&mut self, path: &Path, advice: &str) -> Result<Found, Diagnostic> {
-        let (bytes, hash) = self.files.read_keyed(path, MAX_PICTURE_BYTES).map_err(|error| match error.kind() {
-            ErrorKind::NotFound => {
-                Diagnostic::error(Code::MISSING_IMAGE, format!("there is no picture `{}`", path.display()))
-                    .with_help(self.near(path).unwrap_or(advice.into()))
-            }
-            _ => cannot_read(path, &error),
-        })?;
-        let contents = self.known.contents(&bytes, hash, path).map_err(|error| cannot_use(path, &error))?;
+        let (bytes, hash) = self
+            .files
+            .read_keyed(path, MAX_PICTURE_BYTES)
+            .map_err(|error| match error.kind() {
+                ErrorKind::NotFound => Diagnostic::error(
+                    Code::MISSING_IMAGE,
+                    format!("there is no picture `{}`", path.display()),
+                )
+                .with_help(self.near(path).unwrap_or(advice.into())),
+                _ => cannot_read(path, &error),
+            })?;
+        let contents = self
+            .known
+            .contents(&bytes, hash, path)
+            .map_err(|error| cannot_use(path, &error))?;
         let length = bytes.len();
         let is_held = self.held_bytes + length <= MOST_HELD_BYTES;
         if is_held {
@@ -251,8 +320,13 @@ impl<'a> PictureShelf<'a> {
     fn near(&self, path: &Path) -> Option<String> {
         let (name, stem) = (path.file_name()?.to_str()?, path.file_stem()?.to_str()?);
         let stems = [stem.to_owned(), stem.to_lowercase()];
-        let spellings = stems.iter().flat_map(|stem| EXTENSIONS.map(|end| format!("{stem}.{end}")));
-        did_you_mean(name, spellings.filter(|name| self.files.read(&path.with_file_name(name), 0).is_ok()))
+        let spellings = stems
+            .iter()
+            .flat_map(|stem| EXTENSIONS.map(|end| format!("{stem}.{end}")));
+        did_you_mean(
+            name,
+            spellings.filter(|name| self.files.read(&path.with_file_name(name), 0).is_ok()),
+        )
     }
 }
 
@@ -263,12 +337,23 @@ impl Pictures for PictureShelf<'_> {
 }
 
 fn cannot_read(path: &Path, error: &io::Error) -> Diagnostic {
-    let code = if error.kind() == ErrorKind::OutOfMemory { Code::LIMIT } else { Code::MISSING_IMAGE };
+    let code = if error.kind() == ErrorKind::OutOfMemory {
+        Code::LIMIT
+    } else {
+        Code::MISSING_IMAGE
+    };
     Diagnostic::error(code, format!("cannot read `{}`: {error}", path.display()))
 }
 
 fn cannot_use(path: &Path, error: &DecodeError) -> Diagnostic {
-    let code = if error.is_too_large() || error.memory_refused().is_some() { Code::LIMIT } else { Code::BAD_IMAGE };
+    let code = if error.is_too_large() || error.memory_refused().is_some() {
+        Code::LIMIT
+    } else {
+        Code::BAD_IMAGE
+    };
     let diagnostic = Diagnostic::error(code, format!("cannot use `{}`: {error}", path.display()));
-    error.help().into_iter().fold(diagnostic, Diagnostic::with_help)
+    error
+        .help()
+        .into_iter()
+        .fold(diagnostic, Diagnostic::with_help)
 }

@@ -37,7 +37,9 @@ impl Rendered {
         // Each of the two shapes is up to 882 pixels a side, and they lie above thumbnails of up to 288.
         let [width, height] = self.compiled.size();
         let side = width.max(height).clamp(512, 1024) * 882 / 1024;
-        self.make_room(lit_bytes(side) + cells_bytes(2, side) + cells_bytes(self.images.len() + 6, side / 3))?;
+        self.make_room(
+            lit_bytes(side) + cells_bytes(2, side) + cells_bytes(self.images.len() + 6, side / 3),
+        )?;
         self.with_maps(|maps| texgraph_images::preview(self.compiled.size(), maps))
     }
 
@@ -51,30 +53,48 @@ impl Rendered {
         };
         let images: Vec<_> = (0..labels.len()).map(image).collect();
         let cells: Vec<_> = std::iter::zip(labels, &images)
-            .map(|(label, image)| (label.as_ref(), image.as_ref().map(|(content, image)| (*content, &**image))))
+            .map(|(label, image)| {
+                (
+                    label.as_ref(),
+                    image.as_ref().map(|(content, image)| (*content, &**image)),
+                )
+            })
             .collect();
-        self.runtime.install(|| texgraph_images::sheet(&cells, cell_side))
+        self.runtime
+            .install(|| texgraph_images::sheet(&cells, cell_side))
     }
 
     /// Like [`sheet`](Self::sheet), but answers `limit` if there is no memory for it.
-    pub fn try_sheet<T: AsRef<str>>(&self, labels: &[T], cell_side: u32) -> Result<Image, Diagnostic> {
+    pub fn try_sheet<T: AsRef<str>>(
+        &self,
+        labels: &[T],
+        cell_side: u32,
+    ) -> Result<Image, Diagnostic> {
         self.make_room(cells_bytes(labels.len(), cell_side))?;
         Ok(self.sheet(labels, cell_side))
     }
 
     /// Drawing aborts if an allocation fails, so it starts only when there is room.
     fn make_room(&self, bytes: u64) -> Result<(), Diagnostic> {
-        self.runtime.make_room_for(bytes).map_err(|error| explain(&self.compiled, error))
+        self.runtime
+            .make_room_for(bytes)
+            .map_err(|error| explain(&self.compiled, error))
     }
 
-    fn with_maps(&self, draw: impl FnOnce(&[(&str, Content, &Image)]) -> Image + Send) -> Result<Image, Diagnostic> {
+    fn with_maps(
+        &self,
+        draw: impl FnOnce(&[(&str, Content, &Image)]) -> Image + Send,
+    ) -> Result<Image, Diagnostic> {
         let mut maps = Vec::new();
         for (target, entry) in self.images.iter().enumerate() {
             if let Some((recipe, _)) = entry.as_ref().ok().filter(|(recipe, _)| recipe.is_output) {
                 maps.push((recipe.file.name(), recipe.content, self.image(target)?));
             }
         }
-        let maps: Vec<_> = maps.iter().map(|(name, content, image)| (*name, *content, &**image)).collect();
+        let maps: Vec<_> = maps
+            .iter()
+            .map(|(name, content, image)| (*name, *content, &**image))
+            .collect();
         Ok(self.runtime.install(|| draw(&maps)))
     }
 }

@@ -5,8 +5,18 @@ use texgraph_compiler::{Alpha, Intent, Purpose};
 use texgraph_graph_model::{Kind, Operand};
 use texgraph_images::{Content, has_usage};
 
-const COLOR_WORDS: &[&str] =
-    &["color", "colour", "basecolor", "albedo", "diffuse", "emissive", "emission", "tint", "palette", "srgb"];
+const COLOR_WORDS: &[&str] = &[
+    "color",
+    "colour",
+    "basecolor",
+    "albedo",
+    "diffuse",
+    "emissive",
+    "emission",
+    "tint",
+    "palette",
+    "srgb",
+];
 const NORMAL_WORDS: &[&str] = &["normal", "normals", "normalmap", "nrm"];
 const DATA_WORDS: &[&str] = &[
     "roughness",
@@ -47,7 +57,11 @@ pub(crate) fn purpose_of(name: &str) -> Purpose {
         _ if DATA_WORDS.contains(&word) => Some(Purpose::Data),
         _ => None,
     };
-    in_words(name).split(' ').rev().find_map(purpose_of_word).unwrap_or(Purpose::Unknown)
+    in_words(name)
+        .split(' ')
+        .rev()
+        .find_map(purpose_of_word)
+        .unwrap_or(Purpose::Unknown)
 }
 
 /// A name in lower case, with spaces between its words, so that `detailNormal_2` is `detail normal`.
@@ -58,7 +72,11 @@ fn in_words(name: &str) -> String {
         if previous.is_lowercase() && character.is_uppercase() {
             words.push(' ');
         }
-        words.push(if character.is_alphabetic() { character.to_ascii_lowercase() } else { ' ' });
+        words.push(if character.is_alphabetic() {
+            character.to_ascii_lowercase()
+        } else {
+            ' '
+        });
         previous = character;
     }
     words
@@ -83,8 +101,16 @@ pub(crate) fn content_of(compiled: &Compiled, name: &str, operand: &Operand) -> 
     match kind {
         Kind::Float => Some(Content::Float),
         Kind::Vec2 => Some(Content::Vec2),
-        Kind::Vec3 => Some(if is_color { Content::Rgb } else { Content::Vec3 }),
-        Kind::Vec4 | Kind::Color => Some(if is_color { Content::Color } else { Content::Vec4 }),
+        Kind::Vec3 => Some(if is_color {
+            Content::Rgb
+        } else {
+            Content::Vec3
+        }),
+        Kind::Vec4 | Kind::Color => Some(if is_color {
+            Content::Color
+        } else {
+            Content::Vec4
+        }),
         _ => None,
     }
 }
@@ -92,7 +118,11 @@ pub(crate) fn content_of(compiled: &Compiled, name: &str, operand: &Operand) -> 
 /// A note for each output that could be colour or data, where neither its value nor its name says which.
 pub(crate) fn guesses(compiled: &Compiled) -> Vec<String> {
     let mut notes = Vec::new();
-    for name in compiled.outputs().iter().filter(|name| purpose_of(name) == Purpose::Unknown) {
+    for name in compiled
+        .outputs()
+        .iter()
+        .filter(|name| purpose_of(name) == Purpose::Unknown)
+    {
         match compiled.0.program.meaning(&compiled.0.flattened.graph.outputs[name]).intent {
             Intent::PossibleColor => notes.push(format!(
                 "`{name}` is written as sRGB colour; if it is data, take it from `xyz` or name it like `{name}_data`"

@@ -14,12 +14,26 @@ const MOST_NODES_BLAMED: usize = 1000;
 impl Session {
     /// Computes some targets, reusing whatever has not changed. Those that cannot be made do not stop the others.
     pub fn render(&self, compiled: &Compiled, targets: &[Target]) -> Result<Rendered, Diagnostic> {
-        self.start_render(compiled, targets, Progress::default()).finish()
+        self.start_render(compiled, targets, Progress::default())
+            .finish()
     }
 
     /// Like [`render`](Self::render), but does no work yet. Any thread may watch or cancel it through `progress`.
-    pub fn start_render(&self, compiled: &Compiled, targets: &[Target], progress: Progress) -> Render {
-        Render::new(&self.runtime, compiled, targets.iter().map(|target| target.recipe(compiled)).collect(), progress)
+    pub fn start_render(
+        &self,
+        compiled: &Compiled,
+        targets: &[Target],
+        progress: Progress,
+    ) -> Render {
+        Render::new(
+            &self.runtime,
+            compiled,
+            targets
+                .iter()
+                .map(|target| target.recipe(compiled))
+                .collect(),
+            progress,
+        )
     }
 }
 
@@ -73,9 +87,9 @@ impl Render {
         recipes: Vec<Result<Recipe, Diagnostic>>,
         progress: Progress,
     ) -> Self {
-        let recipes = recipes
-            .into_iter()
-            .map(|recipe| recipe.and_then(|recipe| recipe.key(compiled).map(|_| recipe).ok_or_else(broken)));
+        let recipes = recipes.into_iter().map(|recipe| {
+            recipe.and_then(|recipe| recipe.key(compiled).map(|_| recipe).ok_or_else(broken))
+        });
         Self {
             runtime: runtime.clone(),
             compiled: compiled.clone(),
@@ -95,7 +109,9 @@ impl Render {
         }
         match self.advance() {
             Ok(finished) => return finished,
-            Err(RunError::Replan) if self.replans < 2 => (self.job, self.replans) = (None, self.replans + 1),
+            Err(RunError::Replan) if self.replans < 2 => {
+                (self.job, self.replans) = (None, self.replans + 1)
+            }
             Err(RunError::Picture { key, message }) => self.give_up_picture(key, &message),
             Err(error) => self.failure = Some(error),
         }
@@ -106,15 +122,28 @@ impl Render {
     fn give_up_picture(&mut self, key: Key, message: &str) {
         self.job = None;
         let parts = &self.compiled.0;
-        let is_bad =
-            |reference: &str| parts.pictures.get(reference).is_some_and(|found| found.lazy().key() == Some(key));
+        let is_bad = |reference: &str| {
+            parts
+                .pictures
+                .get(reference)
+                .is_some_and(|found| found.lazy().key() == Some(key))
+        };
         let on_node = |node: usize| {
             // As with a fault found by compiling, it is an error only if an output that was asked for needs the node.
-            let severity = if parts.needed[node] { Severity::Error } else { Severity::Warning };
+            let severity = if parts.needed[node] {
+                Severity::Error
+            } else {
+                Severity::Warning
+            };
             let diagnostic = Diagnostic::error(Code::BAD_IMAGE, message).with_severity(severity);
             parts.flattened.origins.locate(Fault { node, diagnostic })
         };
-        for (node, _) in parts.program.pictures().filter(|(_, reference)| is_bad(reference)).take(MOST_NODES_BLAMED) {
+        for (node, _) in parts
+            .program
+            .pictures()
+            .filter(|(_, reference)| is_bad(reference))
+            .take(MOST_NODES_BLAMED)
+        {
             let diagnostic = on_node(node);
             if !self.bad_pictures.contains(&diagnostic) {
                 self.bad_pictures.push(diagnostic);
@@ -122,7 +151,9 @@ impl Render {
         }
         for entry in &mut self.recipes {
             let Ok(recipe) = entry else { continue };
-            let plan = self.compiled.plan_for(&unnamed(&recipe.sources), &mut NoHistory);
+            let plan = self
+                .compiled
+                .plan_for(&unnamed(&recipe.sources), &mut NoHistory);
             if let Some(need) = plan.pictures.iter().find(|need| is_bad(&need.reference)) {
                 *entry = Err(on_node(need.node).with_severity(Severity::Error));
             }
@@ -133,12 +164,24 @@ impl Render {
         let job = match &mut self.job {
             Some(job) => job,
             None => {
-                let sources = self.recipes.iter().flatten().flat_map(|recipe| &recipe.sources);
+                let sources = self
+                    .recipes
+                    .iter()
+                    .flatten()
+                    .flat_map(|recipe| &recipe.sources);
                 let wanted = unnamed(sources);
-                let history: &mut dyn History =
-                    if self.replans == 0 { &mut Remembered(&self.runtime) } else { &mut NoHistory };
+                let history: &mut dyn History = if self.replans == 0 {
+                    &mut Remembered(&self.runtime)
+                } else {
+                    &mut NoHistory
+                };
                 let plan = Arc::new(self.compiled.plan_for(&wanted, history));
-                self.job.insert(start(&self.runtime, &self.compiled, plan, self.progress.clone())?)
+                self.job.insert(start(
+                    &self.runtime,
+                    &self.compiled,
+                    plan,
+                    self.progress.clone(),
+                )?)
             }
         };
         self.runtime.advance(job)
@@ -149,7 +192,12 @@ impl Render {
         while !self.poll() {}
         let job = match (self.failure, self.job) {
             (None, Some(job)) => job,
-            (failure, _) => return Err(explain(&self.compiled, failure.unwrap_or(RunError::Cancelled))),
+            (failure, _) => {
+                return Err(explain(
+                    &self.compiled,
+                    failure.unwrap_or(RunError::Cancelled),
+                ));
+            }
         };
         let mut outputs = job.outputs().into_iter();
         let mut with_texels = |recipe: Recipe| {
@@ -158,7 +206,11 @@ impl Render {
         };
 
         Ok(Rendered {
-            images: self.recipes.into_iter().map(|recipe| recipe.map(&mut with_texels)).collect(),
+            images: self
+                .recipes
+                .into_iter()
+                .map(|recipe| recipe.map(&mut with_texels))
+                .collect(),
             stats: job.stats(),
             backend: job.backend(),
             notes: job.notes().to_vec(),
@@ -170,12 +222,23 @@ impl Render {
 }
 
 fn unnamed<'a>(sources: impl IntoIterator<Item = &'a Operand>) -> Vec<(String, Operand)> {
-    sources.into_iter().map(|source| (String::new(), source.clone())).collect()
+    sources
+        .into_iter()
+        .map(|source| (String::new(), source.clone()))
+        .collect()
 }
 
-fn start(runtime: &Runtime, compiled: &Compiled, plan: Arc<TexturePlan>, progress: Progress) -> Result<Job, RunError> {
-    let pictures =
-        plan.pictures.iter().filter_map(|need| Some(compiled.0.pictures.get(&need.reference)?.lazy())).collect();
+fn start(
+    runtime: &Runtime,
+    compiled: &Compiled,
+    plan: Arc<TexturePlan>,
+    progress: Progress,
+) -> Result<Job, RunError> {
+    let pictures = plan
+        .pictures
+        .iter()
+        .filter_map(|need| Some(compiled.0.pictures.get(&need.reference)?.lazy()))
+        .collect();
     runtime.start_lazily(plan, pictures, progress)
 }
 
@@ -187,8 +250,14 @@ pub(crate) fn explain(compiled: &Compiled, error: RunError) -> Diagnostic {
         RunError::OutOfMemory { .. } | RunError::NoThread(_) => (Code::LIMIT, None),
         _ => (Code::BACKEND, None),
     };
-    let diagnostic = error.help().into_iter().fold(Diagnostic::error(code, error.to_string()), Diagnostic::with_help);
-    compiled.0.flattened.origins.locate(Fault { node: node.unwrap_or(usize::MAX), diagnostic })
+    let diagnostic = error.help().into_iter().fold(
+        Diagnostic::error(code, error.to_string()),
+        Diagnostic::with_help,
+    );
+    compiled.0.flattened.origins.locate(Fault {
+        node: node.unwrap_or(usize::MAX),
+        diagnostic,
+    })
 }
 
 /// Finished images, numbered as their targets were. They stay on their back end until they are asked for.
@@ -210,21 +279,29 @@ impl Rendered {
             return sources.pop().ok_or_else(broken);
         }
         let sources: Vec<&Image> = sources.iter().map(Arc::as_ref).collect();
-        Ok(Arc::new(self.runtime.install(|| recipe.file.pack(self.compiled.size(), &sources))))
+        Ok(Arc::new(self.runtime.install(|| {
+            recipe.file.pack(self.compiled.size(), &sources)
+        })))
     }
 
     /// A target's texels as red, green, blue and alpha bytes, encoded as its PNG file would be.
     pub fn rgba8(&self, target: usize) -> Result<Vec<u8>, Diagnostic> {
         let (recipe, sources) = self.sources(target)?;
         let sources: Vec<&Image> = sources.iter().map(Arc::as_ref).collect();
-        Ok(self.runtime.install(|| recipe.file.to_rgba8(self.compiled.size(), &sources)))
+        Ok(self
+            .runtime
+            .install(|| recipe.file.to_rgba8(self.compiled.size(), &sources)))
     }
 
     /// A target as a filterable texture on the session's device: `Rgba8UnormSrgb` for colour, else `Rgba8Unorm`.
     #[cfg(feature = "gpu")]
     pub fn texture(&self, target: usize) -> Result<crate::wgpu::Texture, Diagnostic> {
         use crate::wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
-        let format = if self.entry(target)?.0.file.is_srgb() { Rgba8UnormSrgb } else { Rgba8Unorm };
+        let format = if self.entry(target)?.0.file.is_srgb() {
+            Rgba8UnormSrgb
+        } else {
+            Rgba8Unorm
+        };
         self.runtime
             .upload_rgba8(self.compiled.size(), &self.rgba8(target)?, format)
             .map_err(|error| explain(&self.compiled, error))
@@ -233,7 +310,12 @@ impl Rendered {
     /// The `f32` texture that holds an output or a node's image, with no copy, if the GPU computed it.
     #[cfg(feature = "gpu")]
     pub fn float_texture(&self, target: usize) -> Option<&crate::wgpu::Texture> {
-        self.entry(target).ok().filter(|(recipe, _)| !recipe.is_packed)?.1.first()?.texture()
+        self.entry(target)
+            .ok()
+            .filter(|(recipe, _)| !recipe.is_packed)?
+            .1
+            .first()?
+            .texture()
     }
 
     /// The kind of a target's image, if it was made.
@@ -263,15 +345,29 @@ impl Rendered {
     }
 
     fn entry(&self, target: usize) -> Result<&(Recipe, Vec<Texels>), Diagnostic> {
-        let unknown =
-            || Diagnostic::error(Code::UNKNOWN_OUTPUT, format!("only {} targets were asked for", self.images.len()));
-        self.images.get(target).ok_or_else(unknown)?.as_ref().map_err(Diagnostic::clone)
+        let unknown = || {
+            Diagnostic::error(
+                Code::UNKNOWN_OUTPUT,
+                format!("only {} targets were asked for", self.images.len()),
+            )
+        };
+        self.images
+            .get(target)
+            .ok_or_else(unknown)?
+            .as_ref()
+            .map_err(Diagnostic::clone)
     }
 
     pub(crate) fn sources(&self, target: usize) -> Result<(&Recipe, Vec<Arc<Image>>), Diagnostic> {
         let (recipe, texels) = self.entry(target)?;
-        let images: Result<_, _> = texels.iter().map(|texels| self.runtime.read(texels)).collect();
-        Ok((recipe, images.map_err(|error| explain(&self.compiled, error))?))
+        let images: Result<_, _> = texels
+            .iter()
+            .map(|texels| self.runtime.read(texels))
+            .collect();
+        Ok((
+            recipe,
+            images.map_err(|error| explain(&self.compiled, error))?,
+        ))
     }
 }
 
@@ -282,13 +378,17 @@ pub(crate) fn first_not_finite(
     operand: &Operand,
     progress: Progress,
 ) -> Option<usize> {
-    let plan =
-        Arc::new(compiled.0.program.plan(&[(String::new(), operand.clone())], Fusion::PassPerNode, &mut NoHistory));
+    let plan = Arc::new(compiled.0.program.plan(
+        &[(String::new(), operand.clone())],
+        Fusion::PassPerNode,
+        &mut NoHistory,
+    ));
     let mut job = start(runtime, compiled, plan.clone(), progress).ok()?;
     for step in &plan.steps {
         let is_last = runtime.advance(&mut job).ok()?;
         for write in &step.writes {
-            let is_finite = |image: Arc<Image>| image.planes().flatten().all(|value| value.is_finite());
+            let is_finite =
+                |image: Arc<Image>| image.planes().flatten().all(|value| value.is_finite());
             if is_last || !is_finite(runtime.read(job.resource(write.resource)?).ok()?) {
                 return Some(write.node);
             }

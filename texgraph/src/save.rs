@@ -18,7 +18,9 @@ const PIECE_BYTES: usize = 16 << 20;
 pub fn save_file(path: impl AsRef<Path>, bytes: &[u8]) -> Result<bool, Diagnostic> {
     let staging = Staging::new(Sweeper::default(), Progress::default());
     staging.sweeper.sweep(folder_of(path.as_ref()));
-    let Some(staged) = staging.stage(path.as_ref(), bytes)? else { return Ok(false) };
+    let Some(staged) = staging.stage(path.as_ref(), bytes)? else {
+        return Ok(false);
+    };
     staged.commit().map(|()| true)
 }
 
@@ -31,27 +33,45 @@ pub(crate) struct Staging {
 
 impl Staging {
     pub(crate) fn new(sweeper: Sweeper, progress: Progress) -> Self {
-        Self { sweeper, progress, claims: Mutex::default() }
+        Self {
+            sweeper,
+            progress,
+            claims: Mutex::default(),
+        }
     }
 
     /// `None` if the file holds these bytes already.
     pub(crate) fn stage(&self, path: &Path, bytes: &[u8]) -> Result<Option<Staged>, Diagnostic> {
         let existing = std::fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|file| file.len() == bytes.len() as u64)
+        if existing
+            .as_ref()
+            .is_some_and(|file| file.len() == bytes.len() as u64)
             && std::fs::read(path).is_ok_and(|old| old == bytes)
         {
             return Ok(None);
         }
-        self.write(path, bytes, existing).map(Some).map_err(|error| cannot_write(path, &error))
+        self.write(path, bytes, existing)
+            .map(Some)
+            .map_err(|error| cannot_write(path, &error))
     }
 
-    fn write(&self, path: &Path, bytes: &[u8], existing: Option<std::fs::Metadata>) -> io::Result<Staged> {
+    fn write(
+        &self,
+        path: &Path,
+        bytes: &[u8],
+        existing: Option<std::fs::Metadata>,
+    ) -> io::Result<Staged> {
         if existing.as_ref().is_some_and(|file| !file.is_file()) {
-            return Err(io::Error::other("something that is not a file has that name"));
+            return Err(io::Error::other(
+                "something that is not a file has that name",
+            ));
         }
         // A link is followed, so that it stays a link.
-        let path =
-            if path.is_symlink() { std::fs::canonicalize(path).unwrap_or_else(|_| path.into()) } else { path.into() };
+        let path = if path.is_symlink() {
+            std::fs::canonicalize(path).unwrap_or_else(|_| path.into())
+        } else {
+            path.into()
+        };
         let claim = self.claim(folder_of(&path))?;
         let mut file = claim.create_file()?;
         for piece in bytes.chunks(PIECE_BYTES) {
@@ -64,7 +84,11 @@ impl Staging {
             // Some file systems have no permissions to copy.
             _ = file.as_file().set_permissions(existing.permissions());
         }
-        Ok(Staged { temporary: file.into_temp_path(), path, _claim: claim })
+        Ok(Staged {
+            temporary: file.into_temp_path(),
+            path,
+            _claim: claim,
+        })
     }
 
     /// The claim on a folder, which is made if need be.
@@ -74,7 +98,10 @@ impl Staging {
             return Ok(claim.clone());
         }
         if let Some(file) = folder.ancestors().find(|above| above.is_file()) {
-            return Err(io::Error::other(format!("`{}` is a file, not a folder", file.display())));
+            return Err(io::Error::other(format!(
+                "`{}` is a file, not a folder",
+                file.display()
+            )));
         }
         std::fs::create_dir_all(folder)?;
         self.sweeper.sweep(folder);
@@ -85,7 +112,9 @@ impl Staging {
 }
 
 fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 /// A file's new bytes, beside it under another name. Dropping it removes them.
@@ -100,11 +129,15 @@ impl Staged {
     pub(crate) fn commit(mut self) -> Result<(), Diagnostic> {
         // On Windows `persist` fails if the path is long. So does a rename, for a moment, while a virus scanner or an
         // engine's importer holds the old file.
-        let is_held = |error: &io::Error| cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32));
+        let is_held =
+            |error: &io::Error| cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32));
         let mut pauses = (0..8).map(|attempt| Duration::from_millis(8 << attempt));
         while let Err(error) = std::fs::rename(&self.temporary, &self.path) {
             std::thread::sleep(
-                pauses.next().filter(|_| is_held(&error)).ok_or_else(|| cannot_write(&self.path, &error))?,
+                pauses
+                    .next()
+                    .filter(|_| is_held(&error))
+                    .ok_or_else(|| cannot_write(&self.path, &error))?,
             );
         }
         self.temporary.disable_cleanup(true);
@@ -113,5 +146,8 @@ impl Staged {
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> Diagnostic {
-    Diagnostic::error(Code::IO, format!("cannot write `{}`: {error}", path.display()))
+    Diagnostic::error(
+        Code::IO,
+        format!("cannot write `{}`: {error}", path.display()),
+    )
 }

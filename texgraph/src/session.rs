@@ -15,7 +15,8 @@ use std::time::Instant;
 use texgraph_compiler::{Compiler, INPUT, MESH_MAP, is_reference};
 use texgraph_flatten::{FlattenOptions, TypeSearch, flatten};
 use texgraph_graph_model::{
-    Catalog, Code, Diagnostic, Fault, Graph, IndexMap, Kind, MAX_FILE_BYTES, Name, Node, NodeType, Ron, Source,
+    Catalog, Code, Diagnostic, Fault, Graph, IndexMap, Kind, MAX_FILE_BYTES, Name, Node, NodeType,
+    Ron, Source,
 };
 use texgraph_library::Library;
 use texgraph_resolvers::{Chain, Expressions, Tokens, Variation};
@@ -49,7 +50,9 @@ struct Types {
 
 impl Types {
     fn search(&self) -> TypeSearch<'_> {
-        TypeSearch::new(&self.library, &self.files).folders(&self.folders).registered(&self.registered)
+        TypeSearch::new(&self.library, &self.files)
+            .folders(&self.folders)
+            .registered(&self.registered)
     }
 }
 
@@ -62,11 +65,19 @@ impl Default for Session {
 impl Session {
     /// Starts a session. It is cheap: threads and the device are started when they are first needed.
     pub fn new(config: Config) -> Self {
-        let chain = config.resolvers.with(Expressions::new(config.functions.clone())).with(Variation::default());
+        let chain = config
+            .resolvers
+            .with(Expressions::new(config.functions.clone()))
+            .with(Variation::default());
         let files = Recorder::new(config.files.clone());
         Self {
             resolvers: chain.with(config.tokens),
-            types: Types { library: Library::default(), files, folders: config.folders, registered: config.types },
+            types: Types {
+                library: Library::default(),
+                files,
+                folders: config.folders,
+                registered: config.types,
+            },
             compiler: Compiler::new(config.functions.clone(), config.natives),
             functions: config.functions,
             pictures: KnownPictures::new(config.files),
@@ -89,7 +100,11 @@ impl Session {
 
     /// Replaces the table for `@` keys with the one in a file.
     pub fn load_tokens(&mut self, path: impl AsRef<Path>) -> Result<(), Vec<Diagnostic>> {
-        self.set_tokens(Tokens::read(&self.read_source(path.as_ref(), Role::Tokens).map_err(|error| vec![error])?)?);
+        self.set_tokens(Tokens::read(
+            &self
+                .read_source(path.as_ref(), Role::Tokens)
+                .map_err(|error| vec![error])?,
+        )?);
         self.types.files.set_tokens_file(Some(path.as_ref()));
         Ok(())
     }
@@ -102,13 +117,19 @@ impl Session {
     }
 
     fn read_source(&self, path: &Path, role: Role) -> Result<Arc<Source>, Diagnostic> {
-        let (bytes, _) = self.types.files.read_as(role, None, path, MAX_FILE_BYTES).map_err(|error| {
-            let message = match error.kind() {
-                std::io::ErrorKind::NotFound => format!("there is no file `{}`", path.display()),
-                _ => format!("cannot read `{}`: {error}", path.display()),
-            };
-            Diagnostic::error(Code::IO, message)
-        })?;
+        let (bytes, _) = self
+            .types
+            .files
+            .read_as(role, None, path, MAX_FILE_BYTES)
+            .map_err(|error| {
+                let message = match error.kind() {
+                    std::io::ErrorKind::NotFound => {
+                        format!("there is no file `{}`", path.display())
+                    }
+                    _ => format!("cannot read `{}`: {error}", path.display()),
+                };
+                Diagnostic::error(Code::IO, message)
+            })?;
         Source::decode(path, bytes)
     }
 
@@ -132,7 +153,10 @@ impl Session {
     /// assert!(refusal.message().contains("over the graph"));
     /// # Ok::<(), texgraph::Diagnostic>(())
     /// ```
-    pub fn check_writes<'a>(&self, writes: impl IntoIterator<Item = (&'a str, &'a Path)>) -> Result<(), Diagnostic> {
+    pub fn check_writes<'a>(
+        &self,
+        writes: impl IntoIterator<Item = (&'a str, &'a Path)>,
+    ) -> Result<(), Diagnostic> {
         self.types.files.inputs().check_writes(writes)
     }
 
@@ -157,21 +181,38 @@ impl Session {
         self.types.files.begin_compilation(&graph, options);
         let mut diagnostics = Vec::new();
         let mut pictures = PictureShelf::new(&self.types.files, &mut self.pictures);
-        let walk = self.types.flatten_options(&graph, options, &mut pictures, &mut diagnostics);
+        let walk = self
+            .types
+            .flatten_options(&graph, options, &mut pictures, &mut diagnostics);
         let flattened = flatten(&graph, &mut self.types.search(), &mut self.resolvers, &walk);
         let flatten_time = started.elapsed();
-        let program = self.compiler.compile(&flattened.graph, &mut pictures, &purpose_of);
+        let program = self
+            .compiler
+            .compile(&flattened.graph, &mut pictures, &purpose_of);
         let supplied = pictures.supplied;
-        let pictures: HashMap<_, _> =
-            pictures.found.into_iter().filter_map(|(name, found)| Some((name, found.ok()?))).collect();
+        let pictures: HashMap<_, _> = pictures
+            .found
+            .into_iter()
+            .filter_map(|(name, found)| Some((name, found.ok()?)))
+            .collect();
 
         let asked = if options.outputs.is_empty() {
             graph.default_outputs.clone()
         } else {
-            options.outputs.iter().map(|name| name.as_str().into()).collect()
+            options
+                .outputs
+                .iter()
+                .map(|name| name.as_str().into())
+                .collect()
         };
-        let unknown = asked.iter().filter(|name| !graph.outputs.contains_key(*name));
-        diagnostics.extend(unknown.take(MOST_UNKNOWN_OUTPUTS).map(|name| unknown_output(&graph, name)));
+        let unknown = asked
+            .iter()
+            .filter(|name| !graph.outputs.contains_key(*name));
+        diagnostics.extend(
+            unknown
+                .take(MOST_UNKNOWN_OUTPUTS)
+                .map(|name| unknown_output(&graph, name)),
+        );
         let asked: HashSet<&str> = asked.iter().map(Name::as_str).collect();
         let outputs: Vec<Name> = flattened
             .graph
@@ -180,15 +221,23 @@ impl Session {
             .filter(|name| asked.is_empty() || asked.contains(name.as_str()))
             .cloned()
             .collect();
-        let needed = program.needed(&flattened.graph, outputs.iter().map(|name| &flattened.graph.outputs[name]));
+        let needed = program.needed(
+            &flattened.graph,
+            outputs.iter().map(|name| &flattened.graph.outputs[name]),
+        );
         let mut faults = program.faults().to_vec();
         for (node, reference) in program.pictures() {
             let warning = pictures.get(reference).and_then(Found::warning);
             faults.extend(warning.map(|diagnostic| Fault { node, diagnostic }));
         }
-        diagnostics.extend(flattened.origins.report(&faults, |node| needed.get(node).is_none_or(|&needed| needed)));
+        diagnostics.extend(flattened.origins.report(&faults, |node| {
+            needed.get(node).is_none_or(|&needed| needed)
+        }));
         for name in &outputs {
-            if let Some(kind) = program.kind(&flattened.graph.outputs[name]).filter(|kind| !kind.as_read().may_vary()) {
+            if let Some(kind) = program
+                .kind(&flattened.graph.outputs[name])
+                .filter(|kind| !kind.as_read().may_vary())
+            {
                 let error = Diagnostic::error(
                     Code::WRONG_KIND,
                     format!("the output `{name}` is a {kind}, which is not an image"),
@@ -236,51 +285,74 @@ impl Types {
             .size(options.size_for(graph))
             .time(options.time)
             .seed(options.seed.unwrap_or(graph.seed));
-        options.inputs.iter().fold(start, |walk, (name, input)| match (input, graph.input(name)) {
-            (Input::Value(value), _) => walk.set(name.as_str(), value.clone()),
-            (Input::Text(text), port) => {
-                walk.set(name.as_str(), Ron::from_typed(text, port.map_or(Kind::Any, |port| port.kind)))
-            }
-            (Input::Picture(source), None) if is_reference(name) => {
-                faults.extend(self.check_mesh_map(name).filter(|_| name.starts_with(MESH_MAP)));
-                pictures.supplied.insert(name.clone(), source.clone());
-                walk
-            }
-            // The flattener says that there is no such input.
-            (Input::Picture(_), None) => walk.set(name.as_str(), 0.into()),
-            (Input::Picture(source), Some(port)) => {
-                let reference = format!("{INPUT}{name}");
-                pictures.supplied.insert(reference.clone(), source.clone());
-                let Ok(picture) = pictures.get(&reference).map_err(|error| faults.push(error.on_port(name))) else {
-                    return walk;
-                };
-                let (space, output) = match port.kind {
-                    Kind::Any if picture.channels() == 1 => ("auto", "grey"),
-                    Kind::Any => ("auto", "out"),
-                    Kind::Color => ("srgb", "out"),
-                    Kind::Vec2 => ("linear", "xy"),
-                    Kind::Vec3 => ("linear", "xyz"),
-                    Kind::Vec4 => ("linear", "xyzw"),
-                    _ => ("linear", "grey"),
-                };
-                let node = Node::new("source/bitmap").with_value("file", reference.as_str()).with_value("space", space);
-                walk.feed(name.as_str(), node, output)
+        options.inputs.iter().fold(start, |walk, (name, input)| {
+            match (input, graph.input(name)) {
+                (Input::Value(value), _) => walk.set(name.as_str(), value.clone()),
+                (Input::Text(text), port) => walk.set(
+                    name.as_str(),
+                    Ron::from_typed(text, port.map_or(Kind::Any, |port| port.kind)),
+                ),
+                (Input::Picture(source), None) if is_reference(name) => {
+                    faults.extend(
+                        self.check_mesh_map(name)
+                            .filter(|_| name.starts_with(MESH_MAP)),
+                    );
+                    pictures.supplied.insert(name.clone(), source.clone());
+                    walk
+                }
+                // The flattener says that there is no such input.
+                (Input::Picture(_), None) => walk.set(name.as_str(), 0.into()),
+                (Input::Picture(source), Some(port)) => {
+                    let reference = format!("{INPUT}{name}");
+                    pictures.supplied.insert(reference.clone(), source.clone());
+                    let Ok(picture) = pictures
+                        .get(&reference)
+                        .map_err(|error| faults.push(error.on_port(name)))
+                    else {
+                        return walk;
+                    };
+                    let (space, output) = match port.kind {
+                        Kind::Any if picture.channels() == 1 => ("auto", "grey"),
+                        Kind::Any => ("auto", "out"),
+                        Kind::Color => ("srgb", "out"),
+                        Kind::Vec2 => ("linear", "xy"),
+                        Kind::Vec3 => ("linear", "xyz"),
+                        Kind::Vec4 => ("linear", "xyzw"),
+                        _ => ("linear", "grey"),
+                    };
+                    let node = Node::new("source/bitmap")
+                        .with_value("file", reference.as_str())
+                        .with_value("space", space);
+                    walk.feed(name.as_str(), node, output)
+                }
             }
         })
     }
 
     fn check_mesh_map(&self, reference: &str) -> Option<Diagnostic> {
         let node_type = self.library.node_type("source/mesh_map")?;
-        let known: Vec<String> = node_type.inputs()[0].options.iter().map(|map| format!("{MESH_MAP}{map}")).collect();
+        let known: Vec<String> = node_type.inputs()[0]
+            .options
+            .iter()
+            .map(|map| format!("{MESH_MAP}{map}"))
+            .collect();
         let error = || {
-            Diagnostic::error(Code::UNKNOWN_PORT, format!("there is no mesh map `{reference}`"))
-                .with_suggestion(reference, &known)
+            Diagnostic::error(
+                Code::UNKNOWN_PORT,
+                format!("there is no mesh map `{reference}`"),
+            )
+            .with_suggestion(reference, &known)
         };
         known.iter().all(|map| map != reference).then(error)
     }
 }
 
 pub(crate) fn unknown_output(graph: &Graph, name: &Name) -> Diagnostic {
-    let error = Diagnostic::error(Code::UNKNOWN_OUTPUT, format!("the graph has no output `{name}`"));
-    error.with_suggestion(name, graph.outputs.keys()).at(name.span().clone())
+    let error = Diagnostic::error(
+        Code::UNKNOWN_OUTPUT,
+        format!("the graph has no output `{name}`"),
+    );
+    error
+        .with_suggestion(name, graph.outputs.keys())
+        .at(name.span().clone())
 }

@@ -35,12 +35,20 @@ impl Claim {
         if file.as_file().lock().is_ok() {
             file.as_file_mut().write_all(SIGNATURE)?;
         }
-        Ok(Self { folder: folder.into(), file })
+        Ok(Self {
+            folder: folder.into(),
+            file,
+        })
     }
 
     /// A new, empty file, which is removed when it is dropped.
     pub(crate) fn create_file(&self) -> io::Result<NamedTempFile> {
-        let stem = self.file.path().file_stem().unwrap_or_default().to_string_lossy();
+        let stem = self
+            .file
+            .path()
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy();
         create(&self.folder, &format!("{stem}-"), FILE_LETTERS)
     }
 }
@@ -60,10 +68,19 @@ pub(crate) struct Sweeper(Arc<Mutex<HashSet<PathBuf>>>);
 
 impl Sweeper {
     pub(crate) fn sweep(&self, folder: &Path) {
-        if !self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(folder.into()) {
+        if !self
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(folder.into())
+        {
             return;
         }
-        for entry in fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten() {
+        for entry in fs::read_dir(Path::new(".").join(folder))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
             if is_left_over(&entry) {
                 // Another process may be sweeping too, and what cannot be removed does no harm.
                 _ = fs::remove_file(entry.path());
@@ -74,14 +91,18 @@ impl Sweeper {
 
 fn is_left_over(entry: &fs::DirEntry) -> bool {
     let name = entry.file_name();
-    let Some(middle) = name.to_str().and_then(|name| name.strip_prefix(PREFIX)?.strip_suffix(SUFFIX)) else {
+    let Some(middle) = name
+        .to_str()
+        .and_then(|name| name.strip_prefix(PREFIX)?.strip_suffix(SUFFIX))
+    else {
         return false;
     };
     if !entry.file_type().is_ok_and(|kind| kind.is_file()) {
         return false;
     }
-    let is_random =
-        |text: &str, letters| text.len() == letters && text.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let is_random = |text: &str, letters| {
+        text.len() == letters && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    };
     match middle.split_once('-') {
         Some((id, own)) if is_random(id, ID_LETTERS) && is_random(own, FILE_LETTERS) => {
             has_lost_its_writer(&entry.path().with_file_name(format!("{PREFIX}{id}{SUFFIX}")))
@@ -104,7 +125,11 @@ fn has_lost_its_writer(claim: &Path) -> bool {
         Err(TryLockError::Error(_)) => false,
     };
     let mut contents = Vec::new();
-    if file.take(SIGNATURE.len() as u64 + 1).read_to_end(&mut contents).is_err() {
+    if file
+        .take(SIGNATURE.len() as u64 + 1)
+        .read_to_end(&mut contents)
+        .is_err()
+    {
         return false;
     }
     match &contents[..] {
@@ -132,7 +157,11 @@ mod tests {
         };
         let claim = Claim::new(folder.path()).unwrap();
         let _files = [claim.create_file().unwrap(), claim.create_file().unwrap()];
-        claim.file.as_file().set_modified(std::time::SystemTime::now() - 2 * STALE).unwrap();
+        claim
+            .file
+            .as_file()
+            .set_modified(std::time::SystemTime::now() - 2 * STALE)
+            .unwrap();
         assert_eq!(count_after_sweep(), 3);
 
         claim.file.as_file().unlock().unwrap();

@@ -12,9 +12,22 @@ const CHECKOUT_MARKS: [&str; 4] = [".git", ".hg", ".svn", ".plastic"];
 /// checkout, and outside those too it is the whole path.
 pub(crate) fn folder_identity(folder: &Path) -> String {
     let folder = real_path(folder);
-    let below = |root: &Path| folder.strip_prefix(root).unwrap_or(&folder).to_string_lossy().replace('\\', "/");
-    if let Some(project) = folder.ancestors().find(|above| above.join("ProjectSettings").is_dir()) {
-        return format!("project {} {}", product_guid(project).unwrap_or_default(), below(project));
+    let below = |root: &Path| {
+        folder
+            .strip_prefix(root)
+            .unwrap_or(&folder)
+            .to_string_lossy()
+            .replace('\\', "/")
+    };
+    if let Some(project) = folder
+        .ancestors()
+        .find(|above| above.join("ProjectSettings").is_dir())
+    {
+        return format!(
+            "project {} {}",
+            product_guid(project).unwrap_or_default(),
+            below(project)
+        );
     }
     let is_checkout = |above: &&Path| CHECKOUT_MARKS.iter().any(|mark| above.join(mark).exists());
     match folder.ancestors().find(is_checkout) {
@@ -24,6 +37,9 @@ pub(crate) fn folder_identity(folder: &Path) -> String {
 }
 
 fn product_guid(project: &Path) -> Option<String> {
-    let settings = std::fs::read_to_string(project.join("ProjectSettings/ProjectSettings.asset")).ok()?;
-    settings.lines().find_map(|line| Some(line.trim().strip_prefix("productGUID: ")?.to_owned()))
+    let settings =
+        std::fs::read_to_string(project.join("ProjectSettings/ProjectSettings.asset")).ok()?;
+    settings
+        .lines()
+        .find_map(|line| Some(line.trim().strip_prefix("productGUID: ")?.to_owned()))
 }

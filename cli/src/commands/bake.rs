@@ -13,15 +13,32 @@ use texgraph::{Baked, Code, Compiled, Diagnostic, DiskCache, Export, FilesRead, 
 
 const MOST_SEEDS: i64 = 100_000;
 
-pub(super) fn run(mut context: Context, arguments: &Bake, cache: Option<DiskCache>, progress: &Progress) -> ExitCode {
-    let mut watch = arguments.watch.then(super::watch::Watch::new).and_then(|watch| context.report.accept(watch));
+pub(super) fn run(
+    mut context: Context,
+    arguments: &Bake,
+    cache: Option<DiskCache>,
+    progress: &Progress,
+) -> ExitCode {
+    let mut watch = arguments
+        .watch
+        .then(super::watch::Watch::new)
+        .and_then(|watch| context.report.accept(watch));
     loop {
         let files_read = round(&mut context, arguments, progress);
         cache.iter().for_each(DiskCache::trim);
         let status = context.report.finish();
-        let Some(watch) = watch.as_mut().filter(|_| !progress.is_cancelled()) else { return status };
-        let kept = if status == ExitCode::SUCCESS { "" } else { "the last good files are kept; " };
-        context.report.note(&format!("{kept}watching {} (Ctrl-C stops)", count(files_read.found().len(), "file")));
+        let Some(watch) = watch.as_mut().filter(|_| !progress.is_cancelled()) else {
+            return status;
+        };
+        let kept = if status == ExitCode::SUCCESS {
+            ""
+        } else {
+            "the last good files are kept; "
+        };
+        context.report.note(&format!(
+            "{kept}watching {} (Ctrl-C stops)",
+            count(files_read.found().len(), "file")
+        ));
         if !watch.wait(&files_read, progress) {
             return ExitCode::SUCCESS;
         }
@@ -55,11 +72,18 @@ fn round(context: &mut Context, arguments: &Bake, progress: &Progress) -> FilesR
 }
 
 /// Compiles each file once, and makes sure that no job would write a file that any job reads or another writes.
-fn jobs<'a>(context: &mut Context, arguments: &'a Bake, progress: &Progress) -> Option<Vec<Job<'a>>> {
+fn jobs<'a>(
+    context: &mut Context,
+    arguments: &'a Bake,
+    progress: &Progress,
+) -> Option<Vec<Job<'a>>> {
     context.load_tokens(&arguments.settings)?;
     let seeds: Vec<Option<i64>> = match &arguments.settings.seed {
         Some(Seeds::Range(range)) if range.end().saturating_sub(*range.start()) >= MOST_SEEDS => {
-            context.report.complain([&Diagnostic::error(Code::LIMIT, "one run bakes at most 100,000 seeds")]);
+            context.report.complain([&Diagnostic::error(
+                Code::LIMIT,
+                "one run bakes at most 100,000 seeds",
+            )]);
             return None;
         }
         Some(Seeds::Range(range)) => range.clone().map(Some).collect(),
@@ -82,13 +106,23 @@ fn jobs<'a>(context: &mut Context, arguments: &'a Bake, progress: &Progress) -> 
                     None => first = None,
                 }
             }
-            exports.push(if context.report.deny_warnings { export.deny_warnings() } else { export });
+            exports.push(if context.report.deny_warnings {
+                export.deny_warnings()
+            } else {
+                export
+            });
         }
         if first.is_some() {
             batch.add(file, paths);
         }
         for (&seed, export) in seeds.iter().zip(exports) {
-            jobs.push(Job { file, seed, export, first: first.clone(), is_first: seed == seeds[0] });
+            jobs.push(Job {
+                file,
+                seed,
+                export,
+                first: first.clone(),
+                is_first: seed == seeds[0],
+            });
         }
     }
     context.check_writes(batch.writes())?;
@@ -103,10 +137,15 @@ fn compile_first(
     seed: Option<i64>,
 ) -> Option<(Compiled, Duration)> {
     let started = Instant::now();
-    let options = seed.into_iter().fold(arguments.settings.options(), texgraph::Options::seed);
+    let options = seed
+        .into_iter()
+        .fold(arguments.settings.options(), texgraph::Options::seed);
     let graph = context.report.accept(context.session.open(file))?;
     let compiled = context.session.compile(graph, &options);
-    context.report.complain(compiled.diagnostics()).then(|| (compiled, started.elapsed()))
+    context
+        .report
+        .complain(compiled.diagnostics())
+        .then(|| (compiled, started.elapsed()))
 }
 
 fn bake_all(context: &mut Context, arguments: &Bake, jobs: &[Job], progress: &Progress) {
@@ -121,7 +160,9 @@ fn bake_all(context: &mut Context, arguments: &Bake, jobs: &[Job], progress: &Pr
             job.inspect(|job| bar.begin(position as u64, &job.file.to_string_lossy()));
             let mut finish_writing = |context: &mut Context| {
                 let Some(thread) = writing.take() else { return };
-                let (written, time) = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                let (written, time) = thread
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
                 let earlier = &mut outcomes[position - 1];
                 earlier.baked = context.report.accept(written);
                 earlier.times[2] = time;
@@ -130,17 +171,22 @@ fn bake_all(context: &mut Context, arguments: &Bake, jobs: &[Job], progress: &Pr
             if !may_overlap {
                 finish_writing(context);
             }
-            let computed = job.and_then(|job| compute(context, arguments, job, progress, &mut outcome));
+            let computed =
+                job.and_then(|job| compute(context, arguments, job, progress, &mut outcome));
             finish_writing(context);
-            may_overlap =
-                position + 1 < jobs.len() && computed.as_ref().is_some_and(texgraph::ComputedBake::leaves_room);
+            may_overlap = position + 1 < jobs.len()
+                && computed
+                    .as_ref()
+                    .is_some_and(texgraph::ComputedBake::leaves_room);
             writing = computed.and_then(|bake| {
                 let write = || {
                     let started = Instant::now();
                     (uninterrupted(|| bake.write()), started.elapsed())
                 };
                 let thread = std::thread::Builder::new().spawn_scoped(scope, write);
-                let no_thread = |error| Diagnostic::error(Code::LIMIT, format!("cannot start a thread: {error}"));
+                let no_thread = |error| {
+                    Diagnostic::error(Code::LIMIT, format!("cannot start a thread: {error}"))
+                };
                 context.report.accept(thread.map_err(no_thread))
             });
             outcomes.push(outcome);
@@ -151,7 +197,13 @@ fn bake_all(context: &mut Context, arguments: &Bake, jobs: &[Job], progress: &Pr
     if progress.is_cancelled() && outcomes.iter().any(|outcome| outcome.baked.is_none()) {
         context.report.complain([&cancelled()]);
     }
-    context.report.set("graphs", jobs.iter().zip(&outcomes).map(|(job, outcome)| to_json(job, outcome)).collect());
+    context.report.set(
+        "graphs",
+        jobs.iter()
+            .zip(&outcomes)
+            .map(|(job, outcome)| to_json(job, outcome))
+            .collect(),
+    );
 }
 
 fn cancelled() -> Diagnostic {
@@ -168,15 +220,24 @@ fn compute(
     let (started, (mut compiled, mut earlier)) = (Instant::now(), job.first.clone()?);
     if let (Some(seed), false) = (job.seed, job.is_first) {
         (compiled, earlier) = (
-            context.session.compile(compiled.graph().clone(), &arguments.settings.options().seed(seed)),
+            context.session.compile(
+                compiled.graph().clone(),
+                &arguments.settings.options().seed(seed),
+            ),
             Duration::ZERO,
         );
-        context.report.complain(compiled.diagnostics()).then_some(())?;
+        context
+            .report
+            .complain(compiled.diagnostics())
+            .then_some(())?;
     }
     outcome.passes = Some(compiled.plan().steps.len());
     outcome.times[0] = earlier + started.elapsed();
     let started = Instant::now();
-    let bake = context.session.start_bake(&compiled, &job.export, progress.clone()).compute();
+    let bake = context
+        .session
+        .start_bake(&compiled, &job.export, progress.clone())
+        .compute();
     outcome.times[1] = started.elapsed();
     context.report.accept(bake)
 }
@@ -184,13 +245,20 @@ fn compute(
 fn announce(context: &mut Context, job: &Job, outcome: &Outcome) {
     let Some(baked) = &outcome.baked else { return };
     context.report.complain(&baked.warnings);
-    baked.notes.iter().for_each(|note| context.report.note(&format!("note: {note}")));
+    baked
+        .notes
+        .iter()
+        .for_each(|note| context.report.note(&format!("note: {note}")));
     context.report.say(&format!(
         "{}{}: ran {} of {} on the {} in {:.0} ms",
         job.file.display(),
-        job.seed.map_or(String::new(), |seed| format!(", seed {seed}")),
+        job.seed
+            .map_or(String::new(), |seed| format!(", seed {seed}")),
         baked.stats.passes_run,
-        count(outcome.passes.unwrap_or(0).max(baked.stats.passes_run), "pass"),
+        count(
+            outcome.passes.unwrap_or(0).max(baked.stats.passes_run),
+            "pass"
+        ),
         baked.backend.name().to_uppercase(),
         milliseconds(outcome.times.iter().sum()),
     ));
@@ -210,7 +278,14 @@ fn announce(context: &mut Context, job: &Job, outcome: &Outcome) {
     }
 }
 
-fn to_json(job: &Job, Outcome { baked, passes, times }: &Outcome) -> Value {
+fn to_json(
+    job: &Job,
+    Outcome {
+        baked,
+        passes,
+        times,
+    }: &Outcome,
+) -> Value {
     let files = baked.iter().flat_map(|baked| &baked.files);
     let outputs: Vec<Value> = files
         .map(|file| json!({"name": file.name, "path": file.path.to_string_lossy(), "written": file.written}))

@@ -27,7 +27,13 @@ pub(super) fn run(context: &mut Context, arguments: &Check) -> Option<()> {
     Some(())
 }
 
-fn check(context: &mut Context, file: &Path, options: &Options, export: &Export, batch: &mut Batch) -> Option<Value> {
+fn check(
+    context: &mut Context,
+    file: &Path,
+    options: &Options,
+    export: &Export,
+    batch: &mut Batch,
+) -> Option<Value> {
     let started = Instant::now();
     let graph = context.report.accept(context.session.open(file))?;
     let parse = started.elapsed();
@@ -35,7 +41,9 @@ fn check(context: &mut Context, file: &Path, options: &Options, export: &Export,
     let plan = compiled.plan();
     let faults = compiled.validate(&plan);
     let compile = started.elapsed() - parse - compiled.flatten_time();
-    let is_sound = context.report.complain(compiled.diagnostics().iter().chain(&faults));
+    let is_sound = context
+        .report
+        .complain(compiled.diagnostics().iter().chain(&faults));
     let mut passes = None;
     if is_sound && let Some(paths) = context.report.accept(export.check(&compiled)) {
         batch.add(file, paths);

@@ -15,18 +15,31 @@ pub(super) fn new(report: &mut Report, file: &Path, from: Option<&str>) -> Optio
     report.declare(&["path"]);
     let text = match from.map(|name| name.trim_end_matches(".ron")) {
         None => Ok(include_str!("starter.ron")),
-        Some(wanted) => MATERIALS.iter().find(|(name, _)| *name == wanted).map(|(_, text)| *text).ok_or_else(|| {
-            let error = Diagnostic::error(Code::UNKNOWN_NAME, format!("there is no example `{wanted}`"));
-            error.with_suggestion(wanted, MATERIALS.iter().map(|(name, _)| name))
-        }),
+        Some(wanted) => MATERIALS
+            .iter()
+            .find(|(name, _)| *name == wanted)
+            .map(|(_, text)| *text)
+            .ok_or_else(|| {
+                let error = Diagnostic::error(
+                    Code::UNKNOWN_NAME,
+                    format!("there is no example `{wanted}`"),
+                );
+                error.with_suggestion(wanted, MATERIALS.iter().map(|(name, _)| name))
+            }),
     };
     let text = report.accept(text)?;
     if file.symlink_metadata().is_ok() {
-        let error = Diagnostic::error(Code::IO, format!("`{}` exists already, and is left as it is", file.display()));
+        let error = Diagnostic::error(
+            Code::IO,
+            format!("`{}` exists already, and is left as it is", file.display()),
+        );
         return report.accept(Err(error.with_help("choose another name")));
     }
     report.accept(uninterrupted(|| save_file(file, text.as_bytes())))?;
-    report.say(&format!("wrote {0}; see it with `texgraph preview {0}`", file.display()));
+    report.say(&format!(
+        "wrote {0}; see it with `texgraph preview {0}`",
+        file.display()
+    ));
     report.set("path", file.to_string_lossy().into());
     Some(())
 }
@@ -38,30 +51,50 @@ pub(super) fn explain(report: &mut Report, wanted: Option<&str>) -> Option<()> {
         .filter(|code| wanted.is_none_or(|wanted| code.as_str().eq_ignore_ascii_case(wanted)))
         .collect();
     if let (Some(wanted), []) = (wanted, &codes[..]) {
-        let error = Diagnostic::error(Code::UNKNOWN_NAME, format!("texgraph has no code `{wanted}`"))
-            .with_help("`texgraph explain` lists them");
-        return report.accept(Err(error.with_suggestion(wanted, Code::ALL.iter().map(|code| code.as_str()))));
+        let error = Diagnostic::error(
+            Code::UNKNOWN_NAME,
+            format!("texgraph has no code `{wanted}`"),
+        )
+        .with_help("`texgraph explain` lists them");
+        return report.accept(Err(
+            error.with_suggestion(wanted, Code::ALL.iter().map(|code| code.as_str()))
+        ));
     }
-    codes.iter().for_each(|code| report.say(&format!("{code}: {}", code.explanation().unwrap_or_default())));
+    codes.iter().for_each(|code| {
+        report.say(&format!(
+            "{code}: {}",
+            code.explanation().unwrap_or_default()
+        ))
+    });
     report.set(
         "codes",
-        codes.iter().map(|code| json!({"code": code.as_str(), "explanation": code.explanation()})).collect(),
+        codes
+            .iter()
+            .map(|code| json!({"code": code.as_str(), "explanation": code.explanation()}))
+            .collect(),
     );
     Some(())
 }
 
-pub(super) fn cache(report: &mut Report, action: &CacheAction, cache: Option<DiskCache>) -> Option<()> {
+pub(super) fn cache(
+    report: &mut Report,
+    action: &CacheAction,
+    cache: Option<DiskCache>,
+) -> Option<()> {
     report.declare(&["folder", "entries", "bytes", "budget"]);
-    let homeless =
-        || Diagnostic::error(Code::IO, "this system has no folder for caches").with_help("name one with `--cache-dir`");
+    let homeless = || {
+        Diagnostic::error(Code::IO, "this system has no folder for caches")
+            .with_help("name one with `--cache-dir`")
+    };
     let cache = report.accept(cache.ok_or_else(homeless))?;
     let folder = cache.folder().display();
     let (verb, info) = match action {
         CacheAction::Info => ("holds", Ok(cache.info())),
         CacheAction::Clear => ("is cleared of", cache.clear()),
     };
-    let info = report
-        .accept(info.map_err(|error| Diagnostic::error(Code::IO, format!("cannot clear `{folder}`: {error}"))))?;
+    let info = report.accept(info.map_err(|error| {
+        Diagnostic::error(Code::IO, format!("cannot clear `{folder}`: {error}"))
+    }))?;
     report.say(&format!(
         "{folder} {verb} {} entries, {}; its budget is {}",
         info.entries,

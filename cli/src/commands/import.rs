@@ -9,17 +9,25 @@ pub(super) fn run(context: &mut Context, file: &Path, out: Option<&Path>) -> Opt
     context.report.declare(&["graph", "path"]);
     let graph = context.report.accept(context.session.open(file))?;
     let compiled = context.session.compile(graph, &Options::default());
-    let mut document = context.report.accept(Document::new(&context.session, compiled.graph().clone()))?;
+    let mut document = context
+        .report
+        .accept(Document::new(&context.session, compiled.graph().clone()))?;
     if document.path() == file {
-        return context
-            .report
-            .accept(Err(Diagnostic::error(Code::IO, format!("`{}` is not a `.mtlx` file", file.display()))));
+        return context.report.accept(Err(Diagnostic::error(
+            Code::IO,
+            format!("`{}` is not a `.mtlx` file", file.display()),
+        )));
     }
-    context.report.complain(compiled.diagnostics()).then_some(())?;
+    context
+        .report
+        .complain(compiled.diagnostics())
+        .then_some(())?;
     let text = match out {
         Some(out) => {
             context.check_writes([("the imported graph", out)])?;
-            context.report.accept(uninterrupted(|| document.save_as(&context.session, out)))?;
+            context
+                .report
+                .accept(uninterrupted(|| document.save_as(&context.session, out)))?;
             context.wrote(out);
             context.report.say(&format!("wrote {}", out.display()));
             context.report.set("path", out.to_string_lossy().into());

@@ -26,8 +26,13 @@ impl Watch {
                 _ = sender.send(());
             }
         });
-        let watcher = watcher.map_err(|error| Diagnostic::error(Code::IO, format!("cannot watch files: {error}")))?;
-        Ok(Self { watcher, events, folders: HashSet::new() })
+        let watcher = watcher
+            .map_err(|error| Diagnostic::error(Code::IO, format!("cannot watch files: {error}")))?;
+        Ok(Self {
+            watcher,
+            events,
+            folders: HashSet::new(),
+        })
     }
 
     /// Waits until the contents of a file differ. Gives `false` if it is interrupted first.
@@ -44,7 +49,9 @@ impl Watch {
             }
             if self.events.recv_timeout(SETTLE).is_ok() {
                 next_look = Instant::now();
-                while next_look.elapsed() < 10 * SETTLE && self.events.recv_timeout(SETTLE).is_ok() {}
+                while next_look.elapsed() < 10 * SETTLE && self.events.recv_timeout(SETTLE).is_ok()
+                {
+                }
             }
         }
         false
@@ -52,13 +59,27 @@ impl Watch {
 
     /// Watches folders and not files, since saving by rename replaces a file.
     fn follow(&mut self, files: &FilesRead) {
-        let spellings =
-            files.paths().flat_map(|path| [std::path::absolute(path).ok(), std::fs::canonicalize(path).ok()]).flatten();
+        let spellings = files
+            .paths()
+            .flat_map(|path| {
+                [
+                    std::path::absolute(path).ok(),
+                    std::fs::canonicalize(path).ok(),
+                ]
+            })
+            .flatten();
         let folders: HashSet<PathBuf> = spellings
-            .filter_map(|path| path.ancestors().skip(1).find(|folder| folder.is_dir()).map(PathBuf::from))
+            .filter_map(|path| {
+                path.ancestors()
+                    .skip(1)
+                    .find(|folder| folder.is_dir())
+                    .map(PathBuf::from)
+            })
             .collect();
         // Whatever cannot be watched is still polled.
-        self.folders.difference(&folders).for_each(|folder| _ = self.watcher.unwatch(folder));
+        self.folders
+            .difference(&folders)
+            .for_each(|folder| _ = self.watcher.unwatch(folder));
         folders
             .difference(&self.folders)
             .for_each(|folder| _ = self.watcher.watch(folder, RecursiveMode::NonRecursive));

@@ -20,8 +20,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use texgraph_expr::Functions;
 use texgraph_graph_model::{
-    Builtin, Code, Diagnostic, Fault, FlatGraph, FlatNode, Kernel, Kind, Name, Operand, Port, Primitive, Work,
-    wrong_kind,
+    Builtin, Code, Diagnostic, Fault, FlatGraph, FlatNode, Kernel, Kind, Name, Operand, Port,
+    Primitive, Work, wrong_kind,
 };
 use texgraph_native::NativeNode;
 
@@ -41,7 +41,11 @@ pub struct Compiler {
 impl Compiler {
     /// A compiler whose `expr` nodes may call these functions, and which has the code of the host's native nodes.
     pub fn new(functions: Functions, natives: HashMap<Name, Arc<dyn NativeNode>>) -> Self {
-        Self { functions, natives, checked: HashMap::new() }
+        Self {
+            functions,
+            natives,
+            checked: HashMap::new(),
+        }
     }
 
     /// Compiles what it can of a graph. See [`Program::faults`] for the rest.
@@ -66,13 +70,29 @@ impl Compiler {
         program
     }
 
-    fn lower(&mut self, flat: &FlatGraph, pictures: &mut dyn Pictures, readings: &HashMap<usize, Reading>) -> Program {
-        let written =
-            |operand: &Operand| if let Operand::Constant(value) = operand { Some(value.to_string()) } else { None };
-        let parameters =
-            flat.settings.iter().map(|(name, operand)| Parameter { name: name.to_string(), value: written(operand) });
-        let program =
-            Program { size: flat.size, time: flat.time, parameters: parameters.collect(), ..Program::default() };
+    fn lower(
+        &mut self,
+        flat: &FlatGraph,
+        pictures: &mut dyn Pictures,
+        readings: &HashMap<usize, Reading>,
+    ) -> Program {
+        let written = |operand: &Operand| {
+            if let Operand::Constant(value) = operand {
+                Some(value.to_string())
+            } else {
+                None
+            }
+        };
+        let parameters = flat.settings.iter().map(|(name, operand)| Parameter {
+            name: name.to_string(),
+            value: written(operand),
+        });
+        let program = Program {
+            size: flat.size,
+            time: flat.time,
+            parameters: parameters.collect(),
+            ..Program::default()
+        };
         let (merged, specialised, expressions, conditions, stops) = Default::default();
         let mut lowering = Lowering {
             compiler: self,
@@ -90,12 +110,17 @@ impl Compiler {
         };
         lowering.program.copies = [Kind::Float, Kind::Vec2, Kind::Vec3, Kind::Vec4, Kind::Color]
             .into_iter()
-            .filter_map(|kind| lowering.own_function("copy", &[Port::new("in", kind)], kind, "out = in;"))
+            .filter_map(|kind| {
+                lowering.own_function("copy", &[Port::new("in", kind)], kind, "out = in;")
+            })
             .collect();
         for (position, node) in flat.nodes.iter().enumerate() {
             lowering.node = position;
             let slots = lowering.lower(node);
-            lowering.program.first_slots.push(lowering.program.slots.len() as u32);
+            lowering
+                .program
+                .first_slots
+                .push(lowering.program.slots.len() as u32);
             lowering.program.slots.extend(slots);
         }
         lowering.program
@@ -157,22 +182,43 @@ impl Lowering<'_> {
                 let fits = self.fits(port, &node.inputs[0], *kind);
                 let value = fits.then(|| self.image(&node.inputs[0], *kind)).flatten();
                 let (given, meaning) = self.kind_and_meaning(&node.inputs[0]);
-                vec![Slot { kind: Some(*kind), value, meaning: meaning.converted(given, *kind) }]
+                vec![Slot {
+                    kind: Some(*kind),
+                    value,
+                    meaning: meaning.converted(given, *kind),
+                }]
             }
             // A constant's kind may itself be a result of the fault, so only a computing node's is passed on.
-            Work::Spoilt => vec![Slot { value: None, ..self.program.slot(&node.inputs[0]) }],
+            Work::Spoilt => vec![Slot {
+                value: None,
+                ..self.program.slot(&node.inputs[0])
+            }],
             _ => vec![Slot::default()],
         }
     }
 
     /// Gives a node's outputs the meanings that follow from those of its inputs.
-    fn with_meanings(&self, mut slots: Vec<Slot>, primitive: &Primitive, node: &FlatNode) -> Vec<Slot> {
-        if slots.iter().all(|slot| slot.kind.and_then(Kind::channels) < Some(3)) {
+    fn with_meanings(
+        &self,
+        mut slots: Vec<Slot>,
+        primitive: &Primitive,
+        node: &FlatNode,
+    ) -> Vec<Slot> {
+        if slots
+            .iter()
+            .all(|slot| slot.kind.and_then(Kind::channels) < Some(3))
+        {
             return slots;
         }
         let is_used = |input: usize| !self.program.pruned.contains(&(self.node, input));
         let given: Vec<(Kind, Meaning)> = (node.inputs.iter().enumerate())
-            .map(|(input, operand)| self.kind_and_meaning(if is_used(input) { operand } else { &Operand::Uv }))
+            .map(|(input, operand)| {
+                self.kind_and_meaning(if is_used(input) {
+                    operand
+                } else {
+                    &Operand::Uv
+                })
+            })
             .collect();
         for (output, slot) in slots.iter_mut().enumerate() {
             slot.meaning = meaning::of_kernel_output(primitive, output, &given);
@@ -182,7 +228,10 @@ impl Lowering<'_> {
 
     /// An operand whose kind is hidden by an error counts as a number.
     fn kind_and_meaning(&self, operand: &Operand) -> (Kind, Meaning) {
-        (self.program.kind(operand).unwrap_or(Kind::Float), self.program.meaning(operand))
+        (
+            self.program.kind(operand).unwrap_or(Kind::Float),
+            self.program.meaning(operand),
+        )
     }
 
     /// A kernel's function for one use of it, which is built only once.
@@ -192,7 +241,9 @@ impl Lowering<'_> {
         specialisation: Specialisation,
     ) -> Result<Arc<Function>, Diagnostic> {
         let kernel = &primitive.kernel;
-        let entry = self.specialised.entry((Arc::as_ptr(kernel), specialisation));
+        let entry = self
+            .specialised
+            .entry((Arc::as_ptr(kernel), specialisation));
         let function = entry.or_insert_with_key(|(_, specialisation)| {
             self.text_bytes += kernel.helpers.len() + kernel.body.len();
             if self.text_bytes > MAX_TEXT_BYTES {
@@ -206,12 +257,17 @@ impl Lowering<'_> {
     }
 
     fn complain(&mut self, diagnostic: Diagnostic) {
-        self.program.faults.push(Fault { node: self.node, diagnostic });
+        self.program.faults.push(Fault {
+            node: self.node,
+            diagnostic,
+        });
     }
 
     /// Whether an operand may feed a port of this kind. One that is known not to is a fault.
     fn fits(&mut self, port: &str, operand: &Operand, wanted: Kind) -> bool {
-        let Some(given) = self.program.kind(operand) else { return false };
+        let Some(given) = self.program.kind(operand) else {
+            return false;
+        };
         if !given.converts_to(wanted) {
             self.complain(wrong_kind(port, given, wanted).on_port(port));
         }
@@ -219,7 +275,11 @@ impl Lowering<'_> {
     }
 
     fn place(&self, size: [u32; 2]) -> Place {
-        Place { size, time: self.program.time, node: self.node }
+        Place {
+            size,
+            time: self.program.time,
+            node: self.node,
+        }
     }
 
     fn op(&self, value: ValueId) -> &Op {
@@ -244,18 +304,40 @@ impl Lowering<'_> {
         ValueId { op, port: 0 }
     }
 
-    fn add(&mut self, action: Action, arguments: Vec<Argument>, outputs: Vec<Kind>, size: [u32; 2]) -> ValueId {
-        self.intern(Op::new(action, arguments, outputs, self.place(size), |op| &self.program.ops[op as usize]))
+    fn add(
+        &mut self,
+        action: Action,
+        arguments: Vec<Argument>,
+        outputs: Vec<Kind>,
+        size: [u32; 2],
+    ) -> ValueId {
+        self.intern(Op::new(
+            action,
+            arguments,
+            outputs,
+            self.place(size),
+            |op| &self.program.ops[op as usize],
+        ))
     }
 
-    fn call(&mut self, function: Arc<Function>, arguments: Vec<Argument>, size: [u32; 2]) -> ValueId {
+    fn call(
+        &mut self,
+        function: Arc<Function>,
+        arguments: Vec<Argument>,
+        size: [u32; 2],
+    ) -> ValueId {
         let outputs = function.outputs.clone();
         self.add(Action::Call(function), arguments, outputs, size)
     }
 
     /// An image with its mip levels.
     fn pyramid(&mut self, image: ValueId) -> ValueId {
-        self.add(Action::Pyramid, vec![Argument::Image(image)], vec![self.kind_of(image)], self.op(image).size)
+        self.add(
+            Action::Pyramid,
+            vec![Argument::Image(image)],
+            vec![self.kind_of(image)],
+            self.op(image).size,
+        )
     }
 
     /// An operand at this texel, as a kind that it converts to.
@@ -263,7 +345,11 @@ impl Lowering<'_> {
         match operand {
             Operand::Constant(value) => Some(Argument::channels(value.as_read().channels(), kind)),
             Operand::Uv => Some(Argument::Uv),
-            _ => self.program.slot(operand).value.map(|value| Argument::Texel(value, kind)),
+            _ => self
+                .program
+                .slot(operand)
+                .value
+                .map(|value| Argument::Texel(value, kind)),
         }
     }
 
@@ -271,7 +357,10 @@ impl Lowering<'_> {
     fn image(&mut self, operand: &Operand, kind: Kind) -> Option<ValueId> {
         match self.texel(operand, kind)? {
             Argument::Texel(value, _) => self.converted(value, kind),
-            argument => self.program.copy(argument, kind, self.place(self.program.size)).map(|op| self.intern(op)),
+            argument => self
+                .program
+                .copy(argument, kind, self.place(self.program.size))
+                .map(|op| self.intern(op)),
         }
     }
 
@@ -279,14 +368,30 @@ impl Lowering<'_> {
         if self.kind_of(value) == kind {
             return Some(value);
         }
-        self.program.copy(Argument::Texel(value, kind), kind, self.place(self.op(value).size)).map(|op| self.intern(op))
+        self.program
+            .copy(
+                Argument::Texel(value, kind),
+                kind,
+                self.place(self.op(value).size),
+            )
+            .map(|op| self.intern(op))
     }
 
     /// A small kernel of the compiler's own, with one output, `out`.
-    fn own_function(&mut self, name: &str, inputs: &[Port], output: Kind, body: &str) -> Option<Arc<Function>> {
+    fn own_function(
+        &mut self,
+        name: &str,
+        inputs: &[Port],
+        output: Kind,
+        body: &str,
+    ) -> Option<Arc<Function>> {
         let mut kernel = Kernel::default();
-        (kernel.inputs, kernel.outputs, kernel.body) = (inputs.into(), vec![Port::new("out", output)], body.into());
-        self.compiler.function(name, &kernel, &Specialisation::of(output)).map_err(|error| self.complain(error)).ok()
+        (kernel.inputs, kernel.outputs, kernel.body) =
+            (inputs.into(), vec![Port::new("out", output)], body.into());
+        self.compiler
+            .function(name, &kernel, &Specialisation::of(output))
+            .map_err(|error| self.complain(error))
+            .ok()
     }
 
     /// Runs a kernel of the compiler's own, whose inputs are `a`, `b` and so on.
@@ -299,7 +404,11 @@ impl Lowering<'_> {
         size: [u32; 2],
     ) -> Option<ValueId> {
         let port = |(argument, name): (&Argument, char)| {
-            let kind = if let Argument::Texel(_, kind) = argument { *kind } else { Kind::Vec4 };
+            let kind = if let Argument::Texel(_, kind) = argument {
+                *kind
+            } else {
+                Kind::Vec4
+            };
             let mut port = Port::new(name.to_string(), kind);
             port.gather = matches!(argument, Argument::Image(_));
             port

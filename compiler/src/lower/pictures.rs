@@ -35,19 +35,28 @@ pub struct PictureInfo {
 impl PictureInfo {
     /// A picture of one to four channels. `contents` must change whenever a texel does.
     pub fn new(size: [u32; 2], channels: usize, contents: Key) -> Self {
-        Self { size, channels, contents, linear: false }
+        Self {
+            size,
+            channels,
+            contents,
+            linear: false,
+        }
     }
 
     /// Says that its colours are never sRGB, as in an EXR file.
     pub fn linear(self) -> Self {
-        Self { linear: true, ..self }
+        Self {
+            linear: true,
+            ..self
+        }
     }
 }
 
 impl Lowering<'_> {
     pub(super) fn picture_at(&mut self, path: &Name, port: &str) -> Option<(ValueId, PictureInfo)> {
         if path.is_empty() {
-            let error = Diagnostic::error(Code::MISSING_IMAGE, "this node names no picture").on_port(port);
+            let error =
+                Diagnostic::error(Code::MISSING_IMAGE, "this node names no picture").on_port(port);
             self.complain(error.with_help(format!("give `{port}` the path of one")));
             return None;
         }
@@ -59,21 +68,36 @@ impl Lowering<'_> {
 
     fn picture(&mut self, reference: &str, port: &str) -> Option<(ValueId, PictureInfo)> {
         self.program.pictures.push((self.node, reference.into()));
-        let info = self.pictures.describe(reference).map_err(|error| self.complain(error.on_port(port))).ok()?;
-        let kind = [Kind::Float, Kind::Vec2, Kind::Vec3, Kind::Color][info.channels.clamp(1, 4) - 1];
-        let action = Action::Picture { reference: reference.into(), contents: info.contents };
+        let info = self
+            .pictures
+            .describe(reference)
+            .map_err(|error| self.complain(error.on_port(port)))
+            .ok()?;
+        let kind =
+            [Kind::Float, Kind::Vec2, Kind::Vec3, Kind::Color][info.channels.clamp(1, 4) - 1];
+        let action = Action::Picture {
+            reference: reference.into(),
+            contents: info.contents,
+        };
         Some((self.add(action, Vec::new(), vec![kind], info.size), info))
     }
 
     /// The outputs of `source/bitmap`: the colour, and then the first one, two, three and four channels.
     pub(super) fn bitmap(&mut self, ports: &Kernel, inputs: &[Operand]) -> Vec<Slot> {
         let slots = match inputs {
-            [Operand::Constant(Value::Text(path)), Operand::Constant(Value::Choice(space))] => {
-                self.bitmap_slots(path, &ports.inputs[1].options[*space as usize])
-            }
+            [
+                Operand::Constant(Value::Text(path)),
+                Operand::Constant(Value::Choice(space)),
+            ] => self.bitmap_slots(path, &ports.inputs[1].options[*space as usize]),
             _ => None,
         };
-        slots.unwrap_or_else(|| ports.outputs.iter().map(|port| Slot::new(Some(port.kind), None)).collect())
+        slots.unwrap_or_else(|| {
+            ports
+                .outputs
+                .iter()
+                .map(|port| Slot::new(Some(port.kind), None))
+                .collect()
+        })
     }
 
     fn bitmap_slots(&mut self, path: &Name, space: &str) -> Option<Vec<Slot>> {
@@ -81,7 +105,10 @@ impl Lowering<'_> {
         if space == "auto" && !info.linear {
             self.program.undecided_pictures.push(self.node);
         }
-        let Reading { colour_is_data, grey_is_srgb } = self.readings.get(&self.node).copied().unwrap_or_default();
+        let Reading {
+            colour_is_data,
+            grey_is_srgb,
+        } = self.readings.get(&self.node).copied().unwrap_or_default();
         let data = self.fitted(picture)?;
 
         // Decoding comes first, so that light is averaged and not its encoding.
@@ -101,8 +128,16 @@ impl Lowering<'_> {
         };
 
         let colour = self.narrowed(colour, Kind::Color)?;
-        let mut slots = vec![Slot { meaning: Meaning::new(intent), ..self.slot_of(colour) }];
-        for (image, kind) in [(grey, Kind::Float), (data, Kind::Vec2), (data, Kind::Vec3), (data, Kind::Vec4)] {
+        let mut slots = vec![Slot {
+            meaning: Meaning::new(intent),
+            ..self.slot_of(colour)
+        }];
+        for (image, kind) in [
+            (grey, Kind::Float),
+            (data, Kind::Vec2),
+            (data, Kind::Vec3),
+            (data, Kind::Vec4),
+        ] {
             let channels = self.narrowed(image, kind)?;
             slots.push(self.slot_of(channels));
         }
@@ -111,7 +146,9 @@ impl Lowering<'_> {
 
     /// The output of `source/mesh_map`, whose kind depends on the map alone.
     pub(super) fn mesh_map(&mut self, ports: &Kernel, inputs: &[Operand]) -> Slot {
-        let [Operand::Constant(Value::Choice(map))] = inputs else { return Slot::default() };
+        let [Operand::Constant(Value::Choice(map))] = inputs else {
+            return Slot::default();
+        };
         let map = ports.inputs[0].options[*map as usize].as_str();
         let kind = match map {
             "id" => Kind::Color,
@@ -124,7 +161,11 @@ impl Lowering<'_> {
     fn mesh_map_image(&mut self, map: &str, kind: Kind) -> Option<ValueId> {
         let (picture, info) = self.picture(&format!("{MESH_MAP}{map}"), "map")?;
         if map == "id" {
-            let colour = if info.linear { self.narrowed(picture, Kind::Color)? } else { self.decoded(picture)? };
+            let colour = if info.linear {
+                self.narrowed(picture, Kind::Color)?
+            } else {
+                self.decoded(picture)?
+            };
             return self.own_call(
                 "nearest",
                 vec![Argument::Image(colour)],
@@ -139,7 +180,13 @@ impl Lowering<'_> {
 
     fn decoded(&mut self, picture: ValueId) -> Option<ValueId> {
         let body = "out = vec4f(srgb_to_linear(a.rgb), a.a);";
-        self.own_call("decode", vec![Argument::Texel(picture, Kind::Color)], Kind::Color, body, self.op(picture).size)
+        self.own_call(
+            "decode",
+            vec![Argument::Texel(picture, Kind::Color)],
+            Kind::Color,
+            body,
+            self.op(picture).size,
+        )
     }
 
     /// The first channels of an image, with grey spread over a colour.
@@ -172,9 +219,12 @@ impl Lowering<'_> {
         if from == to {
             return Some(image);
         }
-        let image = if from[0] > to[0] || from[1] > to[1] { self.pyramid(image) } else { image };
-        let body =
-            "out = to_any(sample_footprint(a, uv, vec2f(1.0 / resolution.x, 0.0), vec2f(0.0, 1.0 / resolution.y)));";
+        let image = if from[0] > to[0] || from[1] > to[1] {
+            self.pyramid(image)
+        } else {
+            image
+        };
+        let body = "out = to_any(sample_footprint(a, uv, vec2f(1.0 / resolution.x, 0.0), vec2f(0.0, 1.0 / resolution.y)));";
         self.own_call("fit", vec![Argument::Image(image)], kind, body, to)
     }
 }

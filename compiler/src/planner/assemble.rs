@@ -7,8 +7,8 @@ use super::whole::{self, Workspace};
 use crate::op::{Action, Op, ValueId};
 use crate::wgsl::{Band, Call, write_pass};
 use crate::{
-    Algorithm, Binding, Contents, Dispatch, NodeLines, PictureNeed, PlanOutput, Resource, Shape, Step, TexturePlan,
-    Write,
+    Algorithm, Binding, Contents, Dispatch, NodeLines, PictureNeed, PlanOutput, Resource, Shape,
+    Step, TexturePlan, Write,
 };
 use std::collections::HashMap;
 use texgraph_native::NativeCode;
@@ -22,26 +22,50 @@ pub(super) fn assemble(
 ) -> TexturePlan {
     let mut last_reader = HashMap::new();
     for (position, group) in groups.iter().enumerate() {
-        let inputs = group.tasks.iter().flat_map(|&task| ops.get(schedule.tasks[task].op).inputs());
+        let inputs = group
+            .tasks
+            .iter()
+            .flat_map(|&task| ops.get(schedule.tasks[task].op).inputs());
         last_reader.extend(inputs.map(|input| (input, position)));
     }
     let (plan, homes, free, shaders, scratch) = Default::default();
-    let mut assembler = Assembler { ops, schedule, plan, homes, free, shaders, scratch };
+    let mut assembler = Assembler {
+        ops,
+        schedule,
+        plan,
+        homes,
+        free,
+        shaders,
+        scratch,
+    };
     for (position, group) in groups.iter().enumerate() {
         // Images are taken before any is released, so that a step never writes what it reads.
-        let writes = group.writes.iter().map(|&value| assembler.write(value)).collect();
+        let writes = group
+            .writes
+            .iter()
+            .map(|&value| assembler.write(value))
+            .collect();
         let first = ops.get(schedule.tasks[group.tasks[0]].op);
         let (mut step, reads) = if first.action.is_whole_image() {
             assembler.whole(first, writes)
         } else {
             assembler.pass(group, writes, time)
         };
-        let is_finished =
-            |value: &ValueId| last_reader.get(value) == Some(&position) && !schedule.targets.contains(value);
-        step.releases = reads.into_iter().filter(is_finished).map(|value| assembler.home(value)).collect();
+        let is_finished = |value: &ValueId| {
+            last_reader.get(value) == Some(&position) && !schedule.targets.contains(value)
+        };
+        step.releases = reads
+            .into_iter()
+            .filter(is_finished)
+            .map(|value| assembler.home(value))
+            .collect();
         step.releases.append(&mut assembler.scratch);
         for &resource in &step.releases {
-            if let Resource { shape, contents: Contents::Computed } = assembler.plan.resources[resource] {
+            if let Resource {
+                shape,
+                contents: Contents::Computed,
+            } = assembler.plan.resources[resource]
+            {
                 assembler.free.entry(shape).or_default().push(resource);
             }
         }
@@ -52,7 +76,10 @@ pub(super) fn assemble(
         resource: assembler.home(value),
         key: ops.key(value),
     });
-    TexturePlan { outputs: outputs.collect(), ..assembler.plan }
+    TexturePlan {
+        outputs: outputs.collect(),
+        ..assembler.plan
+    }
 }
 
 struct Assembler<'a> {
@@ -85,14 +112,24 @@ impl Assembler<'_> {
     }
 
     fn take(&mut self, shape: Shape) -> usize {
-        self.free.get_mut(&shape).and_then(Vec::pop).unwrap_or_else(|| self.add(shape, Contents::Computed))
+        self.free
+            .get_mut(&shape)
+            .and_then(Vec::pop)
+            .unwrap_or_else(|| self.add(shape, Contents::Computed))
     }
 
     fn write(&mut self, value: ValueId) -> Write {
         let (op, resource) = (self.ops.get(value.op), self.take(self.shape(value)));
         self.homes.insert(value, resource);
         let frontier = self.schedule.frontier.contains(&value);
-        Write { resource, key: self.ops.key(value), node: op.node, port: value.port as usize, frontier, cost: op.cost }
+        Write {
+            resource,
+            key: self.ops.key(value),
+            node: op.node,
+            port: value.port as usize,
+            frontier,
+            cost: op.cost,
+        }
     }
 
     /// The resource that holds a value, which unless a step has written it comes from outside the plan.
@@ -103,7 +140,10 @@ impl Assembler<'_> {
         let op = self.ops.get(value.op);
         let contents = match &op.action {
             Action::Picture { reference, .. } => {
-                self.plan.pictures.push(PictureNeed { reference: reference.to_string(), node: op.node });
+                self.plan.pictures.push(PictureNeed {
+                    reference: reference.to_string(),
+                    node: op.node,
+                });
                 Contents::Picture(self.plan.pictures.len() - 1)
             }
             Action::Constant(channels) => Contents::Constant(*channels),
@@ -122,7 +162,11 @@ impl Assembler<'_> {
             Action::Native(native) => whole::native_step(&native.work, reads, writes, self),
             _ => whole::pyramid_step(op.size, self.channels(inputs[0]), reads, writes, self),
         };
-        step.nodes = vec![NodeLines { node: op.node, function: 0..0, call: 0 }];
+        step.nodes = vec![NodeLines {
+            node: op.node,
+            function: 0..0,
+            call: 0,
+        }];
         inputs.sort_by_key(|input| (input.op, input.port));
         inputs.dedup();
         (step, inputs)
@@ -133,11 +177,25 @@ impl Assembler<'_> {
         let call = |&task: &usize| {
             let task = &self.schedule.tasks[task];
             let op = ops.get(task.op);
-            let Action::Call(function) = &op.action else { return None };
-            Some(Call { op: task.op, ports: &task.ports, node: op.node, function, arguments: &op.arguments })
+            let Action::Call(function) = &op.action else {
+                return None;
+            };
+            Some(Call {
+                op: task.op,
+                ports: &task.ports,
+                node: op.node,
+                function,
+                arguments: &op.arguments,
+            })
         };
         let calls: Vec<Call> = group.tasks.iter().filter_map(call).collect();
-        let pass = write_pass(&calls, &group.writes, ops.get(calls[0].op).size, time, &|value| ops.kind(value));
+        let pass = write_pass(
+            &calls,
+            &group.writes,
+            ops.get(calls[0].op).size,
+            time,
+            &|value| ops.kind(value),
+        );
         let reads: Vec<usize> = pass.reads.iter().map(|&value| self.home(value)).collect();
         let gathers = pass.gathers.iter().map(|&value| self.home(value)).collect();
         let bindings = reads
@@ -145,8 +203,15 @@ impl Assembler<'_> {
             .map(|&read| Binding::Read(read))
             .chain(writes.iter().map(|write| Binding::Write(write.resource, 0)));
         let (shader, bindings) = (self.shader(pass.shader), bindings.collect::<Vec<_>>());
-        let dispatch =
-            |Band { uniforms, workgroups }| Dispatch { shader, uniforms, bindings: bindings.clone(), workgroups };
+        let dispatch = |Band {
+                            uniforms,
+                            workgroups,
+                        }| Dispatch {
+            shader,
+            uniforms,
+            bindings: bindings.clone(),
+            workgroups,
+        };
         (
             Step {
                 algorithm: None,

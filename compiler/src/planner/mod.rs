@@ -53,23 +53,45 @@ pub enum Fusion {
 
 impl Program {
     /// Plans the images of some named operands. Those that cannot be made are left out of the plan's outputs.
-    pub fn plan(&self, wanted: &[(String, Operand)], fusion: Fusion, history: &mut dyn History) -> TexturePlan {
-        let mut ops = Ops { program: &self.ops, added: Vec::new() };
+    pub fn plan(
+        &self,
+        wanted: &[(String, Operand)],
+        fusion: Fusion,
+        history: &mut dyn History,
+    ) -> TexturePlan {
+        let mut ops = Ops {
+            program: &self.ops,
+            added: Vec::new(),
+        };
         let mut targets = Vec::new();
         for (name, operand) in wanted {
             match self.maker(operand) {
                 Some(Maker::Existing(value)) => targets.push((name.clone(), value)),
                 Some(Maker::New(op)) => {
-                    targets.push((name.clone(), ValueId { op: ops.len() as u32, port: 0 }));
+                    targets.push((
+                        name.clone(),
+                        ValueId {
+                            op: ops.len() as u32,
+                            port: 0,
+                        },
+                    ));
                     ops.added.push(op);
                 }
                 None => {}
             }
         }
-        let schedule = order::schedule(&ops, targets.iter().map(|&(_, value)| value).collect(), history);
+        let schedule = order::schedule(
+            &ops,
+            targets.iter().map(|&(_, value)| value).collect(),
+            history,
+        );
         let groups = fuse::group(&ops, &schedule, fusion);
         let plan = assemble::assemble(&ops, &schedule, &groups, targets, self.time);
-        TexturePlan { size: self.size, parameters: self.parameters.clone(), ..plan }
+        TexturePlan {
+            size: self.size,
+            parameters: self.parameters.clone(),
+            ..plan
+        }
     }
 }
 
@@ -85,7 +107,9 @@ impl Ops<'_> {
     }
 
     fn get(&self, op: u32) -> &Op {
-        self.program.get(op as usize).unwrap_or_else(|| &self.added[op as usize - self.program.len()])
+        self.program
+            .get(op as usize)
+            .unwrap_or_else(|| &self.added[op as usize - self.program.len()])
     }
 
     fn kind(&self, value: ValueId) -> Kind {

@@ -30,7 +30,12 @@ pub(super) struct Schedule {
 }
 
 pub(super) fn schedule(ops: &Ops, targets: Vec<ValueId>, history: &mut dyn History) -> Schedule {
-    let is_leaf = |op: u32| matches!(ops.get(op).action, Action::Picture { .. } | Action::Constant(_));
+    let is_leaf = |op: u32| {
+        matches!(
+            ops.get(op).action,
+            Action::Picture { .. } | Action::Constant(_)
+        )
+    };
     let may_be_kept = |op: u32| match &ops.get(op).action {
         Action::Call(_) => true,
         Action::Native(native) => !native.is_measurement,
@@ -57,27 +62,51 @@ pub(super) fn schedule(ops: &Ops, targets: Vec<ValueId>, history: &mut dyn Histo
 
     computed.sort_unstable();
     let is_old = |op: u32| may_be_kept(op) && ops.get(op).cost >= LEAST_FRONTIER_COST;
-    let old: HashSet<u32> =
-        computed.iter().copied().filter(|&op| is_old(op) && history.was_seen(ops.get(op).key)).collect();
-    history.see(&computed.iter().filter(|&&op| is_old(op)).map(|&op| ops.get(op).key).collect::<Vec<_>>());
+    let old: HashSet<u32> = computed
+        .iter()
+        .copied()
+        .filter(|&op| is_old(op) && history.was_seen(ops.get(op).key))
+        .collect();
+    history.see(
+        &computed
+            .iter()
+            .filter(|&&op| is_old(op))
+            .map(|&op| ops.get(op).key)
+            .collect::<Vec<_>>(),
+    );
     // An operation that is never kept is new only if something new reads it.
-    let mut new: HashSet<u32> = targets.iter().map(|value| value.op).filter(|op| !old.contains(op)).collect();
+    let mut new: HashSet<u32> = targets
+        .iter()
+        .map(|value| value.op)
+        .filter(|op| !old.contains(op))
+        .collect();
     let mut frontier = Vec::new();
     for &op in computed.iter().rev() {
         if new.contains(&op) || (is_old(op) && !old.contains(&op)) {
             for input in ops.get(op).inputs().filter(|input| !stored.contains(input)) {
-                if old.contains(&input.op) { frontier.push(input) } else { _ = new.insert(input.op) }
+                if old.contains(&input.op) {
+                    frontier.push(input)
+                } else {
+                    _ = new.insert(input.op)
+                }
             }
         }
     }
 
     let mut tasks = Vec::new();
     let old_targets = targets.iter().filter(|value| old.contains(&value.op));
-    let mut visit = |roots: Vec<ValueId>, tasks: &mut Vec<Task>| depth_first(ops, roots, &stored, &mut ports, tasks);
+    let mut visit = |roots: Vec<ValueId>, tasks: &mut Vec<Task>| {
+        depth_first(ops, roots, &stored, &mut ports, tasks)
+    };
     visit(old_targets.chain(&frontier).copied().collect(), &mut tasks);
     let first_new = tasks.len();
     visit(targets.clone(), &mut tasks);
-    Schedule { tasks, first_new, frontier: frontier.into_iter().collect(), targets: targets.into_iter().collect() }
+    Schedule {
+        tasks,
+        first_new,
+        frontier: frontier.into_iter().collect(),
+        targets: targets.into_iter().collect(),
+    }
 }
 
 /// Adds a task for each operation in `ports` that the roots reach, after those that it reads, and takes it out.
@@ -96,7 +125,10 @@ fn depth_first(
     while let Some(visit) = pending.pop() {
         match visit {
             Visit::Enter(value) => {
-                let Some(needed) = (!stored.contains(&value)).then(|| ports.remove(&value.op)).flatten() else {
+                let Some(needed) = (!stored.contains(&value))
+                    .then(|| ports.remove(&value.op))
+                    .flatten()
+                else {
                     continue;
                 };
                 pending.push(Visit::Leave(value.op, needed));
@@ -109,13 +141,17 @@ fn depth_first(
                     .collect();
                 inputs.reverse();
                 inputs.sort_by_key(|(argument, input)| {
-                    ops.get(input.op).stage + u32::from(matches!(argument, crate::op::Argument::Image(_)))
+                    ops.get(input.op).stage
+                        + u32::from(matches!(argument, crate::op::Argument::Image(_)))
                 });
                 pending.extend(inputs.into_iter().map(|(_, input)| Visit::Enter(input)));
             }
             Visit::Leave(op, mut needed) => {
                 needed.sort_unstable();
-                tasks.extend(needed.chunks(MAX_WRITES).map(|ports| Task { op, ports: ports.into() }));
+                tasks.extend(needed.chunks(MAX_WRITES).map(|ports| Task {
+                    op,
+                    ports: ports.into(),
+                }));
             }
         }
     }

@@ -12,14 +12,35 @@ pub(crate) trait Workspace {
 }
 
 /// The step that runs a native node on the resources in `reads`, for the outputs in `writes` alone.
-pub(crate) fn native_step(work: &Work, reads: Vec<usize>, writes: Vec<Write>, workspace: &mut dyn Workspace) -> Step {
+pub(crate) fn native_step(
+    work: &Work,
+    reads: Vec<usize>,
+    writes: Vec<Write>,
+    workspace: &mut dyn Workspace,
+) -> Step {
     let ports: Vec<usize> = writes.iter().map(|write| write.port).collect();
-    let work = Work { call: work.call.for_outputs(&ports), ..work.clone() };
-    let resource_of = |port| writes.iter().find(|write| write.port == port).map(|write| write.resource);
-    let outputs: Vec<Option<usize>> = (0..=ports.iter().copied().max().unwrap_or(0)).map(resource_of).collect();
+    let work = Work {
+        call: work.call.for_outputs(&ports),
+        ..work.clone()
+    };
+    let resource_of = |port| {
+        writes
+            .iter()
+            .find(|write| write.port == port)
+            .map(|write| write.resource)
+    };
+    let outputs: Vec<Option<usize>> = (0..=ports.iter().copied().max().unwrap_or(0))
+        .map(resource_of)
+        .collect();
 
-    let mut recorder = Recorder { workspace, dispatches: Vec::new() };
-    work.node.dispatch(&work.call, &mut Gpu::new(&work.call, &reads, &outputs, &mut recorder));
+    let mut recorder = Recorder {
+        workspace,
+        dispatches: Vec::new(),
+    };
+    work.node.dispatch(
+        &work.call,
+        &mut Gpu::new(&work.call, &reads, &outputs, &mut recorder),
+    );
 
     let mut step = recorder.into_step(work.algorithm(), reads, writes);
     step.scratch_bytes = work.node.scratch_bytes(&work.call);
@@ -35,7 +56,10 @@ pub(crate) fn pyramid_step(
     writes: Vec<Write>,
     workspace: &mut dyn Workspace,
 ) -> Step {
-    let mut recorder = Recorder { workspace, dispatches: Vec::new() };
+    let mut recorder = Recorder {
+        workspace,
+        dispatches: Vec::new(),
+    };
     pyramid::dispatch(&mut recorder, size, channels, reads[0], writes[0].resource);
     recorder.into_step(Algorithm::Pyramid, reads, writes)
 }
@@ -67,8 +91,19 @@ impl Dispatcher for Recorder<'_> {
         self.workspace.scratch(shape)
     }
 
-    fn dispatch(&mut self, wgsl: String, uniforms: Vec<[u32; 4]>, bindings: Vec<Binding>, workgroups: [u32; 3]) {
+    fn dispatch(
+        &mut self,
+        wgsl: String,
+        uniforms: Vec<[u32; 4]>,
+        bindings: Vec<Binding>,
+        workgroups: [u32; 3],
+    ) {
         let shader = self.workspace.shader(wgsl);
-        self.dispatches.push(Dispatch { shader, uniforms, bindings, workgroups });
+        self.dispatches.push(Dispatch {
+            shader,
+            uniforms,
+            bindings,
+            workgroups,
+        });
     }
 }

@@ -22,28 +22,43 @@ pub(super) struct Excess {
 }
 
 pub(super) fn check_extents(helpers: &[Token], body: &[Token]) -> Result<(), Excess> {
-    if !helpers.iter().chain(body).any(|token| matches!(token.text, "array" | "struct")) {
+    if !helpers
+        .iter()
+        .chain(body)
+        .any(|token| matches!(token.text, "array" | "struct"))
+    {
         return Ok(());
     }
     let mut walk = Walk::default();
     for item in in_order_of_use(items(helpers)) {
         walk.statements(item.tokens)?;
     }
-    walk.statements(body).map_err(|excess| Excess { is_in_helpers: false, ..excess })
+    walk.statements(body).map_err(|excess| Excess {
+        is_in_helpers: false,
+        ..excess
+    })
 }
 
 /// Puts each declaration after those that it names, and functions last. naga refuses any that are left in a cycle.
 fn in_order_of_use(items: Vec<Item<'_>>) -> Vec<Item<'_>> {
-    let (last, declarations): (Vec<_>, Vec<_>) =
-        items.into_iter().partition(|item| matches!(item.keyword.text, "fn" | "const_assert"));
+    let (last, declarations): (Vec<_>, Vec<_>) = items
+        .into_iter()
+        .partition(|item| matches!(item.keyword.text, "fn" | "const_assert"));
     let mut unplaced: HashSet<&str> = declarations.iter().map(|item| item.name).collect();
     let mut waiting = Vec::new();
     for item in declarations {
-        let names = item.tokens.iter().skip(2).filter(|token| token.is_name && unplaced.contains(token.text));
+        let names = item
+            .tokens
+            .iter()
+            .skip(2)
+            .filter(|token| token.is_name && unplaced.contains(token.text));
         waiting.push((names.map(|token| token.text).collect::<HashSet<_>>(), item));
     }
     let mut ordered = Vec::new();
-    while let Some(ready) = waiting.iter().position(|(names, _)| names.is_disjoint(&unplaced)) {
+    while let Some(ready) = waiting
+        .iter()
+        .position(|(names, _)| names.is_disjoint(&unplaced))
+    {
         let (_, item) = waiting.swap_remove(ready);
         unplaced.remove(item.name);
         ordered.push(item);
@@ -66,8 +81,14 @@ impl Extent {
     }
 
     fn or(mut self, other: Self) -> Self {
-        self.levels.iter_mut().zip(other.levels).for_each(|(own, other)| *own = other.max(*own));
-        Self { has_computed_length: self.has_computed_length || other.has_computed_length, ..self }
+        self.levels
+            .iter_mut()
+            .zip(other.levels)
+            .for_each(|(own, other)| *own = other.max(*own));
+        Self {
+            has_computed_length: self.has_computed_length || other.has_computed_length,
+            ..self
+        }
     }
 
     /// An array or a structure of so many elements in all, of which this is the largest part.
@@ -84,7 +105,11 @@ impl Extent {
     }
 
     fn of_parts(parts: &[Self]) -> Self {
-        parts.iter().copied().fold(Self::default(), Self::or).within(parts.iter().map(|part| part.elements()).sum())
+        parts
+            .iter()
+            .copied()
+            .fold(Self::default(), Self::or)
+            .within(parts.iter().map(|part| part.elements()).sum())
     }
 }
 
@@ -112,12 +137,22 @@ impl<'a> Walk<'a> {
                         self.expression(&mut rest)?
                     };
                     refuse_if_large(extent, name)?;
-                    self.extents.entry(name.text).and_modify(|old| *old = old.or(extent)).or_insert(extent);
+                    self.extents
+                        .entry(name.text)
+                        .and_modify(|old| *old = old.or(extent))
+                        .or_insert(extent);
                     if first.text == "const" {
-                        let written = value[..value.len() - rest.len()].rsplit(|token| token.text == "=").next();
+                        let written = value[..value.len() - rest.len()]
+                            .rsplit(|token| token.text == "=")
+                            .next();
                         let number = written.and_then(|written| self.number(written));
-                        let greater = |old: &mut Option<u64>| *old = old.zip(number).map(|(old, new)| old.max(new));
-                        self.numbers.entry(name.text).and_modify(greater).or_insert(number);
+                        let greater = |old: &mut Option<u64>| {
+                            *old = old.zip(number).map(|(old, new)| old.max(new))
+                        };
+                        self.numbers
+                            .entry(name.text)
+                            .and_modify(greater)
+                            .or_insert(number);
                     }
                 }
                 _ if ends_expression(first) => rest = after,
@@ -151,7 +186,10 @@ impl<'a> Walk<'a> {
                     self.list(rest)?;
                 } else if !skip(rest, ".") {
                     break;
-                } else if rest.first().is_some_and(|member| member.text.starts_with(char::is_alphabetic)) {
+                } else if rest
+                    .first()
+                    .is_some_and(|member| member.text.starts_with(char::is_alphabetic))
+                {
                     *rest = &rest[1..];
                 }
                 extent = extent.part();
@@ -162,10 +200,17 @@ impl<'a> Walk<'a> {
     }
 
     fn term(&mut self, rest: &mut &[Token<'a>]) -> Result<Extent, Excess> {
-        let Some((first, after)) = rest.split_first() else { return Ok(Extent::default()) };
+        let Some((first, after)) = rest.split_first() else {
+            return Ok(Extent::default());
+        };
         *rest = after;
         let extent = match first.text {
-            "(" | "[" => return Ok(self.list(rest)?.into_iter().fold(Extent::default(), Extent::or)),
+            "(" | "[" => {
+                return Ok(self
+                    .list(rest)?
+                    .into_iter()
+                    .fold(Extent::default(), Extent::or));
+            }
             "array" if skip(rest, "(") => Extent::of_parts(&self.list(rest)?),
             "array" if skip(rest, "<") => {
                 self.open_types += 1;
@@ -200,23 +245,33 @@ impl<'a> Walk<'a> {
             return Ok(element);
         }
         let plain = match *rest {
-            [length, next, ..] if matches!(next.text, ">" | ",") && rest.get(2).is_none_or(is_after_type) => {
+            [length, next, ..]
+                if matches!(next.text, ">" | ",") && rest.get(2).is_none_or(is_after_type) =>
+            {
                 self.number(&[*length])
             }
             _ => None,
         };
         // A length can hold `>` only inside brackets.
-        while rest.first().is_some_and(|token| token.text != ">" && (token.text == "," || !ends_expression(token))) {
+        while rest.first().is_some_and(|token| {
+            token.text != ">" && (token.text == "," || !ends_expression(token))
+        }) {
             self.term(rest)?;
         }
         skip(rest, ">");
         let extent = element.within(element.elements().saturating_mul(plain.unwrap_or(1)));
-        Ok(Extent { has_computed_length: extent.has_computed_length || plain.is_none(), ..extent })
+        Ok(Extent {
+            has_computed_length: extent.has_computed_length || plain.is_none(),
+            ..extent
+        })
     }
 
     fn number(&self, tokens: &[Token]) -> Option<u64> {
         let [token] = tokens else { return None };
-        self.numbers.get(token.text).copied().unwrap_or_else(|| token.text.trim_end_matches(['i', 'u']).parse().ok())
+        self.numbers
+            .get(token.text)
+            .copied()
+            .unwrap_or_else(|| token.text.trim_end_matches(['i', 'u']).parse().ok())
     }
 }
 
@@ -225,7 +280,10 @@ fn is_after_type(token: &Token) -> bool {
 }
 
 fn ends_expression(token: &Token) -> bool {
-    matches!(token.text, "," | ";" | ")" | "]" | "{" | "}" | "const" | "let" | "alias" | "struct")
+    matches!(
+        token.text,
+        "," | ";" | ")" | "]" | "{" | "}" | "const" | "let" | "alias" | "struct"
+    )
 }
 
 fn skip(rest: &mut &[Token], text: &str) -> bool {
@@ -235,11 +293,18 @@ fn skip(rest: &mut &[Token], text: &str) -> bool {
 }
 
 fn excess(message: String, token: &Token) -> Excess {
-    Excess { message, place: token.range(), is_in_helpers: true }
+    Excess {
+        message,
+        place: token.range(),
+        is_in_helpers: true,
+    }
 }
 
 fn too_deep(token: &Token) -> Excess {
-    excess(format!("arrays and structures are nested deeper than the limit of {MAX_DEPTH}"), token)
+    excess(
+        format!("arrays and structures are nested deeper than the limit of {MAX_DEPTH}"),
+        token,
+    )
 }
 
 fn refuse_if_large(extent: Extent, token: &Token) -> Result<(), Excess> {

@@ -49,9 +49,16 @@ pub(crate) fn write_pass(
     time: f32,
     kind_of: &dyn Fn(ValueId) -> Kind,
 ) -> Pass {
-    let mut main = Main { uniforms: vec![[size[0], size[1], time.to_bits(), 0]], free_lanes: 0, ..Main::default() };
-    let (mut prelude, mut functions, mut lines_of) = (Excerpt::default(), String::new(), HashMap::new());
-    ["uv", "texel", "resolution", "time"].into_iter().for_each(|name| prelude.include(name));
+    let mut main = Main {
+        uniforms: vec![[size[0], size[1], time.to_bits(), 0]],
+        free_lanes: 0,
+        ..Main::default()
+    };
+    let (mut prelude, mut functions, mut lines_of) =
+        (Excerpt::default(), String::new(), HashMap::new());
+    ["uv", "texel", "resolution", "time"]
+        .into_iter()
+        .for_each(|name| prelude.include(name));
     let (mut nodes, mut function_lines) = (Vec::new(), 0);
     for (position, call) in calls.iter().enumerate() {
         let function = lines_of.entry(call.function.key).or_insert_with(|| {
@@ -61,22 +68,42 @@ pub(crate) fn write_pass(
             function_lines += count_lines(&call.function.text) + 1;
             start..function_lines - 1
         });
-        let arguments: Vec<String> = call.arguments.iter().map(|argument| main.argument(argument, kind_of)).collect();
-        nodes.push(NodeLines { node: call.node, function: function.clone(), call: main.lines });
-        main.line(format!("let tg_node{position} = {}({});", call.function.name, arguments.join(", ")));
+        let arguments: Vec<String> = call
+            .arguments
+            .iter()
+            .map(|argument| main.argument(argument, kind_of))
+            .collect();
+        nodes.push(NodeLines {
+            node: call.node,
+            function: function.clone(),
+            call: main.lines,
+        });
+        main.line(format!(
+            "let tg_node{position} = {}({});",
+            call.function.name,
+            arguments.join(", ")
+        ));
         for &port in call.ports {
-            main.values.insert(ValueId { op: call.op, port }, format!("tg_node{position}.o{port}"));
+            main.values.insert(
+                ValueId { op: call.op, port },
+                format!("tg_node{position}.o{port}"),
+            );
         }
     }
 
     let mut shader = declare_uniforms(main.uniforms.len().next_power_of_two());
-    main.uniforms.resize(main.uniforms.len().next_power_of_two(), [0; 4]);
+    main.uniforms
+        .resize(main.uniforms.len().next_power_of_two(), [0; 4]);
     for position in 0..main.reads.len() {
-        _ = writeln!(shader, "@group(0) @binding({}) var tg_read{position}: texture_2d<f32>;", 1 + position);
+        _ = writeln!(
+            shader,
+            "@group(0) @binding({}) var tg_read{position}: texture_2d<f32>;",
+            1 + position
+        );
     }
     for (position, &value) in writes.iter().enumerate() {
-        let format =
-            ["r32float", "rg32float", "rgba32float", "rgba32float"][kind_of(value).channels().unwrap_or(1) - 1];
+        let format = ["r32float", "rg32float", "rgba32float", "rgba32float"]
+            [kind_of(value).channels().unwrap_or(1) - 1];
         let binding = 1 + main.reads.len() + position;
         _ = writeln!(
             shader,
@@ -107,16 +134,37 @@ fn main(@builtin(global_invocation_id) tg_id: vec3u) {{
         node.call += first_call;
     }
     let [across, down] = size.map(|side| side.div_ceil(WORKGROUP_SIDE));
-    let may_take_long = calls.iter().any(|call| call.function.may_loop_long || call.function.cost > HEAVY_COST);
-    let rows = if may_take_long { BAND_TEXELS / WORKGROUP_SIDE.pow(2) / across.max(1) } else { down }.max(1);
+    let may_take_long = calls
+        .iter()
+        .any(|call| call.function.may_loop_long || call.function.cost > HEAVY_COST);
+    let rows = if may_take_long {
+        BAND_TEXELS / WORKGROUP_SIDE.pow(2) / across.max(1)
+    } else {
+        down
+    }
+    .max(1);
     let band = |first| {
         let mut uniforms = main.uniforms.clone();
         uniforms[0][3] = first * WORKGROUP_SIDE;
-        Band { uniforms, workgroups: [across, rows.min(down - first), 1] }
+        Band {
+            uniforms,
+            workgroups: [across, rows.min(down - first), 1],
+        }
     };
     let bands = (0..down.max(1)).step_by(rows as usize).map(band).collect();
-    let gathers = main.reads.iter().copied().filter(|value| main.gathered.contains(value)).collect();
-    Pass { shader, reads: main.reads, gathers, nodes, bands }
+    let gathers = main
+        .reads
+        .iter()
+        .copied()
+        .filter(|value| main.gathered.contains(value))
+        .collect();
+    Pass {
+        shader,
+        reads: main.reads,
+        gathers,
+        nodes,
+        bands,
+    }
 }
 
 fn count_lines(text: &str) -> u32 {
@@ -145,20 +193,33 @@ impl Main {
     fn argument(&mut self, argument: &Argument, kind_of: &dyn Fn(ValueId) -> Kind) -> String {
         match *argument {
             Argument::Numbers(words, kind) => {
-                format!("bitcast<{}>({})", type_of(kind), self.uniform(&words[..kind.channels().unwrap_or(1)]))
+                format!(
+                    "bitcast<{}>({})",
+                    type_of(kind),
+                    self.uniform(&words[..kind.channels().unwrap_or(1)])
+                )
             }
             Argument::Seed(seed) => self.uniform(&[seed]),
             Argument::Stops(ref stops) => {
                 let (place, rows) = (self.uniforms.len() as u32, &stops.rows);
-                self.uniforms.extend(rows.iter().map(|row| row.map(f32::to_bits)));
+                self.uniforms
+                    .extend(rows.iter().map(|row| row.map(f32::to_bits)));
                 self.free_lanes = 0;
-                format!("Stops({}, {})", self.uniform(&[place]), self.uniform(&[rows.len() as u32 / 2]))
+                format!(
+                    "Stops({}, {})",
+                    self.uniform(&[place]),
+                    self.uniform(&[rows.len() as u32 / 2])
+                )
             }
             Argument::Uv => "uv".into(),
-            Argument::Texel(value, kind) => convert(&self.value(value, kind_of), kind_of(value), kind),
-            Argument::Lane(value, lane, kind) => {
-                convert(&format!("{}[{lane}]", self.value(value, kind_of)), Kind::Float, kind)
+            Argument::Texel(value, kind) => {
+                convert(&self.value(value, kind_of), kind_of(value), kind)
             }
+            Argument::Lane(value, lane, kind) => convert(
+                &format!("{}[{lane}]", self.value(value, kind_of)),
+                Kind::Float,
+                kind,
+            ),
             Argument::Image(value) => {
                 self.gathered.push(value);
                 format!("tg_read{}", self.read(value))
@@ -171,17 +232,23 @@ impl Main {
             self.uniforms.push([0; 4]);
             self.free_lanes = 4;
         }
-        let (row, lanes) = (self.uniforms.len() - 1, 4 - self.free_lanes..4 - self.free_lanes + words.len());
+        let (row, lanes) = (
+            self.uniforms.len() - 1,
+            4 - self.free_lanes..4 - self.free_lanes + words.len(),
+        );
         self.uniforms[row][lanes.clone()].copy_from_slice(words);
         self.free_lanes -= words.len();
         format!("tg_uniforms[{row}].{}", &"xyzw"[lanes])
     }
 
     fn read(&mut self, value: ValueId) -> usize {
-        self.reads.iter().position(|&read| read == value).unwrap_or_else(|| {
-            self.reads.push(value);
-            self.reads.len() - 1
-        })
+        self.reads
+            .iter()
+            .position(|&read| read == value)
+            .unwrap_or_else(|| {
+                self.reads.push(value);
+                self.reads.len() - 1
+            })
     }
 
     fn value(&mut self, value: ValueId, kind_of: &dyn Fn(ValueId) -> Kind) -> String {

@@ -16,11 +16,22 @@ struct Index {
 static INDEX: LazyLock<Index> = LazyLock::new(|| {
     let tokens = tokenize(PRELUDE).unwrap_or_default();
     let items = items(&tokens);
-    let positions: HashMap<String, usize> = items.iter().map(|item| item.name.to_owned()).zip(0..).collect();
+    let positions: HashMap<String, usize> = items
+        .iter()
+        .map(|item| item.name.to_owned())
+        .zip(0..)
+        .collect();
     let items = (items.iter())
         .map(|item| {
-            let named = item.tokens.iter().filter(|token| token.is_name).filter_map(|token| positions.get(token.text));
-            (&PRELUDE[item.keyword.start..item.tokens[item.tokens.len() - 1].range().end], named.copied().collect())
+            let named = item
+                .tokens
+                .iter()
+                .filter(|token| token.is_name)
+                .filter_map(|token| positions.get(token.text));
+            (
+                &PRELUDE[item.keyword.start..item.tokens[item.tokens.len() - 1].range().end],
+                named.copied().collect(),
+            )
         })
         .collect();
     Index { positions, items }

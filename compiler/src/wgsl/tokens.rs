@@ -19,7 +19,9 @@ impl Token<'_> {
 
 pub(super) fn is_identifier(text: &str) -> bool {
     let mut characters = text.chars();
-    characters.next().is_some_and(|first| first.is_alphabetic() || first == '_')
+    characters
+        .next()
+        .is_some_and(|first| first.is_alphabetic() || first == '_')
         && characters.all(|c| c.is_alphanumeric() || c == '_')
         && text != "_"
         && !text.starts_with("__")
@@ -31,21 +33,31 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<Token<'_>>, Range<usize>> {
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
         let ends_line = |c| matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}');
-        let in_word = |c: char| c.is_alphanumeric() || c == '_' || (first.is_ascii_digit() && c == '.');
+        let in_word =
+            |c: char| c.is_alphanumeric() || c == '_' || (first.is_ascii_digit() && c == '.');
         let length = match first {
             '/' if rest.starts_with("//") => rest.find(ends_line).unwrap_or(rest.len()),
             '/' if rest.starts_with("/*") => block_comment(rest).ok_or(at..at + 2)?,
             // WGSL counts the marks of writing direction as white space too.
-            _ if first.is_whitespace() || matches!(first, '\u{200e}' | '\u{200f}') => first.len_utf8(),
+            _ if first.is_whitespace() || matches!(first, '\u{200e}' | '\u{200f}') => {
+                first.len_utf8()
+            }
             _ => {
-                let length = rest.find(|c| !in_word(c)).unwrap_or(rest.len()).max(first.len_utf8());
+                let length = rest
+                    .find(|c| !in_word(c))
+                    .unwrap_or(rest.len())
+                    .max(first.len_utf8());
                 let word = &rest[..length];
                 let before = tokens.last().map_or("", |token| token.text);
                 in_struct = word == "struct" || (in_struct && word != "}");
                 if let (Some(member), true) = (tokens.last_mut(), in_struct && word == ":") {
                     member.is_name = false;
                 }
-                tokens.push(Token { text: word, start: at, is_name: is_identifier(word) && before != "." });
+                tokens.push(Token {
+                    text: word,
+                    start: at,
+                    is_name: is_identifier(word) && before != ".",
+                });
                 length
             }
         };
@@ -81,7 +93,11 @@ pub(super) fn items<'a>(tokens: &'a [Token<'a>]) -> Vec<Item<'a>> {
     };
     let item = |tokens: &'a [Token<'a>]| {
         let after_address_space = if tokens.get(1)?.text == "<" { 4 } else { 1 };
-        Some(Item { keyword: tokens[0], name: tokens.get(after_address_space)?.text, tokens })
+        Some(Item {
+            keyword: tokens[0],
+            name: tokens.get(after_address_space)?.text,
+            tokens,
+        })
     };
     tokens.split_inclusive(ends).filter_map(item).collect()
 }
@@ -105,21 +121,34 @@ pub(super) fn check_shape(tokens: &[Token]) -> Result<(), Misshapen> {
                 depth += 2;
                 open.push((token, depth));
             }
-            ")" | "]" | "}" => match open.pop().map(|(opener, depth)| ((opener.text, token.text), depth)) {
-                Some((("(", ")") | ("[", "]"), before)) => depth = before - 2 + usize::from(token.text == "]"),
-                Some((("{", "}"), before)) if tokens.get(position + 1).is_some_and(|next| next.text == "else") => {
+            ")" | "]" | "}" => match open
+                .pop()
+                .map(|(opener, depth)| ((opener.text, token.text), depth))
+            {
+                Some((("(", ")") | ("[", "]"), before)) => {
+                    depth = before - 2 + usize::from(token.text == "]")
+                }
+                Some((("{", "}"), before))
+                    if tokens
+                        .get(position + 1)
+                        .is_some_and(|next| next.text == "else") =>
+                {
                     depth = before
                 }
                 Some((("{", "}"), _)) => depth = open.last().map_or(0, |&(_, depth)| depth),
                 _ => return Err(Misshapen::Unbalanced(token.range())),
             },
             "," | ";" => depth = outside,
-            "+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<" | ">" | "!" | "~" | "." => depth += 1,
+            "+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<" | ">" | "!" | "~" | "." => {
+                depth += 1
+            }
             _ => {}
         }
         if depth > MAX_NESTING {
             return Err(Misshapen::TooDeep(token.range()));
         }
     }
-    open.pop().map_or(Ok(()), |(token, _)| Err(Misshapen::Unbalanced(token.range())))
+    open.pop().map_or(Ok(()), |(token, _)| {
+        Err(Misshapen::Unbalanced(token.range()))
+    })
 }

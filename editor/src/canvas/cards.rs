@@ -45,10 +45,18 @@ pub(super) struct Pin {
 
 impl Pin {
     fn new(name: &Name, kind: Option<Kind>) -> Self {
-        Self { name: Some(name.clone()), kind, source: None }
+        Self {
+            name: Some(name.clone()),
+            kind,
+            source: None,
+        }
     }
 
-    const SPARE: Self = Self { name: None, kind: None, source: None };
+    const SPARE: Self = Self {
+        name: None,
+        kind: None,
+        source: None,
+    };
 }
 
 impl Card {
@@ -70,7 +78,11 @@ impl Card {
     }
 
     pub(super) fn id(&self) -> Option<&Name> {
-        if let Role::Node(id) = &self.role { Some(id) } else { None }
+        if let Role::Node(id) = &self.role {
+            Some(id)
+        } else {
+            None
+        }
     }
 
     /// The height of its title and thumbnail.
@@ -80,7 +92,10 @@ impl Card {
 
     pub(super) fn size(&self) -> Vec2 {
         let rows = self.inputs.len().max(self.outputs.len());
-        vec2(WIDTH, self.header_height() + rows as f32 * ROW_HEIGHT + FOOT_HEIGHT)
+        vec2(
+            WIDTH,
+            self.header_height() + rows as f32 * ROW_HEIGHT + FOOT_HEIGHT,
+        )
     }
 
     /// One of its outputs, as a wire names it.
@@ -97,27 +112,52 @@ impl Card {
 pub(super) fn of(workspace: &Workspace) -> Vec<Card> {
     let graph = workspace.graph();
     let mut inputs = Card::new(Role::Inputs, "Inputs", "of this graph");
-    inputs.outputs = graph.inputs.iter().map(|port| Pin::new(&port.name, Some(port.kind))).collect();
+    inputs.outputs = graph
+        .inputs
+        .iter()
+        .map(|port| Pin::new(&port.name, Some(port.kind)))
+        .collect();
     let mut outputs = Card::new(Role::Outputs, "Outputs", "of this graph");
-    outputs.inputs = graph.outputs.keys().map(|name| Pin::new(name, None)).collect();
-    outputs.inputs.extend(workspace.is_editable().then_some(Pin::SPARE));
-    let nodes = graph.nodes.iter().map(|(id, node)| of_node(workspace, id, node));
+    outputs.inputs = graph
+        .outputs
+        .keys()
+        .map(|name| Pin::new(name, None))
+        .collect();
+    outputs
+        .inputs
+        .extend(workspace.is_editable().then_some(Pin::SPARE));
+    let nodes = graph
+        .nodes
+        .iter()
+        .map(|(id, node)| of_node(workspace, id, node));
     let mut cards: Vec<Card> = [inputs].into_iter().chain(nodes).chain([outputs]).collect();
 
-    let wires = graph.nodes.values().map(|node| &node.wires).chain([&graph.outputs]);
+    let wires = graph
+        .nodes
+        .values()
+        .map(|node| &node.wires)
+        .chain([&graph.outputs]);
     for (to, wires) in (1..).zip(wires) {
         for (port, source) in wires {
             let (from, output) = match Endpoint::parse(source) {
                 Endpoint::Input(name) => (Some(0), Some(name)),
-                Endpoint::Node(id, output) => (graph.nodes.get_index_of(id).map(|index| index + 1), output),
+                Endpoint::Node(id, output) => {
+                    (graph.nodes.get_index_of(id).map(|index| index + 1), output)
+                }
             };
             let Some(from) = from else { continue };
-            let position = |pins: &[Pin], name: &str| pins.iter().position(|pin| pin.name.as_deref() == Some(name));
+            let position = |pins: &[Pin], name: &str| {
+                pins.iter()
+                    .position(|pin| pin.name.as_deref() == Some(name))
+            };
             // A node of an unknown type has the outputs that wires ask of it.
-            let found = output
-                .map_or((!cards[from].outputs.is_empty()).then_some(0), |name| position(&cards[from].outputs, name));
+            let found = output.map_or((!cards[from].outputs.is_empty()).then_some(0), |name| {
+                position(&cards[from].outputs, name)
+            });
             let output = found.unwrap_or_else(|| {
-                cards[from].outputs.push(Pin::new(&output.unwrap_or("out").into(), None));
+                cards[from]
+                    .outputs
+                    .push(Pin::new(&output.unwrap_or("out").into(), None));
                 cards[from].outputs.len() - 1
             });
             if let Some(input) = position(&cards[to].inputs, port) {
@@ -135,7 +175,10 @@ pub(super) fn of(workspace: &Workspace) -> Vec<Card> {
             .for_each(|id| faults.entry(id).or_default().push(fault.clone()));
     }
     for card in &mut cards {
-        card.faults = card.id().and_then(|id| faults.remove(id.as_str())).unwrap_or_default();
+        card.faults = card
+            .id()
+            .and_then(|id| faults.remove(id.as_str()))
+            .unwrap_or_default();
     }
     cards
 }
@@ -144,15 +187,22 @@ fn of_node(workspace: &Workspace, id: &Name, node: &Node) -> Card {
     let mut card = Card::new(Role::Node(id.clone()), id, &node.type_name);
     let view = workspace.compiled.node(&workspace.path_to(id));
     let node_type = view.as_ref().and_then(|view| view.node_type.as_ref());
-    let ports = node_type.map(|node_type| texgraph::ports_of(node_type, node)).unwrap_or_default();
+    let ports = node_type
+        .map(|node_type| texgraph::ports_of(node_type, node))
+        .unwrap_or_default();
     card.is_instance = matches!(node_type, Some(NodeType::Graph(_)));
     card.is_bypassed = node.bypass;
     card.colour = theme::of_type(workspace.file(), &node.type_name);
-    let is_unfed_name =
-        |port: &Port| node_type.is_some_and(|known| known.inputs().iter().all(|own| own.name != port.name));
-    for port in ports.iter().filter(|port| port.kind != Kind::Text || node.wires.contains_key(&port.name)) {
+    let is_unfed_name = |port: &Port| {
+        node_type.is_some_and(|known| known.inputs().iter().all(|own| own.name != port.name))
+    };
+    for port in ports
+        .iter()
+        .filter(|port| port.kind != Kind::Text || node.wires.contains_key(&port.name))
+    {
         // Most ports are set in the inspector. A pin for each would bury those that want an image.
-        let is_set = node.values.contains_key(&port.name) || !workspace.session.keys_of(node, port).is_empty();
+        let is_set = node.values.contains_key(&port.name)
+            || !workspace.session.keys_of(node, port).is_empty();
         let wants_image = !port.needs_constant()
             && !is_set
             && (port.name == "in"
@@ -165,16 +215,26 @@ fn of_node(workspace: &Workspace, id: &Name, node: &Node) -> Card {
             false => card.other_ports.push(port.name.clone()),
         }
     }
-    let strays = node.wires.keys().filter(|wire| ports.iter().all(|port| port.name != **wire));
+    let strays = node
+        .wires
+        .keys()
+        .filter(|wire| ports.iter().all(|port| port.name != **wire));
     card.inputs.extend(strays.map(|wire| Pin::new(wire, None)));
     if card.is_instance && !node.wires.contains_key("*") {
         card.other_ports.push("*".into());
     }
-    card.inputs.extend((!card.other_ports.is_empty() && workspace.is_editable()).then_some(Pin::SPARE));
+    card.inputs
+        .extend((!card.other_ports.is_empty() && workspace.is_editable()).then_some(Pin::SPARE));
     let outputs: &[(Name, PortView)] = view.as_ref().map_or(&[], |view| &view.outputs);
-    card.outputs = outputs.iter().map(|(name, view)| Pin::new(name, view.kind)).collect();
+    card.outputs = outputs
+        .iter()
+        .map(|(name, view)| Pin::new(name, view.kind))
+        .collect();
     card.constant = outputs.first().and_then(|(_, view)| view.value.clone());
-    card.is_broken = workspace.compiled.key(&texgraph::Target::node(workspace.path_to(id))).is_none();
+    card.is_broken = workspace
+        .compiled
+        .key(&texgraph::Target::node(workspace.path_to(id)))
+        .is_none();
     card
 }
 

@@ -15,31 +15,64 @@ impl Canvas {
             return;
         }
         (self.built_for, self.cards) = (current, cards::of(workspace));
-        let (graph, places) = (workspace.graph(), self.places.entry(workspace.scope()).or_default());
-        let written = |role: &Role| if let Role::Node(id) = role { graph.nodes[id].at.map(Pos2::from) } else { None };
-        let mut corners: Vec<_> =
-            self.cards.iter().map(|card| written(&card.role).or(places.get(&card.role).copied())).collect();
+        let (graph, places) = (
+            workspace.graph(),
+            self.places.entry(workspace.scope()).or_default(),
+        );
+        let written = |role: &Role| {
+            if let Role::Node(id) = role {
+                graph.nodes[id].at.map(Pos2::from)
+            } else {
+                None
+            }
+        };
+        let mut corners: Vec<_> = self
+            .cards
+            .iter()
+            .map(|card| written(&card.role).or(places.get(&card.role).copied()))
+            .collect();
         let bounds = |corners: &[Option<Pos2>]| {
-            let nodes = self.cards.iter().zip(corners).filter(|(card, _)| card.id().is_some());
-            let areas = nodes.filter_map(|(card, corner)| Some(Rect::from_min_size((*corner)?, card.size())));
+            let nodes = self
+                .cards
+                .iter()
+                .zip(corners)
+                .filter(|(card, _)| card.id().is_some());
+            let areas = nodes
+                .filter_map(|(card, corner)| Some(Rect::from_min_size((*corner)?, card.size())));
             areas.reduce(Rect::union)
         };
         let last = self.cards.len() - 1;
         let homeless: Vec<usize> = (1..last).filter(|&card| corners[card].is_none()).collect();
         let laid_out = self::lay_out(&self.cards, &homeless);
-        let top = laid_out.iter().map(|corner| corner.y).fold(f32::INFINITY, f32::min);
-        let origin = bounds(&corners).map_or(Vec2::ZERO, |placed| vec2(placed.left(), placed.bottom() + 60.0 - top));
+        let top = laid_out
+            .iter()
+            .map(|corner| corner.y)
+            .fold(f32::INFINITY, f32::min);
+        let origin = bounds(&corners).map_or(Vec2::ZERO, |placed| {
+            vec2(placed.left(), placed.bottom() + 60.0 - top)
+        });
         for (&card, corner) in homeless.iter().zip(laid_out) {
             corners[card] = Some(corner + origin);
             places.insert(self.cards[card].role.clone(), corner + origin);
         }
         // Until they are dragged, the inputs and the outputs flank the nodes.
-        let nodes = bounds(&corners).unwrap_or(Rect::from_min_size(Pos2::ZERO, vec2(COLUMN_PITCH * 2.0, 0.0)));
-        for (card, x) in [(0, nodes.left() - COLUMN_PITCH), (last, nodes.right() + COLUMN_PITCH - WIDTH)] {
-            corners[card].get_or_insert(pos2(x, (nodes.center().y - self.cards[card].size().y / 2.0).round()));
+        let nodes = bounds(&corners).unwrap_or(Rect::from_min_size(
+            Pos2::ZERO,
+            vec2(COLUMN_PITCH * 2.0, 0.0),
+        ));
+        for (card, x) in [
+            (0, nodes.left() - COLUMN_PITCH),
+            (last, nodes.right() + COLUMN_PITCH - WIDTH),
+        ] {
+            corners[card].get_or_insert(pos2(
+                x,
+                (nodes.center().y - self.cards[card].size().y / 2.0).round(),
+            ));
         }
         let areas = self.cards.iter().zip(corners.into_iter().flatten());
-        self.areas = areas.map(|(card, corner)| Rect::from_min_size(corner, card.size())).collect();
+        self.areas = areas
+            .map(|(card, corner)| Rect::from_min_size(corner, card.size()))
+            .collect();
     }
 
     /// Writes every node's place into the graph, so that the file opens as it looks now.
@@ -73,9 +106,16 @@ impl Canvas {
 
     /// Under the pointer, or else in the middle of the view, clear of any card whose corner is there.
     pub(crate) fn place_for_new_nodes(&self) -> Pos2 {
-        let mut place = self.pointer.unwrap_or(self.middle - vec2(WIDTH / 2.0, WIDTH)).round();
+        let mut place = self
+            .pointer
+            .unwrap_or(self.middle - vec2(WIDTH / 2.0, WIDTH))
+            .round();
         for _ in 0..32 {
-            if self.areas.iter().any(|area| area.min.distance(place) < 20.0) {
+            if self
+                .areas
+                .iter()
+                .any(|area| area.min.distance(place) < 20.0)
+            {
                 place += Vec2::splat(40.0);
             }
         }
@@ -83,7 +123,13 @@ impl Canvas {
     }
 
     /// Adds a node, and joins it to a loose wire by the first of its ports that fits.
-    pub(crate) fn add_node(&mut self, workspace: &mut Workspace, type_name: &str, at: Pos2, wire: Option<Loose>) {
+    pub(crate) fn add_node(
+        &mut self,
+        workspace: &mut Workspace,
+        type_name: &str,
+        at: Pos2,
+        wire: Option<Loose>,
+    ) {
         self.refresh(workspace);
         workspace.is_dragging = false;
         let added = workspace.adjust(|edit| {
@@ -95,11 +141,17 @@ impl Canvas {
         let Some(id) = added else { return };
         workspace.selection = vec![id.clone()];
         self.refresh(workspace);
-        let Some(card) = self.cards.iter().find(|card| card.id() == Some(&id)) else { return };
+        let Some(card) = self.cards.iter().find(|card| card.id() == Some(&id)) else {
+            return;
+        };
         let mut candidates: Vec<(String, Name, Name)> = Vec::new();
         match wire {
             Some(Loose::From(source)) => {
-                let ports = card.inputs.iter().filter_map(|pin| pin.name.as_ref()).chain(&card.other_ports);
+                let ports = card
+                    .inputs
+                    .iter()
+                    .filter_map(|pin| pin.name.as_ref())
+                    .chain(&card.other_ports);
                 candidates.extend(ports.map(|port| (source.clone(), id.clone(), port.clone())));
             }
             Some(Loose::To(node, port)) => {
@@ -108,8 +160,9 @@ impl Canvas {
             }
             None => {}
         }
-        if let Some((source, node, port)) =
-            candidates.iter().find(|(source, node, port)| workspace.check_wire(source, node, port).is_ok())
+        if let Some((source, node, port)) = candidates
+            .iter()
+            .find(|(source, node, port)| workspace.check_wire(source, node, port).is_ok())
         {
             workspace.adjust(|edit| edit.connect(source, node, port));
         }
@@ -120,8 +173,10 @@ impl Canvas {
     pub(crate) fn copy(&mut self, workspace: &mut Workspace) -> String {
         self.refresh(workspace);
         let (scope, mut placed) = (workspace.scope(), workspace.document.clone());
-        let written = placed
-            .edit(&mut workspace.session, |edit| edit.enter(scope.subgraph()).map(|edit| self.write_places(edit)));
+        let written = placed.edit(&mut workspace.session, |edit| {
+            edit.enter(scope.subgraph())
+                .map(|edit| self.write_places(edit))
+        });
         workspace.report(written);
         placed.copy(scope.subgraph(), &workspace.selection)
     }
@@ -134,7 +189,11 @@ impl Canvas {
             let ids = edit.paste(text)?;
             let in_a_row = |index: usize| pos2(index as f32 * COLUMN_PITCH, 0.0);
             let corner = |(index, id)| {
-                edit.graph().nodes.get::<Name>(id).and_then(|node| node.at).map_or(in_a_row(index), Pos2::from)
+                edit.graph()
+                    .nodes
+                    .get::<Name>(id)
+                    .and_then(|node| node.at)
+                    .map_or(in_a_row(index), Pos2::from)
             };
             let corners: Vec<Pos2> = ids.iter().enumerate().map(corner).collect();
             let shift = at.map_or(Vec2::splat(48.0), |at| at - Rect::from_points(&corners).min);
@@ -151,16 +210,27 @@ impl Canvas {
         let selection = workspace.selection.clone();
         let middle = self.bounds_of(&selection).center() - vec2(WIDTH / 2.0, WIDTH);
         if let Some(id) = workspace.change(|edit| edit.group(&selection, name)) {
-            self.places.entry(workspace.scope()).or_default().insert(Role::Node(id.clone()), middle.round());
+            self.places
+                .entry(workspace.scope())
+                .or_default()
+                .insert(Role::Node(id.clone()), middle.round());
             workspace.selection = vec![id];
         }
     }
 
     /// The area of some nodes, or of every card if there are none.
     pub(super) fn bounds_of(&self, nodes: &[Name]) -> Rect {
-        let is_wanted = |card: &cards::Card| nodes.is_empty() || card.id().is_some_and(|id| nodes.contains(id));
-        let areas = self.cards.iter().zip(&self.areas).filter(|(card, _)| is_wanted(card));
-        areas.map(|(_, area)| *area).reduce(Rect::union).unwrap_or(Rect::ZERO)
+        let is_wanted =
+            |card: &cards::Card| nodes.is_empty() || card.id().is_some_and(|id| nodes.contains(id));
+        let areas = self
+            .cards
+            .iter()
+            .zip(&self.areas)
+            .filter(|(card, _)| is_wanted(card));
+        areas
+            .map(|(_, area)| *area)
+            .reduce(Rect::union)
+            .unwrap_or(Rect::ZERO)
     }
 }
 
@@ -168,8 +238,17 @@ impl Canvas {
 fn lay_out(cards: &[cards::Card], chosen: &[usize]) -> Vec<Pos2> {
     let mut wires = Vec::new();
     for (to, &card) in chosen.iter().enumerate() {
-        let sources = cards[card].inputs.iter().filter_map(|pin| chosen.binary_search(&pin.source?.0).ok());
+        let sources = cards[card]
+            .inputs
+            .iter()
+            .filter_map(|pin| chosen.binary_search(&pin.source?.0).ok());
         wires.extend(sources.map(|from| (from, to)));
     }
-    arrange(&chosen.iter().map(|&card| cards[card].size().y).collect::<Vec<_>>(), &wires)
+    arrange(
+        &chosen
+            .iter()
+            .map(|&card| cards[card].size().y)
+            .collect::<Vec<_>>(),
+        &wires,
+    )
 }

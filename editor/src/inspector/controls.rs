@@ -3,7 +3,8 @@
 use super::ramps;
 use crate::theme;
 use egui::{
-    Align, ComboBox, Key, KeyboardShortcut, Label, Layout, Modifiers, RichText, Slider, TextEdit, TextStyle, Ui, vec2,
+    Align, ComboBox, Key, KeyboardShortcut, Label, Layout, Modifiers, RichText, Slider, TextEdit,
+    TextStyle, Ui, vec2,
 };
 use texgraph::{Kind, Port, Ron, Unit, Value};
 
@@ -21,15 +22,24 @@ pub(super) enum Change {
 }
 
 /// A row with a label, some controls, and a last widget at its right edge.
-pub(super) fn row<T>(ui: &mut Ui, label: RichText, doc: &str, controls: impl FnOnce(&mut Ui) -> T) -> T {
+pub(super) fn row<T>(
+    ui: &mut Ui,
+    label: RichText,
+    doc: &str,
+    controls: impl FnOnce(&mut Ui) -> T,
+) -> T {
     let row = ui.horizontal_top(|ui| {
-        ui.allocate_ui_with_layout(vec2(LABEL_WIDTH, 19.0), Layout::left_to_right(Align::Center), |ui| {
-            ui.set_min_width(LABEL_WIDTH);
-            let label = ui.add(Label::new(label).truncate());
-            if !doc.is_empty() {
-                label.on_hover_text(doc);
-            }
-        });
+        ui.allocate_ui_with_layout(
+            vec2(LABEL_WIDTH, 19.0),
+            Layout::left_to_right(Align::Center),
+            |ui| {
+                ui.set_min_width(LABEL_WIDTH);
+                let label = ui.add(Label::new(label).truncate());
+                if !doc.is_empty() {
+                    label.on_hover_text(doc);
+                }
+            },
+        );
         controls(ui)
     });
     row.inner
@@ -55,12 +65,20 @@ pub(super) struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub(super) fn new(name: &'a str, text: &'a str) -> Self {
-        Self { name, text, is_formula: false }
+        Self {
+            name,
+            text,
+            is_formula: false,
+        }
     }
 
     /// One that wraps, and in which Shift+Enter starts a line.
     pub(super) fn formula(name: &'a str, text: &'a str) -> Self {
-        Self { name, text, is_formula: true }
+        Self {
+            name,
+            text,
+            is_formula: true,
+        }
     }
 
     pub(super) fn show(self, ui: &mut Ui) -> Option<String> {
@@ -81,9 +99,15 @@ impl<'a> Field<'a> {
             false => TextEdit::singleline(&mut text),
         };
         let mut output = editor.id(id).desired_width(f32::INFINITY).show(ui);
-        let response = theme::named(output.response.response.clone(), &format!("{} field", self.name));
+        let response = theme::named(
+            output.response.response.clone(),
+            &format!("{} field", self.name),
+        );
         if response.gained_focus() && !self.is_formula {
-            output.state.cursor.set_char_range(Some(egui::text::CCursorRange::select_all(&output.galley)));
+            output
+                .state
+                .cursor
+                .set_char_range(Some(egui::text::CCursorRange::select_all(&output.galley)));
             output.state.store(ui.ctx(), id);
         }
         if is_entered {
@@ -109,8 +133,14 @@ pub(super) fn as_typed(port: &Port, value: &Value) -> String {
             match (written.as_text(), value.channels()) {
                 (Some(text), _) => text.into(),
                 (None, []) => written.to_string(),
-                (None, _) if port.kind == Kind::Any && value.kind() == Kind::Color => written.to_string(),
-                (None, channels) => channels.iter().map(f32::to_string).collect::<Vec<_>>().join(", "),
+                (None, _) if port.kind == Kind::Any && value.kind() == Kind::Color => {
+                    written.to_string()
+                }
+                (None, channels) => channels
+                    .iter()
+                    .map(f32::to_string)
+                    .collect::<Vec<_>>()
+                    .join(", "),
             }
         }
     }
@@ -121,29 +151,38 @@ pub(super) fn value(ui: &mut Ui, port: &Port, value: &Value) -> Option<Change> {
     let field = |ui: &mut Ui| Field::new(name, &text).show(ui).map(Change::Typed);
     let moved = |value: Value| Change::Moved(port.write(&value));
     // A field that is being typed in takes the whole row, since it may be given an expression.
-    let beside_field = |ui: &mut Ui, width: f32, control: &mut dyn FnMut(&mut Ui, f32) -> Option<Change>| {
-        let row = ui.horizontal(|ui| {
-            let is_typing = ui.memory(|memory| memory.has_focus(ui.id().with(("field", name))));
-            let room = ui.available_width() - width - ui.spacing().item_spacing.x;
-            let change = if is_typing { None } else { control(ui, room) };
-            field(ui).or(change)
-        });
-        row.inner
-    };
+    let beside_field =
+        |ui: &mut Ui, width: f32, control: &mut dyn FnMut(&mut Ui, f32) -> Option<Change>| {
+            let row = ui.horizontal(|ui| {
+                let is_typing = ui.memory(|memory| memory.has_focus(ui.id().with(("field", name))));
+                let room = ui.available_width() - width - ui.spacing().item_spacing.x;
+                let change = if is_typing { None } else { control(ui, room) };
+                field(ui).or(change)
+            });
+            row.inner
+        };
     match value {
         &Value::Float(number) => beside_field(ui, FIELD_WIDTH, &mut |ui, room| {
-            slider(ui, port, name, 0, number.into(), room).map(|number| moved(Value::Float(number as f32)))
+            slider(ui, port, name, 0, number.into(), room)
+                .map(|number| moved(Value::Float(number as f32)))
         }),
         &Value::Int(number) => beside_field(ui, FIELD_WIDTH, &mut |ui, room| {
-            slider(ui, port, name, 0, number as f64, room).map(|number| moved(Value::Int(number as i64)))
+            slider(ui, port, name, 0, number as f64, room)
+                .map(|number| moved(Value::Int(number as i64)))
         }),
         Value::Vec2(_) | Value::Vec3(_) | Value::Vec4(_) => {
             let (mut change, mut channels) = (field(ui), value.channels().to_vec());
-            for (index, axis) in ["x", "y", "z", "w"].into_iter().enumerate().take(channels.len()) {
+            for (index, axis) in ["x", "y", "z", "w"]
+                .into_iter()
+                .enumerate()
+                .take(channels.len())
+            {
                 ui.horizontal(|ui| {
                     ui.label(RichText::new(axis).monospace().weak());
                     let (name, room) = (format!("{name} {axis}"), ui.available_width());
-                    if let Some(number) = slider(ui, port, &name, index, channels[index].into(), room) {
+                    if let Some(number) =
+                        slider(ui, port, &name, index, channels[index].into(), room)
+                    {
                         channels[index] = number as f32;
                         change = Value::from_numbers(&channels).map(moved);
                     }
@@ -162,8 +201,10 @@ pub(super) fn value(ui: &mut Ui, port: &Port, value: &Value) -> Option<Change> {
         }),
         &Value::Choice(index) => {
             let mut chosen = index;
-            let menu =
-                ComboBox::from_id_salt("choice").width(ui.available_width()).selected_text(&text).show_ui(ui, |ui| {
+            let menu = ComboBox::from_id_salt("choice")
+                .width(ui.available_width())
+                .selected_text(&text)
+                .show_ui(ui, |ui| {
                     for (index, option) in (0..).zip(&port.options) {
                         ui.selectable_value(&mut chosen, index, option.as_str());
                     }
@@ -171,27 +212,47 @@ pub(super) fn value(ui: &mut Ui, port: &Port, value: &Value) -> Option<Change> {
             theme::named(menu.response, name);
             (chosen != index).then(|| moved(Value::Choice(chosen)))
         }
-        Value::Gradient(stops) => ramps::gradient(ui, name, stops).map(|stops| moved(Value::Gradient(stops.into()))),
-        Value::Curve(points) => ramps::curve(ui, name, points).map(|points| moved(Value::Curve(points.into()))),
+        Value::Gradient(stops) => {
+            ramps::gradient(ui, name, stops).map(|stops| moved(Value::Gradient(stops.into())))
+        }
+        Value::Curve(points) => {
+            ramps::curve(ui, name, points).map(|points| moved(Value::Curve(points.into())))
+        }
         _ => field(ui),
     }
 }
 
-fn slider(ui: &mut Ui, port: &Port, name: &str, channel: usize, before: f64, width: f32) -> Option<f64> {
+fn slider(
+    ui: &mut Ui,
+    port: &Port,
+    name: &str,
+    channel: usize,
+    before: f64,
+    width: f32,
+) -> Option<f64> {
     let [low, high] = range(port, channel).map(f64::from);
     let mut number = before;
     ui.spacing_mut().slider_width = width;
-    let slider = Slider::new(&mut number, low..=high).show_value(false).clamping(egui::SliderClamping::Never);
+    let slider = Slider::new(&mut number, low..=high)
+        .show_value(false)
+        .clamping(egui::SliderClamping::Never);
     let response = theme::named(ui.add(slider), &format!("{name} slider"));
     // Rounding to about a thousandth of the range keeps the file readable.
-    let step = if port.kind == Kind::Int { 1.0 } else { 10_f64.powf((high - low).log10().floor() - 3.0) };
-    Some(((number / step).round() * step).clamp(low, high)).filter(|&number| response.changed() && number != before)
+    let step = if port.kind == Kind::Int {
+        1.0
+    } else {
+        10_f64.powf((high - low).log10().floor() - 3.0)
+    };
+    Some(((number / step).round() * step).clamp(low, high))
+        .filter(|&number| response.changed() && number != before)
 }
 
 /// What a slider covers. It never depends on the value, or a drag would move its own ends.
 fn range(port: &Port, channel: usize) -> [f32; 2] {
     let part = |value: &Option<Value>| {
-        value.as_ref().and_then(|value| value.channels().get(channel).copied().or(value.as_number()))
+        value
+            .as_ref()
+            .and_then(|value| value.channels().get(channel).copied().or(value.as_number()))
     };
     let (usual_low, usual_high) = match (port.unit, port.kind) {
         (Some(Unit::Angle), _) => (-180.0, 180.0),
@@ -200,22 +261,44 @@ fn range(port: &Port, channel: usize) -> [f32; 2] {
         _ => (0.0, 1.0),
     };
     let default = part(&port.default).unwrap_or(0.0);
-    let low = part(&port.min).unwrap_or(if default < usual_low { default * 2.0 } else { usual_low });
-    let high = part(&port.max).unwrap_or(if default > usual_high { default * 4.0 } else { usual_high });
+    let low = part(&port.min).unwrap_or(if default < usual_low {
+        default * 2.0
+    } else {
+        usual_low
+    });
+    let high = part(&port.max).unwrap_or(if default > usual_high {
+        default * 4.0
+    } else {
+        usual_high
+    });
     let [low, high] = port.slider.unwrap_or([low, high]);
-    if low < high { [low, high] } else { [low, low + low.abs().max(1.0)] }
+    if low < high {
+        [low, high]
+    } else {
+        [low, low + low.abs().max(1.0)]
+    }
 }
 
 /// A linear colour as the bytes of sRGB.
 pub(super) fn to_srgb([red, green, blue, alpha]: [f32; 4]) -> [u8; 4] {
     let [red, green, blue] = [red, green, blue].map(egui::ecolor::gamma_u8_from_linear_f32);
-    [red, green, blue, egui::ecolor::linear_u8_from_linear_f32(alpha)]
+    [
+        red,
+        green,
+        blue,
+        egui::ecolor::linear_u8_from_linear_f32(alpha),
+    ]
 }
 
 /// The nearest colour that a file can write in hexadecimal.
 pub(super) fn from_srgb(bytes: [u8; 4]) -> Option<[f32; 4]> {
     let hexadecimal = format!("#{:08x}", u32::from_be_bytes(bytes));
-    Port::new("", Kind::Color).read(&hexadecimal.as_str().into()).ok()?.channels().try_into().ok()
+    Port::new("", Kind::Color)
+        .read(&hexadecimal.as_str().into())
+        .ok()?
+        .channels()
+        .try_into()
+        .ok()
 }
 
 /// A swatch that opens a picker.
@@ -226,8 +309,13 @@ pub(super) fn colour(ui: &mut Ui, name: &str, linear: [f32; 4]) -> Option<[f32; 
     let mut picked = remembered
         .filter(|picked| picked.to_srgba_unmultiplied() == before)
         .unwrap_or_else(|| egui::ecolor::Hsva::from_srgba_unmultiplied(before));
-    let response = egui::color_picker::color_edit_button_hsva(ui, &mut picked, egui::color_picker::Alpha::OnlyBlend);
+    let response = egui::color_picker::color_edit_button_hsva(
+        ui,
+        &mut picked,
+        egui::color_picker::Alpha::OnlyBlend,
+    );
     ui.data_mut(|data| data.insert_temp(id, picked));
     let after = picked.to_srgba_unmultiplied();
-    from_srgb(after).filter(|_| theme::named(response, &format!("{name} colour")).changed() && after != before)
+    from_srgb(after)
+        .filter(|_| theme::named(response, &format!("{name} colour")).changed() && after != before)
 }

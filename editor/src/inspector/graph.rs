@@ -17,7 +17,14 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace) {
         let mut group = None;
         for port in &graph.inputs {
             if group.replace(&port.group) != Some(&port.group) {
-                theme::section(ui, if port.group.is_empty() { "Inputs" } else { &port.group });
+                theme::section(
+                    ui,
+                    if port.group.is_empty() {
+                        "Inputs"
+                    } else {
+                        &port.group
+                    },
+                );
             }
             ui.push_id(port.name.as_str(), |ui| show_input(ui, workspace, port));
         }
@@ -32,7 +39,9 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace) {
         theme::section(ui, "Outputs");
         for (name, source) in &graph.outputs {
             row(ui, RichText::new(source.as_str()).weak(), "", |ui| {
-                if let Some(new_name) = middle(ui, |ui| Field::new(&format!("output {name}"), name).show(ui)) {
+                if let Some(new_name) = middle(ui, |ui| {
+                    Field::new(&format!("output {name}"), name).show(ui)
+                }) {
                     workspace.change(|edit| edit.rename_output(name, new_name.trim()));
                 }
                 if ui.button("×").on_hover_text("Remove").clicked() {
@@ -42,11 +51,18 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace) {
         }
         if workspace.instance.is_empty() {
             theme::section(ui, "Graph");
-            if let Some(text) = labelled_field(ui, "size", &format!("{} x {}", graph.size[0], graph.size[1])) {
+            if let Some(text) = labelled_field(
+                ui,
+                "size",
+                &format!("{} x {}", graph.size[0], graph.size[1]),
+            ) {
                 workspace.change(|edit| read_size(&text).map(|size| edit.graph_mut().size = size));
             }
             if let Some(text) = labelled_field(ui, "seed", &graph.seed.to_string()) {
-                let seed = text.trim().parse().map_err(|_| refusal(format!("`{text}` is not a whole number")));
+                let seed = text
+                    .trim()
+                    .parse()
+                    .map_err(|_| refusal(format!("`{text}` is not a whole number")));
                 workspace.change(|edit| seed.map(|seed| edit.graph_mut().seed = seed));
             }
         }
@@ -58,16 +74,22 @@ fn refusal(message: String) -> Diagnostic {
 }
 
 fn read_size(text: &str) -> Result<[u32; 2], Diagnostic> {
-    let sides: Result<Vec<u32>, _> = text.split(['x', '×', ',']).map(|side| side.trim().parse()).collect();
+    let sides: Result<Vec<u32>, _> = text
+        .split(['x', '×', ','])
+        .map(|side| side.trim().parse())
+        .collect();
     match sides.as_deref() {
         Ok(&[side]) if side > 0 => Ok([side; 2]),
         Ok(&[width, height]) if width > 0 && height > 0 => Ok([width, height]),
-        _ => Err(refusal(format!("`{text}` is not a size")).with_help("write one such as `1024` or `2048 x 512`")),
+        _ => Err(refusal(format!("`{text}` is not a size"))
+            .with_help("write one such as `1024` or `2048 x 512`")),
     }
 }
 
 fn labelled_field(ui: &mut Ui, name: &str, text: &str) -> Option<String> {
-    row(ui, RichText::new(name).weak(), "", |ui| middle(ui, |ui| Field::new(name, text).show(ui)))
+    row(ui, RichText::new(name).weak(), "", |ui| {
+        middle(ui, |ui| Field::new(name, text).show(ui))
+    })
 }
 
 fn show_input(ui: &mut Ui, workspace: &mut Workspace, port: &Port) {
@@ -79,40 +101,71 @@ fn show_input(ui: &mut Ui, workspace: &mut Workspace, port: &Port) {
             true => drop(ui.horizontal(|ui| ui.label(setting(workspace, port)))),
             false => show_default(ui, workspace, port),
         });
-        theme::named(ui.toggle_value(&mut is_open, "…"), &format!("{} details", port.name));
+        theme::named(
+            ui.toggle_value(&mut is_open, "…"),
+            &format!("{} details", port.name),
+        );
     });
     ui.data_mut(|data| data.insert_temp(memory, is_open));
     if is_open {
-        egui::Frame::new().fill(theme::CANVAS).inner_margin(6).corner_radius(3).show(ui, |ui| {
-            if is_instance {
-                row(ui, RichText::new("default").weak(), "", |ui| middle(ui, |ui| show_default(ui, workspace, port)));
-            }
-            show_details(ui, workspace, port);
-        });
+        egui::Frame::new()
+            .fill(theme::CANVAS)
+            .inner_margin(6)
+            .corner_radius(3)
+            .show(ui, |ui| {
+                if is_instance {
+                    row(ui, RichText::new("default").weak(), "", |ui| {
+                        middle(ui, |ui| show_default(ui, workspace, port))
+                    });
+                }
+                show_details(ui, workspace, port);
+            });
     }
 }
 
 /// What an input comes to in the instance on the canvas.
 fn setting(workspace: &Workspace, port: &Port) -> RichText {
-    let inputs = workspace.compiled.node(&workspace.instance).map(|view| view.inputs).unwrap_or_default();
-    let view = inputs.into_iter().find(|(own, _)| own.name == port.name).map(|(_, view)| (view.value, view.kind));
+    let inputs = workspace
+        .compiled
+        .node(&workspace.instance)
+        .map(|view| view.inputs)
+        .unwrap_or_default();
+    let view = inputs
+        .into_iter()
+        .find(|(own, _)| own.name == port.name)
+        .map(|(_, view)| (view.value, view.kind));
     match view.unwrap_or_default() {
-        (Some(value @ Value::Choice(_)), _) => RichText::new(controls::as_typed(port, &value)).monospace(),
+        (Some(value @ Value::Choice(_)), _) => {
+            RichText::new(controls::as_typed(port, &value)).monospace()
+        }
         (Some(value), _) => RichText::new(theme::brief(&value)).monospace(),
-        (None, Some(kind)) => RichText::new(format!("a {kind} image")).color(theme::of_kind(Some(kind))),
+        (None, Some(kind)) => {
+            RichText::new(format!("a {kind} image")).color(theme::of_kind(Some(kind)))
+        }
         (None, None) => RichText::new("unknown").weak(),
     }
 }
 
-fn change_input(edit: &mut Edit, name: &str, change: impl FnOnce(&mut Port)) -> Result<(), Diagnostic> {
-    let port = edit.graph_mut().inputs.iter_mut().find(|port| port.name == name);
-    port.map(change).ok_or_else(|| refusal(format!("there is no input `{name}`")))
+fn change_input(
+    edit: &mut Edit,
+    name: &str,
+    change: impl FnOnce(&mut Port),
+) -> Result<(), Diagnostic> {
+    let port = edit
+        .graph_mut()
+        .inputs
+        .iter_mut()
+        .find(|port| port.name == name);
+    port.map(change)
+        .ok_or_else(|| refusal(format!("there is no input `{name}`")))
 }
 
 fn show_default(ui: &mut Ui, workspace: &mut Workspace, port: &Port) {
     let set = |edit: &mut Edit, written: Ron| {
         let value = port.clamp(port.read(&written)?).0;
-        change_input(edit, &port.name, |port| (port.default, port.defaults_to_uv) = (Some(value), false))
+        change_input(edit, &port.name, |port| {
+            (port.default, port.defaults_to_uv) = (Some(value), false)
+        })
     };
     let change = match port.defaults_to_uv {
         true => Field::new(&port.name, "uv").show(ui).map(Change::Typed),
@@ -121,9 +174,13 @@ fn show_default(ui: &mut Ui, workspace: &mut Workspace, port: &Port) {
     match change {
         Some(Change::Moved(value)) => drop(workspace.adjust(|edit| set(edit, value))),
         Some(Change::Typed(text)) if text.starts_with('=') && port.kind != Kind::Text => {
-            workspace.complain("An input's default is a plain value. Expressions go on the ports of nodes.".into());
+            workspace.complain(
+                "An input's default is a plain value. Expressions go on the ports of nodes.".into(),
+            );
         }
-        Some(Change::Typed(text)) => drop(workspace.change(|edit| set(edit, Ron::from_typed(&text, port.kind)))),
+        Some(Change::Typed(text)) => {
+            drop(workspace.change(|edit| set(edit, Ron::from_typed(&text, port.kind))))
+        }
         None => {}
     }
 }
@@ -135,12 +192,24 @@ fn show_details(ui: &mut Ui, workspace: &mut Workspace, port: &Port) {
     }
     if port.kind.channels().is_some() || port.kind == Kind::Int {
         for (label, bound) in [("min", &port.min), ("max", &port.max)] {
-            let shown = bound.as_ref().map(|bound| controls::as_typed(port, bound)).unwrap_or_default();
-            let Some(text) = labelled_field(ui, label, &shown) else { continue };
+            let shown = bound
+                .as_ref()
+                .map(|bound| controls::as_typed(port, bound))
+                .unwrap_or_default();
+            let Some(text) = labelled_field(ui, label, &shown) else {
+                continue;
+            };
             workspace.change(|edit| {
-                let bound =
-                    (!text.trim().is_empty()).then(|| port.read(&Ron::from_typed(&text, port.kind))).transpose()?;
-                change_input(edit, name, |port| *(if label == "min" { &mut port.min } else { &mut port.max }) = bound)
+                let bound = (!text.trim().is_empty())
+                    .then(|| port.read(&Ron::from_typed(&text, port.kind)))
+                    .transpose()?;
+                change_input(edit, name, |port| {
+                    *(if label == "min" {
+                        &mut port.min
+                    } else {
+                        &mut port.max
+                    }) = bound
+                })
             });
         }
     }

@@ -12,22 +12,41 @@ const PREFIXES: [&str; 3] = ["=", "~", "@"];
 
 pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, commands: &mut Vec<Command>) {
     let (graph, compiled) = (workspace.graph(), workspace.compiled.clone());
-    let Some((id, node)) = workspace.only_selected().and_then(|id| graph.nodes.get_key_value(&id)) else { return };
+    let Some((id, node)) = workspace
+        .only_selected()
+        .and_then(|id| graph.nodes.get_key_value(&id))
+    else {
+        return;
+    };
     let (path, is_editable) = (workspace.path_to(id), workspace.is_editable());
     let view = compiled.node(&path);
     let node_type = view.as_ref().and_then(|view| view.node_type.as_ref());
     ui.add_enabled_ui(is_editable, |ui| {
         ui.style_mut().override_text_style = Some(egui::TextStyle::Heading);
-        if let Some(name) = Field::new("Node name", id).show(ui).map(|name| Name::from(name.trim()))
-            && workspace.change(|edit| edit.rename_node(id, &name)).is_some()
+        if let Some(name) = Field::new("Node name", id)
+            .show(ui)
+            .map(|name| Name::from(name.trim()))
+            && workspace
+                .change(|edit| edit.rename_node(id, &name))
+                .is_some()
         {
             workspace.selection = vec![name];
         }
     });
     let doc = [node_type.map_or("", |node_type| node_type.doc()), &node.doc].join(" ");
-    ui.label(RichText::new(format!("{}  ·  {doc}", node.type_name).trim_end_matches([' ', '·'])).small().weak());
+    ui.label(
+        RichText::new(format!("{}  ·  {doc}", node.type_name).trim_end_matches([' ', '·']))
+            .small()
+            .weak(),
+    );
     ui.horizontal(|ui| {
-        if ui.add_enabled(is_editable, egui::Checkbox::new(&mut { node.bypass }, "Bypass")).changed() {
+        if ui
+            .add_enabled(
+                is_editable,
+                egui::Checkbox::new(&mut { node.bypass }, "Bypass"),
+            )
+            .changed()
+        {
             commands.push(Command::Bypass);
         }
         for command in [Command::Enter, Command::Ungroup, Command::Publish] {
@@ -36,9 +55,17 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, commands: &mut Vec<Co
     });
     ui.separator();
 
-    let ports = node_type.map(|node_type| texgraph::ports_of(node_type, node)).unwrap_or_default();
-    let faults = || compiled.diagnostics().iter().filter(|fault| fault.path().starts_with(&path));
-    let is_on = |fault: &Diagnostic, port: &Port| fault.path() == path && fault.port() == Some(&port.name);
+    let ports = node_type
+        .map(|node_type| texgraph::ports_of(node_type, node))
+        .unwrap_or_default();
+    let faults = || {
+        compiled
+            .diagnostics()
+            .iter()
+            .filter(|fault| fault.path().starts_with(&path))
+    };
+    let is_on =
+        |fault: &Diagnostic, port: &Port| fault.path() == path && fault.port() == Some(&port.name);
     ui.add_enabled_ui(is_editable, |ui| {
         ui.set_opacity(1.0);
         let mut group = "";
@@ -46,23 +73,51 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, commands: &mut Vec<Co
             if std::mem::replace(&mut group, &port.group) != port.group && !port.group.is_empty() {
                 theme::section(ui, &port.group);
             }
-            let resolved = view.iter().flat_map(|view| &view.inputs).find(|(own, _)| own.name == port.name);
-            let (keys, resolved) = (workspace.session.keys_of(node, port), resolved.map(|(_, view)| view));
+            let resolved = view
+                .iter()
+                .flat_map(|view| &view.inputs)
+                .find(|(own, _)| own.name == port.name);
+            let (keys, resolved) = (
+                workspace.session.keys_of(node, port),
+                resolved.map(|(_, view)| view),
+            );
             ui.push_id(port.name.as_str(), |ui| {
-                PortRow { id, node, port, keys, resolved }.show(ui, workspace, commands)
+                PortRow {
+                    id,
+                    node,
+                    port,
+                    keys,
+                    resolved,
+                }
+                .show(ui, workspace, commands)
             });
-            faults().filter(|fault| is_on(fault, port)).for_each(|fault| show_fault(ui, fault));
+            faults()
+                .filter(|fault| is_on(fault, port))
+                .for_each(|fault| show_fault(ui, fault));
         }
         // These belong to no port: the node's type is unknown, or they are misspelt.
-        let claimed: Vec<Name> = ports.iter().flat_map(|port| workspace.session.keys_of(node, port)).collect();
+        let claimed: Vec<Name> = ports
+            .iter()
+            .flat_map(|port| workspace.session.keys_of(node, port))
+            .collect();
         for (key, value) in &node.values {
             if !claimed.contains(key) && ports.iter().all(|port| port.name != *key) {
-                row(ui, RichText::new(key.as_str()).color(theme::WARNING), "", |ui| {
-                    middle(ui, |ui| ui.add(egui::Label::new(RichText::new(value.to_string()).monospace()).wrap()));
-                    if ui.button("×").on_hover_text("Remove").clicked() {
-                        workspace.change(|edit| edit.remove_value(id, key));
-                    }
-                });
+                row(
+                    ui,
+                    RichText::new(key.as_str()).color(theme::WARNING),
+                    "",
+                    |ui| {
+                        middle(ui, |ui| {
+                            ui.add(
+                                egui::Label::new(RichText::new(value.to_string()).monospace())
+                                    .wrap(),
+                            )
+                        });
+                        if ui.button("×").on_hover_text("Remove").clicked() {
+                            workspace.change(|edit| edit.remove_value(id, key));
+                        }
+                    },
+                );
             }
         }
     });
@@ -73,7 +128,11 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, commands: &mut Vec<Co
 }
 
 fn show_fault(ui: &mut Ui, fault: &Diagnostic) {
-    ui.label(RichText::new(theme::explain(fault)).small().color(theme::of_fault(fault)));
+    ui.label(
+        RichText::new(theme::explain(fault))
+            .small()
+            .color(theme::of_fault(fault)),
+    );
 }
 
 struct PortRow<'a> {
@@ -101,23 +160,45 @@ impl PortRow<'_> {
             return;
         }
         let is_set = node.values.contains_key(&port.name) || !self.keys.is_empty();
-        let label = RichText::new(port.name.as_str()).color(if is_set { theme::TEXT } else { theme::FAINT });
-        row(ui, label, &format!("{}: {}. {}", port.name, port.kind, port.doc), |ui| {
-            match middle(ui, |ui| self.show_control(ui, is_set)) {
-                Some(Change::Moved(value)) => drop(workspace.adjust(|edit| self.set(edit, &port.name, value))),
-                Some(Change::Typed(text)) => drop(workspace.change(|edit| self.set_typed(edit, text.trim()))),
-                None => {}
-            }
-            let menu = ui.menu_button("…", |ui| self.show_menu(ui, is_set, workspace, commands));
-            theme::named(menu.response, &format!("{} menu", port.name));
+        let label = RichText::new(port.name.as_str()).color(if is_set {
+            theme::TEXT
+        } else {
+            theme::FAINT
         });
+        row(
+            ui,
+            label,
+            &format!("{}: {}. {}", port.name, port.kind, port.doc),
+            |ui| {
+                match middle(ui, |ui| self.show_control(ui, is_set)) {
+                    Some(Change::Moved(value)) => {
+                        drop(workspace.adjust(|edit| self.set(edit, &port.name, value)))
+                    }
+                    Some(Change::Typed(text)) => {
+                        drop(workspace.change(|edit| self.set_typed(edit, text.trim())))
+                    }
+                    None => {}
+                }
+                let menu =
+                    ui.menu_button("…", |ui| self.show_menu(ui, is_set, workspace, commands));
+                theme::named(menu.response, &format!("{} menu", port.name));
+            },
+        );
     }
 
     fn value(&self) -> Option<Value> {
-        let typed = || self.node.values.get(&self.port.name).and_then(|value| self.port.read(value).ok());
+        let typed = || {
+            self.node
+                .values
+                .get(&self.port.name)
+                .and_then(|value| self.port.read(value).ok())
+        };
         let resolved = self.resolved.and_then(|view| view.value.clone());
         let converted = resolved.and_then(|value| self.port.convert(value).ok());
-        converted.or_else(|| typed().filter(|_| self.keys.is_empty() && !self.node.wires.contains_key(&self.port.name)))
+        converted.or_else(|| {
+            typed()
+                .filter(|_| self.keys.is_empty() && !self.node.wires.contains_key(&self.port.name))
+        })
     }
 
     fn show_control(&self, ui: &mut Ui, is_set: bool) -> Option<Change> {
@@ -128,15 +209,29 @@ impl PortRow<'_> {
             _ => theme::brief(value),
         });
         let is_shared = !is_set && self.resolved.is_some() && value.is_none();
-        if let Some(source) = self.node.wires.get(&port.name).or(self.node.wires.get("*").filter(|_| is_shared)) {
-            let text = outcome.map_or(format!("from {source}"), |outcome| format!("from {source}: {outcome}"));
-            ui.horizontal(|ui| ui.add(egui::Label::new(RichText::new(text).color(theme::of_kind(kind))).truncate()));
+        if let Some(source) = self.node.wires.get(&port.name).or(self
+            .node
+            .wires
+            .get("*")
+            .filter(|_| is_shared))
+        {
+            let text = outcome.map_or(format!("from {source}"), |outcome| {
+                format!("from {source}: {outcome}")
+            });
+            ui.horizontal(|ui| {
+                ui.add(egui::Label::new(RichText::new(text).color(theme::of_kind(kind))).truncate())
+            });
             return None;
         }
         if let Some(key) = self.keys.first() {
             let written = &self.node.values[key];
-            let text =
-                format!("{}{}", self.prefix_of(key), written.as_text().map_or_else(|| written.to_string(), unindent));
+            let text = format!(
+                "{}{}",
+                self.prefix_of(key),
+                written
+                    .as_text()
+                    .map_or_else(|| written.to_string(), unindent)
+            );
             let typed = Field::formula(&port.name, &text).show(ui);
             if let Some(outcome) = outcome.filter(|_| kind.is_some()) {
                 ui.label(RichText::new(format!("→ {outcome}")).monospace().weak());
@@ -153,7 +248,13 @@ impl PortRow<'_> {
         Field::new(&port.name, &text).show(ui).map(Change::Typed)
     }
 
-    fn show_menu(&self, ui: &mut Ui, is_set: bool, workspace: &mut Workspace, commands: &mut Vec<Command>) {
+    fn show_menu(
+        &self,
+        ui: &mut Ui,
+        is_set: bool,
+        workspace: &mut Workspace,
+        commands: &mut Vec<Command>,
+    ) {
         let Self { id, port, .. } = *self;
         if self.node.wires.contains_key(&port.name) {
             if ui.button("Disconnect").clicked() {
@@ -164,7 +265,12 @@ impl PortRow<'_> {
         let value = self.value().unwrap_or_else(|| port.default_value());
         if self.keys.is_empty() {
             Command::Expose(id.clone(), port.name.clone()).button(ui, workspace, commands);
-            let numbers: Vec<String> = value.as_read().channels().iter().map(f32::to_string).collect();
+            let numbers: Vec<String> = value
+                .as_read()
+                .channels()
+                .iter()
+                .map(f32::to_string)
+                .collect();
             if !numbers.is_empty() && ui.button("Use an expression").clicked() {
                 let text = if let [number] = &numbers[..] {
                     format!("={number}")
@@ -183,7 +289,9 @@ impl PortRow<'_> {
 
     /// What a key has before the port's name, which stands before its value in the field.
     fn prefix_of<'a>(&self, key: &'a str) -> &'a str {
-        key.strip_suffix(self.port.name.as_str()).filter(|prefix| !prefix.is_empty()).unwrap_or(key)
+        key.strip_suffix(self.port.name.as_str())
+            .filter(|prefix| !prefix.is_empty())
+            .unwrap_or(key)
     }
 
     fn set_typed(&self, edit: &mut Edit, text: &str) -> Result<(), Diagnostic> {
@@ -191,9 +299,13 @@ impl PortRow<'_> {
         if text.is_empty() {
             return edit.reset_port(self.id, name);
         }
-        let own = self.keys.iter().map(|key| (self.prefix_of(key), key.to_string()));
+        let own = self
+            .keys
+            .iter()
+            .map(|key| (self.prefix_of(key), key.to_string()));
         let mut keys = own.chain(PREFIXES.map(|prefix| (prefix, format!("{prefix}{name}"))));
-        match keys.find_map(|(prefix, key)| Some((prefix, key, text.strip_prefix(prefix)?.trim()))) {
+        match keys.find_map(|(prefix, key)| Some((prefix, key, text.strip_prefix(prefix)?.trim())))
+        {
             Some(("=" | "@", key, rest)) => self.set(edit, &key, rest.into()),
             Some((_, key, rest)) => self.set(edit, &key, Ron::from_typed(rest, Kind::Any)),
             None => {
@@ -209,12 +321,19 @@ impl PortRow<'_> {
 
     /// Sets the typed value or one key, and removes any other key that would compete with it.
     fn set(&self, edit: &mut Edit, key: &str, value: Ron) -> Result<(), Diagnostic> {
-        self.keys.iter().filter(|other| **other != key).try_for_each(|other| edit.remove_value(self.id, other))?;
+        self.keys
+            .iter()
+            .filter(|other| **other != key)
+            .try_for_each(|other| edit.remove_value(self.id, other))?;
         edit.set_value(self.id, key, value)
     }
 }
 
 /// Text without the indentation that lines it up in its file.
 fn unindent(text: &str) -> String {
-    text.trim().lines().map(str::trim_start).collect::<Vec<_>>().join("\n")
+    text.trim()
+        .lines()
+        .map(str::trim_start)
+        .collect::<Vec<_>>()
+        .join("\n")
 }

@@ -10,7 +10,9 @@ const BRICK_WALL: &str = include_str!("../../../examples/brick_wall.ron");
 fn expression_two_levels_down(file: &Graph) -> [String; 4] {
     let instances = |graph: &Graph| {
         let nodes = graph.nodes.iter();
-        nodes.filter_map(|(id, node)| Some((id.to_string(), file.subgraphs.get(&node.type_name)?))).collect::<Vec<_>>()
+        nodes
+            .filter_map(|(id, node)| Some((id.to_string(), file.subgraphs.get(&node.type_name)?)))
+            .collect::<Vec<_>>()
     };
     for (outer, graph) in instances(file) {
         for (inner, graph) in instances(graph) {
@@ -28,12 +30,24 @@ fn expression_two_levels_down(file: &Graph) -> [String; 4] {
 fn dragging_a_slider_changes_the_picture_and_is_one_step() {
     let mut user = User::opening(BRICK_WALL);
     let before = user.picture();
-    assert_eq!(user.text(), BRICK_WALL, "laying a file out must not change it");
+    assert_eq!(
+        user.text(),
+        BRICK_WALL,
+        "laying a file out must not change it"
+    );
 
     let slider = user.find("Wear slider");
-    user.drag(slider.left_center() + egui::Vec2::X * 10.0, slider.right_center());
+    user.drag(
+        slider.left_center() + egui::Vec2::X * 10.0,
+        slider.right_center(),
+    );
     let wear = user.graph().input("Wear").cloned().unwrap();
-    assert_eq!(wear.default.unwrap().as_number(), wear.slider.map(|range| range[1]).or(wear.max.unwrap().as_number()));
+    assert_eq!(
+        wear.default.unwrap().as_number(),
+        wear.slider
+            .map(|range| range[1])
+            .or(wear.max.unwrap().as_number())
+    );
     assert_ne!(user.picture(), before);
 
     user.control(Key::Z);
@@ -60,10 +74,15 @@ fn an_expression_broken_two_levels_down_badges_the_outermost_node() {
     assert!(!user.sees("Node name field"));
     let problem = {
         use egui_kittest::kittest::Queryable;
-        user.harness.get_all_by_label_contains(&format!("{outer} › {inner} › {node}")).next().unwrap().rect()
+        user.harness
+            .get_all_by_label_contains(&format!("{outer} › {inner} › {node}"))
+            .next()
+            .unwrap()
+            .rect()
     };
     user.click_at(problem.center());
-    let selected = egui_kittest::kittest::Queryable::get_by_label(&user.harness, "Node name field").value();
+    let selected =
+        egui_kittest::kittest::Queryable::get_by_label(&user.harness, "Node name field").value();
     assert_eq!(selected.as_ref(), Some(&outer));
 
     user.control(Key::Z);
@@ -80,7 +99,14 @@ fn grouping_saving_and_reopening_keeps_the_images_and_the_comments() {
     user.control(Key::A);
     user.control(Key::G);
     user.enter("everything");
-    assert_eq!(user.graph().nodes.values().map(|node| node.type_name.as_str()).collect::<Vec<_>>(), ["everything"]);
+    assert_eq!(
+        user.graph()
+            .nodes
+            .values()
+            .map(|node| node.type_name.as_str())
+            .collect::<Vec<_>>(),
+        ["everything"]
+    );
     assert_eq!(user.on_disk(), BRICK_WALL);
 
     user.control(Key::S);

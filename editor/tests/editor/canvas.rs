@@ -28,19 +28,33 @@ fn a_graph_can_be_built_from_nothing() {
     user.click("Tiled");
     let inverted = user.picture();
     user.click("node perlin");
-    let is_inverse = |(plain, inverted): (&Color32, &Color32)| plain.r().abs_diff(255 - inverted.r()) <= 1;
+    let is_inverse =
+        |(plain, inverted): (&Color32, &Color32)| plain.r().abs_diff(255 - inverted.r()) <= 1;
     assert!(user.picture().iter().zip(&inverted).all(is_inverse));
 
     (0..2).for_each(|_| user.control(Key::Z));
-    assert_eq!(user.graph().nodes.len(), 1, "a node and its wire are one step");
+    assert_eq!(
+        user.graph().nodes.len(),
+        1,
+        "a node and its wire are one step"
+    );
 }
 
 #[test]
 fn letters_that_follow_a_space_at_once_are_a_search_and_not_commands() {
     let mut user = User::opening(CLOUDS);
     for (key, text) in [(Key::Space, " "), (Key::B, "b"), (Key::L, "l")] {
-        let press = Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers: Modifiers::NONE };
-        user.harness.input_mut().events.extend([press, Event::Text(text.into())]);
+        let press = Event::Key {
+            key,
+            physical_key: None,
+            pressed: true,
+            repeat: false,
+            modifiers: Modifiers::NONE,
+        };
+        user.harness
+            .input_mut()
+            .events
+            .extend([press, Event::Text(text.into())]);
     }
     user.look();
     assert_eq!(user.text(), CLOUDS);
@@ -72,7 +86,10 @@ fn wires_are_made_refused_and_removed() {
 
     user.drag_onto("output Tint of Inputs", "node clouds");
     user.click("octaves");
-    assert!(user.graph().nodes["clouds"].wires.is_empty(), "a colour is no whole number");
+    assert!(
+        user.graph().nodes["clouds"].wires.is_empty(),
+        "a colour is no whole number"
+    );
     user.press(Modifiers::NONE, Key::Escape);
     user.drag_onto("output out of clouds", "node flip");
     user.click("in");
@@ -88,11 +105,19 @@ fn places_are_written_only_once_a_node_is_moved() {
 
     let before = ["node soft", "node clouds"].map(|label| user.find(label).min);
     user.drag_by("node soft", vec2(30.0, 90.0));
-    assert!(user.find("node soft").min.distance(before[0] + vec2(30.0, 90.0)) < 1.0);
+    assert!(
+        user.find("node soft")
+            .min
+            .distance(before[0] + vec2(30.0, 90.0))
+            < 1.0
+    );
     assert_eq!(user.find("node clouds").min, before[1]);
     assert!(user.graph().nodes.values().all(|node| node.at.is_some()));
     user.control(Key::Z);
-    assert_eq!((user.text().as_str(), user.find("node soft").min), (CLOUDS, before[0]));
+    assert_eq!(
+        (user.text().as_str(), user.find("node soft").min),
+        (CLOUDS, before[0])
+    );
 }
 
 #[test]
@@ -103,16 +128,25 @@ fn a_boxed_selection_is_copied_pasted_and_deleted() {
     assert!(user.sees("2 nodes"));
     user.harness.event(Event::Copy);
     user.harness.step();
-    let copied = user.harness.output().platform_output.commands.iter().find_map(|command| match command {
-        OutputCommand::CopyText(text) => Some(text.clone()),
-        _ => None,
-    });
+    let copied = user
+        .harness
+        .output()
+        .platform_output
+        .commands
+        .iter()
+        .find_map(|command| match command {
+            OutputCommand::CopyText(text) => Some(text.clone()),
+            _ => None,
+        });
     user.harness.event(Event::Paste(copied.unwrap()));
     user.look();
     assert_eq!(user.graph().nodes["soft_2"].wires["in"], "clouds_2");
 
     user.press(Modifiers::NONE, Key::Delete);
-    assert_eq!(user.graph().nodes.keys().collect::<Vec<_>>(), [&"clouds", &"soft", &"flip"]);
+    assert_eq!(
+        user.graph().nodes.keys().collect::<Vec<_>>(),
+        [&"clouds", &"soft", &"flip"]
+    );
     let before = user.text();
     user.harness.event(Event::Paste("a shopping list".into()));
     user.look();

@@ -31,9 +31,19 @@ fn a_save_changes_only_what_was_edited() {
 fn unsaved_work_is_not_dropped_without_asking() {
     let mut user = User::opening(GREY);
     user.fill("Level field", "0.75");
-    user.harness.input_mut().viewports.get_mut(&ViewportId::ROOT).unwrap().events.push(ViewportEvent::Close);
+    user.harness
+        .input_mut()
+        .viewports
+        .get_mut(&ViewportId::ROOT)
+        .unwrap()
+        .events
+        .push(ViewportEvent::Close);
     user.harness.step();
-    assert!(user.harness.output().viewport_output[&ViewportId::ROOT].commands.contains(&ViewportCommand::CancelClose));
+    assert!(
+        user.harness.output().viewport_output[&ViewportId::ROOT]
+            .commands
+            .contains(&ViewportCommand::CancelClose)
+    );
     user.look();
     user.click("Cancel");
     assert!(user.text().contains("0.75"));
@@ -47,7 +57,10 @@ fn unsaved_work_is_not_dropped_without_asking() {
     user.control(Key::S);
     let path = user.path("new");
     user.fill("Path", path.to_str().unwrap());
-    assert_eq!(std::fs::read_to_string(user.path("new.ron")).unwrap(), user.text());
+    assert_eq!(
+        std::fs::read_to_string(user.path("new.ron")).unwrap(),
+        user.text()
+    );
 }
 
 #[test]
@@ -85,8 +98,19 @@ fn a_published_sub_graph_is_read_only_and_watched() {
     assert!(user.reads("read-only") && user.sees("node flat") && user.text() == before);
 
     let published = user.path("library/shade.ron");
-    std::fs::write(&published, std::fs::read_to_string(&published).unwrap().replace("0.2", "0.8")).unwrap();
-    user.wait_until(|user| user.harness.state().preview().is_some_and(|picture| picture.pixels[0].r() == 204));
+    std::fs::write(
+        &published,
+        std::fs::read_to_string(&published)
+            .unwrap()
+            .replace("0.2", "0.8"),
+    )
+    .unwrap();
+    user.wait_until(|user| {
+        user.harness
+            .state()
+            .preview()
+            .is_some_and(|picture| picture.pixels[0].r() == 204)
+    });
 }
 
 #[test]
@@ -99,10 +123,12 @@ fn an_export_writes_what_a_bake_with_that_preset_does() {
 
     let mut session = texgraph::Session::default();
     let compiled = session.compile(user.graph(), &texgraph::Options::default());
-    let export = texgraph::Export::new(user.path("baked"), "graph").preset(texgraph::Preset::Unreal);
+    let export =
+        texgraph::Export::new(user.path("baked"), "graph").preset(texgraph::Preset::Unreal);
     session.bake(&compiled, &export).unwrap();
     for name in ["graph_orm.png", "graph_height.png"] {
-        let [exported, baked] = ["out", "baked"].map(|folder| std::fs::read(user.path(folder).join(name)).unwrap());
+        let [exported, baked] =
+            ["out", "baked"].map(|folder| std::fs::read(user.path(folder).join(name)).unwrap());
         assert_eq!(exported, baked);
     }
 }

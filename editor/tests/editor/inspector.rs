@@ -39,7 +39,10 @@ fn a_field_takes_values_expressions_ranges_and_tokens() {
     user.wait_until(|user| user.sees("→ 0.125"));
 
     user.fill("radius field", "0.02");
-    assert_eq!(user.graph().nodes["soft"].values.keys().collect::<Vec<_>>(), [&"radius"]);
+    assert_eq!(
+        user.graph().nodes["soft"].values.keys().collect::<Vec<_>>(),
+        [&"radius"]
+    );
     user.fill("radius field", "wide");
     assert_eq!(user.value("soft", "radius").unwrap(), "0.02");
 }
@@ -47,7 +50,8 @@ fn a_field_takes_values_expressions_ranges_and_tokens() {
 #[test]
 fn each_instance_shows_its_own_values() {
     let mut user = User::opening(TWO_INSTANCES);
-    for (instance, setting, doubled) in [("node one", "1.5", "→ 3"), ("node other", "4", "→ 8")] {
+    for (instance, setting, doubled) in [("node one", "1.5", "→ 3"), ("node other", "4", "→ 8")]
+    {
         user.double_click(instance);
         assert!(user.sees(setting));
         user.click("node double");
@@ -84,10 +88,17 @@ fn gradients_and_curves_gain_move_and_lose_points() {
     );
     let is = |user: &User, input: &str, expected: &str| {
         let port = user.graph().input(input).cloned().unwrap();
-        assert_eq!(port.default_value(), port.read(&expected.parse::<Ron>().unwrap()).unwrap());
+        assert_eq!(
+            port.default_value(),
+            port.read(&expected.parse::<Ron>().unwrap()).unwrap()
+        );
     };
     user.click("Ramp gradient");
-    is(&user, "Ramp", r##"[(0, "#000"), (0.5, "#bcbcbc"), (1, "#fff")]"##);
+    is(
+        &user,
+        "Ramp",
+        r##"[(0, "#000"), (0.5, "#bcbcbc"), (1, "#fff")]"##,
+    );
     user.drag_by("Ramp point 1", vec2(-300.0, 0.0));
     user.right_click("Ramp point 2");
     is(&user, "Ramp", r##"[(0, "#000"), (0, "#bcbcbc")]"##);
@@ -115,7 +126,14 @@ fn a_colour_is_picked_or_typed() {
 
 #[test]
 fn the_curve_that_is_drawn_is_the_one_that_a_node_applies() {
-    let points = [[0.1, 0.2], [0.3, 0.9], [0.5, 1.0], [0.5, 0.4], [0.7, 0.5], [0.9, 0.0]];
+    let points = [
+        [0.1, 0.2],
+        [0.3, 0.9],
+        [0.5, 1.0],
+        [0.5, 0.4],
+        [0.7, 0.5],
+        [0.9, 0.0],
+    ];
     let applied = crate::user::images(&format!(
         r#"Graph(size: (32, 1), outputs: {{"out": "curve"}}, nodes: {{
             "ramp": (type: "expr", values: {{"code": "x"}}),
@@ -124,6 +142,9 @@ fn the_curve_that_is_drawn_is_the_one_that_a_node_applies() {
     ));
     assert_eq!(applied[0].len(), 32);
     for (texel, applied) in applied[0].iter().enumerate() {
-        assert!((texgraph::preview::curve_at(&points, (texel as f32 + 0.5) / 32.0) - applied).abs() < 1e-5);
+        assert!(
+            (texgraph::preview::curve_at(&points, (texel as f32 + 0.5) / 32.0) - applied).abs()
+                < 1e-5
+        );
     }
 }

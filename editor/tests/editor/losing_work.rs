@@ -45,14 +45,23 @@ fn save_as(user: &mut User, name: &str) {
 }
 
 fn has_sent(user: &User, command: &ViewportCommand) -> bool {
-    user.harness.output().viewport_output[&ViewportId::ROOT].commands.contains(command)
+    user.harness.output().viewport_output[&ViewportId::ROOT]
+        .commands
+        .contains(command)
 }
 
 /// Asks the window to close, and says whether it does so at once.
 fn closes(user: &mut User) -> bool {
-    user.harness.input_mut().viewports.get_mut(&ViewportId::ROOT).unwrap().events.push(ViewportEvent::Close);
+    user.harness
+        .input_mut()
+        .viewports
+        .get_mut(&ViewportId::ROOT)
+        .unwrap()
+        .events
+        .push(ViewportEvent::Close);
     user.harness.step();
-    let closes = !has_sent(user, &ViewportCommand::CancelClose) || has_sent(user, &ViewportCommand::Close);
+    let closes =
+        !has_sent(user, &ViewportCommand::CancelClose) || has_sent(user, &ViewportCommand::Close);
     user.look();
     closes
 }
@@ -163,7 +172,11 @@ fn save_as_asks_before_it_replaces_a_file() {
     assert_eq!(fs::read_to_string(user.path("other.ron")).unwrap(), THEIRS);
     user.click("Save");
     user.click("Replace");
-    assert!(fs::read_to_string(user.path("other.ron")).unwrap().contains("0.75"));
+    assert!(
+        fs::read_to_string(user.path("other.ron"))
+            .unwrap()
+            .contains("0.75")
+    );
 }
 
 #[test]
@@ -190,7 +203,10 @@ fn a_deleted_file_that_comes_back_is_reloaded() {
 
 #[test]
 fn the_only_good_copy_is_not_left_unasked() {
-    let losses: [fn(&User); 2] = [|user| fs::remove_file(user.path("graph.ron")).unwrap(), |user| write(user, "")];
+    let losses: [fn(&User); 2] = [
+        |user| fs::remove_file(user.path("graph.ron")).unwrap(),
+        |user| write(user, ""),
+    ];
     let ways_to_leave: [fn(&mut User); 4] = [
         |user| user.control(Key::N),
         |user| user.control(Key::Q),
@@ -224,7 +240,10 @@ fn a_published_sub_graph_takes_its_comments_along() {
     outputs: {"out": "flat"},
 )
 "#;
-    assert_eq!(fs::read_to_string(user.path("library/shade.ron")).unwrap(), wanted);
+    assert_eq!(
+        fs::read_to_string(user.path("library/shade.ron")).unwrap(),
+        wanted
+    );
 }
 
 /// A link to itself is unreadable even for root.
@@ -237,7 +256,9 @@ fn what_cannot_be_read_is_not_replaced_unasked() {
     user.click("node part");
     user.click("Publish…");
     user.click("Publish");
-    assert!(user.reads("exists already") && published.is_symlink() && user.graph().subgraphs.len() == 1);
+    assert!(
+        user.reads("exists already") && published.is_symlink() && user.graph().subgraphs.len() == 1
+    );
 
     let path = user.path("graph.ron");
     fs::remove_file(&path).unwrap();

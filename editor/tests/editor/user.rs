@@ -21,12 +21,18 @@ impl User {
         let folder = tempfile::tempdir().unwrap();
         std::fs::create_dir(folder.path().join("library")).unwrap();
         std::fs::write(folder.path().join("graph.ron"), text).unwrap();
-        let mut editor = Editor::new(Session::new(Config::default().library(folder.path().join("library"))));
+        let mut editor = Editor::new(Session::new(
+            Config::default().library(folder.path().join("library")),
+        ));
         editor.set_preview_size(32);
         editor.open(folder.path().join("graph.ron")).unwrap();
-        let builder = Harness::builder().with_size([1600.0, 1400.0]).with_step_dt(0.05);
-        let mut user =
-            Self { harness: builder.build_ui_state(|ui, editor: &mut Editor| editor.show(ui), editor), folder };
+        let builder = Harness::builder()
+            .with_size([1600.0, 1400.0])
+            .with_step_dt(0.05);
+        let mut user = Self {
+            harness: builder.build_ui_state(|ui, editor: &mut Editor| editor.show(ui), editor),
+            folder,
+        };
         user.look();
         user
     }
@@ -49,7 +55,10 @@ impl User {
 
     /// A key of a node's `values`, as the file writes it.
     pub(crate) fn value(&self, node: &str, key: &str) -> Option<String> {
-        self.graph().nodes[node].values.get(key).map(ToString::to_string)
+        self.graph().nodes[node]
+            .values
+            .get(key)
+            .map(ToString::to_string)
     }
 
     pub(crate) fn look(&mut self) {
@@ -78,16 +87,28 @@ impl User {
     }
 
     pub(crate) fn reads(&self, words: &str) -> bool {
-        self.harness.query_all_by_label_contains(words).next().is_some()
+        self.harness
+            .query_all_by_label_contains(words)
+            .next()
+            .is_some()
     }
 
     /// Of several things with one label, the one that was drawn last, and so is on top.
     pub(crate) fn find(&self, label: &str) -> Rect {
-        self.harness.get_all_by_label(label).next_back().unwrap().rect()
+        self.harness
+            .get_all_by_label(label)
+            .next_back()
+            .unwrap()
+            .rect()
     }
 
     pub(crate) fn button(&mut self, pos: Pos2, button: PointerButton, pressed: bool) {
-        self.harness.event(Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE });
+        self.harness.event(Event::PointerButton {
+            pos,
+            button,
+            pressed,
+            modifiers: Modifiers::NONE,
+        });
     }
 
     fn clicks(&mut self, at: Pos2, button: PointerButton, count: usize) {
@@ -162,8 +183,25 @@ impl User {
 /// The texels of every output, from a session that has seen nothing else.
 pub(crate) fn images(text: &str) -> Vec<Vec<f32>> {
     let mut session = Session::default();
-    let compiled = session.compile(Graph::parse(text).unwrap(), &Options::default().longer_side(32));
-    let targets: Vec<_> = compiled.outputs().iter().map(|name| Target::output(name.as_str())).collect();
+    let compiled = session.compile(
+        Graph::parse(text).unwrap(),
+        &Options::default().longer_side(32),
+    );
+    let targets: Vec<_> = compiled
+        .outputs()
+        .iter()
+        .map(|name| Target::output(name.as_str()))
+        .collect();
     let rendered = session.render(&compiled, &targets).unwrap();
-    (0..targets.len()).map(|target| rendered.image(target).unwrap().planes().flatten().copied().collect()).collect()
+    (0..targets.len())
+        .map(|target| {
+            rendered
+                .image(target)
+                .unwrap()
+                .planes()
+                .flatten()
+                .copied()
+                .collect()
+        })
+        .collect()
 }

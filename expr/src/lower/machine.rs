@@ -62,7 +62,10 @@ impl<M> Copy for Scalar<'_, M> {}
 
 impl<'a, M: Machine> Scalar<'a, M> {
     pub(super) fn new(machine: &'a M, number: f32) -> Self {
-        Self { machine, lane: machine.constant(number.to_bits()) }
+        Self {
+            machine,
+            lane: machine.constant(number.to_bits()),
+        }
     }
 
     /// A constant on the same machine.
@@ -76,21 +79,38 @@ impl<'a, M: Machine> Scalar<'a, M> {
 
     #[inline]
     pub(super) fn unary(self, operation: Operation) -> Self {
-        Self { lane: self.machine.apply(operation, [self.lane, 0, 0]), ..self }
+        Self {
+            lane: self.machine.apply(operation, [self.lane, 0, 0]),
+            ..self
+        }
     }
 
     #[inline]
     pub(super) fn binary(self, operation: Operation, other: Self) -> Self {
-        Self { lane: self.machine.apply(operation, [self.lane, other.lane, 0]), ..self }
+        Self {
+            lane: self.machine.apply(operation, [self.lane, other.lane, 0]),
+            ..self
+        }
     }
 
     pub(super) fn with_bits(self, operation: Operation, bits: u32) -> Self {
-        self.binary(operation, Self { lane: self.machine.constant(bits), ..self })
+        self.binary(
+            operation,
+            Self {
+                lane: self.machine.constant(bits),
+                ..self
+            },
+        )
     }
 
     /// Chooses by this condition.
     pub(super) fn select(self, then: Self, otherwise: Self) -> Self {
-        Self { lane: self.machine.apply(Operation::Select, [self.lane, then.lane, otherwise.lane]), ..self }
+        Self {
+            lane: self
+                .machine
+                .apply(Operation::Select, [self.lane, then.lane, otherwise.lane]),
+            ..self
+        }
     }
 
     /// This condition as 1 or 0.
@@ -151,6 +171,9 @@ macro_rules! arithmetic {
 arithmetic!(Add add Add, Sub sub Subtract, Mul mul Multiply, Div div Divide);
 
 /// Adds up terms 0 to `count`, left to right. There is at least one.
-pub(super) fn sum<'a, M: Machine>(count: usize, term: impl Fn(usize) -> Scalar<'a, M>) -> Scalar<'a, M> {
+pub(super) fn sum<'a, M: Machine>(
+    count: usize,
+    term: impl Fn(usize) -> Scalar<'a, M>,
+) -> Scalar<'a, M> {
     (1..count).fold(term(0), |total, index| total + term(index))
 }

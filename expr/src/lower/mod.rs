@@ -32,7 +32,9 @@ impl Operand {
 
     pub(crate) fn constant(machine: &impl Machine, value: &Value) -> Self {
         let numbers = value.as_slice();
-        Self::from_fn(value.value_type(), |index| machine.constant(numbers[index].to_bits()))
+        Self::from_fn(value.value_type(), |index| {
+            machine.constant(numbers[index].to_bits())
+        })
     }
 
     pub(crate) fn used_lanes(&self) -> &[Lane] {
@@ -41,7 +43,10 @@ impl Operand {
 
     /// A single number stands in every lane.
     fn at<'a, M>(&self, machine: &'a M, index: usize) -> Scalar<'a, M> {
-        Scalar { machine, lane: self.lanes[if self.kind == Type::Float { 0 } else { index }] }
+        Scalar {
+            machine,
+            lane: self.lanes[if self.kind == Type::Float { 0 } else { index }],
+        }
     }
 }
 
@@ -62,7 +67,12 @@ pub(crate) fn lower<M: Machine>(
         }
         let count = match &node.term {
             Term::Number(_) | Term::Free(_) | Term::Local { .. } => 0,
-            Term::Negate | Term::Not | Term::Swizzle(_) | Term::Index(_) | Term::Bind(_) | Term::Unbind => 1,
+            Term::Negate
+            | Term::Not
+            | Term::Swizzle(_)
+            | Term::Index(_)
+            | Term::Bind(_)
+            | Term::Unbind => 1,
             Term::Binary(_) => 2,
             Term::If => 3,
             Term::Call { count, .. } => *count,
@@ -72,9 +82,10 @@ pub(crate) fn lower<M: Machine>(
         let at = |operand: usize, index| operands[operand].at(machine, index);
         let result = match &node.term {
             Term::Number(value) => number(*value),
-            Term::Free(name) => {
-                inputs.next().flatten().unwrap_or_else(|| number(builtin::constant(name).unwrap_or(f32::NAN)))
-            }
+            Term::Free(name) => inputs
+                .next()
+                .flatten()
+                .unwrap_or_else(|| number(builtin::constant(name).unwrap_or(f32::NAN))),
             Term::Local { skip, .. } => locals[locals.len() - 1 - skip],
             Term::Bind(_) => {
                 locals.extend(stack.pop());
@@ -85,27 +96,42 @@ pub(crate) fn lower<M: Machine>(
                 continue;
             }
             Term::Negate => lane_by_lane(operands, |index| at(0, index).unary(Operation::Negate)),
-            Term::Not => lane_by_lane(operands, |index| at(0, index).truth().unary(Operation::Not).indicator()),
-            Term::Binary(Operator::Multiply) if is_matrix_product(operands[0].kind, operands[1].kind) => {
+            Term::Not => lane_by_lane(operands, |index| {
+                at(0, index).truth().unary(Operation::Not).indicator()
+            }),
+            Term::Binary(Operator::Multiply)
+                if is_matrix_product(operands[0].kind, operands[1].kind) =>
+            {
                 matrix_product(machine, &operands[0], &operands[1])
             }
-            Term::Binary(operator) => {
-                lane_by_lane(operands, |index| scalar::operator(*operator, at(0, index), at(1, index)))
-            }
-            Term::If => lane_by_lane(operands, |index| at(0, 0).truth().select(at(1, index), at(2, index))),
+            Term::Binary(operator) => lane_by_lane(operands, |index| {
+                scalar::operator(*operator, at(0, index), at(1, index))
+            }),
+            Term::If => lane_by_lane(operands, |index| {
+                at(0, 0).truth().select(at(1, index), at(2, index))
+            }),
             Term::Swizzle(letters) => {
                 let (picks, count) = swizzle_lanes(letters).unwrap_or_default();
                 Operand::from_fn(Type::vector(count), |index| operands[0].lanes[picks[index]])
             }
             Term::Index(element) => {
                 let size = operands[0].kind.lanes() / operands[0].kind.side();
-                Operand::from_fn(Type::vector(size), |index| operands[0].lanes[element * size + index])
+                Operand::from_fn(Type::vector(size), |index| {
+                    operands[0].lanes[element * size + index]
+                })
             }
-            Term::Call { builtin: Some(builtin), .. } => call(machine, *builtin, operands),
+            Term::Call {
+                builtin: Some(builtin),
+                ..
+            } => call(machine, *builtin, operands),
             Term::Call { name, .. } => functions.host(name).map_or(number(f32::NAN), |host| {
                 lane_by_lane(operands, |index| {
-                    let arguments: Vec<Lane> = (0..count).map(|operand| at(operand, index).lane).collect();
-                    Scalar { machine, lane: machine.call(functions, host, &arguments, node) }
+                    let arguments: Vec<Lane> =
+                        (0..count).map(|operand| at(operand, index).lane).collect();
+                    Scalar {
+                        machine,
+                        lane: machine.call(functions, host, &arguments, node),
+                    }
                 })
             }),
         };
@@ -117,7 +143,10 @@ pub(crate) fn lower<M: Machine>(
 
 #[inline]
 fn lane_by_lane<'a, M: 'a>(operands: &[Operand], lane: impl Fn(usize) -> Scalar<'a, M>) -> Operand {
-    let kind = operands.iter().map(|operand| operand.kind).find(|&kind| kind != Type::Float);
+    let kind = operands
+        .iter()
+        .map(|operand| operand.kind)
+        .find(|&kind| kind != Type::Float);
     Operand::from_fn(kind.unwrap_or(Type::Float), |index| lane(index).lane)
 }
 
@@ -128,10 +157,17 @@ fn is_matrix_product(left: Type, right: Type) -> bool {
 /// A vector is a row on the left, and a column on the right.
 fn matrix_product<M: Machine>(machine: &M, left: &Operand, right: &Operand) -> Operand {
     let side = left.kind.side();
-    let (kind, rows) = if left.kind.is_matrix() { (right.kind, side) } else { (left.kind, 1) };
+    let (kind, rows) = if left.kind.is_matrix() {
+        (right.kind, side)
+    } else {
+        (left.kind, 1)
+    };
     Operand::from_fn(kind, |index| {
         let (column, row) = (index / rows, index % rows);
-        sum(side, |inner| left.at(machine, inner * rows + row) * right.at(machine, column * side + inner)).lane
+        sum(side, |inner| {
+            left.at(machine, inner * rows + row) * right.at(machine, column * side + inner)
+        })
+        .lane
     })
 }
 
@@ -140,9 +176,9 @@ fn call<M: Machine>(machine: &M, builtin: Builtin, operands: &[Operand]) -> Oper
     let single = |scalar: Scalar<'_, M>| Operand::from_fn(Type::Float, |_| scalar.lane);
     let side = operands.first().map_or(1, |operand| operand.kind.side());
     match builtin {
-        Builtin::Scalar(function) => {
-            lane_by_lane(operands, |index| scalar::function(machine, function, |operand| at(operand, index)))
-        }
+        Builtin::Scalar(function) => lane_by_lane(operands, |index| {
+            scalar::function(machine, function, |operand| at(operand, index))
+        }),
         Builtin::Construct(kind) => {
             let mut lanes = operands.iter().flat_map(Operand::used_lanes).copied();
             Operand::from_fn(kind, |_| lanes.next().unwrap_or(operands[0].lanes[0]))

@@ -12,7 +12,11 @@ use crate::syntax::Operator;
 const MAX_MULTIPLIED_EXPONENT: f32 = 16.0;
 
 #[inline]
-pub(super) fn operator<'a, M: Machine>(operator: Operator, a: Scalar<'a, M>, b: Scalar<'a, M>) -> Scalar<'a, M> {
+pub(super) fn operator<'a, M: Machine>(
+    operator: Operator,
+    a: Scalar<'a, M>,
+    b: Scalar<'a, M>,
+) -> Scalar<'a, M> {
     match operator {
         Operator::Add => a + b,
         Operator::Subtract => a - b,
@@ -39,7 +43,8 @@ pub(super) fn function<'a, M: Machine>(
     use ScalarFunction as Function;
     let number = |number| Scalar::new(machine, number);
     let unary = |operation| argument(0).unary(operation);
-    let share = |low, high, value| (argument(value) - argument(low)) / (argument(high) - argument(low));
+    let share =
+        |low, high, value| (argument(value) - argument(low)) / (argument(high) - argument(low));
     match function {
         Function::Pi => number(PI),
         Function::Tau => number(TAU),
@@ -63,7 +68,9 @@ pub(super) fn function<'a, M: Machine>(
         Function::Sqrt => unary(Operation::Sqrt),
         Function::InverseSqrt => number(1.0) / unary(Operation::Sqrt),
         Function::Abs => unary(Operation::Abs),
-        Function::Sign => argument(0).less(number(0.0)).select(number(-1.0), number(0.0).less(argument(0)).indicator()),
+        Function::Sign => argument(0)
+            .less(number(0.0))
+            .select(number(-1.0), number(0.0).less(argument(0)).indicator()),
         Function::Floor => unary(Operation::Floor),
         Function::Ceil => unary(Operation::Ceil),
         Function::Round => round(argument(0)),
@@ -74,10 +81,14 @@ pub(super) fn function<'a, M: Machine>(
         Function::Clamp => argument(0).max(argument(1)).min(argument(2)),
         Function::Saturate => argument(0).saturate(),
         Function::Mix => argument(0).mix(argument(1), argument(2)),
-        Function::Step => argument(1).less(argument(0)).select(number(0.0), number(1.0)),
+        Function::Step => argument(1)
+            .less(argument(0))
+            .select(number(0.0), number(1.0)),
         Function::Smoothstep => {
             let hard_edge = argument(0).less(argument(2)).indicator();
-            let t = argument(0).binary(Operation::Equal, argument(1)).select(hard_edge, share(0, 1, 2).saturate());
+            let t = argument(0)
+                .binary(Operation::Equal, argument(1))
+                .select(hard_edge, share(0, 1, 2).saturate());
             t * t * (number(3.0) - t * 2.0)
         }
         Function::InverseLerp => share(0, 1, 2),
@@ -94,13 +105,18 @@ pub(super) fn function<'a, M: Machine>(
 /// Halves go away from zero, where WGSL's go to even. Adding a whole half would carry 0.49999997 up to 1.
 fn round<M: Machine>(a: Scalar<'_, M>) -> Scalar<'_, M> {
     let half = 0.5_f32.next_down();
-    (a + a.less(a.number(0.0)).select(a.number(-half), a.number(half))).unary(Operation::Trunc)
+    (a + a
+        .less(a.number(0.0))
+        .select(a.number(-half), a.number(half)))
+    .unary(Operation::Trunc)
 }
 
 /// A GPU may divide 6 by 3 and fall just short of 2, which would leave a whole divisor over.
 fn remainder<'a, M: Machine>(a: Scalar<'a, M>, b: Scalar<'a, M>) -> Scalar<'a, M> {
     let rest = a - b * (a / b).unary(Operation::Trunc);
-    b.unary(Operation::Abs).binary(Operation::LessOrEqual, rest.unary(Operation::Abs)).select(a.number(0.0), rest)
+    b.unary(Operation::Abs)
+        .binary(Operation::LessOrEqual, rest.unary(Operation::Abs))
+        .select(a.number(0.0), rest)
 }
 
 fn power<'a, M: Machine>(base: Scalar<'a, M>, exponent: Scalar<'a, M>) -> Scalar<'a, M> {
@@ -109,13 +125,21 @@ fn power<'a, M: Machine>(base: Scalar<'a, M>, exponent: Scalar<'a, M>) -> Scalar
     };
     multiplied_power(base, known).unwrap_or_else(|| {
         let is_positive_fraction = known > 0.0 && libm::truncf(known) != known;
-        base.binary(if is_positive_fraction { Operation::FractionalPower } else { Operation::Power }, exponent)
+        base.binary(
+            if is_positive_fraction {
+                Operation::FractionalPower
+            } else {
+                Operation::Power
+            },
+            exponent,
+        )
     })
 }
 
 /// Gives the same bits as `power`, whether or not that knew the exponent.
 pub(crate) fn power_of_numbers(base: f32, exponent: f32) -> f32 {
-    let multiplied = multiplied_power(Scalar::new(&Evaluator, base), exponent).and_then(Scalar::known);
+    let multiplied =
+        multiplied_power(Scalar::new(&Evaluator, base), exponent).and_then(Scalar::known);
     multiplied.unwrap_or_else(|| libm::powf(base, exponent))
 }
 
@@ -134,5 +158,9 @@ fn multiplied_power<M: Machine>(base: Scalar<'_, M>, exponent: f32) -> Option<Sc
             product = product * base;
         }
     }
-    Some(if exponent < 0.0 { base.number(1.0) / product } else { product })
+    Some(if exponent < 0.0 {
+        base.number(1.0) / product
+    } else {
+        product
+    })
 }

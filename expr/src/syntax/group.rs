@@ -22,10 +22,16 @@ pub(super) fn post_order(operators: &[Operator]) -> Result<Vec<Step>, ParseError
     if operators.len() == 1 {
         return Ok(vec![Step::Operand(0), Step::Operand(1), Step::Operator(0)]);
     }
-    let mut walk = Walk { steps: vec![Step::Operand(0)], window: Vec::new(), open: Vec::new(), first_new: 0 };
+    let mut walk = Walk {
+        steps: vec![Step::Operand(0)],
+        window: Vec::new(),
+        open: Vec::new(),
+        first_new: 0,
+    };
     for first_new in (0..operators.len()).step_by(WINDOW) {
         walk.first_new = first_new;
-        walk.window.extend((first_new..operators.len().min(first_new + WINDOW)).rev());
+        walk.window
+            .extend((first_new..operators.len().min(first_new + WINDOW)).rev());
         walk.window.append(&mut walk.open);
         let mut text = String::from("0");
         for &index in walk.window.iter().rev() {
@@ -48,13 +54,17 @@ struct Walk {
 
 impl Walk {
     fn visit(&mut self, ast: &Ast, on_right_edge: bool) {
-        let (Ast::BinOp(_, left, right) | Ast::Compare(_, left, right) | Ast::And(left, right) | Ast::Or(left, right)) =
-            ast
+        let (Ast::BinOp(_, left, right)
+        | Ast::Compare(_, left, right)
+        | Ast::And(left, right)
+        | Ast::Or(left, right)) = ast
         else {
             return;
         };
         self.visit(left, false);
-        let Some(index) = self.window.pop() else { return };
+        let Some(index) = self.window.pop() else {
+            return;
+        };
         if index >= self.first_new {
             self.steps.push(Step::Operand(index + 1));
         }

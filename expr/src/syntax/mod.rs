@@ -55,7 +55,11 @@ pub(crate) enum Term {
 
 impl Term {
     pub(crate) fn call(name: &str, count: usize) -> Self {
-        Self::Call { name: name.into(), builtin: Builtin::named(name), count }
+        Self::Call {
+            name: name.into(),
+            builtin: Builtin::named(name),
+            count,
+        }
     }
 }
 
@@ -99,7 +103,10 @@ impl Operator {
 
     fn is_comparison(self) -> bool {
         use Operator::*;
-        matches!(self, Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual)
+        matches!(
+            self,
+            Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual
+        )
     }
 }
 

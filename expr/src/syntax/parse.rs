@@ -13,19 +13,37 @@ use crate::error::{AMBIGUOUS, BAD_EXPRESSION, Error, LIMIT};
 /// Gives the tree and its warnings.
 pub(crate) fn parse(source: &str) -> Result<(Vec<Node>, Vec<Error>), Error> {
     if source.len() > MAX_BYTES {
-        let message = format!("this expression is {} bytes long, and the limit is 64 KiB", source.len());
+        let message = format!(
+            "this expression is {} bytes long, and the limit is 64 KiB",
+            source.len()
+        );
         return Err(Error::new(LIMIT, message, 0..source.ceil_char_boundary(1)));
     }
     let (token, span) = token::next(source, 0)?;
     if token == Token::End {
-        return Err(Error::new(BAD_EXPRESSION, "the expression is empty", 0..source.len()));
+        return Err(Error::new(
+            BAD_EXPRESSION,
+            "the expression is empty",
+            0..source.len(),
+        ));
     }
-    let mut parser =
-        Parser { source, token, span, nodes: Vec::new(), warnings: Vec::new(), levels: HashMap::new(), bound: 0 };
+    let mut parser = Parser {
+        source,
+        token,
+        span,
+        nodes: Vec::new(),
+        warnings: Vec::new(),
+        levels: HashMap::new(),
+        bound: 0,
+    };
     parser.expression(0)?;
     match parser.token {
         Token::End => Ok((parser.nodes, parser.warnings)),
-        Token::Mark(")") => Err(Error::new(BAD_EXPRESSION, "this `)` closes no bracket", parser.span)),
+        Token::Mark(")") => Err(Error::new(
+            BAD_EXPRESSION,
+            "this `)` closes no bracket",
+            parser.span,
+        )),
         _ => Err(parser.expected("an operator")),
     }
 }
@@ -74,7 +92,11 @@ impl<'a> Parser<'a> {
             self.expect("else")?;
         }
         self.run(depth)?;
-        self.nodes.extend(keywords.into_iter().rev().map(|span| Node { term: Term::If, span }));
+        self.nodes
+            .extend(keywords.into_iter().rev().map(|span| Node {
+                term: Term::If,
+                span,
+            }));
         Ok(())
     }
 
@@ -96,23 +118,39 @@ impl<'a> Parser<'a> {
                 break;
             };
             if operator.is_comparison() && compared {
-                let error = Error::new(BAD_EXPRESSION, "comparisons do not chain", self.span.clone());
+                let error = Error::new(
+                    BAD_EXPRESSION,
+                    "comparisons do not chain",
+                    self.span.clone(),
+                );
                 return Err(error.with_help("write `a < b and b < c`"));
             }
-            compared = (compared || operator.is_comparison()) && !matches!(operator, Operator::And | Operator::Or);
+            compared = (compared || operator.is_comparison())
+                && !matches!(operator, Operator::And | Operator::Or);
             // Powers group to the right, so a chain of them nests.
-            operand_depth = if operator == Operator::Power { self.deeper(operand_depth)? } else { depth };
+            operand_depth = if operator == Operator::Power {
+                self.deeper(operand_depth)?
+            } else {
+                depth
+            };
             lengths.push(length);
             operators.push(operator);
             spans.push(self.advance()?);
         }
-        let steps = post_order(&operators)
-            .map_err(|_| Error::new(BAD_EXPRESSION, "these operators do not go together", spans[0].clone()))?;
+        let steps = post_order(&operators).map_err(|_| {
+            Error::new(
+                BAD_EXPRESSION,
+                "these operators do not go together",
+                spans[0].clone(),
+            )
+        })?;
         let mut operands = self.nodes.split_off(start).into_iter();
         for step in steps {
             match step {
                 Step::Operand(index) => self.nodes.extend(operands.by_ref().take(lengths[index])),
-                Step::Operator(index) => self.push(Term::Binary(operators[index]), spans[index].clone()),
+                Step::Operator(index) => {
+                    self.push(Term::Binary(operators[index]), spans[index].clone())
+                }
             }
         }
         Ok(())
@@ -127,7 +165,10 @@ impl<'a> Parser<'a> {
                 _ => break,
             };
             depth = self.deeper(depth)?;
-            prefixes.push(Node { term, span: self.advance()? });
+            prefixes.push(Node {
+                term,
+                span: self.advance()?,
+            });
         }
         self.atom(depth)?;
         self.suffixes()?;
@@ -136,7 +177,8 @@ impl<'a> Parser<'a> {
         {
             let message = "the minus applies before the power, so `-a^2` is `(-a)^2`";
             let warning = Error::new(AMBIGUOUS, message, minus.span.start..self.span.end);
-            self.warnings.push(warning.with_help("write `(-a)^2` or `-(a^2)` to say which you mean"));
+            self.warnings
+                .push(warning.with_help("write `(-a)^2` or `-(a^2)` to say which you mean"));
         }
         self.nodes.extend(prefixes.into_iter().rev());
         Ok(())
@@ -153,19 +195,26 @@ impl<'a> Parser<'a> {
                 let open = self.advance()?;
                 self.expression(inner)?;
                 if self.token == Token::Mark(",") {
-                    return Err(self.expected("`)`").with_help("write a vector as `vec2(a, b)` or `vec3(a, b, c)`"));
+                    return Err(self
+                        .expected("`)`")
+                        .with_help("write a vector as `vec2(a, b)` or `vec3(a, b, c)`"));
                 }
                 self.close(open, "an operator or `)`")?;
             }
             Token::Mark(keyword @ ("if" | "let")) => {
-                return Err(self.expected("a value").with_help(format!("put brackets around the whole `{keyword}`")));
+                return Err(self
+                    .expected("a value")
+                    .with_help(format!("put brackets around the whole `{keyword}`")));
             }
             _ => {
                 let (name, span) = self.name("a value")?;
                 let term = if self.token == Token::Mark("(") {
                     Term::call(name, self.arguments(depth)?)
                 } else if let Some(level) = self.levels.get(name).and_then(|levels| levels.last()) {
-                    Term::Local { name: name.into(), skip: self.bound - 1 - level }
+                    Term::Local {
+                        name: name.into(),
+                        skip: self.bound - 1 - level,
+                    }
                 } else {
                     Term::Free(name.into())
                 };
@@ -199,7 +248,9 @@ impl<'a> Parser<'a> {
                 let index = match self.token {
                     Token::Number(number) if number.fract() == 0.0 => number as usize,
                     _ => {
-                        return Err(self.expected("a whole number").with_help("an index is written out, as in `v[1]`"));
+                        return Err(self
+                            .expected("a whole number")
+                            .with_help("an index is written out, as in `v[1]`"));
                     }
                 };
                 let span = self.advance()?;
@@ -220,7 +271,8 @@ impl<'a> Parser<'a> {
             return Ok(depth + 1);
         }
         let message = format!("this expression is nested more than {MAX_DEPTH} deep");
-        Err(Error::new(LIMIT, message, self.span.clone()).with_help("name the inner parts with `let`"))
+        Err(Error::new(LIMIT, message, self.span.clone())
+            .with_help("name the inner parts with `let`"))
     }
 
     /// Moves on, and gives the span of the token that was passed.
@@ -231,18 +283,30 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, mark: &'static str) -> Result<bool, Error> {
-        if self.token == Token::Mark(mark) { self.advance().map(|_| true) } else { Ok(false) }
+        if self.token == Token::Mark(mark) {
+            self.advance().map(|_| true)
+        } else {
+            Ok(false)
+        }
     }
 
     fn expect(&mut self, mark: &'static str) -> Result<(), Error> {
-        if self.eat(mark)? { Ok(()) } else { Err(self.expected(&format!("`{mark}`"))) }
+        if self.eat(mark)? {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{mark}`")))
+        }
     }
 
     fn close(&mut self, open: Range<usize>, wanted: &str) -> Result<(), Error> {
         if self.token == Token::End {
             return Err(Error::new(BAD_EXPRESSION, "this `(` is never closed", open));
         }
-        if self.eat(")")? { Ok(()) } else { Err(self.expected(wanted)) }
+        if self.eat(")")? {
+            Ok(())
+        } else {
+            Err(self.expected(wanted))
+        }
     }
 
     fn name(&mut self, wanted: &str) -> Result<(&'a str, Range<usize>), Error> {
@@ -257,10 +321,22 @@ impl<'a> Parser<'a> {
             // The last character is something to underline, which the end itself is not.
             let end = self.source.trim_end().len();
             let span = self.source.floor_char_boundary(end.saturating_sub(1))..end;
-            return Error::new(BAD_EXPRESSION, format!("expected {wanted}, but the expression ends here"), span);
+            return Error::new(
+                BAD_EXPRESSION,
+                format!("expected {wanted}, but the expression ends here"),
+                span,
+            );
         }
         let found = &self.source[self.span.clone()];
-        let error = Error::new(BAD_EXPRESSION, format!("expected {wanted}, but found `{found}`"), self.span.clone());
-        if found == "=" { error.with_help("compare with `==`, or bind a name with `let k = a; body`") } else { error }
+        let error = Error::new(
+            BAD_EXPRESSION,
+            format!("expected {wanted}, but found `{found}`"),
+            self.span.clone(),
+        );
+        if found == "=" {
+            error.with_help("compare with `==`, or bind a name with `let k = a; body`")
+        } else {
+            error
+        }
     }
 }

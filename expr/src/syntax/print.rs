@@ -30,7 +30,11 @@ enum Piece<'a> {
 pub(crate) fn print(nodes: &[Node]) -> String {
     let spaced = write(nodes, " ");
     // Spaces alone must not make an expression too long to read back.
-    if spaced.len() <= MAX_BYTES { spaced } else { write(nodes, "") }
+    if spaced.len() <= MAX_BYTES {
+        spaced
+    } else {
+        write(nodes, "")
+    }
 }
 
 fn write(nodes: &[Node], gap: &str) -> String {
@@ -105,18 +109,54 @@ fn form<'a>(nodes: &[Node], term: &'a Term, children: &[usize]) -> (Rank, Vec<Pi
                 _ => (Rank::Comparison, Rank::Sum, Rank::Sum),
             };
             let gap = || if rank <= Rank::And { Text(" ") } else { Gap };
-            (rank, vec![child(0, left), gap(), Text(operator.symbol()), gap(), child(1, right)])
+            (
+                rank,
+                vec![
+                    child(0, left),
+                    gap(),
+                    Text(operator.symbol()),
+                    gap(),
+                    child(1, right),
+                ],
+            )
         }
         Term::If => {
-            let (condition, then, otherwise) = (child(0, Rank::Or), child(1, Rank::If), child(2, Rank::If));
-            (Rank::If, vec![Text("if "), condition, Text(" then "), then, Text(" else "), otherwise])
+            let (condition, then, otherwise) =
+                (child(0, Rank::Or), child(1, Rank::If), child(2, Rank::If));
+            (
+                Rank::If,
+                vec![
+                    Text("if "),
+                    condition,
+                    Text(" then "),
+                    then,
+                    Text(" else "),
+                    otherwise,
+                ],
+            )
         }
-        Term::Bind(name) => {
-            (Rank::Let, vec![Text("let "), Text(name), Gap, Text("="), Gap, child(0, Rank::If), Text(";"), Gap])
-        }
+        Term::Bind(name) => (
+            Rank::Let,
+            vec![
+                Text("let "),
+                Text(name),
+                Gap,
+                Text("="),
+                Gap,
+                child(0, Rank::If),
+                Text(";"),
+                Gap,
+            ],
+        ),
         Term::Unbind => (Rank::Let, vec![child(0, Rank::Let), child(1, Rank::Let)]),
-        Term::Swizzle(letters) => (Rank::Suffix, vec![child(0, Rank::Suffix), Text("."), Text(letters)]),
-        Term::Index(index) => (Rank::Suffix, vec![child(0, Rank::Suffix), Owned(format!("[{index}]"))]),
+        Term::Swizzle(letters) => (
+            Rank::Suffix,
+            vec![child(0, Rank::Suffix), Text("."), Text(letters)],
+        ),
+        Term::Index(index) => (
+            Rank::Suffix,
+            vec![child(0, Rank::Suffix), Owned(format!("[{index}]"))],
+        ),
         Term::Call { name, .. } => {
             let mut pieces = vec![Text(name), Text("(")];
             for index in 0..children.len() {
@@ -137,5 +177,9 @@ fn literal(number: f32) -> String {
         return "1e39".to_owned();
     }
     let (plain, scientific) = (number.to_string(), format!("{number:e}"));
-    if plain.len() > scientific.len() + 2 { scientific } else { plain }
+    if plain.len() > scientific.len() + 2 {
+        scientific
+    } else {
+        plain
+    }
 }

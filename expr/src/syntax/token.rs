@@ -20,7 +20,20 @@ const MARKS: [&str; 8] = ["(", ")", "[", "]", ",", ";", ".", "="];
 // A longer symbol comes before the one that it starts with.
 const SYMBOLS: [Operator; 12] = {
     use Operator::*;
-    [Add, Subtract, Multiply, Divide, Remainder, Power, LessOrEqual, Less, GreaterOrEqual, Greater, Equal, NotEqual]
+    [
+        Add,
+        Subtract,
+        Multiply,
+        Divide,
+        Remainder,
+        Power,
+        LessOrEqual,
+        Less,
+        GreaterOrEqual,
+        Greater,
+        Equal,
+        NotEqual,
+    ]
 };
 
 /// The first token at or after the byte `from`.
@@ -35,8 +48,12 @@ pub(super) fn next(source: &str, from: usize) -> Result<(Token, Range<usize>), E
         let text = number_text(rest);
         return match text.parse() {
             Ok(number) => Ok((Token::Number(number), span(text.len()))),
-            Err(_) => Err(Error::new(BAD_EXPRESSION, format!("`{text}` is not a number"), span(text.len()))
-                .with_help("write numbers as `2`, `0.5` or `1e-3`, and products with `*`")),
+            Err(_) => Err(Error::new(
+                BAD_EXPRESSION,
+                format!("`{text}` is not a number"),
+                span(text.len()),
+            )
+            .with_help("write numbers as `2`, `0.5` or `1e-3`, and products with `*`")),
         };
     }
     if first == '_' || is_xid_start(first) {
@@ -44,14 +61,23 @@ pub(super) fn next(source: &str, from: usize) -> Result<(Token, Range<usize>), E
         let token = match word {
             "and" => Token::Operator(Operator::And),
             "or" => Token::Operator(Operator::Or),
-            _ => KEYWORDS.into_iter().find(|&keyword| keyword == word).map_or(Token::Name, Token::Mark),
+            _ => KEYWORDS
+                .into_iter()
+                .find(|&keyword| keyword == word)
+                .map_or(Token::Name, Token::Mark),
         };
         return Ok((token, span(word.len())));
     }
     if rest.starts_with("**") {
-        return Err(Error::new(BAD_EXPRESSION, "`**` is not an operator", span(2)).with_help("write a power as `a^b`"));
+        return Err(
+            Error::new(BAD_EXPRESSION, "`**` is not an operator", span(2))
+                .with_help("write a power as `a^b`"),
+        );
     }
-    if let Some(operator) = SYMBOLS.into_iter().find(|operator| rest.starts_with(operator.symbol())) {
+    if let Some(operator) = SYMBOLS
+        .into_iter()
+        .find(|operator| rest.starts_with(operator.symbol()))
+    {
         return Ok((Token::Operator(operator), span(operator.symbol().len())));
     }
     match MARKS.into_iter().find(|mark| rest.starts_with(mark)) {
@@ -71,15 +97,28 @@ fn starts_with_digit(text: &str) -> bool {
 
 /// Takes in trailing letters too, so that `2x` is reported whole.
 fn number_text(rest: &str) -> &str {
-    let is_exponent_sign =
-        |at: usize, c| matches!(c, '+' | '-') && rest[..at].ends_with(['e', 'E']) && starts_with_digit(&rest[at + 1..]);
-    let end = rest.char_indices().find(|&(at, c)| !(c == '.' || is_xid_continue(c) || is_exponent_sign(at, c)));
+    let is_exponent_sign = |at: usize, c| {
+        matches!(c, '+' | '-')
+            && rest[..at].ends_with(['e', 'E'])
+            && starts_with_digit(&rest[at + 1..])
+    };
+    let end = rest
+        .char_indices()
+        .find(|&(at, c)| !(c == '.' || is_xid_continue(c) || is_exponent_sign(at, c)));
     &rest[..end.map_or(rest.len(), |(at, _)| at)]
 }
 
 fn stray(character: char, span: Range<usize>) -> Error {
-    let shown = if character.is_ascii_graphic() { character.to_string() } else { character.escape_debug().to_string() };
-    let error = Error::new(BAD_EXPRESSION, format!("`{shown}` has no meaning in an expression"), span);
+    let shown = if character.is_ascii_graphic() {
+        character.to_string()
+    } else {
+        character.escape_debug().to_string()
+    };
+    let error = Error::new(
+        BAD_EXPRESSION,
+        format!("`{shown}` has no meaning in an expression"),
+        span,
+    );
     error.with_help(match character {
         '&' => "write `a and b`",
         '|' => "write `a or b`",

@@ -8,8 +8,15 @@ fn check(source: &str, expected: &[(&str, &str, &str)]) {
     let found = errors(source, &Functions::default());
     assert_eq!(found.len(), expected.len(), "{source}: {found:?}");
     for (error, &(code, text, words)) in found.iter().zip(expected) {
-        assert_eq!((error.code(), &source[error.span()]), (code, text), "{source}: {error}");
-        assert!(format!("{error} {}", error.help().unwrap_or("")).contains(words), "{source}: {error:?}");
+        assert_eq!(
+            (error.code(), &source[error.span()]),
+            (code, text),
+            "{source}: {error}"
+        );
+        assert!(
+            format!("{error} {}", error.help().unwrap_or("")).contains(words),
+            "{source}: {error:?}"
+        );
     }
 }
 
@@ -72,14 +79,24 @@ fn independent_faults_are_all_reported_and_no_others() {
     check(
         "smothstep(0, 1, größe) + (u + v).w * nope",
         &[
-            ("unknown-function", "smothstep", "did you mean `smoothstep`?"),
+            (
+                "unknown-function",
+                "smothstep",
+                "did you mean `smoothstep`?",
+            ),
             ("unknown-name", "größe", ""),
             ("wrong-kind", "+", ""),
             ("unknown-name", "nope", ""),
         ],
     );
-    check("let k = nope; vec3(k, k).x + sin(k).y + k * m", &[("unknown-name", "nope", "")]);
-    check("vec2(nope, 1) + v", &[("unknown-name", "nope", ""), ("wrong-kind", "+", "")]);
+    check(
+        "let k = nope; vec3(k, k).x + sin(k).y + k * m",
+        &[("unknown-name", "nope", "")],
+    );
+    check(
+        "vec2(nope, 1) + v",
+        &[("unknown-name", "nope", ""), ("wrong-kind", "+", "")],
+    );
     check("(let k = 1; k) + k", &[("unknown-name", "k", "")]);
 }
 
@@ -87,7 +104,10 @@ fn independent_faults_are_all_reported_and_no_others() {
 fn only_a_bare_minus_before_a_power_is_ambiguous() {
     let expr = parse("1 + -sin(a)^2");
     assert_eq!(
-        expr.warnings().iter().map(|warning| (warning.code(), warning.span())).collect::<Vec<_>>(),
+        expr.warnings()
+            .iter()
+            .map(|warning| (warning.code(), warning.span()))
+            .collect::<Vec<_>>(),
         [("ambiguous", 4..12)]
     );
     for clear in ["(-a)^2", "-(a^2)", "1 - a^2", "a^-2"] {

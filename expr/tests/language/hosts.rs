@@ -26,9 +26,23 @@ fn skew(name: &str) -> Skew {
 fn functions() -> Functions {
     let mut functions = Functions::default();
     functions.register(skew("alone")).unwrap();
-    functions.register_wgsl(skew("loop"), &["p", "q"], "return p - 2.0 * q;").unwrap();
-    functions.register_decomposed(skew("split"), &["b", "a"], parse("let k = a * tau / pi; b - k")).unwrap();
-    functions.register_decomposed(skew("größe"), &["p", "q"], parse("loop(p, q) + split(2 * q, q)")).unwrap();
+    functions
+        .register_wgsl(skew("loop"), &["p", "q"], "return p - 2.0 * q;")
+        .unwrap();
+    functions
+        .register_decomposed(
+            skew("split"),
+            &["b", "a"],
+            parse("let k = a * tau / pi; b - k"),
+        )
+        .unwrap();
+    functions
+        .register_decomposed(
+            skew("größe"),
+            &["p", "q"],
+            parse("loop(p, q) + split(2 * q, q)"),
+        )
+        .unwrap();
     functions
 }
 
@@ -37,7 +51,10 @@ fn each_form_gives_one_value_everywhere() {
     let functions = functions();
     for name in ["loop", "split", "größe"] {
         let expr = parse(&format!("let k = 1; {name}(v, a) + k"));
-        assert_eq!(expr.eval(&functions, bound), Ok(Value::Vec3([-2.0, -1.0, 0.0])));
+        assert_eq!(
+            expr.eval(&functions, bound),
+            Ok(Value::Vec3([-2.0, -1.0, 0.0]))
+        );
         let wgsl = expr.to_wgsl(&functions, declared).unwrap();
         assert_eq!(shader::run(&wgsl), [-2.0, -1.0, 0.0]);
         assert_eq!(wgsl.helpers().is_empty(), name == "split");
@@ -47,9 +64,19 @@ fn each_form_gives_one_value_everywhere() {
 #[test]
 fn a_function_alone_needs_constants_only_in_wgsl() {
     let functions = functions();
-    assert_eq!(shader::run(&parse("a * alone(7, 1 + 1)").to_wgsl(&functions, declared).unwrap()), [6.0]);
+    assert_eq!(
+        shader::run(
+            &parse("a * alone(7, 1 + 1)")
+                .to_wgsl(&functions, declared)
+                .unwrap()
+        ),
+        [6.0]
+    );
     let found = errors("alone(v, 1) + alone(1, a)", &functions);
-    let found: Vec<_> = found.iter().map(|error| (error.code(), error.span())).collect();
+    let found: Vec<_> = found
+        .iter()
+        .map(|error| (error.code(), error.span()))
+        .collect();
     assert_eq!(found, [("constant-only", 0..5), ("constant-only", 14..19)]);
     let field = Field::new(&parse("alone(x, y)"), &functions, |_| None).unwrap();
     assert_eq!(field.sample_2d([7.0, 1.0]), Value::Float(5.0));
@@ -70,10 +97,15 @@ fn bad_registrations_are_refused_and_change_nothing() {
         ("f", &["p", "q"], "vec2(p, q)", "must give a number"),
         ("f", &["p", "q"], "alone(p, q)", "only on constants"),
     ] {
-        let error = functions.register_decomposed(skew(name), parameters, parse(body)).unwrap_err();
+        let error = functions
+            .register_decomposed(skew(name), parameters, parse(body))
+            .unwrap_err();
         assert!(error.message().contains(words), "{error}");
     }
-    assert_eq!(functions.names().count(), Functions::default().names().count() + 4);
+    assert_eq!(
+        functions.names().count(),
+        Functions::default().names().count() + 4
+    );
 }
 
 #[test]
@@ -81,10 +113,14 @@ fn exploding_and_deep_decompositions_hit_a_limit() {
     // The second grows only in the work of writing it out, and the third only in depth.
     for pattern in ["F(F(p, q), q)", "let k = F(p, q); F(p, q)", "F(q, p)"] {
         let mut functions = Functions::default();
-        functions.register_decomposed(skew("f0"), &["p", "q"], parse("p - 2 * q")).unwrap();
+        functions
+            .register_decomposed(skew("f0"), &["p", "q"], parse("p - 2 * q"))
+            .unwrap();
         let error = (1..64).find_map(|level| {
             let body = parse(&pattern.replace('F', &format!("f{}", level - 1)));
-            functions.register_decomposed(skew(&format!("f{level}")), &["p", "q"], body).err()
+            functions
+                .register_decomposed(skew(&format!("f{level}")), &["p", "q"], body)
+                .err()
         });
         assert_eq!(error.unwrap().code(), "limit");
     }
@@ -96,5 +132,8 @@ fn a_clone_is_unaffected_by_later_registrations() {
     let mut after = before.clone();
     after.register(skew("skew")).unwrap();
     assert_eq!(errors("skew(1, 2)", &before)[0].code(), "unknown-function");
-    assert_eq!(errors("skwe(1, 2)", &after)[0].help(), Some("did you mean `skew`?"));
+    assert_eq!(
+        errors("skwe(1, 2)", &after)[0].help(),
+        Some("did you mean `skew`?")
+    );
 }

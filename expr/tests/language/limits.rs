@@ -4,11 +4,19 @@ use texgraph_expr::{Expr, Functions, Value};
 use crate::{bound, declared, errors, eval, parse, shader};
 
 fn on_a_small_stack(test: fn()) {
-    std::thread::Builder::new().stack_size(1 << 20).spawn(test).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(1 << 20)
+        .spawn(test)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 fn codes(source: &str) -> Vec<&'static str> {
-    errors(source, &Functions::default()).iter().map(|error| error.code()).collect()
+    errors(source, &Functions::default())
+        .iter()
+        .map(|error| error.code())
+        .collect()
 }
 
 #[test]
@@ -32,7 +40,10 @@ fn long_chains_are_not_nesting() {
 fn a_built_tree_may_be_any_depth() {
     on_a_small_stack(|| {
         let deep = (0..50_000).fold(var("a"), |inner, _| -(inner + 0.0));
-        assert_eq!(deep.eval(&Functions::default(), bound), Ok(Value::Float(2.0)));
+        assert_eq!(
+            deep.eval(&Functions::default(), bound),
+            Ok(Value::Float(2.0))
+        );
         assert!(deep.to_string().ends_with("+0)+0)"));
         assert!(serde_json::to_string(&deep).is_err());
     });
@@ -41,8 +52,14 @@ fn a_built_tree_may_be_any_depth() {
 #[test]
 fn nesting_stops_at_128() {
     on_a_small_stack(|| {
-        for (open, close) in [("(", ")"), ("abs(", ")"), ("-", ""), ("not ", ""), ("1^", ""), ("if a then ", " else b")]
-        {
+        for (open, close) in [
+            ("(", ")"),
+            ("abs(", ")"),
+            ("-", ""),
+            ("not ", ""),
+            ("1^", ""),
+            ("if a then ", " else b"),
+        ] {
             let nested = |depth| format!("{}a{}", open.repeat(depth), close.repeat(depth));
             assert_eq!(codes(&nested(128)), [""; 0], "{open}");
             assert_eq!(codes(&nested(129)), ["limit"], "{open}");
@@ -61,10 +78,29 @@ fn text_stops_at_64_kib() {
 #[test]
 fn wgsl_stops_at_10_000_operations() {
     let sum = |additions| format!("a{}", "+b".repeat(additions));
-    assert_eq!(parse(&sum(10_000)).to_wgsl(&Functions::default(), declared).unwrap().operation_count(), 10_000);
-    assert_eq!(shader::run(&parse(&sum(2000)).to_wgsl(&Functions::default(), declared).unwrap()), [6002.0]);
+    assert_eq!(
+        parse(&sum(10_000))
+            .to_wgsl(&Functions::default(), declared)
+            .unwrap()
+            .operation_count(),
+        10_000
+    );
+    assert_eq!(
+        shader::run(
+            &parse(&sum(2000))
+                .to_wgsl(&Functions::default(), declared)
+                .unwrap()
+        ),
+        [6002.0]
+    );
     assert_eq!(codes(&sum(10_001)), ["limit"]);
-    assert_eq!(codes(&format!("{}a", "let a=perlin(a,b);".repeat(200))), ["limit"]);
-    assert_eq!(codes(&format!("{}w", "let w=fbm(w,w,a);".repeat(3000))), ["limit"]);
+    assert_eq!(
+        codes(&format!("{}a", "let a=perlin(a,b);".repeat(200))),
+        ["limit"]
+    );
+    assert_eq!(
+        codes(&format!("{}w", "let w=fbm(w,w,a);".repeat(3000))),
+        ["limit"]
+    );
     assert_eq!(codes(&format!("{}a", "1+".repeat(30_000))), [""; 0]);
 }

@@ -21,12 +21,26 @@ const NAMES: [(&str, Value); 10] = [
     ("v", Value::Vec3([1.0, 2.0, 3.0])),
     ("w", Value::Vec4([0.5, -2.0, 4.0, 1.0])),
     ("m", Value::Mat2([[1.0, 2.0], [3.0, 4.0]])),
-    ("n", Value::Mat3([[0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [2.0, 0.0, 0.0]])),
-    ("o", Value::Mat4([[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [7.0, 8.0, 9.0, 1.0]])),
+    (
+        "n",
+        Value::Mat3([[0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [2.0, 0.0, 0.0]]),
+    ),
+    (
+        "o",
+        Value::Mat4([
+            [1.0, 0.0, 0.0, 0.0],
+            [0.0, 1.0, 0.0, 0.0],
+            [0.0, 0.0, 1.0, 0.0],
+            [7.0, 8.0, 9.0, 1.0],
+        ]),
+    ),
 ];
 
 fn bound(name: &str) -> Option<Value> {
-    NAMES.iter().find(|(known, _)| *known == name).map(|&(_, value)| value)
+    NAMES
+        .iter()
+        .find(|(known, _)| *known == name)
+        .map(|&(_, value)| value)
 }
 
 fn declared(name: &str) -> Option<(Type, String)> {
@@ -40,7 +54,9 @@ fn parse(source: &str) -> Expr {
 
 #[track_caller]
 fn eval(source: &str) -> Value {
-    parse(source).eval(&Functions::default(), bound).unwrap_or_else(|errors| panic!("{source}: {errors:?}"))
+    parse(source)
+        .eval(&Functions::default(), bound)
+        .unwrap_or_else(|errors| panic!("{source}: {errors:?}"))
 }
 
 /// Everything that stops a text from becoming WGSL.
@@ -53,10 +69,20 @@ fn errors(source: &str, functions: &Functions) -> Vec<Error> {
 
 /// The bits of a value, with all NaNs alike.
 fn bits(numbers: &[f32]) -> Vec<u32> {
-    numbers.iter().map(|number| if number.is_nan() { u32::MAX } else { number.to_bits() }).collect()
+    numbers
+        .iter()
+        .map(|number| {
+            if number.is_nan() {
+                u32::MAX
+            } else {
+                number.to_bits()
+            }
+        })
+        .collect()
 }
 
 fn close(left: &[f32], right: &[f32]) -> bool {
-    let near = |(a, b): (&f32, &f32)| a == b || (a - b).abs() <= 1e-5 * a.abs().min(b.abs()).max(1.0);
+    let near =
+        |(a, b): (&f32, &f32)| a == b || (a - b).abs() <= 1e-5 * a.abs().min(b.abs()).max(1.0);
     left.len() == right.len() && left.iter().zip(right).all(near)
 }

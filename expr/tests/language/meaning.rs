@@ -9,8 +9,15 @@ use crate::{bits, close, declared, eval, parse, shader};
 #[track_caller]
 fn check(source: &str, expected: &[f32]) {
     let value = eval(source);
-    assert!(close(value.as_slice(), expected), "{source} evaluates to {value:?}");
-    let shaded = shader::run(&parse(source).to_wgsl(&Functions::default(), declared).unwrap());
+    assert!(
+        close(value.as_slice(), expected),
+        "{source} evaluates to {value:?}"
+    );
+    let shaded = shader::run(
+        &parse(source)
+            .to_wgsl(&Functions::default(), declared)
+            .unwrap(),
+    );
     assert!(close(&shaded, expected), "{source} runs as {shaded:?}");
 }
 
@@ -45,20 +52,38 @@ fn scalars() {
 
 #[test]
 fn cases_that_wgsl_leaves_undefined() {
-    check("vec4((-a)^2, (-a)^b, (-a)^-b, (-a)^a)", &[4.0, -8.0, -0.125, 4.0]);
-    check("vec4(zero^zero, zero^a, zero^0.5, (-a)^17)", &[1.0, 0.0, 0.0, -131_072.0]);
-    check("vec4(atan2(zero, zero), atan2(-zero, -a), atan2(-a, zero), atan2(zero, a))", &[0.0, PI, -FRAC_PI_2, 0.0]);
+    check(
+        "vec4((-a)^2, (-a)^b, (-a)^-b, (-a)^a)",
+        &[4.0, -8.0, -0.125, 4.0],
+    );
+    check(
+        "vec4(zero^zero, zero^a, zero^0.5, (-a)^17)",
+        &[1.0, 0.0, 0.0, -131_072.0],
+    );
+    check(
+        "vec4(atan2(zero, zero), atan2(-zero, -a), atan2(-a, zero), atan2(zero, a))",
+        &[0.0, PI, -FRAC_PI_2, 0.0],
+    );
     check("tanh(vec2(a, -a) * 100)", &[1.0, -1.0]);
-    check("vec3(smoothstep(1, 0, u.x), smoothstep(1, 1, a), smoothstep(b, b, a))", &[0.84375, 1.0, 0.0]);
+    check(
+        "vec3(smoothstep(1, 0, u.x), smoothstep(1, 1, a), smoothstep(b, b, a))",
+        &[0.84375, 1.0, 0.0],
+    );
     check("clamp(a, 1, 0)", &[0.0]);
     check("normalize(u * zero)", &[0.0, 0.0]);
 }
 
 #[test]
 fn constants_that_naga_would_refuse() {
-    check("vec3(min(a, 1/0), max(a, -1e99), a/0)", &[2.0, 2.0, f32::INFINITY]);
+    check(
+        "vec3(min(a, 1/0), max(a, -1e99), a/0)",
+        &[2.0, 2.0, f32::INFINITY],
+    );
     check("vec2(3e38*10, log(0))", &[f32::INFINITY, f32::NEG_INFINITY]);
-    check("vec3(if a then 1 else 0/0, min(a, 3.4028235e38), a*1e-45)", &[1.0, 2.0, 0.0]);
+    check(
+        "vec3(if a then 1 else 0/0, min(a, 3.4028235e38), a*1e-45)",
+        &[1.0, 2.0, 0.0],
+    );
     check("16777216 + 1 - 16777216", &[0.0]);
 }
 
@@ -68,7 +93,10 @@ fn vectors_and_matrices() {
     check("vec4(v.zx, w.a, v[1])", &[3.0, 1.0, 1.0, 2.0]);
     check("vec3(a)", &[2.0; 3]);
     check("max(vec2(a,c),b)", &[3.0, 5.0]);
-    check("vec3(length(vec2(b,4)), distance(v, vec3(1,5,7)), dot(v,v))", &[5.0, 5.0, 14.0]);
+    check(
+        "vec3(length(vec2(b,4)), distance(v, vec3(1,5,7)), dot(v,v))",
+        &[5.0, 5.0, 14.0],
+    );
     check("normalize(vec2(b,4))", &[0.6, 0.8]);
     check("cross(v, vec3(4,5,6))", &[-3.0, 6.0, -3.0]);
     check("v >= a", &[0.0, 1.0, 1.0]);
@@ -85,17 +113,31 @@ fn vectors_and_matrices() {
 fn the_manual_is_right() {
     let manual = include_str!("../../README.md");
     // A checkout without symbolic links holds the link's target in place of the text.
-    let linked = std::fs::read_to_string(std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(manual.trim()));
+    let linked = std::fs::read_to_string(
+        std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(manual.trim()),
+    );
     let manual = linked.as_deref().unwrap_or(manual);
-    let section = manual.split("## Edge cases").nth(1).unwrap().split("## ").next().unwrap();
-    let rows: Vec<Vec<_>> =
-        section.lines().filter(|line| line.starts_with("| `")).map(|line| line.split('`').collect()).collect();
+    let section = manual
+        .split("## Edge cases")
+        .nth(1)
+        .unwrap()
+        .split("## ")
+        .next()
+        .unwrap();
+    let rows: Vec<Vec<_>> = section
+        .lines()
+        .filter(|line| line.starts_with("| `"))
+        .map(|line| line.split('`').collect())
+        .collect();
     assert!(rows.len() > 10);
     for row in rows {
         check(row[1], eval(row[3]).as_slice());
     }
     for name in Functions::default().names() {
-        assert!(manual.contains(&format!("`{name}`")) || manual.contains(&format!("`{name}(")), "{name}");
+        assert!(
+            manual.contains(&format!("`{name}`")) || manual.contains(&format!("`{name}(")),
+            "{name}"
+        );
     }
 }
 
@@ -103,23 +145,42 @@ fn the_manual_is_right() {
 fn free_names_are_in_source_order_and_hide_constants() {
     let expr = parse("let k = Größe; k * pi + sin(चौड़ाई.x) + Größe");
     let source = "let k = Größe; k * pi + sin(चौड़ाई.x) + Größe";
-    let names: Vec<_> = expr.free_names().inspect(|(name, span)| assert_eq!(*name, &source[span.clone()])).collect();
-    assert_eq!(names.iter().map(|(name, _)| *name).collect::<Vec<_>>(), ["Größe", "pi", "चौड़ाई", "Größe"]);
-    assert_eq!(parse("pi").eval(&Functions::default(), |_| Some(3.0.into())), Ok(Value::Float(3.0)));
+    let names: Vec<_> = expr
+        .free_names()
+        .inspect(|(name, span)| assert_eq!(*name, &source[span.clone()]))
+        .collect();
+    assert_eq!(
+        names.iter().map(|(name, _)| *name).collect::<Vec<_>>(),
+        ["Größe", "pi", "चौड़ाई", "Größe"]
+    );
+    assert_eq!(
+        parse("pi").eval(&Functions::default(), |_| Some(3.0.into())),
+        Ok(Value::Float(3.0))
+    );
 }
 
 #[test]
 fn wgsl_shares_work_and_holds_no_name_from_the_text() {
-    let wgsl = parse("let loop = sin(a); let unused = perlin(a, b); if a < b and 1 then loop * sin(a) else 2^3")
-        .to_wgsl(&Functions::default(), declared)
-        .unwrap();
-    let expected =
-        "let ex_0 = sin(a);\nlet ex_1 = a < b;\nlet ex_2 = ex_0 * ex_0;\nlet ex_3 = select(8.0f, ex_2, ex_1);\n";
-    assert_eq!((wgsl.statements(), wgsl.result(), wgsl.helpers()), (expected, "ex_3", ""));
+    let wgsl = parse(
+        "let loop = sin(a); let unused = perlin(a, b); if a < b and 1 then loop * sin(a) else 2^3",
+    )
+    .to_wgsl(&Functions::default(), declared)
+    .unwrap();
+    let expected = "let ex_0 = sin(a);\nlet ex_1 = a < b;\nlet ex_2 = ex_0 * ex_0;\nlet ex_3 = select(8.0f, ex_2, ex_1);\n";
+    assert_eq!(
+        (wgsl.statements(), wgsl.result(), wgsl.helpers()),
+        (expected, "ex_3", "")
+    );
 }
 
-const NOISES: [&str; 6] =
-    ["noise(x, y)", "perlin(x, y)", "simplex(x, y)", "perlin3(x, y, z)", "simplex3(x, y, z)", "fbm(x, y, 3)"];
+const NOISES: [&str; 6] = [
+    "noise(x, y)",
+    "perlin(x, y)",
+    "simplex(x, y)",
+    "perlin3(x, y, z)",
+    "simplex3(x, y, z)",
+    "fbm(x, y, 3)",
+];
 
 #[test]
 fn noise_is_centred_continuous_and_in_range() {
@@ -134,22 +195,46 @@ fn noise_is_centred_continuous_and_in_range() {
             let point = [(); 3].map(|()| random.below(40 * steps) as f32 / steps as f32 - 20.0);
             let value = sample(point);
             let nearby = sample(point.map(|along| along + (random.below(3) as f32 - 1.0) * 1e-4));
-            assert!((0.0..=1.0).contains(&value) && (value - nearby).abs() < 2e-3, "{source} at {point:?}");
+            assert!(
+                (0.0..=1.0).contains(&value) && (value - nearby).abs() < 2e-3,
+                "{source} at {point:?}"
+            );
             samples.push(value);
         }
         let mean = samples.iter().sum::<f32>() / 4000.0;
-        let deviation = (samples.iter().map(|value| (value - mean).powi(2)).sum::<f32>() / 4000.0).sqrt();
-        let clipped = samples.iter().filter(|&&value| value == 0.0 || value == 1.0).count();
-        assert!((mean - 0.5).abs() < 0.02 && deviation > 0.07 && clipped < 4, "{source}: {mean} {deviation} {clipped}");
+        let deviation = (samples
+            .iter()
+            .map(|value| (value - mean).powi(2))
+            .sum::<f32>()
+            / 4000.0)
+            .sqrt();
+        let clipped = samples
+            .iter()
+            .filter(|&&value| value == 0.0 || value == 1.0)
+            .count();
+        assert!(
+            (mean - 0.5).abs() < 0.02 && deviation > 0.07 && clipped < 4,
+            "{source}: {mean} {deviation} {clipped}"
+        );
     }
 }
 
 #[test]
 fn noise_has_the_same_bits_in_wgsl() {
-    for noise in NOISES.into_iter().chain(["fbm(x, y, b)", "fbm(x, y, zero)", "fbm(x, y, c * 9)"]) {
-        let source = format!("let x = w * 3.7; let y = w.wzyx * -91.3; let z = w.yxwz / 3; {noise}");
-        let wgsl = parse(&source).to_wgsl(&Functions::default(), declared).unwrap();
-        assert_eq!(bits(&shader::run(&wgsl)), bits(eval(&source).as_slice()), "{noise}");
+    for noise in NOISES
+        .into_iter()
+        .chain(["fbm(x, y, b)", "fbm(x, y, zero)", "fbm(x, y, c * 9)"])
+    {
+        let source =
+            format!("let x = w * 3.7; let y = w.wzyx * -91.3; let z = w.yxwz / 3; {noise}");
+        let wgsl = parse(&source)
+            .to_wgsl(&Functions::default(), declared)
+            .unwrap();
+        assert_eq!(
+            bits(&shader::run(&wgsl)),
+            bits(eval(&source).as_slice()),
+            "{noise}"
+        );
     }
     assert_eq!(eval("fbm(0.3, 0.4, 1)"), eval("perlin(0.3, 0.4)"));
 }

@@ -26,14 +26,20 @@ fn the_folder_and_a_field_give_the_evaluators_bits() {
     for expr in samples(Dialect::Full, 1000) {
         let expected = bits(expr.eval(&functions, bound).unwrap().as_slice());
 
-        let closed = NAMES.iter().fold(expr.clone(), |body, &(name, value)| let_in(name, value, body));
+        let closed = NAMES.iter().fold(expr.clone(), |body, &(name, value)| {
+            let_in(name, value, body)
+        });
         let folded = closed.to_wgsl(&functions, |_| None).unwrap();
         assert_eq!(folded.statements(), "");
         assert_eq!(bits(&shader::run(&folded)), expected, "{expr}");
 
         let spatial = parse(&format!("let a = x; let b = y; let zero = z; {expr}"));
         let field = Field::new(&spatial, &functions, bound).unwrap();
-        assert_eq!(bits(field.sample_2d([2.0, 3.0]).as_slice()), expected, "{expr}");
+        assert_eq!(
+            bits(field.sample_2d([2.0, 3.0]).as_slice()),
+            expected,
+            "{expr}"
+        );
     }
 }
 
@@ -42,11 +48,18 @@ fn wgsl_validates_and_agrees_with_the_evaluator() {
     let functions = Functions::default();
     for expr in samples(Dialect::Full, 500) {
         let shaded = shader::run(&expr.to_wgsl(&functions, declared).unwrap());
-        assert_eq!(shaded.len(), expr.eval(&functions, bound).unwrap().as_slice().len());
+        assert_eq!(
+            shaded.len(),
+            expr.eval(&functions, bound).unwrap().as_slice().len()
+        );
     }
     for expr in samples(Dialect::Exact, 1000) {
         let shaded = shader::run(&expr.to_wgsl(&functions, declared).unwrap());
-        assert_eq!(bits(&shaded), bits(expr.eval(&functions, bound).unwrap().as_slice()), "{expr}");
+        assert_eq!(
+            bits(&shaded),
+            bits(expr.eval(&functions, bound).unwrap().as_slice()),
+            "{expr}"
+        );
     }
 }
 
@@ -59,17 +72,34 @@ fn dew(source: &str, names: &HashMap<String, f32>) -> f32 {
 fn every_dew_function_agrees_with_dew() {
     let registry = rhizome_dew_scalar::scalar_registry::<f32>();
     for name in registry.names() {
-        for arguments in [[0.3, 0.9, 0.45, 2.0, 7.0], [2.5, 4.0, 1.25, -1.0, 0.5], [-0.75, 3.0, 0.5, 1.0, -2.0]] {
+        for arguments in [
+            [0.3, 0.9, 0.45, 2.0, 7.0],
+            [2.5, 4.0, 1.25, -1.0, 0.5],
+            [-0.75, 3.0, 0.5, 1.0, -2.0],
+        ] {
             let arguments = &arguments[..registry.get(name).unwrap().arg_count()];
-            let source =
-                format!("{name}({})", arguments.iter().map(|a| format!("zero + {a}")).collect::<Vec<_>>().join(","));
+            let source = format!(
+                "{name}({})",
+                arguments
+                    .iter()
+                    .map(|a| format!("zero + {a}"))
+                    .collect::<Vec<_>>()
+                    .join(",")
+            );
             let mut expected = dew(&source, &HashMap::from([("zero".to_owned(), 0.0)]));
             if name == "fract" && expected < 0.0 {
                 expected += 1.0;
             }
-            let shaded = shader::run(&parse(&source).to_wgsl(&Functions::default(), declared).unwrap());
+            let shaded = shader::run(
+                &parse(&source)
+                    .to_wgsl(&Functions::default(), declared)
+                    .unwrap(),
+            );
             for found in [eval(&source).as_slice(), &shaded] {
-                assert!(close(found, &[expected]) || found[0].is_nan() && expected.is_nan(), "{source}: {found:?}");
+                assert!(
+                    close(found, &[expected]) || found[0].is_nan() && expected.is_nan(),
+                    "{source}: {found:?}"
+                );
             }
         }
     }
@@ -79,12 +109,17 @@ fn every_dew_function_agrees_with_dew() {
 #[test]
 fn long_runs_of_operators_group_as_in_dew() {
     let mut random = Random(3);
-    let names = HashMap::from([("a".to_owned(), 2.0), ("b".to_owned(), 3.0), ("c".to_owned(), 5.0)]);
+    let names = HashMap::from([
+        ("a".to_owned(), 2.0),
+        ("b".to_owned(), 3.0),
+        ("c".to_owned(), 5.0),
+    ]);
     for round in 0..300 {
         let mut source = "a".to_owned();
         let mut compared = false;
         for _ in 0..round {
-            let mut operator = random.pick(&["+", "-", "*", "/", "^", "%", "<", "and", "or"][..4 + round % 6]);
+            let mut operator =
+                random.pick(&["+", "-", "*", "/", "^", "%", "<", "and", "or"][..4 + round % 6]);
             if operator == "<" && compared {
                 operator = "or";
             }
@@ -92,34 +127,55 @@ fn long_runs_of_operators_group_as_in_dew() {
             source += &format!(" {operator} {}", random.pick(&["a", "b", "c", "-a", "0.5"]));
         }
         // dew prints every bracket, which leaves nothing for this parser to group.
-        let bracketed = rhizome_dew_core::Expr::parse(&source).unwrap().ast().to_string();
+        let bracketed = rhizome_dew_core::Expr::parse(&source)
+            .unwrap()
+            .ast()
+            .to_string();
         if round < 128 {
             assert_eq!(parse(&source), parse(&bracketed));
         }
         if round % 6 == 0 {
-            assert_eq!(eval(&source), Value::Float(dew(&source, &names)), "{source}");
+            assert_eq!(
+                eval(&source),
+                Value::Float(dew(&source, &names)),
+                "{source}"
+            );
         }
     }
 }
 
 #[test]
 fn damaged_text_gives_errors_inside_the_text() {
-    let pieces =
-        ["(", ")", "[", "]", ".", ",", ";", "=", "-", "^", "<", "e", "é", "\u{0}", " let ", " if ", "v", "m", "9", ""];
+    let pieces = [
+        "(", ")", "[", "]", ".", ",", ";", "=", "-", "^", "<", "e", "é", "\u{0}", " let ", " if ",
+        "v", "m", "9", "",
+    ];
     let mut random = Random(11);
     let mut refused = 0;
     for expr in samples(Dialect::Full, 5000) {
         let mut source = expr.to_string();
         for _ in 0..=random.below(2) {
             let start = source.floor_char_boundary(random.below(source.len() + 1));
-            source.replace_range(start..source.floor_char_boundary(start + random.below(3)), random.pick(&pieces));
+            source.replace_range(
+                start..source.floor_char_boundary(start + random.below(3)),
+                random.pick(&pieces),
+            );
         }
         let errors = crate::errors(&source, &Functions::default());
-        assert!(errors.iter().all(|error| source.get(error.span()).is_some()), "{source}");
+        assert!(
+            errors
+                .iter()
+                .all(|error| source.get(error.span()).is_some()),
+            "{source}"
+        );
         refused += usize::from(!errors.is_empty());
         if let Ok(read) = Expr::parse(&source) {
             assert_eq!(parse(&read.to_string()), read);
-            assert_eq!(read.eval(&Functions::default(), bound).is_ok(), errors.is_empty(), "{source}");
+            assert_eq!(
+                read.eval(&Functions::default(), bound).is_ok(),
+                errors.is_empty(),
+                "{source}"
+            );
         }
     }
     assert!((2500..5000).contains(&refused));

@@ -57,7 +57,10 @@ const INEXACT: [&str; 15] = [
 
 impl Random {
     pub(crate) fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.0 = self
+            .0
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 33) as usize % bound
     }
 
@@ -69,7 +72,9 @@ impl Random {
     pub(crate) fn expr(&mut self, dialect: Dialect, lanes: usize, depth: usize) -> Expr {
         if depth == 0 {
             return match (lanes, self.below(2)) {
-                (1, 0) => self.pick(&[0.0, 1.0, -1.0, 2.0, 0.5, -2.5, 0.1, 7.0, 1e-7, 1e30]).into(),
+                (1, 0) => self
+                    .pick(&[0.0, 1.0, -1.0, 2.0, 0.5, -2.5, 0.1, 7.0, 1e-7, 1e30])
+                    .into(),
                 (1, _) => var(self.pick(&["a", "b", "c", "zero"])),
                 _ => var(["u", "v", "w"][lanes - 2]),
             };
@@ -110,7 +115,10 @@ impl Random {
             15 if dialect == Dialect::Full => part(lanes).pow(part(other)),
             16 if dialect == Dialect::Full => call(inexact, [part(lanes)]),
             17 if dialect == Dialect::Full => call("atan2", [part(lanes), part(other)]),
-            _ => call(exact.0, (0..exact.1).map(|index| part(if index == 0 { lanes } else { other }))),
+            _ => call(
+                exact.0,
+                (0..exact.1).map(|index| part(if index == 0 { lanes } else { other })),
+            ),
         }
     }
 }

@@ -1,6 +1,9 @@
 //! Validates generated WGSL with naga, and interprets naga's IR as the most careless device that WGSL allows.
 
-use naga::{BinaryOperator, Expression, Function, Literal, MathFunction, Module, ScalarKind, Statement, UnaryOperator};
+use naga::{
+    BinaryOperator, Expression, Function, Literal, MathFunction, Module, ScalarKind, Statement,
+    UnaryOperator,
+};
 use texgraph_expr::{Value, Wgsl};
 
 use crate::NAMES;
@@ -14,8 +17,10 @@ enum Datum {
 }
 
 pub(crate) fn run(wgsl: &Wgsl) -> Vec<f32> {
-    let parameters: String =
-        NAMES.iter().map(|(name, value)| format!("{name}: {}, ", value.value_type().wgsl())).collect();
+    let parameters: String = NAMES
+        .iter()
+        .map(|(name, value)| format!("{name}: {}, ", value.value_type().wgsl()))
+        .collect();
     let source = format!(
         "{}fn main({parameters}) -> {} {{\n{}return {};\n}}",
         wgsl.helpers(),
@@ -23,12 +28,19 @@ pub(crate) fn run(wgsl: &Wgsl) -> Vec<f32> {
         wgsl.statements(),
         wgsl.result()
     );
-    let module =
-        naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
-    naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::empty())
-        .validate(&module)
+    let module = naga::front::wgsl::parse_str(&source)
         .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
-    let (_, main) = module.functions.iter().find(|(_, function)| function.name.as_deref() == Some("main")).unwrap();
+    naga::valid::Validator::new(
+        naga::valid::ValidationFlags::all(),
+        naga::valid::Capabilities::empty(),
+    )
+    .validate(&module)
+    .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+    let (_, main) = module
+        .functions
+        .iter()
+        .find(|(_, function)| function.name.as_deref() == Some("main"))
+        .unwrap();
     numbers(&call(&module, main, &NAMES.map(|(_, value)| datum(value))))
 }
 
@@ -36,9 +48,13 @@ fn datum(value: Value) -> Datum {
     let list = |numbers: &[f32]| Datum::List(numbers.iter().copied().map(Datum::Float).collect());
     match value {
         Value::Float(number) => Datum::Float(number),
-        Value::Mat2(_) | Value::Mat3(_) | Value::Mat4(_) => {
-            Datum::List(value.as_slice().chunks(value.as_slice().len().isqrt()).map(list).collect())
-        }
+        Value::Mat2(_) | Value::Mat3(_) | Value::Mat4(_) => Datum::List(
+            value
+                .as_slice()
+                .chunks(value.as_slice().len().isqrt())
+                .map(list)
+                .collect(),
+        ),
         _ => list(value.as_slice()),
     }
 }
@@ -77,28 +93,49 @@ fn call(module: &Module, function: &Function, arguments: &[Datum]) -> Datum {
                 List(items) => items[*index as usize].clone(),
                 other => panic!("{other:?} cannot be indexed"),
             },
-            Expression::CallResult(called) => {
-                call(module, &module.functions[*called], &calls.next().unwrap().iter().map(get).collect::<Vec<_>>())
-            }
-            Expression::Select { condition, accept, reject } => {
-                get(if matches!(get(condition), Bool(true)) { accept } else { reject })
-            }
+            Expression::CallResult(called) => call(
+                module,
+                &module.functions[*called],
+                &calls.next().unwrap().iter().map(get).collect::<Vec<_>>(),
+            ),
+            Expression::Select {
+                condition,
+                accept,
+                reject,
+            } => get(if matches!(get(condition), Bool(true)) {
+                accept
+            } else {
+                reject
+            }),
             Expression::Unary { op, expr } => match (op, get(expr)) {
                 (UnaryOperator::Negate, Float(a)) => Float(-a),
                 (UnaryOperator::LogicalNot, Bool(a)) => Bool(!a),
                 other => panic!("{other:?}"),
             },
             Expression::Binary { op, left, right } => binary(*op, get(left), get(right)),
-            Expression::As { expr, kind, convert } => match (get(expr), kind, convert) {
-                (Float(a), ScalarKind::Sint, Some(_)) => Bits(a.clamp(-2_147_483_648.0, 2_147_483_520.0) as i32 as u32),
+            Expression::As {
+                expr,
+                kind,
+                convert,
+            } => match (get(expr), kind, convert) {
+                (Float(a), ScalarKind::Sint, Some(_)) => {
+                    Bits(a.clamp(-2_147_483_648.0, 2_147_483_520.0) as i32 as u32)
+                }
                 (Bits(a), ScalarKind::Float, Some(_)) => Float(a as i32 as f32),
                 (Bits(a), ScalarKind::Float, None) => Float(f32::from_bits(a)),
                 (Bits(a), _, None) => Bits(a),
                 other => panic!("{other:?}"),
             },
-            Expression::Math { fun, arg, arg1, arg2, .. } => {
-                Float(math(*fun, [Some(*arg), *arg1, *arg2].map(|arg| arg.map_or(0.0, |arg| numbers(&get(&arg))[0]))))
-            }
+            Expression::Math {
+                fun,
+                arg,
+                arg1,
+                arg2,
+                ..
+            } => Float(math(
+                *fun,
+                [Some(*arg), *arg1, *arg2].map(|arg| arg.map_or(0.0, |arg| numbers(&get(&arg))[0])),
+            )),
             other => panic!("{other:?}"),
         });
     }

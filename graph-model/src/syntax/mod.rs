@@ -62,19 +62,28 @@ impl Ron {
     /// optional. With `Kind::Text`, even a number is a string.
     pub fn from_typed(text: &str, kind: Kind) -> Self {
         let wants_words = kind == Kind::Text;
-        let parsed = [text.to_owned(), format!("[{text}]")].into_iter().find_map(|text| text.parse::<Self>().ok());
+        let parsed = [text.to_owned(), format!("[{text}]")]
+            .into_iter()
+            .find_map(|text| text.parse::<Self>().ok());
         let fits = |ron: &Self| match ron.data() {
             RonData::Text(_) => true,
             RonData::Word(_) => false,
             RonData::List(items) => !wants_words && !items.is_empty() || text.trim() == "[]",
             _ => !wants_words,
         };
-        parsed.filter(fits).unwrap_or_else(|| text.into()).at(Span::default())
+        parsed
+            .filter(fits)
+            .unwrap_or_else(|| text.into())
+            .at(Span::default())
     }
 
     /// The same value, as if it were written at `span`.
     pub fn at(self, span: Span) -> Self {
-        Self { data: self.data, span, outer_end: 0 }
+        Self {
+            data: self.data,
+            span,
+            outer_end: 0,
+        }
     }
 
     /// What it holds.
@@ -100,20 +109,28 @@ impl Ron {
     pub fn as_integer(&self) -> Option<i64> {
         match self.data {
             RonData::Integer(number) => Some(number),
-            RonData::Float(number) if number.fract() == 0.0 && number.abs() < 9e18 => Some(number as i64),
+            RonData::Float(number) if number.fract() == 0.0 && number.abs() < 9e18 => {
+                Some(number as i64)
+            }
             _ => None,
         }
     }
 
     /// Its text, if it is a string.
     pub fn as_text(&self) -> Option<&str> {
-        if let RonData::Text(text) = &self.data { Some(text) } else { None }
+        if let RonData::Text(text) = &self.data {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// Its text and place, if it is a string or a bare name.
     pub fn as_name(&self) -> Option<Name> {
         match &self.data {
-            RonData::Text(text) | RonData::Word(text) => Some(Name::new(text.clone(), self.span.clone())),
+            RonData::Text(text) | RonData::Word(text) => {
+                Some(Name::new(text.clone(), self.span.clone()))
+            }
             _ => None,
         }
     }
@@ -137,11 +154,18 @@ impl Ron {
 
     /// The value under a key of a map or a field of a record.
     pub fn get(&self, key: &str) -> Option<&Ron> {
-        self.as_entries()?.iter().find(|(name, _)| name.key_text() == Some(key)).map(|(_, value)| value)
+        self.as_entries()?
+            .iter()
+            .find(|(name, _)| name.key_text() == Some(key))
+            .map(|(_, value)| value)
     }
 
     pub(crate) fn key_text(&self) -> Option<&str> {
-        if let RonData::Text(text) | RonData::Word(text) = &self.data { Some(text) } else { None }
+        if let RonData::Text(text) | RonData::Word(text) = &self.data {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn word(name: &str) -> Self {
@@ -155,8 +179,12 @@ impl Ron {
             RonData::Bool(value) => format!("`{value}`"),
             RonData::Text(_) => "a string".into(),
             RonData::Word(word) => format!("`{word}`"),
-            RonData::List(items) | RonData::Tuple(None, items) => format!("a list of {}", items.len()),
-            RonData::Tuple(Some(name), _) | RonData::Record(Some(name), _) => format!("a `{name}(..)`"),
+            RonData::List(items) | RonData::Tuple(None, items) => {
+                format!("a list of {}", items.len())
+            }
+            RonData::Tuple(Some(name), _) | RonData::Record(Some(name), _) => {
+                format!("a `{name}(..)`")
+            }
             RonData::Record(None, _) => "a record".into(),
             RonData::Map(_) => "a map".into(),
         }
@@ -182,7 +210,11 @@ impl std::str::FromStr for Ron {
 
 impl From<RonData> for Ron {
     fn from(data: RonData) -> Self {
-        Self { data, span: Span::default(), outer_end: 0 }
+        Self {
+            data,
+            span: Span::default(),
+            outer_end: 0,
+        }
     }
 }
 
@@ -195,7 +227,11 @@ impl From<f64> for Ron {
 impl From<f32> for Ron {
     /// Widens by way of the shortest decimal, so that 0.1 is written as 0.1.
     fn from(number: f32) -> Self {
-        let short = number.to_string().parse::<f64>().ok().filter(|&short| short as f32 == number);
+        let short = number
+            .to_string()
+            .parse::<f64>()
+            .ok()
+            .filter(|&short| short as f32 == number);
         short.unwrap_or(number.into()).into()
     }
 }

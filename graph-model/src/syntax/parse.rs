@@ -11,15 +11,25 @@ pub(super) fn parse(source: &Arc<Source>) -> Result<Ron, Diagnostic> {
     if source.text().len() > MAX_FILE_BYTES {
         return Err(crate::source::too_large(Span::new(source, 0..0)));
     }
-    let mut parser = Parser { source, text: source.text(), at: 0 };
-    parser.file().map_err(|error| conflict_marker(source).unwrap_or(error))
+    let mut parser = Parser {
+        source,
+        text: source.text(),
+        at: 0,
+    };
+    parser
+        .file()
+        .map_err(|error| conflict_marker(source).unwrap_or(error))
 }
 
 /// A conflict explains any error, wherever the parser happened to stop.
 fn conflict_marker(source: &Arc<Source>) -> Option<Diagnostic> {
     let text = source.text();
-    let markers = ["<<<<<<<", "=======", ">>>>>>>"].into_iter().flat_map(|marker| text.match_indices(marker));
-    let start = markers.map(|(start, _)| start).find(|&start| start == 0 || text[..start].ends_with('\n'))?;
+    let markers = ["<<<<<<<", "=======", ">>>>>>>"]
+        .into_iter()
+        .flat_map(|marker| text.match_indices(marker));
+    let start = markers
+        .map(|(start, _)| start)
+        .find(|&start| start == 0 || text[..start].ends_with('\n'))?;
     let error = Diagnostic::error(Code::SYNTAX, "this file holds a Git merge conflict marker");
     Some(
         error
@@ -40,17 +50,25 @@ impl<'a> Parser<'a> {
     fn file(&mut self) -> Parsed<Ron> {
         self.skip()?;
         while self.rest().starts_with("#!") {
-            let end =
-                self.rest().find(']').ok_or_else(|| self.error(self.at..self.at + 2, "this `#![` is never closed"))?;
+            let end = self
+                .rest()
+                .find(']')
+                .ok_or_else(|| self.error(self.at..self.at + 2, "this `#![` is never closed"))?;
             self.at += end + 1;
             self.skip()?;
         }
         if self.rest().is_empty() {
-            return Err(self.error(0..0, "this file is empty").with_help("the smallest graph is `Graph()`"));
+            return Err(self
+                .error(0..0, "this file is empty")
+                .with_help("the smallest graph is `Graph()`"));
         }
         let value = self.value(0)?;
         self.skip()?;
-        if self.rest().is_empty() { Ok(value) } else { Err(self.unexpected("the end of the file")) }
+        if self.rest().is_empty() {
+            Ok(value)
+        } else {
+            Err(self.unexpected("the end of the file"))
+        }
     }
 
     fn rest(&self) -> &'a str {
@@ -63,10 +81,18 @@ impl<'a> Parser<'a> {
 
     fn unexpected(&self, expected: &str) -> Diagnostic {
         let Some(found) = self.rest().chars().next() else {
-            return self.error(self.at..self.at, format!("the file ends where {expected} should be"));
+            return self.error(
+                self.at..self.at,
+                format!("the file ends where {expected} should be"),
+            );
         };
         let range = self.at..self.at + found.len_utf8();
-        let plain = || self.error(range.clone(), format!("expected {expected}, but found `{}`", found.escape_debug()));
+        let plain = || {
+            self.error(
+                range.clone(),
+                format!("expected {expected}, but found `{}`", found.escape_debug()),
+            )
+        };
         match found {
             '“' | '”' | '„' | '‘' | '’' | '«' | '»' => self.curly_quote(range),
             '\0' => self
@@ -81,13 +107,16 @@ impl<'a> Parser<'a> {
     }
 
     fn curly_quote(&self, range: Range<usize>) -> Diagnostic {
-        self.error(range, "this is a curly quote, as word processors and chat programs make them")
-            .with_help("replace curly quotes with straight ones: \"")
+        self.error(
+            range,
+            "this is a curly quote, as word processors and chat programs make them",
+        )
+        .with_help("replace curly quotes with straight ones: \"")
     }
 
     fn skip(&mut self) -> Parsed<()> {
-        self.at =
-            skip_trivia(self.text, self.at).map_err(|at| self.error(at..at + 2, "this comment is never closed"))?;
+        self.at = skip_trivia(self.text, self.at)
+            .map_err(|at| self.error(at..at + 2, "this comment is never closed"))?;
         Ok(())
     }
 
@@ -99,7 +128,11 @@ impl<'a> Parser<'a> {
     }
 
     fn finish(&self, start: usize, data: RonData) -> Ron {
-        Ron { data, span: Span::new(self.source, start..self.at), outer_end: self.at as u32 }
+        Ron {
+            data,
+            span: Span::new(self.source, start..self.at),
+            outer_end: self.at as u32,
+        }
     }
 
     fn value(&mut self, depth: usize) -> Parsed<Ron> {
@@ -107,7 +140,9 @@ impl<'a> Parser<'a> {
         let (start, rest) = (self.at, self.rest());
         let data = match rest.chars().next() {
             _ if opening_quote(rest).is_some() => self.string()?,
-            Some('[') => RonData::List(self.sequence(']', depth, |parser| parser.value(depth + 1))?),
+            Some('[') => {
+                RonData::List(self.sequence(']', depth, |parser| parser.value(depth + 1))?)
+            }
             Some('{') => RonData::Map(self.sequence('}', depth, |parser| {
                 let key = parser.value(depth + 1)?;
                 parser.entry(key, depth)
@@ -124,7 +159,8 @@ impl<'a> Parser<'a> {
     fn word(&mut self) -> &'a str {
         let raw = self.rest().strip_prefix("r#");
         let rest = raw.unwrap_or(self.rest());
-        let continues = |c: char| c.is_alphanumeric() || c == '_' || (raw.is_some() && ".+-".contains(c));
+        let continues =
+            |c: char| c.is_alphanumeric() || c == '_' || (raw.is_some() && ".+-".contains(c));
         let word = &rest[..rest.find(|c| !continues(c)).unwrap_or(rest.len())];
         self.at += word.len() + 2 * usize::from(raw.is_some());
         word
@@ -146,9 +182,10 @@ impl<'a> Parser<'a> {
             return Ok(self.finish(start, data));
         }
         Ok(match self.parentheses(Some(word.into()), depth)? {
-            RonData::Tuple(_, mut items) if word == "Some" && items.len() == 1 => {
-                Ron { outer_end: self.at as u32, ..items.remove(0) }
-            }
+            RonData::Tuple(_, mut items) if word == "Some" && items.len() == 1 => Ron {
+                outer_end: self.at as u32,
+                ..items.remove(0)
+            },
             data => self.finish(start, data),
         })
     }
@@ -160,7 +197,10 @@ impl<'a> Parser<'a> {
         let is_record = !self.word().is_empty() && self.eat(':')?;
         self.at = open;
         if !is_record {
-            return Ok(RonData::Tuple(name, self.sequence(')', depth, |parser| parser.value(depth + 1))?));
+            return Ok(RonData::Tuple(
+                name,
+                self.sequence(')', depth, |parser| parser.value(depth + 1))?,
+            ));
         }
         let fields = self.sequence(')', depth, |parser| {
             let start = parser.at;
@@ -173,11 +213,20 @@ impl<'a> Parser<'a> {
     }
 
     fn entry(&mut self, key: Ron, depth: usize) -> Parsed<(Ron, Ron)> {
-        if self.eat(':')? { Ok((key, self.value(depth + 1)?)) } else { Err(self.unexpected("`:`")) }
+        if self.eat(':')? {
+            Ok((key, self.value(depth + 1)?))
+        } else {
+            Err(self.unexpected("`:`"))
+        }
     }
 
     /// The items between the bracket at the cursor and `close`.
-    fn sequence<T>(&mut self, close: char, depth: usize, item: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    fn sequence<T>(
+        &mut self,
+        close: char,
+        depth: usize,
+        item: impl Fn(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         let open = self.at..self.at + 1;
         if depth >= MAX_DEPTH {
             let message = format!("brackets are nested deeper than the limit of {MAX_DEPTH}");
@@ -187,7 +236,10 @@ impl<'a> Parser<'a> {
         let (mut items, mut separated) = (Vec::new(), true);
         while !self.eat(close)? {
             if self.rest().is_empty() {
-                let message = format!("this `{}` is never closed: the file ends first", &self.text[open.clone()]);
+                let message = format!(
+                    "this `{}` is never closed: the file ends first",
+                    &self.text[open.clone()]
+                );
                 return Err(self.error(open, message));
             }
             if !separated {
@@ -209,20 +261,31 @@ impl<'a> Parser<'a> {
 
     fn number(&mut self) -> Parsed<RonData> {
         let (start, rest) = (self.at, self.rest());
-        let written =
-            &rest[..rest.find(|c: char| !c.is_ascii_alphanumeric() && !"+-._".contains(c)).unwrap_or(rest.len())];
+        let written = &rest[..rest
+            .find(|c: char| !c.is_ascii_alphanumeric() && !"+-._".contains(c))
+            .unwrap_or(rest.len())];
         self.at += written.len();
         let plain = written.replace('_', "");
         let (sign, digits) = plain.split_at(usize::from(plain.starts_with(['+', '-'])));
-        let radix = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find(|(prefix, _)| digits.starts_with(prefix));
+        let radix = [("0x", 16), ("0o", 8), ("0b", 2)]
+            .into_iter()
+            .find(|(prefix, _)| digits.starts_with(prefix));
         let number = match radix {
-            Some((_, radix)) => {
-                i64::from_str_radix(&format!("{sign}{}", &digits[2..]), radix).ok().map(RonData::Integer)
-            }
+            Some((_, radix)) => i64::from_str_radix(&format!("{sign}{}", &digits[2..]), radix)
+                .ok()
+                .map(RonData::Integer),
             None => {
-                let suffixes = ["f32", "f64", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"];
-                let bare = suffixes.iter().find_map(|suffix| plain.strip_suffix(suffix)).unwrap_or(&plain);
-                bare.parse().map(RonData::Integer).ok().or_else(|| bare.parse().map(RonData::Float).ok())
+                let suffixes = [
+                    "f32", "f64", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64",
+                ];
+                let bare = suffixes
+                    .iter()
+                    .find_map(|suffix| plain.strip_suffix(suffix))
+                    .unwrap_or(&plain);
+                bare.parse()
+                    .map(RonData::Integer)
+                    .ok()
+                    .or_else(|| bare.parse().map(RonData::Float).ok())
             }
         };
         number.ok_or_else(|| self.error(start..self.at, format!("`{written}` is not a number")))
@@ -235,14 +298,19 @@ impl<'a> Parser<'a> {
                 self.at += length + 2;
                 Ok(RonData::Text(character.to_string().into()))
             }
-            _ => Err(self.error(start..start + 1, "text goes in double quotes, not single ones")),
+            _ => Err(self.error(
+                start..start + 1,
+                "text goes in double quotes, not single ones",
+            )),
         }
     }
 
     fn string(&mut self) -> Parsed<RonData> {
         let start = self.at;
         let (opening, quoting) = opening_quote(self.rest()).unwrap_or((1, Quoting::Escaped));
-        let hashes = self.rest()[..opening].trim_start_matches(['b', 'r']).trim_end_matches('"');
+        let hashes = self.rest()[..opening]
+            .trim_start_matches(['b', 'r'])
+            .trim_end_matches('"');
         self.at += opening;
         let mut text = String::new();
         loop {
@@ -250,7 +318,11 @@ impl<'a> Parser<'a> {
             let plain = rest.find(['"', '\\', '\r']).unwrap_or(rest.len());
             text.push_str(&rest[..plain]);
             self.at += plain;
-            if self.rest().strip_prefix('"').is_some_and(|after| after.starts_with(hashes)) {
+            if self
+                .rest()
+                .strip_prefix('"')
+                .is_some_and(|after| after.starts_with(hashes))
+            {
                 self.at += 1 + hashes.len();
                 return self.closed(start, text);
             }
@@ -258,7 +330,10 @@ impl<'a> Parser<'a> {
                 return Err(match self.rest() {
                     "" => self.error(start..start + opening, "this string is never closed"),
                     _ => self
-                        .error(self.at..self.at + 2, "this backslash starts no known escape")
+                        .error(
+                            self.at..self.at + 2,
+                            "this backslash starts no known escape",
+                        )
                         .with_help("in a path, write `/` or `\\\\`"),
                 });
             };
@@ -269,12 +344,18 @@ impl<'a> Parser<'a> {
 
     /// A string that runs straight into a word was closed by the quote that should have opened the next one.
     fn closed(&self, start: usize, text: String) -> Parsed<RonData> {
-        if !self.rest().starts_with(|c: char| c.is_alphanumeric() || "$=~@#".contains(c)) {
+        if !self
+            .rest()
+            .starts_with(|c: char| c.is_alphanumeric() || "$=~@#".contains(c))
+        {
             return Ok(RonData::Text(text.into()));
         }
         Err(match self.text[start..self.at].find(['“', '”']) {
             Some(at) => self.curly_quote(start + at..start + at + 3),
-            None => self.error(start..start + 1, "this string seems to lack its closing quote"),
+            None => self.error(
+                start..start + 1,
+                "this string seems to lack its closing quote",
+            ),
         })
     }
 }
@@ -310,9 +391,18 @@ enum Quoting {
 /// The length of the opening quote of a string, if `text` starts with one.
 fn opening_quote(text: &str) -> Option<(usize, Quoting)> {
     let rest = text.strip_prefix('b').unwrap_or(text);
-    let raw = rest.strip_prefix('r').map(|rest| rest.trim_start_matches('#'));
+    let raw = rest
+        .strip_prefix('r')
+        .map(|rest| rest.trim_start_matches('#'));
     let inside = raw.unwrap_or(rest).strip_prefix('"')?;
-    Some((text.len() - inside.len(), if raw.is_some() { Quoting::Raw } else { Quoting::Escaped }))
+    Some((
+        text.len() - inside.len(),
+        if raw.is_some() {
+            Quoting::Raw
+        } else {
+            Quoting::Escaped
+        },
+    ))
 }
 
 /// The next character of a string's value, and how many bytes spell it. CRLF is one line feed.
@@ -333,7 +423,10 @@ fn next_character(text: &str, quoting: Quoting) -> Option<(char, usize)> {
             }
             _ => None,
         },
-        _ => text.chars().next().map(|character| (character, character.len_utf8())),
+        _ => text
+            .chars()
+            .next()
+            .map(|character| (character, character.len_utf8())),
     }
 }
 

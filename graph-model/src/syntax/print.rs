@@ -29,13 +29,18 @@ impl Ron {
         if self.outer_end != 0 {
             return out.push_str(&self.span.text().replace("\r\n", "\n"));
         }
-        let Some((name, [open, close], items)) = self.brackets() else { return self.write_plain(out) };
+        let Some((name, [open, close], items)) = self.brackets() else {
+            return self.write_plain(out);
+        };
         out.push_str(name);
         out.push(open);
-        let holds_records =
-            matches!(self.data, RonData::Map(_)) && items.iter().any(|(_, value)| value.as_entries().is_some());
-        let broken = indent.filter(|indent| holds_records || self.width(WIDTH) + indent.len() + 12 > WIDTH);
-        let inner = broken.filter(|_| !items.is_empty()).map(|indent| format!("{indent}    "));
+        let holds_records = matches!(self.data, RonData::Map(_))
+            && items.iter().any(|(_, value)| value.as_entries().is_some());
+        let broken =
+            indent.filter(|indent| holds_records || self.width(WIDTH) + indent.len() + 12 > WIDTH);
+        let inner = broken
+            .filter(|_| !items.is_empty())
+            .map(|indent| format!("{indent}    "));
         for (position, (key, value)) in items.iter().enumerate() {
             match &inner {
                 Some(inner) => out.extend(["\n", inner]),
@@ -57,11 +62,19 @@ impl Ron {
 
     fn brackets(&self) -> Option<(&str, [char; 2], Vec<Item<'_>>)> {
         let items = match &self.data {
-            RonData::List(items) | RonData::Tuple(_, items) => items.iter().map(|item| (None, item)).collect(),
-            _ => self.as_entries()?.iter().map(|(key, value)| (Some(key), value)).collect(),
+            RonData::List(items) | RonData::Tuple(_, items) => {
+                items.iter().map(|item| (None, item)).collect()
+            }
+            _ => self
+                .as_entries()?
+                .iter()
+                .map(|(key, value)| (Some(key), value))
+                .collect(),
         };
         Some(match &self.data {
-            RonData::Tuple(name, _) | RonData::Record(name, _) => (name.as_deref().unwrap_or(""), ['(', ')'], items),
+            RonData::Tuple(name, _) | RonData::Record(name, _) => {
+                (name.as_deref().unwrap_or(""), ['(', ')'], items)
+            }
             RonData::List(_) => ("", ['[', ']'], items),
             _ => ("", ['{', '}'], items),
         })
@@ -75,7 +88,10 @@ impl Ron {
             return text.len();
         };
         let mut width = name.len();
-        for part in items.into_iter().flat_map(|(key, value)| key.into_iter().chain([value])) {
+        for part in items
+            .into_iter()
+            .flat_map(|(key, value)| key.into_iter().chain([value]))
+        {
             if width > most {
                 break;
             }
@@ -91,7 +107,9 @@ impl Ron {
             RonData::Float(number) => write!(out, "{number:?}"),
             RonData::Bool(value) => write!(out, "{value}"),
             RonData::Word(word) => write!(out, "{word}"),
-            RonData::Text(text) if text.contains('\n') && !text.contains('\r') && !text.contains("\"#") => {
+            RonData::Text(text)
+                if text.contains('\n') && !text.contains('\r') && !text.contains("\"#") =>
+            {
                 write!(out, "r#\"{text}\"#")
             }
             RonData::Text(text) => write!(out, "{text:?}"),

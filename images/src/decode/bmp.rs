@@ -35,15 +35,28 @@ pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
 /// rows that have room for one more run, and they are cropped here.
 fn open_run_lengths(bytes: &[u8], size: [u32; 2]) -> Result<Opened<'_>, Cause> {
     let wider = size[0] + LONGEST_RUN;
-    let decoder = BmpDecoder::new(BufReader::new(Patched::new(bytes, WIDTH_AT, &wider.to_le_bytes())))?;
+    let decoder = BmpDecoder::new(BufReader::new(Patched::new(
+        bytes,
+        WIDTH_AT,
+        &wider.to_le_bytes(),
+    )))?;
     let samples = usize::from(decoder.color_type().channel_count());
-    Ok(Opened::new(size, samples, decoder.total_bytes(), move || {
-        let mut texels = simple::read_texels(decoder)?;
-        let row_bytes = size[0] as usize * samples;
-        for row in 0..size[1] as usize {
-            let start = row * wider as usize * samples;
-            texels.copy_within(start..start + row_bytes, row * row_bytes);
-        }
-        planes::split(&texels[..planes::area(size) * samples], samples, planes::from_byte)
-    }))
+    Ok(Opened::new(
+        size,
+        samples,
+        decoder.total_bytes(),
+        move || {
+            let mut texels = simple::read_texels(decoder)?;
+            let row_bytes = size[0] as usize * samples;
+            for row in 0..size[1] as usize {
+                let start = row * wider as usize * samples;
+                texels.copy_within(start..start + row_bytes, row * row_bytes);
+            }
+            planes::split(
+                &texels[..planes::area(size) * samples],
+                samples,
+                planes::from_byte,
+            )
+        },
+    ))
 }

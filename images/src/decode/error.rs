@@ -23,7 +23,11 @@ impl DecodeError {
 
     /// The bytes that were asked for, if it was memory that ran out. The file may well be sound.
     pub fn memory_refused(&self) -> Option<u64> {
-        if let Cause::OutOfMemory(bytes) = self.cause { Some(bytes) } else { None }
+        if let Cause::OutOfMemory(bytes) = self.cause {
+            Some(bytes)
+        } else {
+            None
+        }
     }
 
     /// What the user can do about it.
@@ -41,16 +45,27 @@ impl fmt::Display for DecodeError {
         match &self.cause {
             Cause::Empty => write!(f, "the file is empty"),
             Cause::UnknownFormat => {
-                write!(f, "the file is not a PNG, JPEG, TGA, BMP, EXR, TIFF, HDR, WebP, GIF or DDS picture")
+                write!(
+                    f,
+                    "the file is not a PNG, JPEG, TGA, BMP, EXR, TIFF, HDR, WebP, GIF or DDS picture"
+                )
             }
             Cause::OtherFormat { what, .. } => write!(f, "the file is {what}, which is not read"),
-            Cause::Unsupported { what, .. } => write!(f, "the {format} file has {what}, which is not supported"),
+            Cause::Unsupported { what, .. } => {
+                write!(f, "the {format} file has {what}, which is not supported")
+            }
             Cause::TooLarge([width, height]) => {
-                write!(f, "the picture is {width}×{height}, and a side may be at most {LONGEST_SIDE}")
+                write!(
+                    f,
+                    "the picture is {width}×{height}, and a side may be at most {LONGEST_SIDE}"
+                )
             }
             Cause::OutOfMemory(_) => write!(f, "memory ran out while decoding the {format} file"),
             Cause::Unreadable(cause) => {
-                write!(f, "the {format} file is cut short, damaged or of an unsupported kind: {cause}")
+                write!(
+                    f,
+                    "the {format} file is cut short, damaged or of an unsupported kind: {cause}"
+                )
             }
         }
     }
@@ -80,7 +95,10 @@ pub(super) enum Cause {
 
 impl Cause {
     pub(super) fn unsupported(what: impl Into<String>, help: &'static str) -> Self {
-        Self::Unsupported { what: what.into(), help }
+        Self::Unsupported {
+            what: what.into(),
+            help,
+        }
     }
 }
 

@@ -38,9 +38,13 @@ pub fn decode(bytes: &[u8], name: &str) -> Result<Picture, DecodeError> {
         for plane in &mut planes {
             planes::turn_upright(plane, opened.size, opened.orientation)?;
         }
-        let image = Image::from_planes(header.size, planes).filter(|image| image.channels() == header.channels);
+        let image = Image::from_planes(header.size, planes)
+            .filter(|image| image.channels() == header.channels);
         let image = image.ok_or("its texels do not fit its header")?;
-        Ok(Picture { image: Arc::new(image), linear: header.is_linear })
+        Ok(Picture {
+            image: Arc::new(image),
+            linear: header.is_linear,
+        })
     })
 }
 
@@ -57,8 +61,13 @@ pub fn read_header(bytes: &[u8], name: &str) -> Result<PictureHeader, DecodeErro
     open_then(bytes, name, |opened| Ok(opened.header()))
 }
 
-fn open_then<T>(bytes: &[u8], name: &str, work: impl FnOnce(Opened) -> Result<T, Cause>) -> Result<T, DecodeError> {
-    let (format, open) = signature::recognise(bytes, name).map_err(|cause| DecodeError::new("", cause))?;
+fn open_then<T>(
+    bytes: &[u8],
+    name: &str,
+    work: impl FnOnce(Opened) -> Result<T, Cause>,
+) -> Result<T, DecodeError> {
+    let (format, open) =
+        signature::recognise(bytes, name).map_err(|cause| DecodeError::new("", cause))?;
     // The decoders are other people's, and a damaged file must not take the host down if one of them asserts.
     let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(open(bytes)?)));
     let result = result.unwrap_or_else(|_| Err("its data makes no sense".into()));
@@ -102,12 +111,24 @@ impl<'a> Opened<'a> {
         read: impl FnOnce() -> Result<Planes, Cause> + 'a,
     ) -> Self {
         let orientation = Orientation::NoTransforms;
-        Self { size, channels, is_linear: false, orientation, working_bytes, warning: None, read: Box::new(read) }
+        Self {
+            size,
+            channels,
+            is_linear: false,
+            orientation,
+            working_bytes,
+            warning: None,
+            read: Box::new(read),
+        }
     }
 
     fn header(&self) -> PictureHeader {
         let is_upright = self.orientation == Orientation::NoTransforms;
-        let turning_bytes = if is_upright { 0 } else { 4 * planes::area(self.size) as u64 };
+        let turning_bytes = if is_upright {
+            0
+        } else {
+            4 * planes::area(self.size) as u64
+        };
         PictureHeader {
             size: planes::upright_size(self.size, self.orientation),
             channels: self.channels,
@@ -131,12 +152,18 @@ pub struct Picture {
 impl Picture {
     /// A picture whose values, if they are colours, are encoded as sRGB.
     pub fn new(image: Arc<Image>) -> Self {
-        Self { image, linear: false }
+        Self {
+            image,
+            linear: false,
+        }
     }
 
     /// A picture whose values are linear, whatever they are used for.
     pub fn linear(image: Arc<Image>) -> Self {
-        Self { image, linear: true }
+        Self {
+            image,
+            linear: true,
+        }
     }
 
     /// The values.
@@ -163,7 +190,11 @@ fn checked_size(size: [u64; 2]) -> Result<[u32; 2], Cause> {
 /// Refuses a file that is shorter than its header says.
 fn check_length(bytes: &[u8], expected: u64) -> Result<(), Cause> {
     if (bytes.len() as u64) < expected {
-        return Err(format!("it has {} bytes, and its header calls for {expected}", bytes.len()).into());
+        return Err(format!(
+            "it has {} bytes, and its header calls for {expected}",
+            bytes.len()
+        )
+        .into());
     }
     Ok(())
 }
@@ -171,5 +202,10 @@ fn check_length(bytes: &[u8], expected: u64) -> Result<(), Cause> {
 /// The little-endian number in `length` bytes of a header, if the file reaches that far.
 fn field(bytes: &[u8], at: usize, length: usize) -> Option<u64> {
     let digits = bytes.get(at..)?.get(..length)?;
-    Some(digits.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+    Some(
+        digits
+            .iter()
+            .rev()
+            .fold(0, |number, &byte| number << 8 | u64::from(byte)),
+    )
 }

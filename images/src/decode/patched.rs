@@ -11,7 +11,11 @@ pub(super) struct Patched<'a> {
 
 impl<'a> Patched<'a> {
     pub(super) fn new(file: &'a [u8], at: usize, patch: &[u8]) -> Self {
-        Self { file: Cursor::new(file), at: at as u64, patch: patch.to_vec() }
+        Self {
+            file: Cursor::new(file),
+            at: at as u64,
+            patch: patch.to_vec(),
+        }
     }
 }
 

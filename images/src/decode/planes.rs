@@ -15,7 +15,9 @@ pub(super) fn area([width, height]: [u32; 2]) -> usize {
 fn with_capacity<T>(length: usize) -> Result<Vec<T>, Cause> {
     let mut values = Vec::new();
     let bytes = (length as u64).saturating_mul(size_of::<T>() as u64);
-    values.try_reserve_exact(length).map_err(|_| Cause::OutOfMemory(bytes))?;
+    values
+        .try_reserve_exact(length)
+        .map_err(|_| Cause::OutOfMemory(bytes))?;
     Ok(values)
 }
 
@@ -33,7 +35,11 @@ pub(super) fn collect(values: impl ExactSizeIterator<Item = f32>) -> Result<Vec<
 
 /// For a texel of one to four samples, the sample behind each channel. Grey with alpha becomes a colour.
 pub(super) fn samples_by_channel(samples: usize) -> &'static [usize] {
-    if samples == 2 { &[0, 0, 0, 1] } else { &[0, 1, 2, 3][..samples] }
+    if samples == 2 {
+        &[0, 0, 0, 1]
+    } else {
+        &[0, 1, 2, 3][..samples]
+    }
 }
 
 /// Splits texels of `count` samples, each of `BYTES` bytes.
@@ -43,7 +49,13 @@ pub(super) fn split<const BYTES: usize>(
     value: impl Fn([u8; BYTES]) -> f32 + Sync,
 ) -> Result<Planes, Cause> {
     let (samples, _) = texels.as_chunks::<BYTES>();
-    let plane = |&sample: &usize| collect(samples.chunks_exact(count).map(|texel| value(texel[sample])));
+    let plane = |&sample: &usize| {
+        collect(
+            samples
+                .chunks_exact(count)
+                .map(|texel| value(texel[sample])),
+        )
+    };
     samples_by_channel(count).par_iter().map(plane).collect()
 }
 
@@ -53,7 +65,9 @@ pub(super) fn from_byte([byte]: [u8; 1]) -> f32 {
 
 /// Divides colour by alpha, if there is one. Where alpha is 0 the colour is kept, since it may be light that is added.
 pub(super) fn make_straight(planes: &mut Planes) {
-    let [red, green, blue, alpha] = &mut planes[..] else { return };
+    let [red, green, blue, alpha] = &mut planes[..] else {
+        return;
+    };
     for plane in [red, green, blue] {
         for (value, &alpha) in plane.iter_mut().zip(&*alpha) {
             if alpha > 0.0 {
@@ -77,11 +91,19 @@ fn is_transposed(orientation: Orientation) -> bool {
 }
 
 pub(super) fn upright_size([width, height]: [u32; 2], orientation: Orientation) -> [u32; 2] {
-    if is_transposed(orientation) { [height, width] } else { [width, height] }
+    if is_transposed(orientation) {
+        [height, width]
+    } else {
+        [width, height]
+    }
 }
 
 /// Turns and mirrors a plane of the stored `size`, as a viewer would show it.
-pub(super) fn turn_upright(plane: &mut Vec<f32>, size: [u32; 2], orientation: Orientation) -> Result<(), Cause> {
+pub(super) fn turn_upright(
+    plane: &mut Vec<f32>,
+    size: [u32; 2],
+    orientation: Orientation,
+) -> Result<(), Cause> {
     if orientation == Orientation::NoTransforms {
         return Ok(());
     }
@@ -93,14 +115,21 @@ pub(super) fn turn_upright(plane: &mut Vec<f32>, size: [u32; 2], orientation: Or
     let [upright_width, _] = upright_size(size, orientation);
 
     let mut upright = zeroed(plane.len())?;
-    upright.par_chunks_mut(upright_width as usize).enumerate().for_each(|(y, values)| {
-        for (x, value) in values.iter_mut().enumerate() {
-            let [column, row] = if is_transposed { [y, x] } else { [x, y] };
-            let column = if reverses_columns { width - 1 - column } else { column };
-            let row = if reverses_rows { height - 1 - row } else { row };
-            *value = plane[row * width + column];
-        }
-    });
+    upright
+        .par_chunks_mut(upright_width as usize)
+        .enumerate()
+        .for_each(|(y, values)| {
+            for (x, value) in values.iter_mut().enumerate() {
+                let [column, row] = if is_transposed { [y, x] } else { [x, y] };
+                let column = if reverses_columns {
+                    width - 1 - column
+                } else {
+                    column
+                };
+                let row = if reverses_rows { height - 1 - row } else { row };
+                *value = plane[row * width + column];
+            }
+        });
     *plane = upright;
     Ok(())
 }

@@ -16,10 +16,19 @@ pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
 
     let size = [reader.info().width, reader.info().height];
     let channels = planes::samples_by_channel(reader.output_color_type().0.samples()).len();
-    let length = reader.output_buffer_size().ok_or("it does not fit in memory")?;
+    let length = reader
+        .output_buffer_size()
+        .ok_or("it does not fit in memory")?;
     let exif = reader.info().exif_metadata.as_deref();
-    let orientation = exif.and_then(Orientation::from_exif_chunk).unwrap_or(Orientation::NoTransforms);
-    Ok(Opened { orientation, ..Opened::new(size, channels, length as u64, move || read(reader, size, length)) })
+    let orientation = exif
+        .and_then(Orientation::from_exif_chunk)
+        .unwrap_or(Orientation::NoTransforms);
+    Ok(Opened {
+        orientation,
+        ..Opened::new(size, channels, length as u64, move || {
+            read(reader, size, length)
+        })
+    })
 }
 
 fn read_info(bytes: &[u8]) -> Result<Reader<'_>, Cause> {
@@ -40,7 +49,9 @@ fn read(mut reader: Reader, size: [u32; 2], length: usize) -> Result<Planes, Cau
     }
     let samples = frame.color_type.samples();
     match frame.bit_depth {
-        png::BitDepth::Sixteen => planes::split(&texels, samples, |pair| f32::from(u16::from_be_bytes(pair)) / 65535.0),
+        png::BitDepth::Sixteen => planes::split(&texels, samples, |pair| {
+            f32::from(u16::from_be_bytes(pair)) / 65535.0
+        }),
         _ => planes::split(&texels, samples, planes::from_byte),
     }
 }

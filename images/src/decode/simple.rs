@@ -24,10 +24,14 @@ fn reaches_end_marker(mut bytes: &[u8]) -> bool {
     loop {
         let step = match *bytes {
             [0xff, 0xd9, ..] => return true,
-            [0xff, 0xc0..=0xcf | 0xda..=0xfe, high, low, ..] => 2 + usize::from(u16::from_be_bytes([high, low])),
+            [0xff, 0xc0..=0xcf | 0xda..=0xfe, high, low, ..] => {
+                2 + usize::from(u16::from_be_bytes([high, low]))
+            }
             _ => 1,
         };
-        let Some(rest) = bytes.get(step..) else { return false };
+        let Some(rest) = bytes.get(step..) else {
+            return false;
+        };
         bytes = rest;
     }
 }
@@ -52,7 +56,12 @@ pub(super) fn open_gif(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
 pub(super) fn open_hdr(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
     // The strict decoder knows only `#?RADIANCE`, and many tools write `#?RGBE`.
     let decoder = HdrDecoder::new_nonstrict(Cursor::new(bytes))?;
-    if decoder.metadata().custom_attributes.iter().any(|(key, value)| key == "FORMAT" && value.contains("xyze")) {
+    if decoder
+        .metadata()
+        .custom_attributes
+        .iter()
+        .any(|(key, value)| key == "FORMAT" && value.contains("xyze"))
+    {
         return Err(Cause::unsupported("XYZ colour", "save it as RGB"));
     }
     open_with(decoder, 0)
@@ -77,7 +86,11 @@ pub(super) fn open_with<'a>(
         }
     };
     let channels = planes::samples_by_channel(samples).len();
-    Ok(Opened { is_linear, orientation, ..Opened::new(size, channels, working_bytes, read) })
+    Ok(Opened {
+        is_linear,
+        orientation,
+        ..Opened::new(size, channels, working_bytes, read)
+    })
 }
 
 pub(super) fn read_texels(decoder: impl ImageDecoder) -> Result<Vec<u8>, Cause> {

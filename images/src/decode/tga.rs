@@ -25,7 +25,9 @@ pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
     let read = opened.read;
     let read_with_alpha = move || {
         let mut planes = read()?;
-        let Some(alpha) = planes.get_mut(3) else { return Ok(planes) };
+        let Some(alpha) = planes.get_mut(3) else {
+            return Ok(planes);
+        };
         match declared_alpha(bytes) {
             Alpha::Undeclared if alpha.iter().all(|&value| value == 0.0) => alpha.fill(1.0),
             Alpha::Undefined => alpha.fill(1.0),
@@ -34,13 +36,20 @@ pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
         }
         Ok(planes)
     };
-    Ok(Opened { read: Box::new(read_with_alpha), ..opened })
+    Ok(Opened {
+        read: Box::new(read_with_alpha),
+        ..opened
+    })
 }
 
 /// The bytes of the header, the name, the palette and the texels, unless those are stored as runs.
 fn uncompressed_length(bytes: &[u8], size: [u32; 2]) -> Option<u64> {
     let has_palette = field(bytes, 1, 1)? == 1;
-    let palette = if has_palette { field(bytes, 5, 2)? * field(bytes, 7, 1)?.div_ceil(8) } else { 0 };
+    let palette = if has_palette {
+        field(bytes, 5, 2)? * field(bytes, 7, 1)?.div_ceil(8)
+    } else {
+        0
+    };
     let texels = planes::area(size) as u64 * field(bytes, 16, 1)?.div_ceil(8);
     let is_uncompressed = field(bytes, 2, 1)? <= 3;
     is_uncompressed.then_some(18 + field(bytes, 0, 1)? + palette + texels)
@@ -61,6 +70,7 @@ fn declared_alpha(bytes: &[u8]) -> Alpha {
 /// The last field of the extension area, to which the footer of a version 2 file may point.
 fn attributes_type(bytes: &[u8]) -> Option<u64> {
     let before_signature = bytes.strip_suffix(b"TRUEVISION-XFILE.\0")?;
-    let extension = field(bytes, before_signature.len().checked_sub(8)?, 4).filter(|&offset| offset != 0)?;
+    let extension =
+        field(bytes, before_signature.len().checked_sub(8)?, 4).filter(|&offset| offset != 0)?;
     field(bytes.get(extension as usize..)?, 494, 1)
 }

@@ -48,9 +48,14 @@ pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
     let model = model(&mut tags, is_jpeg)?;
     let samples = tags.find_tag_unsigned(Tag::SamplesPerPixel)?.unwrap_or(1);
     let alpha = alpha(&mut tags, &model, samples)?;
-    let orientation = tags.find_tag_unsigned(Tag::Orientation).ok().flatten().and_then(Orientation::from_exif);
+    let orientation = tags
+        .find_tag_unsigned(Tag::Orientation)
+        .ok()
+        .flatten()
+        .and_then(Orientation::from_exif);
 
-    let mut decoder = Decoder::new(labelled_grey(bytes, &mut tags)?)?.with_limits(chunk_limits(bytes));
+    let mut decoder =
+        Decoder::new(labelled_grey(bytes, &mut tags)?)?.with_limits(chunk_limits(bytes));
     let bits = decoder.colortype()?.bit_depth().into();
     let storage = Storage::new(size, samples, bits, &decoder.image_buffer_layout()?)?;
     let is_linear = storage.format == SampleFormat::IEEEFP;
@@ -61,13 +66,19 @@ pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
         _ => 4,
     };
     // One more plane holds black ink or a palette's indices, and a JPEG strip is decoded whole before it is copied.
-    let spare_plane = if matches!(model, Model::Cmyk | Model::Palette(_)) { 4 * planes::area(size) } else { 0 };
+    let spare_plane = if matches!(model, Model::Cmyk | Model::Palette(_)) {
+        4 * planes::area(size)
+    } else {
+        0
+    };
     let working_bytes = storage.length as u64 * if is_jpeg { 4 } else { 1 } + spare_plane as u64;
 
     let read = move || {
         let stored = storage.read(&mut decoder)?;
         let count = model.samples() + usize::from(alpha != Alpha::Absent);
-        let samples = (0..count).into_par_iter().map(|sample| storage.plane(&stored, sample));
+        let samples = (0..count)
+            .into_par_iter()
+            .map(|sample| storage.plane(&stored, sample));
         let mut planes = model.interpret(samples.collect::<Result<_, _>>()?)?;
         match alpha {
             Alpha::Premultiplied if is_linear => planes::make_straight(&mut planes),
@@ -77,7 +88,11 @@ pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
         Ok(planes)
     };
     let orientation = orientation.unwrap_or(Orientation::NoTransforms);
-    Ok(Opened { is_linear, orientation, ..Opened::new(size, channels, working_bytes, read) })
+    Ok(Opened {
+        is_linear,
+        orientation,
+        ..Opened::new(size, channels, working_bytes, read)
+    })
 }
 
 fn checked_compression(tags: &mut Tags) -> Result<CompressionMethod, Cause> {
@@ -85,7 +100,12 @@ fn checked_compression(tags: &mut Tags) -> Result<CompressionMethod, Cause> {
     let number = tags.find_tag_unsigned(Tag::Compression)?.unwrap_or(1);
     let method = Method::from_u16_exhaustive(number);
     let name = match method {
-        Method::None | Method::LZW | Method::Deflate | Method::OldDeflate | Method::PackBits | Method::ModernJPEG => {
+        Method::None
+        | Method::LZW
+        | Method::Deflate
+        | Method::OldDeflate
+        | Method::PackBits
+        | Method::ModernJPEG => {
             return Ok(method);
         }
         Method::Huffman | Method::Fax3 | Method::Fax4 => "CCITT fax compression".into(),
@@ -94,7 +114,10 @@ fn checked_compression(tags: &mut Tags) -> Result<CompressionMethod, Cause> {
         Method::WebP => "WebP compression".into(),
         _ => format!("compression number {number}"),
     };
-    Err(Cause::unsupported(name, "save it with LZW or ZIP compression"))
+    Err(Cause::unsupported(
+        name,
+        "save it with LZW or ZIP compression",
+    ))
 }
 
 /// Checks that the file reaches the end of every strip or tile, and that no tile is absurdly large.
@@ -102,10 +125,16 @@ fn check_chunks(bytes: &[u8], tags: &mut Tags) -> Result<(), Cause> {
     if let Some(width) = tags.find_tag_unsigned(Tag::TileWidth)? {
         checked_size([width, tags.get_tag_unsigned(Tag::TileLength)?])?;
     }
-    for [offsets, lengths] in [[Tag::StripOffsets, Tag::StripByteCounts], [Tag::TileOffsets, Tag::TileByteCounts]] {
+    for [offsets, lengths] in [
+        [Tag::StripOffsets, Tag::StripByteCounts],
+        [Tag::TileOffsets, Tag::TileByteCounts],
+    ] {
         let offsets: Vec<u64> = tags.find_tag_unsigned_vec(offsets)?.unwrap_or_default();
         let lengths: Vec<u64> = tags.find_tag_unsigned_vec(lengths)?.unwrap_or_default();
-        let ends = offsets.iter().zip(lengths).map(|(offset, length)| offset.saturating_add(length));
+        let ends = offsets
+            .iter()
+            .zip(lengths)
+            .map(|(offset, length)| offset.saturating_add(length));
         check_length(bytes, ends.max().unwrap_or(0))?;
     }
     Ok(())
@@ -129,7 +158,9 @@ fn model(tags: &mut Tags, is_jpeg: bool) -> Result<Model, Cause> {
         Some(Photometric::CMYK) => Ok(Model::Cmyk),
         Some(Photometric::YCbCr) if is_jpeg => Ok(Model::YCbCr),
         Some(Photometric::YCbCr) => refuse("YCbCr colour without JPEG compression"),
-        Some(Photometric::CIELab | Photometric::IccLab | Photometric::ItuLab) => refuse("Lab colour"),
+        Some(Photometric::CIELab | Photometric::IccLab | Photometric::ItuLab) => {
+            refuse("Lab colour")
+        }
         _ => refuse("a mask or an unknown colour model"),
     }
 }
@@ -139,7 +170,9 @@ fn alpha(tags: &mut Tags, model: &Model, samples: usize) -> Result<Alpha, Cause>
     if samples < model.samples() {
         return Err("it has too few channels for its colour model".into());
     }
-    let extra: Vec<u16> = tags.find_tag_unsigned_vec(Tag::ExtraSamples)?.unwrap_or_default();
+    let extra: Vec<u16> = tags
+        .find_tag_unsigned_vec(Tag::ExtraSamples)?
+        .unwrap_or_default();
     Ok(match extra[..] {
         _ if samples == model.samples() => Alpha::Absent,
         [1, ..] => Alpha::Premultiplied,
@@ -156,14 +189,33 @@ fn labelled_grey<'a>(bytes: &'a [u8], tags: &mut Tags) -> Result<Patched<'a>, Ca
     // A directory is a count and then entries, each of a tag, a type, a count and a value.
     let [first_entry, entry_bytes, value_at] = if is_big_tiff { [8, 20, 12] } else { [2, 12, 8] };
     let is_little_endian = tags.byte_order() == ByteOrder::LittleEndian;
-    let short = |number: u16| if is_little_endian { number.to_le_bytes() } else { number.to_be_bytes() };
-    let wanted = [short(Tag::PhotometricInterpretation.to_u16()), short(tiff::tags::Type::SHORT.to_u16())].concat();
+    let short = |number: u16| {
+        if is_little_endian {
+            number.to_le_bytes()
+        } else {
+            number.to_be_bytes()
+        }
+    };
+    let wanted = [
+        short(Tag::PhotometricInterpretation.to_u16()),
+        short(tiff::tags::Type::SHORT.to_u16()),
+    ]
+    .concat();
 
     let start = tags.ifd_pointer().ok_or("it has no directory")?.0 as usize + first_entry;
-    let mut entries = bytes.get(start..).unwrap_or_default().chunks_exact(entry_bytes);
-    let entry = entries.position(|entry| entry.starts_with(&wanted)).ok_or("it names no colour model")?;
+    let mut entries = bytes
+        .get(start..)
+        .unwrap_or_default()
+        .chunks_exact(entry_bytes);
+    let entry = entries
+        .position(|entry| entry.starts_with(&wanted))
+        .ok_or("it names no colour model")?;
     let grey = short(PhotometricInterpretation::BlackIsZero.to_u16());
-    Ok(Patched::new(bytes, start + entry * entry_bytes + value_at, &grey))
+    Ok(Patched::new(
+        bytes,
+        start + entry * entry_bytes + value_at,
+        &grey,
+    ))
 }
 
 /// How the decoder lays samples out.
@@ -178,17 +230,34 @@ struct Storage {
 }
 
 impl Storage {
-    fn new(size: [u32; 2], samples: usize, bits: usize, layout: &BufferLayoutPreference) -> Result<Self, Cause> {
+    fn new(
+        size: [u32; 2],
+        samples: usize,
+        bits: usize,
+        layout: &BufferLayoutPreference,
+    ) -> Result<Self, Cause> {
         let format = layout.sample_format;
         match (format, bits) {
             (SampleFormat::Uint, 1 | 2 | 4 | 8 | 16 | 32)
             | (SampleFormat::Int, 8 | 16 | 32)
             | (SampleFormat::IEEEFP, 16 | 32 | 64) => {}
-            _ => return Err(Cause::unsupported(format!("channels of {bits} bits"), SAVE_AS_RGB)),
+            _ => {
+                return Err(Cause::unsupported(
+                    format!("channels of {bits} bits"),
+                    SAVE_AS_RGB,
+                ));
+            }
         }
         let interleaved = samples / layout.planes;
         let row_bytes = (size[0] as usize * interleaved * bits).div_ceil(8);
-        Ok(Self { size, format, bits, interleaved, row_bytes, length: layout.complete_len })
+        Ok(Self {
+            size,
+            format,
+            bits,
+            interleaved,
+            row_bytes,
+            length: layout.complete_len,
+        })
     }
 
     fn read(&self, decoder: &mut Decoder<Patched>) -> Result<Vec<u8>, Cause> {
@@ -210,7 +279,10 @@ impl Storage {
                 for (left, number) in (0..width).step_by(tile_width as usize).zip(&mut numbers) {
                     decoder.read_chunk_bytes(number, &mut tile)?;
                     let length = bytes_of(decoder.chunk_data_dimensions(number).0 as usize);
-                    for (row, part) in band.chunks_exact_mut(self.row_bytes).zip(tile.chunks_exact(length)) {
+                    for (row, part) in band
+                        .chunks_exact_mut(self.row_bytes)
+                        .zip(tile.chunks_exact(length))
+                    {
                         row[bytes_of(left)..][..length].copy_from_slice(part);
                     }
                 }
@@ -225,13 +297,19 @@ impl Storage {
             row.as_chunks().0[index]
         }
         let unsigned = |number: u32| (f64::from(number) / f64::from(u32::MAX)) as f32;
-        let signed = |number: i32, greatest: i32| (f64::from(number) / f64::from(greatest)).max(-1.0) as f32;
+        let signed =
+            |number: i32, greatest: i32| (f64::from(number) / f64::from(greatest)).max(-1.0) as f32;
         let value = |row: &[u8], index: usize| match (self.format, self.bits) {
             (SampleFormat::IEEEFP, 16) => f16::from_ne_bytes(bytes(row, index)).to_f32(),
             (SampleFormat::IEEEFP, 32) => f32::from_ne_bytes(bytes(row, index)),
             (SampleFormat::IEEEFP, _) => f64::from_ne_bytes(bytes(row, index)) as f32,
-            (SampleFormat::Int, 8) => signed(i8::from_ne_bytes(bytes(row, index)).into(), i8::MAX.into()),
-            (SampleFormat::Int, 16) => signed(i16::from_ne_bytes(bytes(row, index)).into(), i16::MAX.into()),
+            (SampleFormat::Int, 8) => {
+                signed(i8::from_ne_bytes(bytes(row, index)).into(), i8::MAX.into())
+            }
+            (SampleFormat::Int, 16) => signed(
+                i16::from_ne_bytes(bytes(row, index)).into(),
+                i16::MAX.into(),
+            ),
             (SampleFormat::Int, _) => signed(i32::from_ne_bytes(bytes(row, index)), i32::MAX),
             (_, 8) => planes::from_byte([row[index]]),
             (_, 16) => f32::from(u16::from_ne_bytes(bytes(row, index))) / 65535.0,
@@ -245,7 +323,9 @@ impl Storage {
         };
 
         let [width, height] = self.size.map(|side| side as usize);
-        let rows = stored.chunks_exact(self.row_bytes).skip(sample / self.interleaved * height);
+        let rows = stored
+            .chunks_exact(self.row_bytes)
+            .skip(sample / self.interleaved * height);
         let first = sample % self.interleaved;
         let mut plane = planes::zeroed(width * height)?;
         for (values, row) in plane.chunks_exact_mut(width).zip(rows) {
@@ -306,15 +386,29 @@ fn look_up(palette: &[u16], indices: &[f32]) -> Result<Planes, Cause> {
         return Err("its palette is incomplete".into());
     }
     // Some writers widen eight bits to sixteen by appending zeros, which would leave white short of 1.
-    let greatest = if palette.iter().all(|code| code & 0xff == 0) { 65280.0 } else { 65535.0 };
+    let greatest = if palette.iter().all(|code| code & 0xff == 0) {
+        65280.0
+    } else {
+        65535.0
+    };
     let entry = |index: f32| (index.clamp(0.0, 1.0) * (entries - 1) as f32 + 0.5) as usize;
-    let plane = |codes: &[u16]| planes::collect(indices.iter().map(|&index| f32::from(codes[entry(index)]) / greatest));
+    let plane = |codes: &[u16]| {
+        planes::collect(
+            indices
+                .iter()
+                .map(|&index| f32::from(codes[entry(index)]) / greatest),
+        )
+    };
     palette.chunks_exact(entries).take(3).map(plane).collect()
 }
 
 /// JPEG's conversion, which has BT.601's weights and the full range.
 fn rgb_of_ycbcr([luma, blue, red]: [f32; 3]) -> [f32; 3] {
     let [blue, red] = [blue, red].map(|difference| difference - 128.0 / 255.0);
-    [luma + 1.402 * red, luma - 0.344_136 * blue - 0.714_136 * red, luma + 1.772 * blue]
-        .map(|value| value.clamp(0.0, 1.0))
+    [
+        luma + 1.402 * red,
+        luma - 0.344_136 * blue - 0.714_136 * red,
+        luma + 1.772 * blue,
+    ]
+    .map(|value| value.clamp(0.0, 1.0))
 }

@@ -24,7 +24,12 @@ pub(super) enum Emission {
 
 impl Emission {
     /// What to tell the user about a map of this strength. `read` gives the text of a file beside it.
-    pub(super) fn note(&self, map: &str, strength: f32, read: impl FnOnce(&str) -> Option<String>) -> Option<String> {
+    pub(super) fn note(
+        &self,
+        map: &str,
+        strength: f32,
+        read: impl FnOnce(&str) -> Option<String>,
+    ) -> Option<String> {
         let Self::Scaled { material } = self else {
             return (strength > 1.0).then(|| {
                 format!(
@@ -34,7 +39,9 @@ impl Emission {
             });
         };
         // A material that was kept, or left out of the bake, may state the strength of an earlier map.
-        let stated = read(material).and_then(|text| strength_in(&text)).unwrap_or(1.0);
+        let stated = read(material)
+            .and_then(|text| strength_in(&text))
+            .unwrap_or(1.0);
         ((stated / strength - 1.0).abs() > 0.005).then(|| {
             format!(
                 "`{map}` needs an emission strength of {strength}, which `{material}` does not give it; set it there"
@@ -45,16 +52,32 @@ impl Emission {
 
 /// The brightest value of red, green or blue, or 1 if none is brighter.
 pub(super) fn strength(light: &Image) -> f32 {
-    let brightest_of = |chunk: &[f32]| chunk.iter().fold(0.0, |brightest, &value| finite(value).max(brightest));
-    let planes =
-        light.planes().take(3).map(|plane| plane.par_chunks(1 << 14).map(brightest_of).reduce(|| 0.0, f32::max));
+    let brightest_of = |chunk: &[f32]| {
+        chunk
+            .iter()
+            .fold(0.0, |brightest, &value| finite(value).max(brightest))
+    };
+    let planes = light.planes().take(3).map(|plane| {
+        plane
+            .par_chunks(1 << 14)
+            .map(brightest_of)
+            .reduce(|| 0.0, f32::max)
+    });
     let brightest = planes.fold(0.0, f32::max);
-    if brightest > BRIGHTEST_WHITE { brightest } else { 1.0 }
+    if brightest > BRIGHTEST_WHITE {
+        brightest
+    } else {
+        1.0
+    }
 }
 
 /// The light divided by its strength. Alpha is left as it is.
 pub(super) fn dimmed(light: &Image, strength: f32) -> Image {
     let divisors = [strength, strength, strength, 1.0];
-    let divide = |(plane, divisor): (&[f32], f32)| plane.par_iter().map(|value| value / divisor).collect();
-    Image::new(light.size(), light.planes().zip(divisors).map(divide).collect())
+    let divide =
+        |(plane, divisor): (&[f32], f32)| plane.par_iter().map(|value| value / divisor).collect();
+    Image::new(
+        light.size(),
+        light.planes().zip(divisors).map(divide).collect(),
+    )
 }

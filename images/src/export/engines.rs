@@ -33,7 +33,8 @@ pub(super) struct Material {
 
 impl Material {
     fn emission_strength(&self, sources: &[&Image]) -> f32 {
-        self.light.map_or(1.0, |source| emission::strength(sources[source]))
+        self.light
+            .map_or(1.0, |source| emission::strength(sources[source]))
     }
 
     /// A glTF 2.0 scene: the material on an upright rectangle of the maps' shape, one metre along its longer side.
@@ -43,7 +44,8 @@ impl Material {
             images.push(json!({"uri": percent_encode(file.as_ref()?.as_bytes())}));
             Some(json!({"index": images.len() - 1}))
         };
-        let mut material = json!({"name": self.name, "pbrMetallicRoughness": {"metallicFactor": 0.0}});
+        let mut material =
+            json!({"name": self.name, "pbrMetallicRoughness": {"metallicFactor": 0.0}});
         if let Some(texture) = texture(&self.base_color) {
             material["pbrMetallicRoughness"]["baseColorTexture"] = texture;
         }
@@ -72,10 +74,35 @@ impl Material {
 
         let [x, y] = size.map(|side| 0.5 * side as f32 / size[0].max(size[1]) as f32);
         // Each corner is a position, a normal, a tangent and a texture coordinate, whose origin is the top left.
-        let corner =
-            |u: f32, v: f32| [(2.0 * u - 1.0) * x, (1.0 - 2.0 * v) * y, 0.0, 0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 1.0, u, v];
-        let corners = [(0.0, 0.0), (0.0, 1.0), (1.0, 1.0), (0.0, 0.0), (1.0, 1.0), (1.0, 0.0)];
-        let buffer: Vec<u8> = corners.into_iter().flat_map(|(u, v)| corner(u, v)).flat_map(f32::to_le_bytes).collect();
+        let corner = |u: f32, v: f32| {
+            [
+                (2.0 * u - 1.0) * x,
+                (1.0 - 2.0 * v) * y,
+                0.0,
+                0.0,
+                0.0,
+                1.0,
+                1.0,
+                0.0,
+                0.0,
+                1.0,
+                u,
+                v,
+            ]
+        };
+        let corners = [
+            (0.0, 0.0),
+            (0.0, 1.0),
+            (1.0, 1.0),
+            (0.0, 0.0),
+            (1.0, 1.0),
+            (1.0, 0.0),
+        ];
+        let buffer: Vec<u8> = corners
+            .into_iter()
+            .flat_map(|(u, v)| corner(u, v))
+            .flat_map(f32::to_le_bytes)
+            .collect();
         let accessor = |offset: u32, kind: &str| json!({"bufferView": 0, "byteOffset": offset, "componentType": 5126, "count": corners.len(), "type": kind});
         let mut positions = accessor(0, "VEC3");
         positions["min"] = json!([-x, -y, 0.0]);
@@ -100,7 +127,9 @@ impl Material {
         if !images.is_empty() {
             // The filters are linear and trilinear, and wrapping is the default.
             scene["samplers"] = json!([{"magFilter": 9729, "minFilter": 9987}]);
-            scene["textures"] = (0..images.len()).map(|image| json!({"sampler": 0, "source": image})).collect();
+            scene["textures"] = (0..images.len())
+                .map(|image| json!({"sampler": 0, "source": image}))
+                .collect();
             scene["images"] = Value::Array(images);
         }
         format!("{scene:#}\n")
@@ -124,7 +153,8 @@ impl Material {
         // Names are sanitised, so they hold no quote, backslash or line break that would need escaping.
         for (file, slot, switch) in slots {
             if let Some(file) = file {
-                textures += &format!("[ext_resource type=\"Texture2D\" path=\"{file}\" id=\"{slot}\"]\n");
+                textures +=
+                    &format!("[ext_resource type=\"Texture2D\" path=\"{file}\" id=\"{slot}\"]\n");
                 properties += &format!("{switch}{slot}_texture = ExtResource(\"{slot}\")\n");
             }
         }
@@ -132,13 +162,24 @@ impl Material {
         if strength > 1.0 {
             properties += &format!("{GODOT_STRENGTH}{strength:?}\n");
         }
-        if let Some([heights, normals]) = self.relief.map(|pair| pair.map(|source| sources[source])) {
-            let heights = Heights { size: heights.size().map(|side| side as usize), values: heights.plane(0) };
+        if let Some([heights, normals]) = self.relief.map(|pair| pair.map(|source| sources[source]))
+        {
+            let heights = Heights {
+                size: heights.size().map(|side| side as usize),
+                values: heights.plane(0),
+            };
             // Godot counts in hundredths of a tile.
-            properties += &format!("heightmap_scale = {:.2}\n", (100.0 * heights.depth_implied_by(normals)).min(16.0));
+            properties += &format!(
+                "heightmap_scale = {:.2}\n",
+                (100.0 * heights.depth_implied_by(normals)).min(16.0)
+            );
         }
         // With no texture, an ORM material reads white and so is wholly metal.
-        let class = if self.packed.is_some() { "ORMMaterial3D" } else { "StandardMaterial3D" };
+        let class = if self.packed.is_some() {
+            "ORMMaterial3D"
+        } else {
+            "StandardMaterial3D"
+        };
         let name = &self.name;
         format!(
             "[gd_resource type=\"{class}\" format=3]\n\n{textures}\n[resource]\nresource_name = \"{name}\"\n{properties}"
@@ -149,13 +190,24 @@ impl Material {
 /// The emission strength that the text of a `.gltf` or a `.tres` states.
 pub(super) fn strength_in(material: &str) -> Option<f32> {
     match serde_json::from_str::<Value>(material) {
-        Ok(scene) => Some(scene["materials"][0]["extensions"][GLTF_STRENGTH]["emissiveStrength"].as_f64()? as f32),
-        Err(_) => material.lines().find_map(|line| line.strip_prefix(GODOT_STRENGTH))?.trim().parse().ok(),
+        Ok(scene) => Some(
+            scene["materials"][0]["extensions"][GLTF_STRENGTH]["emissiveStrength"].as_f64()? as f32,
+        ),
+        Err(_) => material
+            .lines()
+            .find_map(|line| line.strip_prefix(GODOT_STRENGTH))?
+            .trim()
+            .parse()
+            .ok(),
     }
 }
 
 fn transparency(alpha: Option<Channel>, sources: &[&Image]) -> Transparency {
-    Transparency::of(alpha.and_then(|alpha| alpha.plane(sources)).unwrap_or_default())
+    Transparency::of(
+        alpha
+            .and_then(|alpha| alpha.plane(sources))
+            .unwrap_or_default(),
+    )
 }
 
 /// What Unity's importer is told about one texture.
@@ -175,7 +227,9 @@ impl UnityTexture {
         // Unity makes the mips itself, and keeps a cutout's coverage only when it is asked to.
         let coverage = match transparency(self.alpha, sources) {
             Transparency::Cutout => {
-                format!("\n    mipMapsPreserveCoverage: 1\n    alphaTestReferenceValue: {THRESHOLD}")
+                format!(
+                    "\n    mipMapsPreserveCoverage: 1\n    alphaTestReferenceValue: {THRESHOLD}"
+                )
             }
             _ => String::new(),
         };
@@ -218,7 +272,9 @@ TextureImporter:
 
 fn percent_encode(bytes: &[u8]) -> String {
     let encode = |&byte: &u8| match byte {
-        b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
+        b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => {
+            char::from(byte).to_string()
+        }
         _ => format!("%{byte:02X}"),
     };
     bytes.iter().map(encode).collect()
@@ -227,6 +283,14 @@ fn percent_encode(bytes: &[u8]) -> String {
 /// Encodes bytes whose number is a multiple of three, which need no padding.
 fn base64(bytes: &[u8]) -> String {
     const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let groups = bytes.as_chunks().0.iter().map(|&[high, middle, low]| u32::from_be_bytes([0, high, middle, low]));
-    groups.flat_map(|group| [18, 12, 6, 0].map(|shift| char::from(DIGITS[(group >> shift) as usize % 64]))).collect()
+    let groups = bytes
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&[high, middle, low]| u32::from_be_bytes([0, high, middle, low]));
+    groups
+        .flat_map(|group| {
+            [18, 12, 6, 0].map(|shift| char::from(DIGITS[(group >> shift) as usize % 64]))
+        })
+        .collect()
 }

@@ -29,18 +29,36 @@ pub fn layout(
     preset: Option<Preset>,
 ) -> Result<Vec<ExportFile>, ExportError> {
     let usages = outputs.iter().map(|(name, _)| Usage::of(name)).collect();
-    let layout = Layout { stem: avoid_devices(sanitize(stem), preset), outputs, usages, format, preset };
+    let layout = Layout {
+        stem: avoid_devices(sanitize(stem), preset),
+        outputs,
+        usages,
+        format,
+        preset,
+    };
     let Some(preset) = preset else {
-        return Ok((0..outputs.len()).map(|output| layout.single(output)).collect());
+        return Ok((0..outputs.len())
+            .map(|output| layout.single(output))
+            .collect());
     };
     layout.check(preset)?;
 
-    let is_packed = |usage| matches!(usage, Usage::Occlusion | Usage::Roughness | Usage::Metallic | Usage::Opacity);
+    let is_packed = |usage| {
+        matches!(
+            usage,
+            Usage::Occlusion | Usage::Roughness | Usage::Metallic | Usage::Opacity
+        )
+    };
     let alone = (0..outputs.len()).filter(|&output| !layout.usages[output].is_some_and(is_packed));
     let mut files: Vec<_> = alone.map(|output| layout.single(output)).collect();
     if let (None, Some(opacity)) = (layout.find(Usage::BaseColor), layout.grey(Usage::Opacity)) {
         let lanes = [[Lane::Constant(1.0); 3].as_slice(), &[Lane::Copy(opacity)]].concat();
-        files.push(layout.image(Usage::BaseColor.name(), lanes, Some(Usage::BaseColor), Content::Color));
+        files.push(layout.image(
+            Usage::BaseColor.name(),
+            lanes,
+            Some(Usage::BaseColor),
+            Content::Color,
+        ));
     }
     let packed = layout.packed(preset);
     let packed_name = packed.as_ref().map(|file| file.file_name.clone());
@@ -68,14 +86,21 @@ impl Layout<'_> {
         if !preset.formats().contains(&self.format) {
             return Err(Fault::UnusableFormat(preset, self.format));
         }
-        for (output, (&(name, content), usage)) in self.outputs.iter().zip(&self.usages).enumerate() {
+        for (output, (&(name, content), usage)) in self.outputs.iter().zip(&self.usages).enumerate()
+        {
             let Some(usage) = *usage else { continue };
             if let Some(first) = self.find(usage).filter(|&first| first != output) {
                 let first = self.outputs[first].0.to_owned();
-                return Err(Fault::UsageClaimedTwice { usage: usage.name(), first, second: name.to_owned() });
+                return Err(Fault::UsageClaimedTwice {
+                    usage: usage.name(),
+                    first,
+                    second: name.to_owned(),
+                });
             }
             if usage == Usage::Normal && content.channels() < 3 {
-                return Err(Fault::FlatNormal { name: name.to_owned() });
+                return Err(Fault::FlatNormal {
+                    name: name.to_owned(),
+                });
             }
         }
         Ok(())
@@ -87,21 +112,25 @@ impl Layout<'_> {
 
     /// The first channel of the output with this usage.
     fn grey(&self, usage: Usage) -> Option<Channel> {
-        self.find(usage).map(|source| Channel { source, channel: 0 })
+        self.find(usage)
+            .map(|source| Channel { source, channel: 0 })
     }
 
     /// The file of one output.
     fn single(&self, source: usize) -> ExportFile {
         let ((name, content), usage) = (self.outputs[source], self.usages[source]);
-        let mut lanes: Vec<_> =
-            (0..content.channels()).map(|channel| Lane::Copy(Channel { source, channel })).collect();
+        let mut lanes: Vec<_> = (0..content.channels())
+            .map(|channel| Lane::Copy(Channel { source, channel }))
+            .collect();
         if lanes.len() == 2 {
             lanes.push(Lane::Constant(0.0));
         }
         if usage == Some(Usage::Normal) && self.preset == Some(Preset::Unreal) {
             lanes[1] = Lane::Invert(Channel { source, channel: 1 });
         }
-        if let (Some(Usage::BaseColor), Some(_), Some(opacity)) = (usage, self.preset, self.grey(Usage::Opacity)) {
+        if let (Some(Usage::BaseColor), Some(_), Some(opacity)) =
+            (usage, self.preset, self.grey(Usage::Opacity))
+        {
             lanes.resize(3, lanes[0]);
             lanes.push(Lane::Copy(opacity));
             return self.image(name, lanes, usage, Content::Color);
@@ -118,23 +147,48 @@ impl Layout<'_> {
         let metallic = metallic.map_or(Lane::Constant(0.0), Lane::Copy);
         Some(if preset == Preset::Unity {
             let smoothness = roughness.map_or(Lane::Constant(0.0), Lane::Invert);
-            self.image("mask", vec![metallic, occlusion, Lane::Constant(0.0), smoothness], None, Content::Vec4)
+            self.image(
+                "mask",
+                vec![metallic, occlusion, Lane::Constant(0.0), smoothness],
+                None,
+                Content::Vec4,
+            )
         } else {
             let roughness = roughness.map_or(Lane::Constant(1.0), Lane::Copy);
-            self.image("orm", vec![occlusion, roughness, metallic], None, Content::Vec3)
+            self.image(
+                "orm",
+                vec![occlusion, roughness, metallic],
+                None,
+                Content::Vec3,
+            )
         })
     }
 
     /// An image file, from lanes whose sources are positions in the outputs.
-    fn image(&self, name: &str, lanes: Vec<Lane<Channel>>, usage: Option<Usage>, content: Content) -> ExportFile {
-        let mut sources: Vec<_> = lanes.iter().filter_map(|lane| Some(lane.plane()?.source)).collect();
+    fn image(
+        &self,
+        name: &str,
+        lanes: Vec<Lane<Channel>>,
+        usage: Option<Usage>,
+        content: Content,
+    ) -> ExportFile {
+        let mut sources: Vec<_> = lanes
+            .iter()
+            .filter_map(|lane| Some(lane.plane()?.source))
+            .collect();
         sources.dedup();
         let renumber = |Channel { source, channel }| {
-            Some(Channel { source: sources.iter().position(|&own| own == source)?, channel })
+            Some(Channel {
+                source: sources.iter().position(|&own| own == source)?,
+                channel,
+            })
         };
         let is_color = is_color(usage, content);
         let map = Map {
-            lanes: lanes.into_iter().map(|lane| lane.map(0.0, renumber)).collect(),
+            lanes: lanes
+                .into_iter()
+                .map(|lane| lane.map(0.0, renumber))
+                .collect(),
             format: if self.format == Format::Png && usage == Some(Usage::Height) {
                 Format::Png16
             } else {
@@ -143,20 +197,38 @@ impl Layout<'_> {
             usage,
             is_color,
             // Engines take an EXR's values as they are, and expect straight alpha.
-            exr_alpha: if is_color && self.preset.is_none() { Alpha::Premultiplied } else { Alpha::Straight },
+            exr_alpha: if is_color && self.preset.is_none() {
+                Alpha::Premultiplied
+            } else {
+                Alpha::Straight
+            },
             warns_if_translucent: usage == Some(Usage::BaseColor) && content == Content::Vec4,
             emission: self.emission().filter(|_| usage == Some(Usage::Emissive)),
         };
-        let file_name = format!("{}_{}.{}", self.stem, sanitize(name), self.format.extension());
-        ExportFile { name: name.to_owned(), file_name, sources, body: Body::Image(map) }
+        let file_name = format!(
+            "{}_{}.{}",
+            self.stem,
+            sanitize(name),
+            self.format.extension()
+        );
+        ExportFile {
+            name: name.to_owned(),
+            file_name,
+            sources,
+            body: Body::Image(map),
+        }
     }
 
     /// What becomes of light above 1. `None` if the format holds it.
     fn emission(&self) -> Option<Emission> {
         match self.preset {
             _ if self.format == Format::Exr => None,
-            Some(Preset::Gltf) => Some(Emission::Scaled { material: format!("{}.gltf", self.stem) }),
-            Some(Preset::Godot) => Some(Emission::Scaled { material: format!("{}.tres", self.stem) }),
+            Some(Preset::Gltf) => Some(Emission::Scaled {
+                material: format!("{}.gltf", self.stem),
+            }),
+            Some(Preset::Godot) => Some(Emission::Scaled {
+                material: format!("{}.tres", self.stem),
+            }),
             _ => Some(Emission::Clipped),
         }
     }
@@ -169,12 +241,19 @@ impl Layout<'_> {
         files: &[ExportFile],
         packed: Option<String>,
     ) -> ExportFile {
-        let file = |usage| files.iter().find(|file| file.map().is_some_and(|map| map.usage == Some(usage)));
+        let file = |usage| {
+            files
+                .iter()
+                .find(|file| file.map().is_some_and(|map| map.usage == Some(usage)))
+        };
         let file_name = |usage| file(usage).map(|file| file.file_name.clone());
         let alpha = file(Usage::BaseColor).and_then(alpha_of);
         let light = self.emission().and(self.find(Usage::Emissive));
         let has_parallax = self.preset == Some(Preset::Godot);
-        let relief = self.find(Usage::Height).zip(self.find(Usage::Normal)).filter(|_| has_parallax);
+        let relief = self
+            .find(Usage::Height)
+            .zip(self.find(Usage::Normal))
+            .filter(|_| has_parallax);
 
         let mut sources = Vec::new();
         let mut add_source = |output: usize| {
@@ -189,19 +268,30 @@ impl Layout<'_> {
             emissive: file_name(Usage::Emissive),
             packed,
             has_base_color: self.find(Usage::BaseColor).is_some(),
-            alpha: alpha.map(|alpha| Channel { source: add_source(alpha.source), ..alpha }),
+            alpha: alpha.map(|alpha| Channel {
+                source: add_source(alpha.source),
+                ..alpha
+            }),
             light: light.map(&mut add_source),
             relief: relief.map(|(height, normal)| [add_source(height), add_source(normal)]),
         };
         let file_name = format!("{}.{extension}", self.stem);
-        ExportFile { name: extension.to_owned(), file_name, sources, body: body(material) }
+        ExportFile {
+            name: extension.to_owned(),
+            file_name,
+            sources,
+            body: body(material),
+        }
     }
 }
 
 /// The channel that is a file's alpha, with its source as a position in the outputs.
 fn alpha_of(file: &ExportFile) -> Option<Channel> {
     let Channel { source, channel } = file.map()?.lanes.get(3)?.plane()?;
-    Some(Channel { source: file.sources[source], channel })
+    Some(Channel {
+        source: file.sources[source],
+        channel,
+    })
 }
 
 fn unity_meta(texture: &ExportFile) -> Option<ExportFile> {
@@ -230,10 +320,17 @@ fn avoid_devices(mut stem: String, preset: Option<Preset>) -> String {
     let first = stem.split('.').next().unwrap_or_default();
     let is_device = matches!(
         first.trim_end().to_ascii_lowercase().as_bytes(),
-        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
+        b"con"
+            | b"prn"
+            | b"aux"
+            | b"nul"
+            | [b'c', b'o', b'm', b'0'..=b'9']
+            | [b'l', b'p', b't', b'0'..=b'9']
     );
     // Only a material's file has nothing between the stem and its extension.
-    if is_device && (first.len() < stem.len() || matches!(preset, Some(Preset::Gltf | Preset::Godot))) {
+    if is_device
+        && (first.len() < stem.len() || matches!(preset, Some(Preset::Gltf | Preset::Godot)))
+    {
         stem.insert(first.len(), '_');
     }
     stem
@@ -246,9 +343,26 @@ mod tests {
     #[test]
     fn no_file_is_a_device_on_windows() {
         let last = |(stem, preset)| {
-            layout(stem, &[("height", Content::Float)], Format::Png, preset).unwrap().pop().unwrap().file_name
+            layout(stem, &[("height", Content::Float)], Format::Png, preset)
+                .unwrap()
+                .pop()
+                .unwrap()
+                .file_name
         };
-        let cases = [("Aux", Some(Preset::Godot)), ("com1.v2", None), ("aux", None), ("cone", Some(Preset::Gltf))];
-        assert_eq!(cases.map(last), ["Aux_.tres", "com1_.v2_height.png", "aux_height.png", "cone.gltf"]);
+        let cases = [
+            ("Aux", Some(Preset::Godot)),
+            ("com1.v2", None),
+            ("aux", None),
+            ("cone", Some(Preset::Gltf)),
+        ];
+        assert_eq!(
+            cases.map(last),
+            [
+                "Aux_.tres",
+                "com1_.v2_height.png",
+                "aux_height.png",
+                "cone.gltf"
+            ]
+        );
     }
 }

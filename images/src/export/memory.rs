@@ -17,7 +17,11 @@ impl ExportFile {
             Format::Ktx2 | Format::Dds => 6 * channels + 8,
         };
         // A bright emissive map is first divided into a copy.
-        let dimmed = if matches!(map.emission, Some(Emission::Scaled { .. })) { 4 * channels } else { 0 };
+        let dimmed = if matches!(map.emission, Some(Emission::Scaled { .. })) {
+            4 * channels
+        } else {
+            0
+        };
         u64::from(width) * u64::from(height) * (per_texel + dimmed)
     }
 }

@@ -120,7 +120,8 @@ impl ExportFile {
 
     /// Whether the file stores colour through the sRGB curve.
     pub fn is_srgb(&self) -> bool {
-        self.map().is_some_and(|map| map.is_color && map.format != Format::Exr)
+        self.map()
+            .is_some_and(|map| map.is_color && map.format != Format::Exr)
     }
 
     /// Whether it is an emissive map in a format that stops at 1.
@@ -131,8 +132,15 @@ impl ExportFile {
     /// What to tell the user if an engine will not show this map at its [strength](Encoded::emission_strength).
     ///
     /// `read` is given the name of a file in the same folder, and gives its text as the bake has left it.
-    pub fn emission_note(&self, strength: f32, read: impl FnOnce(&str) -> Option<String>) -> Option<String> {
-        self.map()?.emission.as_ref()?.note(&self.file_name, strength, read)
+    pub fn emission_note(
+        &self,
+        strength: f32,
+        read: impl FnOnce(&str) -> Option<String>,
+    ) -> Option<String> {
+        self.map()?
+            .emission
+            .as_ref()?
+            .note(&self.file_name, strength, read)
     }
 
     /// Sets what keeps a Unity GUID apart from that of a file of the same name elsewhere, such as the folder.
@@ -156,9 +164,14 @@ impl ExportFile {
         size: [u32; 2],
         sources: &[&Image],
     ) -> Result<Encoded, ExportError> {
-        if size.contains(&0) || sources.len() != self.sources.len() || sources.iter().any(|image| image.size() != size)
+        if size.contains(&0)
+            || sources.len() != self.sources.len()
+            || sources.iter().any(|image| image.size() != size)
         {
-            return Err(Fault::WrongSources { file: self.file_name.clone() }.into());
+            return Err(Fault::WrongSources {
+                file: self.file_name.clone(),
+            }
+            .into());
         }
         let text = match &self.body {
             Body::Image(map) => return self.encode_image(map, size, sources, Cancel(is_cancelled)),
@@ -166,7 +179,12 @@ impl ExportFile {
             Body::Godot(material) => material.to_godot(sources),
             Body::Unity(texture) => texture.to_meta(&self.file_name, size, sources),
         };
-        Ok(Encoded { bytes: text.into_bytes(), not_finite: Vec::new(), translucent: false, emission_strength: 1.0 })
+        Ok(Encoded {
+            bytes: text.into_bytes(),
+            not_finite: Vec::new(),
+            translucent: false,
+            emission_strength: 1.0,
+        })
     }
 
     /// The linear values of the map, packed and flipped as in the file, in one, three or four channels.
@@ -184,7 +202,10 @@ impl ExportFile {
         let row_bytes = map.size[0] as usize * 4;
         let mut bytes = vec![0; row_bytes * map.size[1] as usize];
         let rows = || Rows::new(&map, &quantizers, Depth::Eight);
-        bytes.par_chunks_mut(row_bytes).enumerate().for_each_init(rows, |rows, (y, row)| rows.read(y, row));
+        bytes
+            .par_chunks_mut(row_bytes)
+            .enumerate()
+            .for_each_init(rows, |rows, (y, row)| rows.read(y, row));
         bytes
     }
 
@@ -198,12 +219,31 @@ impl ExportFile {
     fn packed<'a>(&self, size: [u32; 2], sources: &[&'a Image]) -> Packed<'a> {
         let size = size.map(|side| side.max(1));
         let Some(map) = self.map() else {
-            return Packed { size, lanes: vec![Lane::Constant(0.0)], is_color: false, usage: None };
+            return Packed {
+                size,
+                lanes: vec![Lane::Constant(0.0)],
+                is_color: false,
+                usage: None,
+            };
         };
-        let find =
-            |Channel { source, channel }| sources.get(source).filter(|image| image.size() == size)?.plane(channel);
-        let lanes = map.lanes.iter().zip([0.0, 0.0, 0.0, 1.0]).map(|(lane, missing)| lane.map(missing, find)).collect();
-        Packed { size, lanes, is_color: map.is_color, usage: map.usage }
+        let find = |Channel { source, channel }| {
+            sources
+                .get(source)
+                .filter(|image| image.size() == size)?
+                .plane(channel)
+        };
+        let lanes = map
+            .lanes
+            .iter()
+            .zip([0.0, 0.0, 0.0, 1.0])
+            .map(|(lane, missing)| lane.map(missing, find))
+            .collect();
+        Packed {
+            size,
+            lanes,
+            is_color: map.is_color,
+            usage: map.usage,
+        }
     }
 
     fn encode_image(
@@ -213,16 +253,25 @@ impl ExportFile {
         sources: &[&Image],
         cancel: Cancel<'_>,
     ) -> Result<Encoded, ExportError> {
-        let emission_strength = if map.emission.is_some() { emission::strength(sources[0]) } else { 1.0 };
-        let dimmed;
-        let packed = if emission_strength > 1.0 && matches!(map.emission, Some(Emission::Scaled { .. })) {
-            dimmed = emission::dimmed(sources[0], emission_strength);
-            self.packed(size, &[&dimmed])
+        let emission_strength = if map.emission.is_some() {
+            emission::strength(sources[0])
         } else {
-            self.packed(size, sources)
+            1.0
         };
+        let dimmed;
+        let packed =
+            if emission_strength > 1.0 && matches!(map.emission, Some(Emission::Scaled { .. })) {
+                dimmed = emission::dimmed(sources[0], emission_strength);
+                self.packed(size, &[&dimmed])
+            } else {
+                self.packed(size, sources)
+            };
 
-        let depth = if map.format == Format::Png16 { Depth::Sixteen } else { Depth::Eight };
+        let depth = if map.format == Format::Png16 {
+            Depth::Sixteen
+        } else {
+            Depth::Eight
+        };
         let packed = match map.format {
             Format::Exr => packed.keep_alpha_if(|alpha| alpha != 1.0),
             _ => packed.keep_alpha_if(|alpha| depth.is_translucent(alpha)),
@@ -232,29 +281,58 @@ impl ExportFile {
                 let (bytes, faulty_lanes) = png::write(&packed, depth, cancel);
                 (Ok(bytes), faulty_lanes)
             }
-            Format::Exr => {
-                (exr::write(packed.to_image(cancel), map.exr_alpha, cancel).map_err(Box::from), packed.not_finite())
-            }
-            Format::Ktx2 => (MipChain::new(&packed, cancel).to_ktx2(), packed.not_finite()),
+            Format::Exr => (
+                exr::write(packed.to_image(cancel), map.exr_alpha, cancel).map_err(Box::from),
+                packed.not_finite(),
+            ),
+            Format::Ktx2 => (
+                MipChain::new(&packed, cancel).to_ktx2(),
+                packed.not_finite(),
+            ),
             Format::Dds => (MipChain::new(&packed, cancel).to_dds(), packed.not_finite()),
         };
         if cancel.is_requested() {
             return Err(Fault::Cancelled.into());
         }
-        let bytes = bytes.map_err(|cause| Fault::Encoder { file: self.file_name.clone(), cause: cause.to_string() })?;
+        let bytes = bytes.map_err(|cause| Fault::Encoder {
+            file: self.file_name.clone(),
+            cause: cause.to_string(),
+        })?;
 
-        let faulty = map.lanes.iter().enumerate().filter(|(position, _)| faulty_lanes >> position & 1 == 1);
-        let mut not_finite: Vec<_> = faulty.filter_map(|(_, lane)| Some(self.sources[lane.plane()?.source])).collect();
+        let faulty = map
+            .lanes
+            .iter()
+            .enumerate()
+            .filter(|(position, _)| faulty_lanes >> position & 1 == 1);
+        let mut not_finite: Vec<_> = faulty
+            .filter_map(|(_, lane)| Some(self.sources[lane.plane()?.source]))
+            .collect();
         not_finite.sort_unstable();
         not_finite.dedup();
         let translucent = map.warns_if_translucent
-            && packed.lanes.get(3).is_some_and(|alpha| alpha.any(|alpha| Depth::Eight.is_translucent(alpha)));
-        Ok(Encoded { bytes, not_finite, translucent, emission_strength })
+            && packed
+                .lanes
+                .get(3)
+                .is_some_and(|alpha| alpha.any(|alpha| Depth::Eight.is_translucent(alpha)));
+        Ok(Encoded {
+            bytes,
+            not_finite,
+            translucent,
+            emission_strength,
+        })
     }
 }
 
 /// Encodes linear colour, such as a [`preview`](crate::preview), as an sRGB PNG of 8 bits.
 pub fn encode_srgb_png(image: &Image) -> Vec<u8> {
-    let map = Packed { is_color: true, ..Packed::data(image) };
-    png::write(&map.keep_alpha_if(|alpha| Depth::Eight.is_translucent(alpha)), Depth::Eight, Cancel::NEVER).0
+    let map = Packed {
+        is_color: true,
+        ..Packed::data(image)
+    };
+    png::write(
+        &map.keep_alpha_if(|alpha| Depth::Eight.is_translucent(alpha)),
+        Depth::Eight,
+        Cancel::NEVER,
+    )
+    .0
 }

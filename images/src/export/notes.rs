@@ -49,7 +49,10 @@ fn notes_on(file: &ExportFile, [width, height]: [u32; 2], preset: Option<Preset>
         }
         Body::Gltf(material) | Body::Godot(material) if !material.has_base_color => {
             let usage = Usage::BaseColor.name();
-            notes.push(format!("`{}` will be white, since the graph has no `{usage}` output", file.file_name));
+            notes.push(format!(
+                "`{}` will be white, since the graph has no `{usage}` output",
+                file.file_name
+            ));
         }
         Body::Unity(_) if !is_whole_blocks => {
             notes.push(format!(

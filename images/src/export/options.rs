@@ -36,7 +36,11 @@ impl Format {
     }
 
     pub(super) fn extension(self) -> &'static str {
-        if self == Self::Png16 { "png" } else { self.name() }
+        if self == Self::Png16 {
+            "png"
+        } else {
+            self.name()
+        }
     }
 }
 
@@ -106,11 +110,23 @@ impl fmt::Display for Preset {
     }
 }
 
-fn parse<T: Copy>(text: &str, what: &'static str, all: &[T], name: fn(T) -> &'static str) -> Result<T, UnknownName> {
-    all.iter().copied().find(|&choice| name(choice).eq_ignore_ascii_case(text)).ok_or_else(|| {
-        let known = all.iter().copied().map(name).collect();
-        UnknownName { what, name: text.to_owned(), known }
-    })
+fn parse<T: Copy>(
+    text: &str,
+    what: &'static str,
+    all: &[T],
+    name: fn(T) -> &'static str,
+) -> Result<T, UnknownName> {
+    all.iter()
+        .copied()
+        .find(|&choice| name(choice).eq_ignore_ascii_case(text))
+        .ok_or_else(|| {
+            let known = all.iter().copied().map(name).collect();
+            UnknownName {
+                what,
+                name: text.to_owned(),
+                known,
+            }
+        })
 }
 
 /// A name that is not that of a [`Format`] or a [`Preset`]. It prints with the choices.
@@ -123,7 +139,13 @@ pub struct UnknownName {
 
 impl fmt::Display for UnknownName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "there is no {} `{}`; choose from {}", self.what, self.name, self.known.join(", "))
+        write!(
+            f,
+            "there is no {} `{}`; choose from {}",
+            self.what,
+            self.name,
+            self.known.join(", ")
+        )
     }
 }
 
@@ -136,10 +158,21 @@ pub struct ExportError(Fault);
 #[derive(Clone, Debug)]
 pub(super) enum Fault {
     UnusableFormat(Preset, Format),
-    UsageClaimedTwice { usage: &'static str, first: String, second: String },
-    FlatNormal { name: String },
-    WrongSources { file: String },
-    Encoder { file: String, cause: String },
+    UsageClaimedTwice {
+        usage: &'static str,
+        first: String,
+        second: String,
+    },
+    FlatNormal {
+        name: String,
+    },
+    WrongSources {
+        file: String,
+    },
+    Encoder {
+        file: String,
+        cause: String,
+    },
     Cancelled,
 }
 
@@ -153,16 +186,37 @@ impl fmt::Display for ExportError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Fault::UnusableFormat(preset, format) => {
-                let usable: Vec<_> = preset.formats().iter().map(|format| format.name()).collect();
-                write!(f, "the `{preset}` preset cannot refer to {format} files; choose from {}", usable.join(", "))
+                let usable: Vec<_> = preset
+                    .formats()
+                    .iter()
+                    .map(|format| format.name())
+                    .collect();
+                write!(
+                    f,
+                    "the `{preset}` preset cannot refer to {format} files; choose from {}",
+                    usable.join(", ")
+                )
             }
-            Fault::UsageClaimedTwice { usage, first, second } => {
-                write!(f, "the outputs `{first}` and `{second}` are both the material's {usage}; rename one")
+            Fault::UsageClaimedTwice {
+                usage,
+                first,
+                second,
+            } => {
+                write!(
+                    f,
+                    "the outputs `{first}` and `{second}` are both the material's {usage}; rename one"
+                )
             }
             Fault::FlatNormal { name } => {
-                write!(f, "the output `{name}` has fewer than three channels, and a normal map is a Vec3")
+                write!(
+                    f,
+                    "the output `{name}` has fewer than three channels, and a normal map is a Vec3"
+                )
             }
-            Fault::WrongSources { file } => write!(f, "the images given for `{file}` are the wrong number or size"),
+            Fault::WrongSources { file } => write!(
+                f,
+                "the images given for `{file}` are the wrong number or size"
+            ),
             Fault::Encoder { file, cause } => write!(f, "`{file}` could not be encoded: {cause}"),
             Fault::Cancelled => f.write_str("the work was cancelled"),
         }

@@ -35,7 +35,11 @@ impl<Plane: Copy> Lane<Plane> {
     }
 
     /// The same lane over another plane. One that is not found reads as `missing`.
-    pub(crate) fn map<Other>(self, missing: f32, find: impl FnOnce(Plane) -> Option<Other>) -> Lane<Other> {
+    pub(crate) fn map<Other>(
+        self,
+        missing: f32,
+        find: impl FnOnce(Plane) -> Option<Other>,
+    ) -> Lane<Other> {
         match self {
             Self::Constant(value) => Lane::Constant(value),
             Self::Copy(plane) => find(plane).map_or(Lane::Constant(missing), Lane::Copy),
@@ -66,8 +70,12 @@ impl Lane<&[f32]> {
     pub(crate) fn any(self, test: impl Fn(f32) -> bool + Sync) -> bool {
         // Not stopping within a chunk lets the test vectorise.
         let scan = |chunk: &[f32]| match self {
-            Self::Invert(_) => chunk.iter().fold(false, |found, &value| found | test(1.0 - finite(value))),
-            _ => chunk.iter().fold(false, |found, &value| found | test(finite(value))),
+            Self::Invert(_) => chunk
+                .iter()
+                .fold(false, |found, &value| found | test(1.0 - finite(value))),
+            _ => chunk
+                .iter()
+                .fold(false, |found, &value| found | test(finite(value))),
         };
         match self {
             Self::Constant(value) => test(value),
@@ -90,7 +98,12 @@ impl Depth {
 
     /// Whether an alpha is written as less than the largest code.
     pub(crate) fn is_translucent(self, alpha: f32) -> bool {
-        1.0 - alpha > if self == Self::Eight { 0.5 / 255.0 } else { 0.5 / 65535.0 }
+        1.0 - alpha
+            > if self == Self::Eight {
+                0.5 / 255.0
+            } else {
+                0.5 / 65535.0
+            }
     }
 }
 
@@ -101,7 +114,12 @@ impl<'a> Packed<'a> {
         if lanes.len() == 2 {
             lanes.push(Lane::Constant(0.0));
         }
-        Self { size: image.size(), lanes, is_color: false, usage: None }
+        Self {
+            size: image.size(),
+            lanes,
+            is_color: false,
+            usage: None,
+        }
     }
 
     /// Drops alpha unless some value of it passes the test.
@@ -124,11 +142,14 @@ impl<'a> Packed<'a> {
         const CHUNK: usize = 1 << 16;
         let plane = |lane: &Lane<&[f32]>| {
             let mut values = vec![0.0; self.size[0] as usize * self.size[1] as usize];
-            values.par_chunks_mut(CHUNK).enumerate().for_each(|(number, chunk)| {
-                if !cancel.is_requested() {
-                    lane.read(number * CHUNK, chunk);
-                }
-            });
+            values
+                .par_chunks_mut(CHUNK)
+                .enumerate()
+                .for_each(|(number, chunk)| {
+                    if !cancel.is_requested() {
+                        lane.read(number * CHUNK, chunk);
+                    }
+                });
             values
         };
         Image::new(self.size, self.lanes.iter().map(plane).collect())
@@ -136,9 +157,15 @@ impl<'a> Packed<'a> {
 
     /// A bit for each lane that holds a value that is not finite.
     pub(crate) fn not_finite(&self) -> u8 {
-        let is_faulty =
-            |lane: &Lane<&[f32]>| lane.plane().is_some_and(|plane| plane.par_chunks(1 << 14).any(has_fault));
-        self.lanes.iter().enumerate().map(|(position, lane)| u8::from(is_faulty(lane)) << position).sum()
+        let is_faulty = |lane: &Lane<&[f32]>| {
+            lane.plane()
+                .is_some_and(|plane| plane.par_chunks(1 << 14).any(has_fault))
+        };
+        self.lanes
+            .iter()
+            .enumerate()
+            .map(|(position, lane)| u8::from(is_faulty(lane)) << position)
+            .sum()
     }
 
     /// The quantizers for the first three lanes and for alpha, which is never sRGB.
@@ -154,7 +181,9 @@ impl<'a> Packed<'a> {
 
 #[inline(always)]
 fn has_fault(values: &[f32]) -> bool {
-    values.iter().fold(false, |found, value| found | !value.is_finite())
+    values
+        .iter()
+        .fold(false, |found, value| found | !value.is_finite())
 }
 
 /// Reads a map's rows as interleaved integers, the high byte first.
@@ -188,8 +217,16 @@ impl<'a> Rows<'a> {
     #[inline(always)]
     pub(crate) fn read(&mut self, y: usize, output: &mut [u8]) {
         let width = self.width();
-        for (position, (lane, codes)) in self.map.lanes.iter().zip(self.codes.chunks_exact_mut(width)).enumerate() {
-            let row = lane.plane().map_or(&[][..], |plane| &plane[y * width..][..width]);
+        for (position, (lane, codes)) in self
+            .map
+            .lanes
+            .iter()
+            .zip(self.codes.chunks_exact_mut(width))
+            .enumerate()
+        {
+            let row = lane
+                .plane()
+                .map_or(&[][..], |plane| &plane[y * width..][..width]);
             let values = match *lane {
                 Lane::Copy(_) => row,
                 Lane::Constant(value) => {
@@ -223,7 +260,11 @@ fn interleave<const LANES: usize>(codes: &[u16], depth: Depth, output: &mut [u8]
 }
 
 #[inline(always)]
-fn scatter<const LANES: usize, Sample>(codes: &[u16], output: &mut [Sample], sample: impl Fn(u16) -> Sample) {
+fn scatter<const LANES: usize, Sample>(
+    codes: &[u16],
+    output: &mut [Sample],
+    sample: impl Fn(u16) -> Sample,
+) {
     let (texels, _) = output.as_chunks_mut::<LANES>();
     let width = texels.len();
     let mut lanes = [codes; LANES];

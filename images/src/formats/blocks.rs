@@ -54,7 +54,12 @@ impl MipChain {
         if !cancel.is_requested() {
             levels.extend(smaller_levels(map, codec, variant, cancel));
         }
-        Self { size: map.size, codec, has_alpha, levels }
+        Self {
+            size: map.size,
+            codec,
+            has_alpha,
+            levels,
+        }
     }
 
     pub(crate) fn to_ktx2(&self) -> Result<Vec<u8>, Box<dyn Error>> {
@@ -104,8 +109,11 @@ impl MipChain {
         file.resize(file.len().next_multiple_of(block_bytes), 0);
         for (number, level) in self.levels.iter().enumerate().rev() {
             let byte_length = level.len() as u64;
-            let entry =
-                ktx2::LevelIndex { byte_offset: file.len() as u64, byte_length, uncompressed_byte_length: byte_length };
+            let entry = ktx2::LevelIndex {
+                byte_offset: file.len() as u64,
+                byte_length,
+                uncompressed_byte_length: byte_length,
+            };
             let at = ktx2::Header::LENGTH + number * ktx2::LevelIndex::LENGTH;
             file[at..at + ktx2::LevelIndex::LENGTH].copy_from_slice(&entry.as_bytes());
             file.extend_from_slice(level);
@@ -143,11 +151,18 @@ impl MipChain {
 }
 
 /// Every level but the first. Each is filtered from the one before, as that was before it was corrected.
-fn smaller_levels(map: &Packed<'_>, codec: Codec, variant: CompressionVariant, cancel: Cancel<'_>) -> Vec<Vec<u8>> {
+fn smaller_levels(
+    map: &Packed<'_>,
+    codec: Codec,
+    variant: CompressionVariant,
+    cancel: Cancel<'_>,
+) -> Vec<Vec<u8>> {
     let is_weighted = codec == Codec::Color && map.lanes.len() == 4;
     let mut planes = map.to_image(cancel).into_planes();
     for plane in planes.iter_mut().take_while(|_| !cancel.is_requested()) {
-        plane.iter_mut().for_each(|value| *value = value.clamp(0.0, 1.0));
+        plane
+            .iter_mut()
+            .for_each(|value| *value = value.clamp(0.0, 1.0));
     }
     if cancel.is_requested() {
         return Vec::new();
@@ -175,7 +190,14 @@ fn smaller_levels(map: &Packed<'_>, codec: Codec, variant: CompressionVariant, c
             coverage.restore(&mut planes[lane], next.size()[0] as usize);
         }
         let finished = Image::new(next.size(), planes);
-        levels.push(compress(&Packed { is_color: map.is_color, ..Packed::data(&finished) }, variant, cancel));
+        levels.push(compress(
+            &Packed {
+                is_color: map.is_color,
+                ..Packed::data(&finished)
+            },
+            variant,
+            cancel,
+        ));
         level = next;
     }
     levels
@@ -190,29 +212,37 @@ fn compress(map: &Packed<'_>, variant: CompressionVariant, cancel: Cancel<'_>) -
     let quantizers = map.quantizers(Depth::Eight);
     let row_bytes = variant.blocks_byte_size(padded, 4);
     let mut blocks = vec![0; row_bytes * height.div_ceil(4)];
-    blocks.par_chunks_mut(row_bytes).enumerate().for_each(|(row, blocks)| {
-        if cancel.is_requested() {
-            return;
-        }
-        let mut rows = Rows::new(&map, &quantizers, Depth::Eight);
-        let mut texels = vec![0; 4 * stride];
-        for (y, line) in (4 * row..).zip(texels.chunks_exact_mut(stride)) {
-            rows.read(y.min(height - 1), &mut line[..width * 4]);
-            for x in width..padded as usize {
-                line.copy_within((width - 1) * 4..width * 4, x * 4);
+    blocks
+        .par_chunks_mut(row_bytes)
+        .enumerate()
+        .for_each(|(row, blocks)| {
+            if cancel.is_requested() {
+                return;
             }
-        }
-        if let CompressionVariant::BC7(thorough) = variant {
-            // One row of noisy blocks can take a second.
-            let blocks = blocks.as_chunks_mut().0.iter_mut().take_while(|_| !cancel.is_requested());
-            for (column, block) in blocks.enumerate() {
-                let rows: [_; 4] = std::array::from_fn(|y| texels[y * stride..].as_chunks::<16>().0[column]);
-                *block = compress_bc7(rows.as_flattened(), thorough);
+            let mut rows = Rows::new(&map, &quantizers, Depth::Eight);
+            let mut texels = vec![0; 4 * stride];
+            for (y, line) in (4 * row..).zip(texels.chunks_exact_mut(stride)) {
+                rows.read(y.min(height - 1), &mut line[..width * 4]);
+                for x in width..padded as usize {
+                    line.copy_within((width - 1) * 4..width * 4, x * 4);
+                }
             }
-        } else {
-            compress_rgba8(variant, &texels, blocks, padded, 4, stride as u32);
-        }
-    });
+            if let CompressionVariant::BC7(thorough) = variant {
+                // One row of noisy blocks can take a second.
+                let blocks = blocks
+                    .as_chunks_mut()
+                    .0
+                    .iter_mut()
+                    .take_while(|_| !cancel.is_requested());
+                for (column, block) in blocks.enumerate() {
+                    let rows: [_; 4] =
+                        std::array::from_fn(|y| texels[y * stride..].as_chunks::<16>().0[column]);
+                    *block = compress_bc7(rows.as_flattened(), thorough);
+                }
+            } else {
+                compress_rgba8(variant, &texels, blocks, padded, 4, stride as u32);
+            }
+        });
     blocks
 }
 
@@ -220,13 +250,39 @@ fn compress(map: &Packed<'_>, variant: CompressionVariant, cancel: Cancel<'_>) -
 fn compress_bc7(texels: &[u8], thorough: BC7Settings) -> [u8; 16] {
     let attempt = |settings| {
         let (mut block, mut decoded) = ([0; 16], [0; 64]);
-        compress_rgba8(CompressionVariant::BC7(settings), texels, &mut block, 4, 4, 16);
+        compress_rgba8(
+            CompressionVariant::BC7(settings),
+            texels,
+            &mut block,
+            4,
+            4,
+            16,
+        );
         decode_block_bc7(&block, &mut decoded, 16);
-        (decoded.iter().zip(texels).map(|(got, &wanted)| u32::from(got.abs_diff(wanted)).pow(2)).sum::<u32>(), block)
+        (
+            decoded
+                .iter()
+                .zip(texels)
+                .map(|(got, &wanted)| u32::from(got.abs_diff(wanted)).pow(2))
+                .sum::<u32>(),
+            block,
+        )
     };
-    let is_opaque = texels.as_chunks::<4>().0.iter().all(|texel| texel[3] == u8::MAX);
-    let quick = attempt(if is_opaque { BC7Settings::opaque_ultra_fast() } else { BC7Settings::alpha_ultrafast() });
-    if quick.0 <= TOLERABLE_ERROR { quick.1 } else { quick.min(attempt(thorough)).1 }
+    let is_opaque = texels
+        .as_chunks::<4>()
+        .0
+        .iter()
+        .all(|texel| texel[3] == u8::MAX);
+    let quick = attempt(if is_opaque {
+        BC7Settings::opaque_ultra_fast()
+    } else {
+        BC7Settings::alpha_ultrafast()
+    });
+    if quick.0 <= TOLERABLE_ERROR {
+        quick.1
+    } else {
+        quick.min(attempt(thorough)).1
+    }
 }
 
 fn renormalize(planes: &mut [Vec<f32>]) {

@@ -28,14 +28,23 @@ pub(super) struct Checksum {
 pub(super) fn compress(data: &[u8], output: &mut Vec<u8>) -> Checksum {
     // A sample is enough to fit the code, as long as every symbol gets one.
     let mut counts = Counts([1; SYMBOLS]);
-    for window in data.chunks(256).step_by(if data.len() < 16_384 { 1 } else { 11 }) {
+    for window in data
+        .chunks(256)
+        .step_by(if data.len() < 16_384 { 1 } else { 11 })
+    {
         tokenize(window, &mut counts);
     }
     let lengths = code_lengths(counts.0);
 
     let start = output.len();
     output.resize(start + data.len() * usize::from(LONGEST_CODE) / 8 + 256, 0);
-    let mut writer = Writer { output, at: start, bits: 0, pending: 0, codes: &canonical_codes(&lengths) };
+    let mut writer = Writer {
+        output,
+        at: start,
+        bits: 0,
+        pending: 0,
+        codes: &canonical_codes(&lengths),
+    };
     writer.block_header(&lengths);
     tokenize(data, &mut writer);
     writer.symbol(END_OF_BLOCK);
@@ -44,7 +53,10 @@ pub(super) fn compress(data: &[u8], output: &mut Vec<u8>) -> Checksum {
     let end = writer.at + usize::from(writer.pending > 0);
     output.truncate(end);
     output.extend([0, 0, 0xff, 0xff]);
-    Checksum { adler: simd_adler32::adler32(&data), length: data.len() }
+    Checksum {
+        adler: simd_adler32::adler32(&data),
+        length: data.len(),
+    }
 }
 
 /// What ends a stream made of these pieces: an empty final block, and the checksum of them all.
@@ -55,7 +67,11 @@ pub(super) fn trailer(pieces: impl Iterator<Item = Checksum>) -> Vec<u8> {
         high = (high + u64::from(adler >> 16) + gained * length as u64) % ADLER_MODULUS;
         low = (gained + u64::from(adler & 0xffff)) % ADLER_MODULUS;
     }
-    [&[0x03, 0x00][..], &((high << 16 | low) as u32).to_be_bytes()].concat()
+    [
+        &[0x03, 0x00][..],
+        &((high << 16 | low) as u32).to_be_bytes(),
+    ]
+    .concat()
 }
 
 trait Tokens {
@@ -70,7 +86,8 @@ fn tokenize(data: &[u8], tokens: &mut impl Tokens) {
     let (mut words, tail) = data.as_chunks::<8>();
     while let [word, rest @ ..] = words {
         // Two words are tested at once, since a single word of zeros is too common for a branch to be predicted.
-        if u64::from_ne_bytes(*word) | rest.first().map_or(1, |next| u64::from_ne_bytes(*next)) != 0 {
+        if u64::from_ne_bytes(*word) | rest.first().map_or(1, |next| u64::from_ne_bytes(*next)) != 0
+        {
             tokens.literals(*word);
             words = rest;
             continue;
@@ -98,7 +115,11 @@ fn length_symbol(length: usize) -> (usize, u64, u32) {
     }
     let offset = length - 3;
     let extra = (offset | 4).ilog2() - 2;
-    (257 + 4 * extra as usize + (offset >> extra), offset as u64 % (1 << extra), extra)
+    (
+        257 + 4 * extra as usize + (offset >> extra),
+        offset as u64 % (1 << extra),
+        extra,
+    )
 }
 
 struct Counts([u32; SYMBOLS]);
@@ -204,14 +225,19 @@ impl Tokens for Writer<'_> {
 fn code_lengths(counts: [u32; SYMBOLS]) -> [u8; SYMBOLS] {
     let mut floor = counts.iter().sum::<u32>() >> (LONGEST_CODE - 1);
     loop {
-        let leaves = counts.iter().zip(0u64..).map(|(&count, node)| Reverse(u64::from(count.max(floor)) << 16 | node));
+        let leaves = counts
+            .iter()
+            .zip(0u64..)
+            .map(|(&count, node)| Reverse(u64::from(count.max(floor)) << 16 | node));
         let mut heap: BinaryHeap<_> = leaves.collect();
         let mut parents = [0; 2 * SYMBOLS - 1];
         let mut node = SYMBOLS;
         while let (Some(Reverse(first)), Some(Reverse(second))) = (heap.pop(), heap.pop()) {
             parents[(first & 0xffff) as usize] = node;
             parents[(second & 0xffff) as usize] = node;
-            heap.push(Reverse(((first >> 16) + (second >> 16)) << 16 | node as u64));
+            heap.push(Reverse(
+                ((first >> 16) + (second >> 16)) << 16 | node as u64,
+            ));
             node += 1;
         }
         let mut depths = [0; 2 * SYMBOLS - 1];
@@ -230,8 +256,15 @@ fn canonical_codes(lengths: &[u8; SYMBOLS]) -> [Code; SYMBOLS] {
     let mut codes = [Code { bits: 0, length: 0 }; SYMBOLS];
     let mut next = 0u32;
     for length in 1..=u32::from(LONGEST_CODE) {
-        for (code, _) in codes.iter_mut().zip(lengths).filter(|&(_, &own)| u32::from(own) == length) {
-            *code = Code { bits: next.reverse_bits() >> (32 - length), length };
+        for (code, _) in codes
+            .iter_mut()
+            .zip(lengths)
+            .filter(|&(_, &own)| u32::from(own) == length)
+        {
+            *code = Code {
+                bits: next.reverse_bits() >> (32 - length),
+                length,
+            };
             next += 1;
         }
         next <<= 1;

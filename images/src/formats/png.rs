@@ -31,11 +31,16 @@ pub(crate) fn write(map: &Packed<'_>, depth: Depth, cancel: Cancel<'_>) -> (Vec<
         })
         .collect();
 
-    let mut file = Vec::with_capacity(strips.iter().map(|strip| strip.chunk.len()).sum::<usize>() + 128);
+    let mut file =
+        Vec::with_capacity(strips.iter().map(|strip| strip.chunk.len()).sum::<usize>() + 128);
     file.extend(b"\x89PNG\r\n\x1a\n");
     let color_type = [0, 4, 2, 6][map.lanes.len() - 1];
     let layout = [8 * depth.bytes() as u8, color_type, 0, 0, 0];
-    write_chunk(&mut file, b"IHDR", &[&width.to_be_bytes()[..], &height.to_be_bytes(), &layout].concat());
+    write_chunk(
+        &mut file,
+        b"IHDR",
+        &[&width.to_be_bytes()[..], &height.to_be_bytes(), &layout].concat(),
+    );
     // Data gets no colour chunk at all: even a gamma of 1 makes some readers convert it.
     if map.is_color {
         write_chunk(&mut file, b"sRGB", &[0]);
@@ -45,9 +50,18 @@ pub(crate) fn write(map: &Packed<'_>, depth: Depth, cancel: Cancel<'_>) -> (Vec<
     for strip in &strips {
         file.extend_from_slice(&strip.chunk);
     }
-    write_chunk(&mut file, b"IDAT", &deflate::trailer(strips.iter().map(|strip| strip.checksum)));
+    write_chunk(
+        &mut file,
+        b"IDAT",
+        &deflate::trailer(strips.iter().map(|strip| strip.checksum)),
+    );
     write_chunk(&mut file, b"IEND", &[]);
-    (file, strips.iter().fold(0, |lanes, strip| lanes | strip.not_finite))
+    (
+        file,
+        strips
+            .iter()
+            .fold(0, |lanes, strip| lanes | strip.not_finite),
+    )
 }
 
 struct Strip {
@@ -63,7 +77,12 @@ struct Scratch {
 }
 
 #[inline(always)]
-fn write_strip(mut rows: Rows<'_>, range: Range<usize>, texel_bytes: usize, scratch: &mut Scratch) -> Strip {
+fn write_strip(
+    mut rows: Rows<'_>,
+    range: Range<usize>,
+    texel_bytes: usize,
+    scratch: &mut Scratch,
+) -> Strip {
     let row_bytes = rows.width() * texel_bytes;
     // Both rows start with a texel of zeros, which is what the filters take to be left of the image.
     let mut above = vec![0; texel_bytes + row_bytes];
@@ -73,7 +92,10 @@ fn write_strip(mut rows: Rows<'_>, range: Range<usize>, texel_bytes: usize, scra
     }
     scratch.filtered.resize(range.len() * (1 + row_bytes), 0);
     let mut filter = Filter::Left;
-    for (y, line) in range.clone().zip(scratch.filtered.chunks_exact_mut(1 + row_bytes)) {
+    for (y, line) in range
+        .clone()
+        .zip(scratch.filtered.chunks_exact_mut(1 + row_bytes))
+    {
         rows.read(y, &mut current[texel_bytes..]);
         if y == 1 || (y - range.start).is_multiple_of(ROWS_PER_FILTER) {
             filter = Filter::best(&current, &above, &mut line[1..]);
@@ -90,7 +112,11 @@ fn write_strip(mut rows: Rows<'_>, range: Range<usize>, texel_bytes: usize, scra
     let checksum = deflate::compress(&scratch.filtered, &mut scratch.compressed);
     let mut chunk = Vec::with_capacity(scratch.compressed.len() + 12);
     write_chunk(&mut chunk, b"IDAT", &scratch.compressed);
-    Strip { chunk, checksum, not_finite: rows.not_finite }
+    Strip {
+        chunk,
+        checksum,
+        not_finite: rows.not_finite,
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -108,7 +134,10 @@ impl Filter {
         let mut best = (u32::MAX, Self::Above);
         for filter in [Self::Above, Self::Left, Self::Average, Self::Paeth] {
             filter.apply(current, above, trial);
-            let cost = trial.iter().map(|&byte| u32::from((byte as i8).unsigned_abs().min(16))).sum();
+            let cost = trial
+                .iter()
+                .map(|&byte| u32::from((byte as i8).unsigned_abs().min(16)))
+                .sum();
             if cost < best.0 {
                 best = (cost, filter);
             }
@@ -131,17 +160,32 @@ impl Filter {
 fn subtract(current: &[u8], above: &[u8], output: &mut [u8], predict: impl Fn(u8, u8, u8) -> u8) {
     let texel_bytes = current.len() - output.len();
     let neighbours = current.iter().zip(&above[texel_bytes..]).zip(above);
-    for ((output, value), ((&left, &up), &corner)) in output.iter_mut().zip(&current[texel_bytes..]).zip(neighbours) {
+    for ((output, value), ((&left, &up), &corner)) in output
+        .iter_mut()
+        .zip(&current[texel_bytes..])
+        .zip(neighbours)
+    {
         *output = value.wrapping_sub(predict(left, up, corner));
     }
 }
 
 #[inline(always)]
 fn paeth(left: u8, up: u8, corner: u8) -> u8 {
-    let (vertical, horizontal) = (i16::from(up) - i16::from(corner), i16::from(left) - i16::from(corner));
-    let (to_left, to_up, to_corner) = (vertical.abs(), horizontal.abs(), (vertical + horizontal).abs());
+    let (vertical, horizontal) = (
+        i16::from(up) - i16::from(corner),
+        i16::from(left) - i16::from(corner),
+    );
+    let (to_left, to_up, to_corner) = (
+        vertical.abs(),
+        horizontal.abs(),
+        (vertical + horizontal).abs(),
+    );
     let other = if to_up <= to_corner { up } else { corner };
-    if to_left <= to_up.min(to_corner) { left } else { other }
+    if to_left <= to_up.min(to_corner) {
+        left
+    } else {
+        other
+    }
 }
 
 fn write_chunk(file: &mut Vec<u8>, kind: &[u8; 4], data: &[u8]) {

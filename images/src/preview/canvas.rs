@@ -14,14 +14,19 @@ pub(super) struct Canvas {
 
 impl Canvas {
     pub(super) fn new(size: [u32; 2]) -> Self {
-        Self { size, planes: PAGE.map(|value| vec![value; size[0] as usize * size[1] as usize]) }
+        Self {
+            size,
+            planes: PAGE.map(|value| vec![value; size[0] as usize * size[1] as usize]),
+        }
     }
 
     /// Copies a picture of three channels, which must fit.
     pub(super) fn place(&mut self, picture: &Image, [left, top]: [u32; 2]) {
         let width = picture.size()[0] as usize;
         for (target, source) in self.planes.iter_mut().zip(picture.planes()) {
-            let rows = target.chunks_exact_mut(self.size[0] as usize).skip(top as usize);
+            let rows = target
+                .chunks_exact_mut(self.size[0] as usize)
+                .skip(top as usize);
             for (target, source) in rows.zip(source.chunks_exact(width)) {
                 target[left as usize..][..width].copy_from_slice(source);
             }
@@ -47,7 +52,9 @@ impl Canvas {
         let left = left as usize + (width as usize - letters.len() * advance) / 2;
         let glyph = |letter| get_raster(letter, FontWeight::Regular, font(width));
         for (position, letter) in letters.into_iter().enumerate() {
-            let Some(glyph) = glyph(letter).or_else(|| glyph('?')) else { continue };
+            let Some(glyph) = glyph(letter).or_else(|| glyph('?')) else {
+                continue;
+            };
             for (y, row) in (top as usize + 4..).zip(glyph.rows()) {
                 let start = y * self.size[0] as usize + left + position * advance;
                 for plane in &mut self.planes {
@@ -67,5 +74,9 @@ impl Canvas {
 }
 
 fn font(width: u32) -> RasterHeight {
-    if width >= 180 { RasterHeight::Size20 } else { RasterHeight::Size16 }
+    if width >= 180 {
+        RasterHeight::Size20
+    } else {
+        RasterHeight::Size16
+    }
 }

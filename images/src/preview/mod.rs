@@ -46,13 +46,26 @@ pub enum PreviewShape {
 pub fn preview(size: [u32; 2], outputs: &[(&str, Content, &Image)]) -> Image {
     let side = size[0].max(size[1]).clamp(512, 1024) * 882 / 1024;
     let width = 2 * side + 3 * GAP;
-    let grid = Grid { columns: THUMBNAILS_IN_A_ROW, cell: [(width - GAP) / THUMBNAILS_IN_A_ROW - GAP; 2] };
+    let grid = Grid {
+        columns: THUMBNAILS_IN_A_ROW,
+        cell: [(width - GAP) / THUMBNAILS_IN_A_ROW - GAP; 2],
+    };
     let mut canvas = Canvas::new([width, side + GAP + grid.size(outputs.len())[1]]);
     let material = Material::new(outputs, finest_useful(side));
     canvas.place(&render(PreviewShape::Sphere, side, &material), [GAP, GAP]);
-    canvas.place(&render(PreviewShape::Plane, side, &material), [side + 2 * GAP, GAP]);
-    let cells: Vec<_> = outputs.iter().map(|&(name, content, image)| (name, Some((content, image)))).collect();
-    grid.draw(&mut canvas, &cells, [(width - grid.size(outputs.len())[0]) / 2, side + GAP]);
+    canvas.place(
+        &render(PreviewShape::Plane, side, &material),
+        [side + 2 * GAP, GAP],
+    );
+    let cells: Vec<_> = outputs
+        .iter()
+        .map(|&(name, content, image)| (name, Some((content, image))))
+        .collect();
+    grid.draw(
+        &mut canvas,
+        &cells,
+        [(width - grid.size(outputs.len())[0]) / 2, side + GAP],
+    );
     canvas.finish()
 }
 
@@ -70,9 +83,15 @@ pub fn lit(shape: PreviewShape, side: u32, outputs: &[(&str, Content, &Image)]) 
 /// A cell without an image is crossed out in red. `cell_side` is kept between 16 and 4096.
 pub fn sheet(cells: &[(&str, Option<(Content, &Image)>)], cell_side: u32) -> Image {
     let side = cell_side.clamp(16, LONGEST_SIDE);
-    let tallest = cells.iter().filter_map(|(_, cell)| Some(fitted(cell.as_ref()?.1.size(), side)[1])).max();
+    let tallest = cells
+        .iter()
+        .filter_map(|(_, cell)| Some(fitted(cell.as_ref()?.1.size(), side)[1]))
+        .max();
     let columns = (cells.len() as f64 * 1.6).sqrt().ceil().max(1.0) as u32;
-    let grid = Grid { columns, cell: [side, tallest.unwrap_or(side)] };
+    let grid = Grid {
+        columns,
+        cell: [side, tallest.unwrap_or(side)],
+    };
     let mut canvas = Canvas::new(grid.size(cells.len()));
     grid.draw(&mut canvas, cells, [0, 0]);
     canvas.finish()
@@ -90,24 +109,43 @@ struct Grid {
 
 impl Grid {
     fn pitch(&self) -> [u32; 2] {
-        [self.cell[0] + GAP, self.cell[1] + Canvas::label_height(self.cell[0]) + GAP / 2]
+        [
+            self.cell[0] + GAP,
+            self.cell[1] + Canvas::label_height(self.cell[0]) + GAP / 2,
+        ]
     }
 
     fn size(&self, cells: usize) -> [u32; 2] {
         let (cells, pitch) = (cells as u32, self.pitch());
-        [GAP + self.columns.min(cells) * pitch[0], GAP + cells.div_ceil(self.columns) * pitch[1]]
+        [
+            GAP + self.columns.min(cells) * pitch[0],
+            GAP + cells.div_ceil(self.columns) * pitch[1],
+        ]
     }
 
-    fn draw(&self, canvas: &mut Canvas, cells: &[(&str, Option<(Content, &Image)>)], origin: [u32; 2]) {
+    fn draw(
+        &self,
+        canvas: &mut Canvas,
+        cells: &[(&str, Option<(Content, &Image)>)],
+        origin: [u32; 2],
+    ) {
         let thumbnail = |&(name, cell): &(&str, Option<(Content, &Image)>)| match cell {
-            Some((content, image)) => over_checker(as_shown(name, content, image, fitted(image.size(), self.cell[0]))),
+            Some((content, image)) => over_checker(as_shown(
+                name,
+                content,
+                image,
+                fitted(image.size(), self.cell[0]),
+            )),
             None => crossed_out(self.cell),
         };
         let thumbnails: Vec<_> = cells.par_iter().map(thumbnail).collect();
         for (((name, _), thumbnail), number) in cells.iter().zip(thumbnails).zip(0..) {
             let slot = [number % self.columns, number / self.columns];
             let corner = [0, 1].map(|axis| origin[axis] + GAP + slot[axis] * self.pitch()[axis]);
-            canvas.place(&thumbnail, [0, 1].map(|axis| corner[axis] + (self.cell[axis] - thumbnail.size()[axis]) / 2));
+            canvas.place(
+                &thumbnail,
+                [0, 1].map(|axis| corner[axis] + (self.cell[axis] - thumbnail.size()[axis]) / 2),
+            );
             canvas.label(name, [corner[0], corner[1] + self.cell[1]], self.cell[0]);
         }
     }
@@ -123,9 +161,16 @@ fn fitted(size: [u32; 2], longest: u32) -> [u32; 2] {
 fn as_shown(name: &str, content: Content, image: &Image, size: [u32; 2]) -> Image {
     let is_color = is_color(Usage::of(name), content);
     let mut planes = image.resized_as(is_color, size).into_planes();
-    planes.iter_mut().flatten().for_each(|value| *value = value.clamp(0.0, 1.0));
+    planes
+        .iter_mut()
+        .flatten()
+        .for_each(|value| *value = value.clamp(0.0, 1.0));
     if !is_color {
-        planes.iter_mut().take(3).flatten().for_each(|value| *value = from_srgb((*value).into()) as f32);
+        planes
+            .iter_mut()
+            .take(3)
+            .flatten()
+            .for_each(|value| *value = from_srgb((*value).into()) as f32);
     }
     match planes.len() {
         1 => planes.resize(3, planes[0].clone()),
@@ -141,7 +186,11 @@ fn over_checker(image: Image) -> Image {
     if let Some(alpha) = planes.split_off(3).pop() {
         for plane in &mut planes {
             for ((value, alpha), at) in plane.iter_mut().zip(&alpha).zip(0..) {
-                let square = if (at % size[0] / 8 + at / size[0] / 8).is_multiple_of(2) { 0.1 } else { 0.2 };
+                let square = if (at % size[0] / 8 + at / size[0] / 8).is_multiple_of(2) {
+                    0.1
+                } else {
+                    0.2
+                };
                 *value = *value * alpha + square * (1.0 - alpha);
             }
         }
@@ -156,7 +205,15 @@ fn crossed_out(size: [u32; 2]) -> Image {
             .map(|(at, side)| (at as f32 + 0.5 - side as f32 / 2.0).abs());
         ((arm / 6.0 - (x - y).abs()).min(2.0 * arm - x - y) + 0.5).clamp(0.0, 1.0)
     };
-    let plane =
-        |(ground, ink): (f32, f32)| (0..size[0] * size[1]).map(|at| ground + (ink - ground) * coverage(at)).collect();
-    Image::new(size, [(0.05, 0.75), (0.008, 0.05), (0.008, 0.04)].map(plane).into())
+    let plane = |(ground, ink): (f32, f32)| {
+        (0..size[0] * size[1])
+            .map(|at| ground + (ink - ground) * coverage(at))
+            .collect()
+    };
+    Image::new(
+        size,
+        [(0.05, 0.75), (0.008, 0.05), (0.008, 0.04)]
+            .map(plane)
+            .into(),
+    )
 }

@@ -18,8 +18,20 @@ const SHADOW_STEPS: u32 = 10;
 
 pub(super) fn render(shape: PreviewShape, side: u32, material: &Material) -> Image {
     match shape {
-        PreviewShape::Sphere => Scene::<Sphere> { shape: PhantomData, material, side, studio: Studio::new() }.render(),
-        PreviewShape::Plane => Scene::<Plane> { shape: PhantomData, material, side, studio: Studio::new() }.render(),
+        PreviewShape::Sphere => Scene::<Sphere> {
+            shape: PhantomData,
+            material,
+            side,
+            studio: Studio::new(),
+        }
+        .render(),
+        PreviewShape::Plane => Scene::<Plane> {
+            shape: PhantomData,
+            material,
+            side,
+            studio: Studio::new(),
+        }
+        .render(),
     }
 }
 
@@ -68,10 +80,16 @@ impl Shape for Sphere {
     fn span(origin: Vector, direction: Vector, relief: f32) -> Option<[f32; 2]> {
         let closest = -origin.dot(direction);
         let miss = origin + direction * closest;
-        let half_chord =
-            |radius: f32| Some(radius * radius - miss.dot(miss)).filter(|&square| square > 0.0).map(f32::sqrt);
+        let half_chord = |radius: f32| {
+            Some(radius * radius - miss.dot(miss))
+                .filter(|&square| square > 0.0)
+                .map(f32::sqrt)
+        };
         let outer = half_chord(1.0)?;
-        Some([closest - outer, half_chord(1.0 - relief).map_or(closest + outer, |inner| closest - inner)])
+        Some([
+            closest - outer,
+            half_chord(1.0 - relief).map_or(closest + outer, |inner| closest - inner),
+        ])
     }
 
     fn locate(point: Vector) -> [f32; 3] {
@@ -79,13 +97,22 @@ impl Shape for Sphere {
         let from_axis = (point.x * point.x + forward * forward).sqrt();
         let centre = Self::TILE / 2.0;
         // The turn keeps a seam from lying along the middle, where it would look flat.
-        [centre + 0.2 + angle(point.x, forward), centre - angle(height, from_axis), 1.0 - point.length()]
+        [
+            centre + 0.2 + angle(point.x, forward),
+            centre - angle(height, from_axis),
+            1.0 - point.length(),
+        ]
     }
 
     fn frame(point: Vector) -> Frame {
         let out = point.unit();
         let east = Self::POLE.cross(out);
-        Frame { right: east.unit(), up: out.cross(east.unit()), out, squeeze: east.length().max(0.05) }
+        Frame {
+            right: east.unit(),
+            up: out.cross(east.unit()),
+            out,
+            squeeze: east.length().max(0.05),
+        }
     }
 
     fn backdrop(x: f32, y: f32) -> Vector {
@@ -122,12 +149,21 @@ impl Shape for Plane {
     }
 
     fn frame(_: Vector) -> Frame {
-        Frame { right: vector(1.0, 0.0, 0.0), up: Self::UP, out: Self::OUT, squeeze: 1.0 }
+        Frame {
+            right: vector(1.0, 0.0, 0.0),
+            up: Self::UP,
+            out: Self::OUT,
+            squeeze: 1.0,
+        }
     }
 
     fn backdrop(x: f32, y: f32) -> Vector {
         let square = |along: f32| ((along + 1.0) * 16.0) as u32;
-        grey(if (square(x) + square(y)).is_multiple_of(2) { 0.028 } else { 0.045 })
+        grey(if (square(x) + square(y)).is_multiple_of(2) {
+            0.028
+        } else {
+            0.045
+        })
     }
 }
 
@@ -144,19 +180,35 @@ impl<S: Shape> Scene<'_, S> {
         let pixel = |at: usize| {
             let sample = |[x, y]: [f32; 2]| {
                 let scale = 2.0 / side as f32;
-                self.trace(((at % side) as f32 + x) * scale - 1.0, 1.0 - ((at / side) as f32 + y) * scale)
+                self.trace(
+                    ((at % side) as f32 + x) * scale - 1.0,
+                    1.0 - ((at / side) as f32 + y) * scale,
+                )
             };
-            SAMPLES.into_iter().map(sample).fold(grey(0.0), |sum, color| sum + color) * (1.0 / SAMPLES.len() as f32)
+            SAMPLES
+                .into_iter()
+                .map(sample)
+                .fold(grey(0.0), |sum, color| sum + color)
+                * (1.0 / SAMPLES.len() as f32)
         };
         let pixels: Vec<Vector> = (0..side * side).into_par_iter().map(pixel).collect();
         let plane = |part: fn(&Vector) -> f32| pixels.iter().map(part).collect();
-        Image::new([self.side; 2], vec![plane(|color| color.x), plane(|color| color.y), plane(|color| color.z)])
+        Image::new(
+            [self.side; 2],
+            vec![
+                plane(|color| color.x),
+                plane(|color| color.y),
+                plane(|color| color.z),
+            ],
+        )
     }
 
     fn trace(&self, x: f32, y: f32) -> Vector {
         let direction = vector(x * S::HALF_VIEW, (y - S::LIFT) * S::HALF_VIEW, -1.0).unit();
         let pixel = S::CAMERA_DISTANCE * S::HALF_VIEW * 2.0 / self.side as f32;
-        let Some(point) = self.hit(direction, pixel) else { return S::backdrop(x, y) };
+        let Some(point) = self.hit(direction, pixel) else {
+            return S::backdrop(x, y);
+        };
 
         let frame = S::frame(point);
         let view = direction * -1.0;
@@ -165,16 +217,29 @@ impl<S: Shape> Scene<'_, S> {
         let level = self.material.level(0.65 * pixel / (S::TILE * slant));
         let place = self.place(point).0;
         let surface = self.material.surface(place, level);
-        let normal = frame.right * surface.normal.x + frame.up * surface.normal.y + frame.out * surface.normal.z;
-        let shadow = if normal.dot(KEY_DIRECTION) > 0.0 { self.shadow(place, &frame, level) } else { 0.0 };
+        let normal = frame.right * surface.normal.x
+            + frame.up * surface.normal.y
+            + frame.out * surface.normal.z;
+        let shadow = if normal.dot(KEY_DIRECTION) > 0.0 {
+            self.shadow(place, &frame, level)
+        } else {
+            0.0
+        };
         let color = tone_map(self.studio.shade(&surface, normal, view, shadow));
-        if surface.opacity < 1.0 { S::backdrop(x, y).mix(color, surface.opacity) } else { color }
+        if surface.opacity < 1.0 {
+            S::backdrop(x, y).mix(color, surface.opacity)
+        } else {
+            color
+        }
     }
 
     /// A point's place in tiles, and how far under the top it is, in the material's unit.
     fn place(&self, point: Vector) -> ([f32; 2], f32) {
         let [right, down, depth] = S::locate(point).map(|length| length * (1.0 / S::TILE));
-        ([right / self.material.tile[0], down / self.material.tile[1]], depth)
+        (
+            [right / self.material.tile[0], down / self.material.tile[1]],
+            depth,
+        )
     }
 
     /// Marches through the relief in steps of a few pixels, then closes in on the crossing.
@@ -202,8 +267,9 @@ impl<S: Shape> Scene<'_, S> {
             }
             (here.1 < 0.0).then_some(here)
         })?;
-        let crossing =
-            |above: (f32, f32), below: (f32, f32)| above.0 + (below.0 - above.0) * above.1 / (above.1 - below.1);
+        let crossing = |above: (f32, f32), below: (f32, f32)| {
+            above.0 + (below.0 - above.0) * above.1 / (above.1 - below.1)
+        };
         for _ in 0..2 {
             let distance = crossing(above, below);
             let here = (distance, clearance(distance));
@@ -214,18 +280,25 @@ impl<S: Shape> Scene<'_, S> {
 
     /// How much of the key light gets past the relief, from how high the horizon stands in its direction.
     fn shadow(&self, place: [f32; 2], frame: &Frame, level: f32) -> f32 {
-        let [right, up, out] = [frame.right, frame.up, frame.out].map(|axis| axis.dot(KEY_DIRECTION));
+        let [right, up, out] =
+            [frame.right, frame.up, frame.out].map(|axis| axis.dot(KEY_DIRECTION));
         let flat = (right * right + up * up).sqrt().max(1e-3);
         let rise = out / flat;
         let depth = self.material.depth(place, level);
         let reach = (depth / (rise - 0.15).max(0.1)).min(0.12);
-        let heading = [right / (flat * frame.squeeze * self.material.tile[0]), -up / (flat * self.material.tile[1])];
+        let heading = [
+            right / (flat * frame.squeeze * self.material.tile[0]),
+            -up / (flat * self.material.tile[1]),
+        ];
         let mut horizon: f32 = -0.08;
         if reach > 1e-4 {
             for step in 1..=SHADOW_STEPS {
                 let along = step as f32 / SHADOW_STEPS as f32;
                 let distance = 0.0015 + reach * along * (0.3 + 0.7 * along);
-                let there = [place[0] + heading[0] * distance, place[1] + heading[1] * distance];
+                let there = [
+                    place[0] + heading[0] * distance,
+                    place[1] + heading[1] * distance,
+                ];
                 horizon = horizon.max((depth - self.material.depth(there, level)) / distance);
             }
         }
@@ -237,10 +310,21 @@ impl<S: Shape> Scene<'_, S> {
 /// `atan2` to within 2·10⁻⁵, several times faster and the same on every platform. The fit is Hastings's.
 fn angle(opposite: f32, adjacent: f32) -> f32 {
     let (tall, wide) = (opposite.abs(), adjacent.abs());
-    let ratio = if tall > wide { wide / tall } else { tall / (wide + 1e-20) };
+    let ratio = if tall > wide {
+        wide / tall
+    } else {
+        tall / (wide + 1e-20)
+    };
     let square = ratio * ratio;
     let terms = [-0.085_133, 0.180_141, -0.330_299_5, 0.999_866];
-    let small = ratio * terms.into_iter().fold(0.020_835_1, |sum, term| sum * square + term);
-    let acute = if tall > wide { FRAC_PI_2 - small } else { small };
+    let small = ratio
+        * terms
+            .into_iter()
+            .fold(0.020_835_1, |sum, term| sum * square + term);
+    let acute = if tall > wide {
+        FRAC_PI_2 - small
+    } else {
+        small
+    };
     (if adjacent < 0.0 { PI - acute } else { acute }).copysign(opposite)
 }

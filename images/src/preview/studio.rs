@@ -32,24 +32,53 @@ impl Studio {
         let softbox = |direction: Vector, extent, radiance| {
             let direction = direction.unit();
             let across = vector(0.0, 1.0, 0.0).cross(direction).unit();
-            Softbox { direction, axes: [across, direction.cross(across)], extent, radiance }
+            Softbox {
+                direction,
+                axes: [across, direction.cross(across)],
+                extent,
+                radiance,
+            }
         };
         Self {
             softboxes: [
-                softbox(vector(-0.3, 0.91, 0.28), [0.4, 0.2], vector(1.35, 1.35, 1.35)),
-                softbox(vector(0.9, -0.02, 0.43), [0.13, 0.5], vector(1.3, 1.42, 1.65)),
+                softbox(
+                    vector(-0.3, 0.91, 0.28),
+                    [0.4, 0.2],
+                    vector(1.35, 1.35, 1.35),
+                ),
+                softbox(
+                    vector(0.9, -0.02, 0.43),
+                    [0.13, 0.5],
+                    vector(1.3, 1.42, 1.65),
+                ),
                 softbox(vector(0.7, 0.3, -0.65), [0.14, 0.55], vector(4.2, 4.6, 5.3)),
-                softbox(vector(-0.5, -0.3, 0.81), [0.42, 0.16], vector(0.6, 0.56, 0.5)),
+                softbox(
+                    vector(-0.5, -0.3, 0.81),
+                    [0.42, 0.16],
+                    vector(0.6, 0.56, 0.5),
+                ),
             ],
         }
     }
 
     /// The light that leaves towards `view`. `shadow` is how much of the key light arrives.
-    pub(super) fn shade(&self, surface: &Surface, normal: Vector, view: Vector, shadow: f32) -> Vector {
+    pub(super) fn shade(
+        &self,
+        surface: &Surface,
+        normal: Vector,
+        view: Vector,
+        shadow: f32,
+    ) -> Vector {
         // A normal map can turn a visible point away from the eye.
         let normal = (normal + view * (0.02 - normal.dot(view)).max(0.0)).unit();
         let facing = normal.dot(view).clamp(0.01, 1.0);
-        let Surface { base_color, spread, metallic, occlusion, .. } = *surface;
+        let Surface {
+            base_color,
+            spread,
+            metallic,
+            occlusion,
+            ..
+        } = *surface;
         let head_on = grey(0.04).mix(base_color, metallic);
 
         let [scale, bias] = reflected_share(spread.sqrt(), facing);
@@ -68,8 +97,15 @@ impl Studio {
         let lit = normal.dot(KEY_DIRECTION).max(0.0);
         let halfway = (view + KEY_DIRECTION).unit();
         let fresnel = head_on.mix(grey(1.0), fifth_power(1.0 - view.dot(halfway)));
-        let highlight = ggx((spread * spread + KEY_SPREAD * KEY_SPREAD).min(1.0), normal.dot(halfway), facing, lit);
-        let direct = (diffuse + fresnel * regained * (PI * highlight)) * KEY * (lit * shadow * (0.7 + 0.3 * occlusion));
+        let highlight = ggx(
+            (spread * spread + KEY_SPREAD * KEY_SPREAD).min(1.0),
+            normal.dot(halfway),
+            facing,
+            lit,
+        );
+        let direct = (diffuse + fresnel * regained * (PI * highlight))
+            * KEY
+            * (lit * shadow * (0.7 + 0.3 * occlusion));
         ambient + direct + surface.emissive
     }
 
@@ -77,27 +113,36 @@ impl Studio {
     fn radiance(&self, direction: Vector, spread: f32) -> Vector {
         let blur = 0.025 + 1.3 * spread;
         let horizon = 0.5 + 0.7 * step(direction.y + 0.12, 0.03 + blur) + 0.15 * direction.y;
-        self.softboxes.iter().fold(FLOOR.mix(CEILING, horizon), |sum, softbox| {
-            // The stereographic projection gives every direction but the opposite one a place on the softbox's plane.
-            let projection = 2.0 / (1.001 + direction.dot(softbox.direction));
-            let [across, along] = [0, 1].map(|axis| {
-                let offset = direction.dot(softbox.axes[axis]) * projection;
-                step(offset + softbox.extent[axis], blur) - step(offset - softbox.extent[axis], blur)
-            });
-            // A real softbox is brighter at one end, which gives a polished surface a gradient to show.
-            let falloff = 1.0 + 0.5 * direction.dot(softbox.axes[1]) / (softbox.extent[1] + blur + 0.3);
-            sum + softbox.radiance * (across * along * falloff.max(0.0))
-        })
+        self.softboxes
+            .iter()
+            .fold(FLOOR.mix(CEILING, horizon), |sum, softbox| {
+                // The stereographic projection gives every direction but the opposite one a place on the softbox's plane.
+                let projection = 2.0 / (1.001 + direction.dot(softbox.direction));
+                let [across, along] = [0, 1].map(|axis| {
+                    let offset = direction.dot(softbox.axes[axis]) * projection;
+                    step(offset + softbox.extent[axis], blur)
+                        - step(offset - softbox.extent[axis], blur)
+                });
+                // A real softbox is brighter at one end, which gives a polished surface a gradient to show.
+                let falloff =
+                    1.0 + 0.5 * direction.dot(softbox.axes[1]) / (softbox.extent[1] + blur + 0.3);
+                sum + softbox.radiance * (across * along * falloff.max(0.0))
+            })
     }
 
     /// What a white matte surface with this normal gives back of the surroundings.
     fn irradiance(&self, normal: Vector) -> Vector {
-        self.softboxes.iter().fold(FLOOR.mix(CEILING, 0.54 + 0.45 * normal.y), |sum, softbox| {
-            let solid_angle = 4.0 * softbox.extent[0] * softbox.extent[1];
-            // A large light wraps a little way round.
-            let cosine = normal.dot(softbox.direction);
-            sum + softbox.radiance * (solid_angle / PI * cosine.max(0.0).max(0.25 * smoothstep(-0.35, 0.5, cosine)))
-        })
+        self.softboxes.iter().fold(
+            FLOOR.mix(CEILING, 0.54 + 0.45 * normal.y),
+            |sum, softbox| {
+                let solid_angle = 4.0 * softbox.extent[0] * softbox.extent[1];
+                // A large light wraps a little way round.
+                let cosine = normal.dot(softbox.direction);
+                sum + softbox.radiance
+                    * (solid_angle / PI
+                        * cosine.max(0.0).max(0.25 * smoothstep(-0.35, 0.5, cosine)))
+            },
+        )
     }
 }
 
@@ -110,14 +155,19 @@ fn step(offset: f32, blur: f32) -> f32 {
 fn ggx(spread_squared: f32, to_halfway: f32, to_view: f32, to_light: f32) -> f32 {
     let falloff = to_halfway * to_halfway * (spread_squared - 1.0) + 1.0;
     let masking = |cosine: f32| (cosine * cosine * (1.0 - spread_squared) + spread_squared).sqrt();
-    spread_squared / (PI * falloff * falloff) * 0.5 / (to_light * masking(to_view) + to_view * masking(to_light))
+    spread_squared / (PI * falloff * falloff) * 0.5
+        / (to_light * masking(to_view) + to_view * masking(to_light))
 }
 
 /// The share of even light that GGX reflects, as a scale and a bias on the reflectance head on. The fit is Karis's.
 fn reflected_share(roughness: f32, facing: f32) -> [f32; 2] {
     let smooth = 1.0 - roughness;
-    let grazing = (smooth * smooth).min(libm::exp2f(-9.28 * facing)) * smooth + 0.0425 - 0.0275 * roughness;
-    [1.04 - 0.572 * roughness - 1.04 * grazing, (1.04 * grazing + 0.022 * roughness - 0.04).max(0.0)]
+    let grazing =
+        (smooth * smooth).min(libm::exp2f(-9.28 * facing)) * smooth + 0.0425 - 0.0275 * roughness;
+    [
+        1.04 - 0.572 * roughness - 1.04 * grazing,
+        (1.04 * grazing + 0.022 * roughness - 0.04).max(0.0),
+    ]
 }
 
 fn fifth_power(value: f32) -> f32 {

@@ -39,7 +39,8 @@ fn paragraphs(text: &'static str, starts: fn(&str) -> bool) -> impl Iterator<Ite
     std::iter::from_fn(move || {
         let mut lines = rest.match_indices('\n').map(|(at, _)| at + 1);
         let paragraph;
-        (paragraph, rest) = rest.split_at(lines.find(|&at| starts(&rest[at..])).unwrap_or(rest.len()));
+        (paragraph, rest) =
+            rest.split_at(lines.find(|&at| starts(&rest[at..])).unwrap_or(rest.len()));
         (!paragraph.is_empty()).then_some(paragraph)
     })
 }
@@ -50,9 +51,15 @@ impl Library {
     pub(crate) fn new() -> Result<Self, Diagnostic> {
         let mut definitions: HashMap<_, Vec<_>> = HashMap::new();
         for text in paragraphs(include_str!("nodes.txt"), |line| !line.starts_with(' ')) {
-            let header = paragraphs(text, |line| !line.starts_with(CONTINUED)).next().unwrap_or_default();
-            let Some((categories, rest)) = header.split_once(" -> ") else { continue };
-            let Some((types, inputs)) = rest.split_once('|') else { continue };
+            let header = paragraphs(text, |line| !line.starts_with(CONTINUED))
+                .next()
+                .unwrap_or_default();
+            let Some((categories, rest)) = header.split_once(" -> ") else {
+                continue;
+            };
+            let Some((types, inputs)) = rest.split_once('|') else {
+                continue;
+            };
             for category in categories.split(' ') {
                 definitions.entry(category).or_default().push(Definition {
                     types,
@@ -61,8 +68,15 @@ impl Library {
                 });
             }
         }
-        let kernels = Graph::read(&Source::new("<MaterialX kernels>", include_str!("kernels.ron")))?.kernels;
-        Ok(Self { definitions, kernels })
+        let kernels = Graph::read(&Source::new(
+            "<MaterialX kernels>",
+            include_str!("kernels.ron"),
+        ))?
+        .kernels;
+        Ok(Self {
+            definitions,
+            kernels,
+        })
     }
 
     pub(crate) fn categories(&self) -> Vec<&'static str> {
@@ -76,26 +90,42 @@ impl Library {
     }
 
     /// The definition that makes this type from these arguments.
-    pub(crate) fn find(&self, category: &str, type_name: &str, arguments: &[Argument]) -> Option<&Definition> {
+    pub(crate) fn find(
+        &self,
+        category: &str,
+        type_name: &str,
+        arguments: &[Argument],
+    ) -> Option<&Definition> {
         let own = Shape::of(type_name);
         let score = |definition: &Definition| {
             let (any, mut misfits) = (definition.any(arguments), 0);
             for &(name, shape, written) in arguments {
-                let parameter = definition.parameters().find(|parameter| parameter.name == name)?;
+                let parameter = definition
+                    .parameters()
+                    .find(|parameter| parameter.name == name)?;
                 if shape != parameter.shape(own, any)
                     && !(parameter.type_name.ends_with('~') && shape == Shape::Numbers(1))
                 {
                     return None;
                 }
                 // A float, an integer and a boolean have one shape, but a few nodes tell them apart.
-                misfits +=
-                    usize::from(Shape::of(parameter.type_name) == Shape::Numbers(1) && parameter.type_name != written);
+                misfits += usize::from(
+                    Shape::of(parameter.type_name) == Shape::Numbers(1)
+                        && parameter.type_name != written,
+                );
             }
             Some(misfits)
         };
-        let mut making = self.definitions(category).iter().filter(|definition| definition.makes(type_name));
-        let first = making.clone().find(|definition| score(definition).is_some())?;
-        making.find(|other| other.types == first.types && score(other) == Some(0)).or(Some(first))
+        let mut making = self
+            .definitions(category)
+            .iter()
+            .filter(|definition| definition.makes(type_name));
+        let first = making
+            .clone()
+            .find(|definition| score(definition).is_some())?;
+        making
+            .find(|other| other.types == first.types && score(other) == Some(0))
+            .or(Some(first))
     }
 }
 
@@ -113,14 +143,24 @@ impl Definition {
     pub(crate) fn parameters(&self) -> impl Iterator<Item = Parameter> {
         self.inputs.split_whitespace().filter_map(|text| {
             let (name, rest) = text.split_once(':')?;
-            rest.split_once('=').map(|(type_name, default)| Parameter { name, type_name, default })
+            rest.split_once('=').map(|(type_name, default)| Parameter {
+                name,
+                type_name,
+                default,
+            })
         })
     }
 
     /// What `A` stands for.
     pub(crate) fn any(&self, arguments: &[Argument]) -> Shape {
-        let mut free = self.parameters().filter(|parameter| parameter.type_name == "A");
-        let given = free.find_map(|parameter| arguments.iter().find(|argument| argument.0 == parameter.name));
+        let mut free = self
+            .parameters()
+            .filter(|parameter| parameter.type_name == "A");
+        let given = free.find_map(|parameter| {
+            arguments
+                .iter()
+                .find(|argument| argument.0 == parameter.name)
+        });
         given
             .map(|argument| argument.1)
             .filter(|shape| matches!(shape, Shape::Numbers(2..)))
@@ -131,8 +171,15 @@ impl Definition {
         paragraphs(self.steps, |line| !line.starts_with(CONTINUED)).filter_map(|text| {
             let (left, work) = text.trim().split_once(" = ")?;
             let declared = left.trim_start_matches("> ");
-            let (name, type_name) = declared.split_once(':').map_or((declared, None), |(name, of)| (name, Some(of)));
-            Some(Step { name, type_name, is_output: left.starts_with('>'), work })
+            let (name, type_name) = declared
+                .split_once(':')
+                .map_or((declared, None), |(name, of)| (name, Some(of)));
+            Some(Step {
+                name,
+                type_name,
+                is_output: left.starts_with('>'),
+                work,
+            })
         })
     }
 }
@@ -153,6 +200,10 @@ impl Parameter {
 
     /// The shape of its default, which is a single number wherever that will do.
     pub(crate) fn default_shape(&self, own: Shape, any: Shape) -> Shape {
-        if self.type_name.ends_with('~') { Shape::Numbers(1) } else { self.shape(own, any) }
+        if self.type_name.ends_with('~') {
+            Shape::Numbers(1)
+        } else {
+            self.shape(own, any)
+        }
     }
 }

@@ -26,7 +26,10 @@ const NODES: &[(&str, Constructor)] = &[
 
 /// The shipped native node of this type.
 pub fn shipped(name: &str) -> Option<Arc<dyn NativeNode>> {
-    NODES.iter().find(|(own, _)| *own == name).map(|(_, construct)| construct())
+    NODES
+        .iter()
+        .find(|(own, _)| *own == name)
+        .map(|(_, construct)| construct())
 }
 
 /// The types of the shipped native nodes.

@@ -93,7 +93,8 @@ impl DiskCache {
     #[doc(hidden)]
     pub fn get(&self, key: Key) -> Option<Vec<u8>> {
         self.read_with(key, |entry| {
-            let mut bytes = bytemuck::allocation::try_zeroed_vec(entry.length().try_into().ok()?).ok()?;
+            let mut bytes =
+                bytemuck::allocation::try_zeroed_vec(entry.length().try_into().ok()?).ok()?;
             entry.read(&mut bytes).map(|()| bytes)
         })
     }
@@ -115,12 +116,21 @@ impl DiskCache {
             return;
         }
         let Ok(mut files) = self.list() else { return };
-        let is_stale = |file: &Listed| now.duration_since(file.last_use).is_ok_and(|age| age > STALE);
-        files.retain(|file| file.is_entry || !is_stale(file) || fs::remove_file(&file.path).is_err());
+        let is_stale = |file: &Listed| {
+            now.duration_since(file.last_use)
+                .is_ok_and(|age| age > STALE)
+        };
+        files.retain(|file| {
+            file.is_entry || !is_stale(file) || fs::remove_file(&file.path).is_err()
+        });
         files.sort_by_key(|file| file.last_use);
         let mut bytes: u64 = files.iter().map(|file| file.bytes).sum();
         // Going a little under the budget saves the next few bakes from listing the folder again.
-        let goal = if bytes > self.budget { self.budget - self.budget / 16 } else { bytes };
+        let goal = if bytes > self.budget {
+            self.budget - self.budget / 16
+        } else {
+            bytes
+        };
         for file in files.iter().filter(|file| file.is_entry) {
             if bytes > goal && remove(&file.path).is_ok() {
                 bytes -= file.bytes;
@@ -133,7 +143,10 @@ impl DiskCache {
     /// Waits for the writes of this cache and its clones, and allows no more, so that an exit leaves no temporary file.
     #[doc(hidden)]
     pub fn close(&self) {
-        *self.is_closed.write().unwrap_or_else(PoisonError::into_inner) = true;
+        *self
+            .is_closed
+            .write()
+            .unwrap_or_else(PoisonError::into_inner) = true;
     }
 
     /// Counts what is stored.
@@ -147,10 +160,16 @@ impl DiskCache {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             files => files?,
         };
-        let journals = [JOURNAL, TALLY].into_iter().filter_map(|name| self.existing(name));
+        let journals = [JOURNAL, TALLY]
+            .into_iter()
+            .filter_map(|name| self.existing(name));
         // One file that cannot be removed is no reason to leave the rest.
-        let results: Vec<_> =
-            files.iter().map(|file| file.path.clone()).chain(journals).map(|path| remove(&path)).collect();
+        let results: Vec<_> = files
+            .iter()
+            .map(|file| file.path.clone())
+            .chain(journals)
+            .map(|path| remove(&path))
+            .collect();
         results.into_iter().collect::<io::Result<()>>()?;
         Ok(self.count(&files))
     }
@@ -174,7 +193,11 @@ impl DiskCache {
     }
 
     /// Gives what `read` makes of an entry, provided that all it read is intact.
-    pub(super) fn read_with<T>(&self, key: Key, read: impl FnOnce(&mut Entry) -> Option<T>) -> Option<T> {
+    pub(super) fn read_with<T>(
+        &self,
+        key: Key,
+        read: impl FnOnce(&mut Entry) -> Option<T>,
+    ) -> Option<T> {
         let mut entry = self.open(key)?;
         let value = read(&mut entry).filter(|_| entry.is_intact())?;
         self.touch(key);
@@ -188,20 +211,32 @@ impl DiskCache {
 
     /// Adds to a journal that exists, and returns its new length.
     pub(super) fn append(&self, name: &str, bytes: &[u8]) -> io::Result<u64> {
-        let mut file = OpenOptions::new().append(true).open(self.existing(name).ok_or(io::ErrorKind::NotFound)?)?;
+        let mut file = OpenOptions::new()
+            .append(true)
+            .open(self.existing(name).ok_or(io::ErrorKind::NotFound)?)?;
         file.write_all(bytes)?;
         Ok(file.metadata()?.len())
     }
 
     /// Writes a file under a temporary name, and gives it its own once it is complete.
-    pub(super) fn replace(&self, name: &str, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-        let is_closed = self.is_closed.read().unwrap_or_else(PoisonError::into_inner);
+    pub(super) fn replace(
+        &self,
+        name: &str,
+        write: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let is_closed = self
+            .is_closed
+            .read()
+            .unwrap_or_else(PoisonError::into_inner);
         if *is_closed {
             return Err(io::ErrorKind::Interrupted.into());
         }
         fs::create_dir_all(&self.folder)?;
         let mut builder = tempfile::Builder::new();
-        builder.prefix("").rand_bytes(TEMPORARY_LETTERS).suffix(TEMPORARY_SUFFIX);
+        builder
+            .prefix("")
+            .rand_bytes(TEMPORARY_LETTERS)
+            .suffix(TEMPORARY_SUFFIX);
         // The usual permissions, rather than a temporary file's private ones, let several users share the folder.
         let mut file = builder.make_in(&self.folder, |path| File::create_new(path))?;
         write(file.as_file_mut())?;
@@ -214,7 +249,10 @@ impl DiskCache {
 
     /// The path of a plain file. A link or a pipe with one of our names is not ours.
     fn existing(&self, name: &str) -> Option<PathBuf> {
-        Some(self.folder.join(name)).filter(|path| path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()))
+        Some(self.folder.join(name)).filter(|path| {
+            path.symlink_metadata()
+                .is_ok_and(|metadata| metadata.is_file())
+        })
     }
 
     fn open(&self, key: Key) -> Option<Entry> {
@@ -223,17 +261,28 @@ impl DiskCache {
 
     fn touch(&self, key: Key) {
         // Windows sets times only through a handle that may write.
-        let file = OpenOptions::new().write(true).open(self.folder.join(name_of(key)));
+        let file = OpenOptions::new()
+            .write(true)
+            .open(self.folder.join(name_of(key)));
         _ = file.and_then(|file| file.set_modified(SystemTime::now()));
     }
 
     /// At least the bytes in use, if the tally can be trusted.
     fn tally(&self, now: SystemTime) -> Option<u64> {
         let journal = self.read_journal(TALLY)?;
-        let ([signature, listed, sizes @ ..], []) = journal.as_chunks() else { return None };
+        let ([signature, listed, sizes @ ..], []) = journal.as_chunks() else {
+            return None;
+        };
         let is_recent = seconds(now).abs_diff(u64::from_le_bytes(*listed)) < STALE.as_secs();
-        let is_sound = u64::from_le_bytes(*signature) == TALLY_SIGNATURE && (1..LONGEST_TALLY).contains(&sizes.len());
-        (is_recent && is_sound).then(|| sizes.iter().copied().map(u64::from_le_bytes).fold(0, u64::saturating_add))
+        let is_sound = u64::from_le_bytes(*signature) == TALLY_SIGNATURE
+            && (1..LONGEST_TALLY).contains(&sizes.len());
+        (is_recent && is_sound).then(|| {
+            sizes
+                .iter()
+                .copied()
+                .map(u64::from_le_bytes)
+                .fold(0, u64::saturating_add)
+        })
     }
 
     /// Our entries and temporary files.
@@ -241,21 +290,42 @@ impl DiskCache {
         let files = fs::read_dir(&self.folder)?.flatten().filter_map(|file| {
             let name = file.file_name().into_string().ok()?;
             let is_made_of = |suffix, length, is_allowed: fn(u8) -> bool| {
-                name.strip_suffix(suffix).is_some_and(|stem: &str| stem.len() == length && stem.bytes().all(is_allowed))
+                name.strip_suffix(suffix)
+                    .is_some_and(|stem: &str| stem.len() == length && stem.bytes().all(is_allowed))
             };
-            let is_entry = is_made_of(ENTRY_SUFFIX, 32, |letter| matches!(letter, b'0'..=b'9' | b'a'..=b'f'));
-            if !is_entry && !is_made_of(TEMPORARY_SUFFIX, TEMPORARY_LETTERS, |letter| letter.is_ascii_alphanumeric()) {
+            let is_entry = is_made_of(
+                ENTRY_SUFFIX,
+                32,
+                |letter| matches!(letter, b'0'..=b'9' | b'a'..=b'f'),
+            );
+            if !is_entry
+                && !is_made_of(TEMPORARY_SUFFIX, TEMPORARY_LETTERS, |letter| {
+                    letter.is_ascii_alphanumeric()
+                })
+            {
                 return None;
             }
             let metadata = file.metadata().ok().filter(fs::Metadata::is_file)?;
-            Some(Listed { path: file.path(), is_entry, bytes: metadata.len(), last_use: metadata.modified().ok()? })
+            Some(Listed {
+                path: file.path(),
+                is_entry,
+                bytes: metadata.len(),
+                last_use: metadata.modified().ok()?,
+            })
         });
         Ok(files.collect())
     }
 
     fn count(&self, files: &[Listed]) -> CacheInfo {
-        let sizes = files.iter().filter(|file| file.is_entry).map(|file| file.bytes);
-        CacheInfo { entries: sizes.clone().count() as u64, bytes: sizes.sum(), budget: self.budget }
+        let sizes = files
+            .iter()
+            .filter(|file| file.is_entry)
+            .map(|file| file.bytes);
+        CacheInfo {
+            entries: sizes.clone().count() as u64,
+            bytes: sizes.sum(),
+            budget: self.budget,
+        }
     }
 }
 
@@ -264,10 +334,17 @@ fn name_of(key: Key) -> String {
 }
 
 fn seconds(time: SystemTime) -> u64 {
-    time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_secs())
+    time.duration_since(SystemTime::UNIX_EPOCH)
+        .map_or(0, |since| since.as_secs())
 }
 
 /// Removes a file, unless another process already has.
 fn remove(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    fs::remove_file(path).or_else(|error| {
+        if error.kind() == io::ErrorKind::NotFound {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }

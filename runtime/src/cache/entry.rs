@@ -12,12 +12,22 @@ const SIGNATURE: &[u8; 8] = b"texgrph1";
 pub(super) const HEADER_BYTES: u64 = 64;
 
 fn header(key: Key, length: u64, digest: Key) -> Vec<u8> {
-    let fields = [&SIGNATURE[..], key.as_bytes(), &length.to_le_bytes(), digest.as_bytes()].concat();
+    let fields = [
+        &SIGNATURE[..],
+        key.as_bytes(),
+        &length.to_le_bytes(),
+        digest.as_bytes(),
+    ]
+    .concat();
     [&fields[..], Key::of(&[&fields]).as_bytes()].concat()
 }
 
 pub(super) fn write(file: &mut File, key: Key, parts: &[&[u8]]) -> io::Result<()> {
-    file.write_all(&header(key, parts.iter().map(|part| part.len() as u64).sum(), Key::of(parts)))?;
+    file.write_all(&header(
+        key,
+        parts.iter().map(|part| part.len() as u64).sum(),
+        Key::of(parts),
+    ))?;
     parts.iter().try_for_each(|part| file.write_all(part))
 }
 
@@ -36,7 +46,12 @@ impl Entry {
         let mut found = [0; HEADER_BYTES as usize];
         file.read_exact(&mut found).ok()?;
         let digest = Key::from_bytes(found[32..48].try_into().ok()?);
-        (found[..] == header(key, length, digest)).then(|| Self { file, length, digest, hasher: blake3::Hasher::new() })
+        (found[..] == header(key, length, digest)).then(|| Self {
+            file,
+            length,
+            digest,
+            hasher: blake3::Hasher::new(),
+        })
     }
 
     pub(super) fn length(&self) -> u64 {
@@ -59,6 +74,9 @@ impl Entry {
 
     /// Whether the parts that were read are those that were written.
     pub(super) fn is_intact(&self) -> bool {
-        self.hasher.finalize().as_bytes().starts_with(self.digest.as_bytes())
+        self.hasher
+            .finalize()
+            .as_bytes()
+            .starts_with(self.digest.as_bytes())
     }
 }

@@ -27,7 +27,12 @@ pub(crate) struct Cache {
 impl Cache {
     pub(crate) fn new(budget: u64, disk: Option<DiskCache>) -> Self {
         let seen = Mutex::new(Seen::new(disk.clone()));
-        Self { memory: Mutex::new(Lru::new(budget)), pinned: Mutex::default(), disk, seen }
+        Self {
+            memory: Mutex::new(Lru::new(budget)),
+            pinned: Mutex::default(),
+            disk,
+            seen,
+        }
     }
 
     pub(crate) fn has_disk(&self) -> bool {
@@ -39,15 +44,19 @@ impl Cache {
     }
 
     pub(crate) fn get(&self, key: Key, identity: &dyn Fn() -> Key, cpu: &Cpu) -> Option<Texels> {
-        self.remembered(key).or_else(|| lock(&self.pinned).get(&key).cloned()).or_else(|| {
-            let texels = read(self.disk.as_ref()?, name_on_disk(key, identity()), cpu)?;
-            self.insert(key, &texels);
-            Some(texels)
-        })
+        self.remembered(key)
+            .or_else(|| lock(&self.pinned).get(&key).cloned())
+            .or_else(|| {
+                let texels = read(self.disk.as_ref()?, name_on_disk(key, identity()), cpu)?;
+                self.insert(key, &texels);
+                Some(texels)
+            })
     }
 
     pub(crate) fn pin(&self, key: Key, identity: &dyn Fn() -> Key, cpu: &Cpu) -> bool {
-        self.get(key, identity, cpu).map(|texels| lock(&self.pinned).insert(key, texels)).is_some()
+        self.get(key, identity, cpu)
+            .map(|texels| lock(&self.pinned).insert(key, texels))
+            .is_some()
     }
 
     pub(crate) fn unpin_all(&self) {
@@ -69,9 +78,19 @@ impl Cache {
     /// Puts an image from main memory on disk: its shape, and then each level's planes as they are.
     pub(crate) fn write(&self, key: Key, identity: Key, texels: &Texels) {
         if let (Some(disk), Place::Memory(levels)) = (&self.disk, &texels.place) {
-            let shape = [texels.size[0], texels.size[1], texels.channels, texels.levels];
+            let shape = [
+                texels.size[0],
+                texels.size[1],
+                texels.channels,
+                texels.levels,
+            ];
             let mut parts: Vec<&[u8]> = vec![bytemuck::cast_slice(&shape)];
-            parts.extend(levels.iter().flat_map(|image| image.planes()).map(bytemuck::cast_slice));
+            parts.extend(
+                levels
+                    .iter()
+                    .flat_map(|image| image.planes())
+                    .map(bytemuck::cast_slice),
+            );
             disk.put_parts(name_on_disk(key, identity), &parts);
         }
     }
@@ -97,14 +116,23 @@ fn read(disk: &DiskCache, name: Key, cpu: &Cpu) -> Option<Texels> {
         let (size, channels, levels) = ([shape[0], shape[1]], shape[2], shape[3]);
         // Nothing is verified yet, so the shape may ask for no more memory than the file could fill.
         if !is_possible_image(size, channels, levels)
-            || entry.length() != size_of_val(&shape) as u64 + (Shape::Image { size, channels, levels }).bytes()
+            || entry.length()
+                != size_of_val(&shape) as u64
+                    + (Shape::Image {
+                        size,
+                        channels,
+                        levels,
+                    })
+                    .bytes()
         {
             return None;
         }
         let mut images = Vec::new();
         for size in (0..levels).map(|level| level_size(size, level)) {
             let mut planes = cpu.planes(size, channels as usize).ok()?;
-            planes.iter_mut().try_for_each(|plane| entry.read(bytemuck::cast_slice_mut(plane)))?;
+            planes
+                .iter_mut()
+                .try_for_each(|plane| entry.read(bytemuck::cast_slice_mut(plane)))?;
             images.push(cpu::image(size, planes).ok()?);
         }
         let mut images = images.into_iter();

@@ -20,7 +20,12 @@ pub(crate) struct Seen {
 
 impl Seen {
     pub(super) fn new(disk: Option<DiskCache>) -> Self {
-        Self { newer: HashSet::new(), older: HashSet::new(), disk, is_loaded: false }
+        Self {
+            newer: HashSet::new(),
+            older: HashSet::new(),
+            disk,
+            is_loaded: false,
+        }
     }
 
     pub(crate) fn contains(&mut self, key: Key) -> bool {
@@ -30,8 +35,14 @@ impl Seen {
 
     pub(crate) fn extend(&mut self, keys: &[Key]) {
         self.load();
-        let added: Vec<u8> = keys.iter().filter(|&&key| self.insert(key)).flat_map(|key| *key.as_bytes()).collect();
-        let Some(disk) = self.disk.as_ref().filter(|_| !added.is_empty()) else { return };
+        let added: Vec<u8> = keys
+            .iter()
+            .filter(|&&key| self.insert(key))
+            .flat_map(|key| *key.as_bytes())
+            .collect();
+        let Some(disk) = self.disk.as_ref().filter(|_| !added.is_empty()) else {
+            return;
+        };
         let journal = match disk.append(JOURNAL, &added).map(|length| length as usize) {
             Ok(length) if length % KEY_BYTES == 0 && length <= 2 * GENERATION * KEY_BYTES => return,
             Ok(length) if length % KEY_BYTES == 0 => disk.read_journal(JOURNAL).unwrap_or(added),
@@ -44,7 +55,11 @@ impl Seen {
 
     fn load(&mut self) {
         if !std::mem::replace(&mut self.is_loaded, true) {
-            let journal = self.disk.as_ref().and_then(|disk| disk.read_journal(JOURNAL)).unwrap_or_default();
+            let journal = self
+                .disk
+                .as_ref()
+                .and_then(|disk| disk.read_journal(JOURNAL))
+                .unwrap_or_default();
             for &key in journal.as_chunks().0 {
                 self.insert(Key::from_bytes(key));
             }

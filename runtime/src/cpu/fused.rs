@@ -41,23 +41,51 @@ impl Cpu {
         progress: &Progress,
         stats: &mut Stats,
     ) -> Result<Vec<Texels>, RunError> {
-        let shapes: Vec<_> = step.writes.iter().map(|write| plan.resources[write.resource].shape).collect();
+        let shapes: Vec<_> = step
+            .writes
+            .iter()
+            .map(|write| plan.resources[write.resource].shape)
+            .collect();
         // Any further dispatches are other bands of the same work.
-        let ([dispatch, ..], &[Shape::Image { size, .. }, ..]) = (&step.dispatches[..], &shapes[..]) else {
-            return Err(RunError::malformed("a fused pass must have a dispatch and write an image"));
+        let ([dispatch, ..], &[Shape::Image { size, .. }, ..]) =
+            (&step.dispatches[..], &shapes[..])
+        else {
+            return Err(RunError::malformed(
+                "a fused pass must have a dispatch and write an image",
+            ));
         };
         let channels = shapes.iter().map(|&shape| match shape {
-            Shape::Image { size: own, channels, levels: 1 } if own == size => Ok(channels as usize),
-            _ => Err(RunError::malformed(format_args!("a fused pass cannot write {shape:?}"))),
+            Shape::Image {
+                size: own,
+                channels,
+                levels: 1,
+            } if own == size => Ok(channels as usize),
+            _ => Err(RunError::malformed(format_args!(
+                "a fused pass cannot write {shape:?}"
+            ))),
         });
         let channels = channels.collect::<Result<Vec<_>, _>>()?;
-        let shader = self.shaders.get(&plan.shaders[dispatch.shader], stats).map_err(|error| blame(step, error))?;
-        let reads = step.reads.iter().map(|&resource| images.in_memory(resource)).collect::<Result<Vec<_>, _>>()?;
-        let pass = Pass { size, uniforms: &dispatch.uniforms, reads: &reads, channels: &channels, level: self.level };
+        let shader = self
+            .shaders
+            .get(&plan.shaders[dispatch.shader], stats)
+            .map_err(|error| blame(step, error))?;
+        let reads = step
+            .reads
+            .iter()
+            .map(|&resource| images.in_memory(resource))
+            .collect::<Result<Vec<_>, _>>()?;
+        let pass = Pass {
+            size,
+            uniforms: &dispatch.uniforms,
+            reads: &reads,
+            channels: &channels,
+            level: self.level,
+        };
         let tape = shader.tape(&pass).map_err(|error| blame(step, error))?;
 
         let mut reads = take_reads(step, &tape, size, images)?;
-        let (mut sources, mut targets, wanted) = (Vec::new(), Vec::new(), channels.iter().sum::<usize>());
+        let (mut sources, mut targets, wanted) =
+            (Vec::new(), Vec::new(), channels.iter().sum::<usize>());
         for read in &mut reads {
             match read {
                 Read::Shared(levels) => sources.extend(planes_of(levels).map(Plane::Apart)),
@@ -66,19 +94,27 @@ impl Cpu {
                         sources.push(Plane::InTarget(targets.len()));
                         targets.push(plane);
                     }
-                    sources.extend(planes.iter().map(|plane| Plane::Apart(bytemuck::cast_slice(plane))));
+                    sources.extend(
+                        planes
+                            .iter()
+                            .map(|plane| Plane::Apart(bytemuck::cast_slice(plane))),
+                    );
                 }
             }
         }
         targets.extend(self.planes(size, wanted - targets.len())?);
-        tape.run(&sources, &mut targets, &progress.cancelled).map_err(|error| blame(step, error))?;
+        tape.run(&sources, &mut targets, &progress.cancelled)
+            .map_err(|error| blame(step, error))?;
         for read in reads {
             if let Read::Spent(planes) = read {
                 self.recycle_planes(planes);
             }
         }
         let mut targets = targets.into_iter();
-        channels.iter().map(|&count| Ok(image(size, targets.by_ref().take(count).collect())?.into())).collect()
+        channels
+            .iter()
+            .map(|&count| Ok(image(size, targets.by_ref().take(count).collect())?.into()))
+            .collect()
     }
 }
 
@@ -90,7 +126,12 @@ enum Read {
     Spent(Vec<Vec<f32>>),
 }
 
-fn take_reads(step: &Step, tape: &Tape, size: [u32; 2], images: &mut Images) -> Result<Vec<Read>, RunError> {
+fn take_reads(
+    step: &Step,
+    tape: &Tape,
+    size: [u32; 2],
+    images: &mut Images,
+) -> Result<Vec<Read>, RunError> {
     let (mut reads, mut planes) = (Vec::new(), 0..0);
     for &resource in &step.reads {
         let levels = images.in_memory(resource)?.to_vec();
@@ -104,8 +145,10 @@ fn take_reads(step: &Step, tape: &Tape, size: [u32; 2], images: &mut Images) -> 
                 let image = image.clone();
                 drop((levels, images.0[resource].take()));
                 // The cache or the host may hold it too.
-                Arc::try_unwrap(image)
-                    .map_or_else(|image| Read::Shared(vec![image]), |image| Read::Spent(image.into_planes()))
+                Arc::try_unwrap(image).map_or_else(
+                    |image| Read::Shared(vec![image]),
+                    |image| Read::Spent(image.into_planes()),
+                )
             }
             _ => Read::Shared(levels),
         });
@@ -121,10 +164,16 @@ pub(crate) fn is_spent(step: &Step, resource: usize) -> bool {
 
 fn blame(step: &Step, error: TapeError) -> RunError {
     match error {
-        TapeError::Unsupported { line, message } => RunError::Kernel { node: node_at(step, line.as_slice()), message },
+        TapeError::Unsupported { line, message } => RunError::Kernel {
+            node: node_at(step, line.as_slice()),
+            message,
+        },
         TapeError::EndlessLoop { lines } => match node_at(step, &lines) {
             Some(node) => RunError::EndlessLoop { node },
-            None => RunError::Kernel { node: None, message: "a loop in this pass does not end".into() },
+            None => RunError::Kernel {
+                node: None,
+                message: "a loop in this pass does not end".into(),
+            },
         },
         TapeError::NoThread(reason) => RunError::NoThread(reason),
         TapeError::Cancelled => RunError::Cancelled,
@@ -134,6 +183,10 @@ fn blame(step: &Step, error: TapeError) -> RunError {
 /// The node that wrote one of these lines. Nodes of one type share a function, so a call is the better witness.
 fn node_at(step: &Step, lines: &[u32]) -> Option<usize> {
     let caller = step.nodes.iter().find(|node| lines.contains(&node.call));
-    let author = || step.nodes.iter().find(|node| lines.iter().any(|line| node.function.contains(line)));
+    let author = || {
+        step.nodes
+            .iter()
+            .find(|node| lines.iter().any(|line| node.function.contains(line)))
+    };
     caller.or_else(author).map(|node| node.node)
 }

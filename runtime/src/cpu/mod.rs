@@ -36,7 +36,13 @@ pub(crate) struct Cpu {
 impl Cpu {
     pub(crate) fn new(thread_count: usize, instruction_set: InstructionSet) -> Self {
         let level = instruction_set.level().unwrap_or_else(Level::new);
-        Self { thread_count, threads: OnceLock::new(), level, pool: Mutex::default(), shaders: fused::Shaders::new() }
+        Self {
+            thread_count,
+            threads: OnceLock::new(),
+            level,
+            pool: Mutex::default(),
+            shaders: fused::Shaders::new(),
+        }
     }
 
     pub(crate) fn install<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
@@ -44,7 +50,10 @@ impl Cpu {
             return threads.install(work);
         }
         // Otherwise rayon would start its global pool, and panic as that fails too.
-        _ = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build();
+        _ = rayon::ThreadPoolBuilder::new()
+            .num_threads(1)
+            .use_current_thread()
+            .build();
         work()
     }
 
@@ -54,19 +63,31 @@ impl Cpu {
             return Ok(threads);
         }
         if !memory::has_room_for_thread(WORKER_STACK) {
-            return Err(RunError::NoThread("the memory limit leaves no room for its stack".into()));
+            return Err(RunError::NoThread(
+                "the memory limit leaves no room for its stack".into(),
+            ));
         }
         let build = |count| {
-            let builder = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(WORKER_STACK);
-            builder.thread_name(|index| format!("texgraph-{index}")).build()
+            let builder = rayon::ThreadPoolBuilder::new()
+                .num_threads(count)
+                .stack_size(WORKER_STACK);
+            builder
+                .thread_name(|index| format!("texgraph-{index}"))
+                .build()
         };
         let room = memory::mappable();
         let count = room.map_or(self.thread_count, |room| {
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
-            let wanted = if self.thread_count == 0 { cores } else { self.thread_count };
+            let wanted = if self.thread_count == 0 {
+                cores
+            } else {
+                self.thread_count
+            };
             wanted.min((room / ROOM_PER_WORKER) as usize).max(1)
         });
-        let threads = build(count).or_else(|_| build(1)).map_err(|error| RunError::NoThread(error.to_string()))?;
+        let threads = build(count)
+            .or_else(|_| build(1))
+            .map_err(|error| RunError::NoThread(error.to_string()))?;
         if room.is_some() {
             // A thread's heap is reserved by its first allocation, which must come before what is left is measured.
             threads.broadcast(|_| std::hint::black_box(Box::new(0_u8)));
@@ -94,14 +115,25 @@ impl Cpu {
     }
 
     /// Planes for an image. They may hold anything.
-    pub(crate) fn planes(&self, size: [u32; 2], channels: usize) -> Result<Vec<Vec<f32>>, RunError> {
+    pub(crate) fn planes(
+        &self,
+        size: [u32; 2],
+        channels: usize,
+    ) -> Result<Vec<Vec<f32>>, RunError> {
         let spare = || lock(&self.pool).take(&area(size));
-        let fresh = || zeroed(area(size)).map_err(|_| RunError::memory_refused(4 * area(size) as u64));
-        (0..channels).map(|_| spare().map_or_else(fresh, Ok)).collect()
+        let fresh =
+            || zeroed(area(size)).map_err(|_| RunError::memory_refused(4 * area(size) as u64));
+        (0..channels)
+            .map(|_| spare().map_or_else(fresh, Ok))
+            .collect()
     }
 
     pub(crate) fn recycle(&self, image: Arc<Image>) {
-        self.recycle_planes(Arc::into_inner(image).map(Image::into_planes).unwrap_or_default());
+        self.recycle_planes(
+            Arc::into_inner(image)
+                .map(Image::into_planes)
+                .unwrap_or_default(),
+        );
     }
 
     fn recycle_planes(&self, planes: Vec<Vec<f32>>) {
@@ -119,18 +151,29 @@ impl Cpu {
         progress: &Progress,
         stats: &mut Stats,
     ) -> Result<Vec<Texels>, RunError> {
-        self.install(|| match (step.native.work(), &step.algorithm, &step.reads[..]) {
-            (_, None, _) => self.run_fused(plan, step, images, progress, stats),
-            (Some(work), ..) => self.run_native(work, plan, step, images, progress),
-            (None, Some(Algorithm::Pyramid), &[source]) => {
-                Ok(vec![pyramid::pyramid(self, &images.in_memory(source)?[0])?; step.writes.len()])
-            }
-            (None, Some(algorithm), _) => Err(RunError::malformed(format_args!("{algorithm:?} has no code"))),
-        })
+        self.install(
+            || match (step.native.work(), &step.algorithm, &step.reads[..]) {
+                (_, None, _) => self.run_fused(plan, step, images, progress, stats),
+                (Some(work), ..) => self.run_native(work, plan, step, images, progress),
+                (None, Some(Algorithm::Pyramid), &[source]) => {
+                    Ok(vec![
+                        pyramid::pyramid(self, &images.in_memory(source)?[0])?;
+                        step.writes.len()
+                    ])
+                }
+                (None, Some(algorithm), _) => Err(RunError::malformed(format_args!(
+                    "{algorithm:?} has no code"
+                ))),
+            },
+        )
     }
 }
 
 pub(crate) fn image(size: [u32; 2], planes: Vec<Vec<f32>>) -> Result<Arc<Image>, RunError> {
     let image = Image::from_planes(size, planes).map(Arc::new);
-    image.ok_or_else(|| RunError::malformed(format_args!("an image of {size:?} has no texels or the wrong channels")))
+    image.ok_or_else(|| {
+        RunError::malformed(format_args!(
+            "an image of {size:?} has no texels or the wrong channels"
+        ))
+    })
 }

@@ -32,18 +32,34 @@ impl Cpu {
             outputs[write.port] = planes.iter_mut().map(Vec::as_mut_slice).collect();
         }
 
-        let mut cpu = texgraph_native::Cpu::new(&work.call, inputs, outputs, self, &progress.cancelled, self.level);
+        let mut cpu = texgraph_native::Cpu::new(
+            &work.call,
+            inputs,
+            outputs,
+            self,
+            &progress.cancelled,
+            self.level,
+        );
         let result = work.node.run(&work.call, &mut cpu);
         // A node may have stopped half way, so nothing of this step may reach the cache.
         if progress.is_cancelled() {
             return Err(RunError::Cancelled);
         }
-        let blame = |message| RunError::Kernel { node: step.nodes.first().map(|node| node.node), message };
+        let blame = |message| RunError::Kernel {
+            node: step.nodes.first().map(|node| node.node),
+            message,
+        };
         match (result, cpu.unwritten_output()) {
             (Err(NativeError::OutOfMemory(bytes)), _) => Err(RunError::memory_refused(bytes)),
             (Err(error), _) => Err(blame(error.to_string())),
-            (Ok(()), Some(output)) => Err(blame(format!("`{}` did not write its output `{output}`", work.name))),
-            (Ok(()), None) => written.into_iter().map(|(size, planes)| Ok(image(size, planes)?.into())).collect(),
+            (Ok(()), Some(output)) => Err(blame(format!(
+                "`{}` did not write its output `{output}`",
+                work.name
+            ))),
+            (Ok(()), None) => written
+                .into_iter()
+                .map(|(size, planes)| Ok(image(size, planes)?.into()))
+                .collect(),
         }
     }
 }
@@ -51,7 +67,11 @@ impl Cpu {
 impl PlanePool for Cpu {
     fn borrow(&self, length: usize) -> Option<Vec<f32>> {
         let mut pool = lock(&self.pool);
-        let shortest = pool.kinds().copied().filter(|&spare| spare >= length).min()?;
+        let shortest = pool
+            .kinds()
+            .copied()
+            .filter(|&spare| spare >= length)
+            .min()?;
         pool.take(&shortest)
     }
 

@@ -23,7 +23,10 @@ fn halve(cpu: &Cpu, source: &Image) -> Result<Arc<Image>, RunError> {
     let [width, height] = source.size().map(|side| side as usize);
     let mut planes = cpu.planes(size, source.channels())?;
     for (source, target) in source.planes().zip(&mut planes) {
-        let rows = target.par_chunks_mut(size[0] as usize).enumerate().with_min_len(16);
+        let rows = target
+            .par_chunks_mut(size[0] as usize)
+            .enumerate()
+            .with_min_len(16);
         rows.for_each_init(
             || vec![0.0_f32; width],
             |merged, (y, target)| {

@@ -23,7 +23,9 @@ pub(crate) enum Gpu {}
 
 impl Gpu {
     pub(crate) fn open(_: Backend, _: Option<HostDevice>) -> Result<Self, RunError> {
-        Err(RunError::NoAdapter("this program was built without GPU support".into()))
+        Err(RunError::NoAdapter(
+            "this program was built without GPU support".into(),
+        ))
     }
 
     pub(crate) fn name(&self) -> &str {

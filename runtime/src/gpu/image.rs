@@ -35,8 +35,19 @@ impl DeviceImage {
             2 => wgpu::TextureFormat::Rg32Float,
             _ => wgpu::TextureFormat::Rgba32Float,
         };
-        let texture = create_texture(device, size, levels, format, wgpu::TextureUsages::STORAGE_BINDING);
-        Self { device: device.clone(), texture, channels, is_exposed: AtomicBool::new(false) }
+        let texture = create_texture(
+            device,
+            size,
+            levels,
+            format,
+            wgpu::TextureUsages::STORAGE_BINDING,
+        );
+        Self {
+            device: device.clone(),
+            texture,
+            channels,
+            is_exposed: AtomicBool::new(false),
+        }
     }
 
     pub(crate) fn expose(&self) -> &wgpu::Texture {
@@ -53,30 +64,49 @@ impl DeviceImage {
     }
 
     pub(super) fn shape(&self) -> Shape {
-        Shape::Image { size: self.size(), channels: self.channels, levels: self.texture.mip_level_count() }
+        Shape::Image {
+            size: self.size(),
+            channels: self.channels,
+            levels: self.texture.mip_level_count(),
+        }
     }
 
     pub(super) fn texels(self: Arc<Self>) -> Texels {
         let (size, channels, levels) = (self.size(), self.channels, self.texture.mip_level_count());
-        Texels { size, channels, levels, place: Place::Device(self) }
+        Texels {
+            size,
+            channels,
+            levels,
+            place: Place::Device(self),
+        }
     }
 
     /// A view of one level, or of all of them.
     pub(super) fn view(&self, level: Option<u32>) -> wgpu::TextureView {
         let (base_mip_level, mip_level_count) = (level.unwrap_or(0), level.map(|_| 1));
-        self.texture.create_view(&wgpu::TextureViewDescriptor { base_mip_level, mip_level_count, ..Default::default() })
+        self.texture.create_view(&wgpu::TextureViewDescriptor {
+            base_mip_level,
+            mip_level_count,
+            ..Default::default()
+        })
     }
 
     /// Fills a level. Call it inside [`Device::guard`].
     pub(super) fn write(&self, level: u32, image: &Image) -> Result<(), RunError> {
-        let (width, stride) = (image.size()[0] as usize, stored_channels(self.channels) as usize);
+        let (width, stride) = (
+            image.size()[0] as usize,
+            stored_channels(self.channels) as usize,
+        );
         let rows = (STRIP_BYTES / (4 * width * stride)).clamp(1, image.size()[1] as usize);
         // Only the alpha of a three-channel image keeps this first value.
         let mut strip = vec![1.0_f32; rows * width * stride];
         for top in (0..image.size()[1] as usize).step_by(rows) {
             let count = rows.min(image.size()[1] as usize - top);
             for (channel, plane) in image.planes().enumerate() {
-                for (texel, value) in strip.chunks_exact_mut(stride).zip(&plane[top * width..][..count * width]) {
+                for (texel, value) in strip
+                    .chunks_exact_mut(stride)
+                    .zip(&plane[top * width..][..count * width])
+                {
                     texel[channel] = *value;
                 }
             }
@@ -97,7 +127,8 @@ impl DeviceImage {
     pub(crate) fn read(&self, level: u32, cpu: &Cpu) -> Result<Arc<Image>, RunError> {
         let size = level_size(self.size(), level);
         let (width, stride) = (size[0] as usize, stored_channels(self.channels) as usize);
-        let row_bytes = (4 * width * stride).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
+        let row_bytes =
+            (4 * width * stride).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
         let rows = (STRIP_BYTES / row_bytes).clamp(1, size[1] as usize);
         let mut planes = cpu.planes(size, self.channels as usize)?;
         let Device { raw, queue } = &self.device;
@@ -111,25 +142,44 @@ impl DeviceImage {
             for top in (0..size[1] as usize).step_by(rows) {
                 let count = rows.min(size[1] as usize - top);
                 let mut encoder = raw.create_command_encoder(&Default::default());
-                let target = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout: layout(row_bytes) };
-                encoder.copy_texture_to_buffer(self.rows_from(level, top), target, extent([size[0], count as u32]));
+                let target = wgpu::TexelCopyBufferInfo {
+                    buffer: &buffer,
+                    layout: layout(row_bytes),
+                };
+                encoder.copy_texture_to_buffer(
+                    self.rows_from(level, top),
+                    target,
+                    extent([size[0], count as u32]),
+                );
                 let submission = queue.submit([encoder.finish()]);
                 let (sender, receiver) = std::sync::mpsc::channel();
-                buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = sender.send(result));
+                buffer.map_async(wgpu::MapMode::Read, .., move |result| {
+                    _ = sender.send(result)
+                });
                 self.device.wait(Some(submission))?;
                 // If the host polls the device too, its thread may be the one that finishes the mapping.
-                let failed = || RunError::Device("an image could not be read back from the GPU".into());
-                receiver.recv().ok().and_then(Result::ok).ok_or_else(failed)?;
+                let failed =
+                    || RunError::Device("an image could not be read back from the GPU".into());
+                receiver
+                    .recv()
+                    .ok()
+                    .and_then(Result::ok)
+                    .ok_or_else(failed)?;
                 let mapped = buffer.get_mapped_range(..).map_err(|_| failed())?;
                 let bytes: &[u8] = &mapped;
                 cpu.install(|| {
                     for (channel, plane) in planes.iter_mut().enumerate() {
                         let targets = plane[top * width..][..count * width].par_chunks_mut(width);
-                        targets.zip(bytes.par_chunks(row_bytes)).for_each(|(target, source)| {
-                            for (value, texel) in target.iter_mut().zip(source.as_chunks().0.chunks_exact(stride)) {
-                                *value = f32::from_le_bytes(texel[channel]);
-                            }
-                        });
+                        targets
+                            .zip(bytes.par_chunks(row_bytes))
+                            .for_each(|(target, source)| {
+                                for (value, texel) in target
+                                    .iter_mut()
+                                    .zip(source.as_chunks().0.chunks_exact(stride))
+                                {
+                                    *value = f32::from_le_bytes(texel[channel]);
+                                }
+                            });
                     }
                 });
                 drop(mapped);
@@ -145,8 +195,16 @@ impl DeviceImage {
     }
 
     fn rows_from(&self, mip_level: u32, top: usize) -> wgpu::TexelCopyTextureInfo<'_> {
-        let origin = wgpu::Origin3d { x: 0, y: top as u32, z: 0 };
-        wgpu::TexelCopyTextureInfo { mip_level, origin, ..self.texture.as_image_copy() }
+        let origin = wgpu::Origin3d {
+            x: 0,
+            y: top as u32,
+            z: 0,
+        };
+        wgpu::TexelCopyTextureInfo {
+            mip_level,
+            origin,
+            ..self.texture.as_image_copy()
+        }
     }
 }
 
@@ -158,7 +216,8 @@ impl super::Gpu {
         format: wgpu::TextureFormat,
     ) -> Result<wgpu::Texture, RunError> {
         let [width, height] = size;
-        if format.block_copy_size(None) != Some(4) || bytes.len() as u128 != 4 * u128::from(width) * u128::from(height)
+        if format.block_copy_size(None) != Some(4)
+            || bytes.len() as u128 != 4 * u128::from(width) * u128::from(height)
         {
             return Err(RunError::Device(format!(
                 "{} bytes are not {width}x{height} texels of {format:?}",
@@ -166,8 +225,14 @@ impl super::Gpu {
             )));
         }
         self.device.guard(|| {
-            let texture = create_texture(&self.device, size, 1, format, wgpu::TextureUsages::empty());
-            self.device.queue.write_texture(texture.as_image_copy(), bytes, layout(4 * width as usize), extent(size));
+            let texture =
+                create_texture(&self.device, size, 1, format, wgpu::TextureUsages::empty());
+            self.device.queue.write_texture(
+                texture.as_image_copy(),
+                bytes,
+                layout(4 * width as usize),
+                extent(size),
+            );
             self.device.queue.submit([]);
             Ok(texture)
         })
@@ -195,9 +260,17 @@ fn create_texture(
 }
 
 fn extent([width, height]: [u32; 2]) -> wgpu::Extent3d {
-    wgpu::Extent3d { width, height, depth_or_array_layers: 1 }
+    wgpu::Extent3d {
+        width,
+        height,
+        depth_or_array_layers: 1,
+    }
 }
 
 fn layout(row_bytes: usize) -> wgpu::TexelCopyBufferLayout {
-    wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row_bytes as u32), rows_per_image: None }
+    wgpu::TexelCopyBufferLayout {
+        offset: 0,
+        bytes_per_row: Some(row_bytes as u32),
+        rows_per_image: None,
+    }
 }

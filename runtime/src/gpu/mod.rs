@@ -41,7 +41,10 @@ enum Bound {
 
 impl Gpu {
     pub(crate) fn open(backend: Backend, host: Option<HostDevice>) -> Result<Self, RunError> {
-        let device = host.map_or_else(|| Device::open(backend), |(raw, queue)| Ok(Device { raw, queue }))?;
+        let device = host.map_or_else(
+            || Device::open(backend),
+            |(raw, queue)| Ok(Device { raw, queue }),
+        )?;
         Ok(Self {
             info: device.raw.adapter_info(),
             device,
@@ -57,7 +60,15 @@ impl Gpu {
 
     /// All that is known of the adapter and driver that could change a result.
     pub(crate) fn description(&self) -> String {
-        let wgpu::AdapterInfo { name, vendor, device, driver, driver_info, backend, .. } = &self.info;
+        let wgpu::AdapterInfo {
+            name,
+            vendor,
+            device,
+            driver,
+            driver_info,
+            backend,
+            ..
+        } = &self.info;
         format!("{name}\n{vendor}\n{device}\n{driver}\n{driver_info}\n{backend}")
     }
 
@@ -70,19 +81,30 @@ impl Gpu {
     pub(crate) fn prepare(&self, plan: &TexturePlan) -> Result<u64, RunError> {
         let limits = self.device.raw.limits();
         let longest = limits.max_texture_dimension_2d;
-        let largest = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+        let largest = limits
+            .max_storage_buffer_binding_size
+            .min(limits.max_buffer_size);
         let mut allowance = HashMap::new();
         let mut bytes = 0_u64;
         for resource in &plan.resources {
             let stored = match resource.shape {
-                Shape::Image { size: [width, height], .. } if width.max(height) > longest => {
+                Shape::Image {
+                    size: [width, height],
+                    ..
+                } if width.max(height) > longest => {
                     return Err(RunError::Device(format!(
                         "an image of {width}x{height} is beyond the GPU's limit of {longest} texels a side"
                     )));
                 }
-                Shape::Image { size, channels, levels } => {
-                    Shape::Image { size, channels: image::stored_channels(channels), levels }
-                }
+                Shape::Image {
+                    size,
+                    channels,
+                    levels,
+                } => Shape::Image {
+                    size,
+                    channels: image::stored_channels(channels),
+                    levels,
+                },
                 buffer if buffer.bytes() > largest => {
                     let (needed, largest) = (Bytes(buffer.bytes()), Bytes(largest));
                     return Err(RunError::Device(format!(
@@ -101,19 +123,30 @@ impl Gpu {
         // Each radius of blur has working images of its own shape, which would pile up unless another step shares them.
         let mut users = HashMap::<Shape, usize>::new();
         for step in &plan.steps {
-            let used = step.releases.iter().chain(step.writes.iter().map(|write| &write.resource));
-            for shape in used.map(|&resource| plan.resources[resource].shape).collect::<HashSet<_>>() {
+            let used = step
+                .releases
+                .iter()
+                .chain(step.writes.iter().map(|write| &write.resource));
+            for shape in used
+                .map(|&resource| plan.resources[resource].shape)
+                .collect::<HashSet<_>>()
+            {
                 *users.entry(shape).or_default() += 1;
             }
         }
         allowance.retain(|shape, _| {
-            matches!(shape, Shape::Image { size, .. } if *size == plan.size) || users.get(shape) > Some(&1)
+            matches!(shape, Shape::Image { size, .. } if *size == plan.size)
+                || users.get(shape) > Some(&1)
         });
         lock(&self.pool).allow(allowance);
         let pictures = crate::memory::peak_picture_bytes(plan);
         // There a picture is held as planes and as a texture, which may have a fourth channel.
         let on_software = bytes.saturating_add(pictures.saturating_mul(7) / 3);
-        Ok(if self.info.device_type == wgpu::DeviceType::Cpu { on_software } else { pictures })
+        Ok(if self.info.device_type == wgpu::DeviceType::Cpu {
+            on_software
+        } else {
+            pictures
+        })
     }
 
     /// Submits a step, and returns the images that it writes.
@@ -128,15 +161,24 @@ impl Gpu {
             .guard(|| {
                 let mut used = HashMap::new();
                 for &resource in &step.reads {
-                    used.insert(resource, Allocation::Image(self.on_device(images, resource)?));
+                    used.insert(
+                        resource,
+                        Allocation::Image(self.on_device(images, resource)?),
+                    );
                 }
                 for dispatch in &step.dispatches {
                     self.dispatch(plan, dispatch, &mut used, stats)?;
                 }
-                let written = step.writes.iter().map(|write| match used.remove(&write.resource) {
-                    Some(Allocation::Image(image)) => Ok(image.texels()),
-                    _ => Err(RunError::malformed(format_args!("no dispatch writes resource {}", write.resource))),
-                });
+                let written = step
+                    .writes
+                    .iter()
+                    .map(|write| match used.remove(&write.resource) {
+                        Some(Allocation::Image(image)) => Ok(image.texels()),
+                        _ => Err(RunError::malformed(format_args!(
+                            "no dispatch writes resource {}",
+                            write.resource
+                        ))),
+                    });
                 let written = written.collect();
                 for (resource, allocation) in used {
                     match allocation {
@@ -171,13 +213,22 @@ impl Gpu {
     }
 
     /// A resource's image, which is uploaded if this is its first use.
-    fn on_device(&self, images: &mut Images, resource: usize) -> Result<Arc<DeviceImage>, RunError> {
+    fn on_device(
+        &self,
+        images: &mut Images,
+        resource: usize,
+    ) -> Result<Arc<DeviceImage>, RunError> {
         let texels = images.get(resource)?;
         let levels = match &texels.place {
             Place::Device(image) => return Ok(image.clone()),
             Place::Memory(levels) => levels,
         };
-        let image = Arc::new(DeviceImage::new(&self.device, texels.size, texels.channels, texels.levels));
+        let image = Arc::new(DeviceImage::new(
+            &self.device,
+            texels.size,
+            texels.channels,
+            texels.levels,
+        ));
         for (level, values) in (0..).zip(levels) {
             image.write(level, values)?;
         }
@@ -188,16 +239,27 @@ impl Gpu {
     fn allocate(&self, shape: Shape) -> Allocation {
         let spare = lock(&self.pool).take(&shape);
         spare.unwrap_or_else(|| match shape {
-            Shape::Image { size, channels, levels } => {
-                Allocation::Image(Arc::new(DeviceImage::new(&self.device, size, channels, levels)))
-            }
+            Shape::Image {
+                size,
+                channels,
+                levels,
+            } => Allocation::Image(Arc::new(DeviceImage::new(
+                &self.device,
+                size,
+                channels,
+                levels,
+            ))),
             _ => Allocation::Buffer(self.buffer(shape.bytes(), wgpu::BufferUsages::STORAGE)),
         })
     }
 
     fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
-        let descriptor =
-            wgpu::BufferDescriptor { label: Some("texgraph buffer"), size, usage, mapped_at_creation: false };
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some("texgraph buffer"),
+            size,
+            usage,
+            mapped_at_creation: false,
+        };
         self.device.raw.create_buffer(&descriptor)
     }
 
@@ -213,21 +275,30 @@ impl Gpu {
         let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
         let uniforms = self.buffer(16 * dispatch.uniforms.len().max(1) as u64, usage);
         queue.write_buffer(&uniforms, 0, bytemuck::cast_slice(&dispatch.uniforms));
-        let mut bindings = vec![(buffer_type(wgpu::BufferBindingType::Uniform), Bound::Buffer(uniforms))];
+        let mut bindings = vec![(
+            buffer_type(wgpu::BufferBindingType::Uniform),
+            Bound::Buffer(uniforms),
+        )];
         for &binding in &dispatch.bindings {
             bindings.push(self.bind(plan, binding, used)?);
         }
         let (types, bound): (Vec<_>, Vec<_>) = bindings.into_iter().unzip();
         let (pipeline, layout) = self.pipeline(&plan.shaders[dispatch.shader], &types, stats)?;
-        let entries = (0..).zip(&bound).map(|(binding, bound)| wgpu::BindGroupEntry {
-            binding,
-            resource: match bound {
-                Bound::View(view) => wgpu::BindingResource::TextureView(view),
-                Bound::Buffer(buffer) => buffer.as_entire_binding(),
-            },
-        });
+        let entries = (0..)
+            .zip(&bound)
+            .map(|(binding, bound)| wgpu::BindGroupEntry {
+                binding,
+                resource: match bound {
+                    Bound::View(view) => wgpu::BindingResource::TextureView(view),
+                    Bound::Buffer(buffer) => buffer.as_entire_binding(),
+                },
+            });
         let entries = &entries.collect::<Vec<_>>();
-        let group = raw.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &layout, entries });
+        let group = raw.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &layout,
+            entries,
+        });
         let mut encoder = raw.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&pipeline);
@@ -249,29 +320,44 @@ impl Gpu {
     ) -> Result<(wgpu::BindingType, Bound), RunError> {
         let impossible = || RunError::malformed(format_args!("{binding:?} cannot be bound"));
         let allocation = match binding {
-            Binding::Read(resource) | Binding::ReadLevel(resource, _) => used.get(&resource).ok_or_else(impossible)?,
+            Binding::Read(resource) | Binding::ReadLevel(resource, _) => {
+                used.get(&resource).ok_or_else(impossible)?
+            }
             Binding::Write(resource, _) | Binding::Buffer(resource) => match used.entry(resource) {
                 Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => {
-                    entry.insert(self.allocate(plan.resources.get(resource).ok_or_else(impossible)?.shape))
-                }
+                Entry::Vacant(entry) => entry.insert(
+                    self.allocate(plan.resources.get(resource).ok_or_else(impossible)?.shape),
+                ),
             },
             _ => return Err(impossible()),
         };
         let view_dimension = wgpu::TextureViewDimension::D2;
         let sample_type = wgpu::TextureSampleType::Float { filterable: false };
-        let sampled = wgpu::BindingType::Texture { sample_type, view_dimension, multisampled: false };
+        let sampled = wgpu::BindingType::Texture {
+            sample_type,
+            view_dimension,
+            multisampled: false,
+        };
         Ok(match (binding, allocation) {
-            (Binding::Read(_), Allocation::Image(image)) => (sampled, Bound::View(image.view(None))),
-            (Binding::ReadLevel(_, level), Allocation::Image(image)) => (sampled, Bound::View(image.view(Some(level)))),
+            (Binding::Read(_), Allocation::Image(image)) => {
+                (sampled, Bound::View(image.view(None)))
+            }
+            (Binding::ReadLevel(_, level), Allocation::Image(image)) => {
+                (sampled, Bound::View(image.view(Some(level))))
+            }
             (Binding::Write(_, level), Allocation::Image(image)) => {
                 let access = wgpu::StorageTextureAccess::WriteOnly;
-                let storage = wgpu::BindingType::StorageTexture { access, format: image.format(), view_dimension };
+                let storage = wgpu::BindingType::StorageTexture {
+                    access,
+                    format: image.format(),
+                    view_dimension,
+                };
                 (storage, Bound::View(image.view(Some(level))))
             }
-            (Binding::Buffer(_), Allocation::Buffer(buffer)) => {
-                (buffer_type(wgpu::BufferBindingType::Storage { read_only: false }), Bound::Buffer(buffer.clone()))
-            }
+            (Binding::Buffer(_), Allocation::Buffer(buffer)) => (
+                buffer_type(wgpu::BufferBindingType::Storage { read_only: false }),
+                Bound::Buffer(buffer.clone()),
+            ),
             _ => return Err(impossible()),
         })
     }
@@ -291,12 +377,20 @@ impl Gpu {
         let built = self.device.guard(|| {
             let visibility = wgpu::ShaderStages::COMPUTE;
             let entries = (0..).zip(types);
-            let entries =
-                entries.map(|(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None });
+            let entries = entries.map(|(binding, &ty)| wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility,
+                ty,
+                count: None,
+            });
             let entries = &entries.collect::<Vec<_>>();
-            let group = raw.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
-            let layout =
-                wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(&group)], immediate_size: 0 };
+            let group =
+                raw.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
+            let layout = wgpu::PipelineLayoutDescriptor {
+                label,
+                bind_group_layouts: &[Some(&group)],
+                immediate_size: 0,
+            };
             let source = wgpu::ShaderSource::Wgsl(wgsl.into());
             let pipeline = raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
@@ -315,5 +409,9 @@ impl Gpu {
 }
 
 fn buffer_type(ty: wgpu::BufferBindingType) -> wgpu::BindingType {
-    wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
+    wgpu::BindingType::Buffer {
+        ty,
+        has_dynamic_offset: false,
+        min_binding_size: None,
+    }
 }

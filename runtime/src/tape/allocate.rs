@@ -18,7 +18,9 @@ pub(super) fn allocate(mut graph: Graph) -> Tape {
         _ => None,
     });
     let stored: Vec<Id> = stored.collect();
-    let required: Vec<usize> = (0..graph.regions.len()).filter(|&region| graph.regions[region].required).collect();
+    let required: Vec<usize> = (0..graph.regions.len())
+        .filter(|&region| graph.regions[region].required)
+        .collect();
     let wide = prune::wide_nodes(&graph);
     let mut needed = Needed::find(&graph, &stored, &required, |_| false);
     prune::merge(&mut graph, &mut needed, &wide);
@@ -38,7 +40,10 @@ pub(super) fn allocate(mut graph: Graph) -> Tape {
     }
 
     let needed = Needed::find(&graph, &columns, &[], |_| false);
-    let items = graph.items().iter().filter(|item| matches!(item, Item::Define(id) if needed.has(*id)));
+    let items = graph
+        .items()
+        .iter()
+        .filter(|item| matches!(item, Item::Define(id) if needed.has(*id)));
     let per_column = memory.instructions(&items.copied().collect::<Vec<_>>());
 
     let is_column = |id| columns.binary_search(&id).is_ok();
@@ -96,7 +101,11 @@ impl<'a> Memory<'a> {
 
     fn pin(&mut self, id: Id, words: usize) -> Operand {
         let wide = self.wide[id as usize];
-        let place = Operand { offset: self.grow(words), wide, column_mask: if wide { u32::MAX } else { 0 } };
+        let place = Operand {
+            offset: self.grow(words),
+            wide,
+            column_mask: if wide { u32::MAX } else { 0 },
+        };
         self.places[id as usize] = Some(place);
         self.pinned[id as usize] = true;
         place
@@ -108,7 +117,11 @@ impl<'a> Memory<'a> {
             let wide = self.wide[id as usize];
             let offset = self.free[usize::from(wide)].pop();
             let offset = offset.unwrap_or_else(|| self.grow(if wide { LANES } else { BLOCK }));
-            Operand { offset, wide, column_mask: 0 }
+            Operand {
+                offset,
+                wide,
+                column_mask: 0,
+            }
         });
         self.places[id as usize] = Some(place);
         place
@@ -144,11 +157,19 @@ impl<'a> Memory<'a> {
             match item {
                 Item::Define(id) => {
                     self.graph.node(id).inputs.iter().copied().for_each(read);
-                    lives[id as usize..][..self.graph.node(id).outputs()].fill(Some((position, position)));
+                    lives[id as usize..][..self.graph.node(id).outputs()]
+                        .fill(Some((position, position)));
                 }
-                Item::Assign { variable, value, mask, .. } => [variable, value, mask].into_iter().for_each(read),
+                Item::Assign {
+                    variable,
+                    value,
+                    mask,
+                    ..
+                } => [variable, value, mask].into_iter().for_each(read),
                 Item::Store { value, .. } => read(value),
-                Item::Enter(region) if regions[region].lines.is_some() => loops.push((position, ends[region])),
+                Item::Enter(region) if regions[region].lines.is_some() => {
+                    loops.push((position, ends[region]))
+                }
                 Item::Enter(region) => read(regions[region].mask),
                 Item::Leave(region) if regions[region].lines.is_some() => {
                     read(regions[region].mask);
@@ -159,7 +180,8 @@ impl<'a> Memory<'a> {
         }
         let mut deaths = vec![Vec::new(); items.len()];
         for (id, life) in lives.into_iter().enumerate() {
-            life.into_iter().for_each(|(_, death)| deaths[death].push(id as Id));
+            life.into_iter()
+                .for_each(|(_, death)| deaths[death].push(id as Id));
         }
         deaths
     }
@@ -172,28 +194,52 @@ impl<'a> Memory<'a> {
             match item {
                 Item::Define(id) => match graph.node(id).kind {
                     Kind::Op(op) => tape.push(self.compute(op, &graph.node(id).inputs, id, &dying)),
-                    Kind::Texel(plane) => tape.push(Instruction::Load { plane, value: self.place(id) }),
+                    Kind::Texel(plane) => tape.push(Instruction::Load {
+                        plane,
+                        value: self.place(id),
+                    }),
                     _ => _ = self.place(id),
                 },
-                Item::Assign { variable, value, mask: TRUE, .. } => {
+                Item::Assign {
+                    variable,
+                    value,
+                    mask: TRUE,
+                    ..
+                } => {
                     tape.push(self.compute(Op::Copy, &[value], variable, &[]));
                 }
-                Item::Assign { variable, value, mask, .. } => {
+                Item::Assign {
+                    variable,
+                    value,
+                    mask,
+                    ..
+                } => {
                     tape.push(self.compute(Op::Select, &[mask, value, variable], variable, &[]));
                 }
-                Item::Store { plane, value } => tape.push(Instruction::Store { plane, value: self.place(value) }),
+                Item::Store { plane, value } => tape.push(Instruction::Store {
+                    plane,
+                    value: self.place(value),
+                }),
                 Item::Enter(region) => {
                     starts.push(tape.len());
                     tape.push(match &graph.regions[region].lines {
-                        Some(lines) => Instruction::Loop { lines: lines.clone() },
-                        None => Instruction::Guard { mask: self.place(graph.regions[region].mask), end: 0 },
+                        Some(lines) => Instruction::Loop {
+                            lines: lines.clone(),
+                        },
+                        None => Instruction::Guard {
+                            mask: self.place(graph.regions[region].mask),
+                            end: 0,
+                        },
                     });
                 }
                 Item::Leave(region) => {
                     let (start, length) = (starts.pop().unwrap_or(0), tape.len());
                     match &mut tape[start] {
                         Instruction::Guard { end, .. } => *end = length,
-                        _ => tape.push(Instruction::Repeat { mask: self.place(graph.regions[region].mask), start }),
+                        _ => tape.push(Instruction::Repeat {
+                            mask: self.place(graph.regions[region].mask),
+                            start,
+                        }),
                     }
                 }
             }
@@ -216,13 +262,28 @@ impl<'a> Memory<'a> {
             (operands.memo, self.memos) = (Some(self.grow(memo::words(LANES))), self.memos + 1);
         }
         // A kernel reads a lane before it writes it, so an output can take over the register of a dying input.
-        inputs.iter().filter(|input| dying.contains(input)).for_each(|&input| self.release(input));
-        for (operand, output) in operands.outputs[..op.outputs()].iter_mut().zip(first_output..) {
+        inputs
+            .iter()
+            .filter(|input| dying.contains(input))
+            .for_each(|&input| self.release(input));
+        for (operand, output) in operands.outputs[..op.outputs()]
+            .iter_mut()
+            .zip(first_output..)
+        {
             *operand = self.place(output);
         }
         let source = op.source().unwrap_or_default();
         let planes = source.first as usize..(source.first + source.levels) as usize;
-        let cost = if operands.outputs[0].wide { op.cost() } else { op.cost().div_ceil(8) };
-        Instruction::Compute { kernel: op.kernel(), operands, planes, cost }
+        let cost = if operands.outputs[0].wide {
+            op.cost()
+        } else {
+            op.cost().div_ceil(8)
+        };
+        Instruction::Compute {
+            kernel: op.kernel(),
+            operands,
+            planes,
+            cost,
+        }
     }
 }

@@ -143,7 +143,10 @@ impl Graph {
         let mut graph = Self {
             size,
             nodes: Vec::new(),
-            regions: vec![Region { depth: Some(0), ..Region::default() }],
+            regions: vec![Region {
+                depth: Some(0),
+                ..Region::default()
+            }],
             tables: Vec::new(),
             image_planes,
             open: vec![0],
@@ -168,7 +171,12 @@ impl Graph {
     }
 
     fn push(&mut self, kind: Kind, inputs: Inputs, region: usize, varies: u8) -> Id {
-        self.nodes.push(Node { kind, inputs, region, varies });
+        self.nodes.push(Node {
+            kind,
+            inputs,
+            region,
+            varies,
+        });
         (self.nodes.len() - 1) as Id
     }
 
@@ -207,8 +215,16 @@ impl Graph {
         if op.commutes() && order(inputs[0]) > order(inputs[1]) {
             inputs.ids.swap(0, 1);
         }
-        let first = self.simplify(op, &inputs).unwrap_or_else(|| self.intern(op, inputs));
-        std::array::from_fn(|output| if output < op.outputs() { first + output as Id } else { ZERO })
+        let first = self
+            .simplify(op, &inputs)
+            .unwrap_or_else(|| self.intern(op, inputs));
+        std::array::from_fn(|output| {
+            if output < op.outputs() {
+                first + output as Id
+            } else {
+                ZERO
+            }
+        })
     }
 
     /// Runs the instruction's own kernel, so that a folded result cannot differ from a computed one.
@@ -217,14 +233,25 @@ impl Graph {
         for (block, &input) in words.as_chunks_mut::<BLOCK>().0.iter_mut().zip(inputs) {
             *block = [self.known(input).unwrap_or(0); BLOCK];
         }
-        let block = |block| Operand { offset: (block * BLOCK) as u32, ..Operand::default() };
+        let block = |block| Operand {
+            offset: (block * BLOCK) as u32,
+            ..Operand::default()
+        };
         let operands = &Operands {
             inputs: std::array::from_fn(block),
             outputs: std::array::from_fn(|output| block(MAX_INPUTS + output)),
             memo: None,
         };
         let memory = Cell::from_mut(&mut words[..]).as_slice_of_cells();
-        op.kernel()(&Call { level: self.level, memory, operands, planes: &[], blocks: 1, column: 0, width: 1 });
+        op.kernel()(&Call {
+            level: self.level,
+            memory,
+            operands,
+            planes: &[],
+            blocks: 1,
+            column: 0,
+            width: 1,
+        });
         std::array::from_fn(|output| match words[(MAX_INPUTS + output) * BLOCK] {
             0 => ZERO,
             word => self.word(word),
@@ -237,9 +264,19 @@ impl Graph {
         {
             return id;
         }
-        let own = if matches!(op, Op::Span(_)) { BY_COLUMN | BY_ROW } else { 0 };
-        let varies = inputs.iter().fold(own, |varies, &input| varies | self.node(input).varies);
-        let region = if varies <= BY_ROW { 0 } else { self.outside_loops(&inputs) };
+        let own = if matches!(op, Op::Span(_)) {
+            BY_COLUMN | BY_ROW
+        } else {
+            0
+        };
+        let varies = inputs
+            .iter()
+            .fold(own, |varies, &input| varies | self.node(input).varies);
+        let region = if varies <= BY_ROW {
+            0
+        } else {
+            self.outside_loops(&inputs)
+        };
         let id = self.push(Kind::Op(op), inputs, region, varies);
         for _ in 1..op.outputs() {
             self.push(Kind::Output, [id].into_iter().collect(), region, varies);
@@ -270,7 +307,10 @@ impl Graph {
             }
         };
         let inner = &self.open[inputs.iter().map(depth).max().unwrap_or(0) + 1..];
-        let first_loop = inner.iter().map(|&region| &self.regions[region]).find(|region| region.lines.is_some());
+        let first_loop = inner
+            .iter()
+            .map(|&region| &self.regions[region])
+            .find(|region| region.lines.is_some());
         first_loop.map_or(self.current(), |region| region.parent)
     }
 
@@ -314,7 +354,12 @@ impl Graph {
     /// The texel's own word in a plane of the pass's size.
     pub(super) fn texel(&mut self, plane: usize) -> Id {
         let region = self.outside_loops(&[]);
-        let id = self.push(Kind::Texel(plane), Inputs::default(), region, BY_COLUMN | BY_ROW);
+        let id = self.push(
+            Kind::Texel(plane),
+            Inputs::default(),
+            region,
+            BY_COLUMN | BY_ROW,
+        );
         self.append(region, Item::Define(id), 2);
         id
     }
@@ -324,23 +369,47 @@ impl Graph {
         if let Some(index) = self.known(index) {
             return self.word(table[(index as usize).min(table.len() - 1)]);
         }
-        let position = self.tables.iter().position(|known| *known == table).unwrap_or(self.tables.len());
+        let position = self
+            .tables
+            .iter()
+            .position(|known| *known == table)
+            .unwrap_or(self.tables.len());
         if position == self.tables.len() {
             self.tables.push(table);
         }
-        self.op(Op::Gather(Source { first: (self.image_planes + position) as u32, levels: 1 }), &[index, ZERO])
+        self.op(
+            Op::Gather(Source {
+                first: (self.image_planes + position) as u32,
+                levels: 1,
+            }),
+            &[index, ZERO],
+        )
     }
 
     /// A variable for a loop that is about to open. It holds anything until it is assigned.
     pub(super) fn variable(&mut self) -> Id {
-        let id = self.push(Kind::Variable, Inputs::default(), self.current(), BY_ITERATION);
+        let id = self.push(
+            Kind::Variable,
+            Inputs::default(),
+            self.current(),
+            BY_ITERATION,
+        );
         self.append(self.current(), Item::Define(id), 0);
         id
     }
 
     pub(super) fn assign(&mut self, variable: Id, value: Id, mask: Id) {
         let region = self.current();
-        self.append(region, Item::Assign { variable, value, mask, region }, GUARD_COST);
+        self.append(
+            region,
+            Item::Assign {
+                variable,
+                value,
+                mask,
+                region,
+            },
+            GUARD_COST,
+        );
     }
 
     pub(super) fn store(&mut self, plane: usize, value: Id) {
@@ -348,7 +417,11 @@ impl Graph {
     }
 
     fn open(&mut self, region: Region) {
-        self.regions.push(Region { parent: self.current(), depth: Some(self.open.len()), ..region });
+        self.regions.push(Region {
+            parent: self.current(),
+            depth: Some(self.open.len()),
+            ..region
+        });
         self.open.push(self.regions.len() - 1);
     }
 
@@ -357,8 +430,12 @@ impl Graph {
         self.open.pop();
         let region = &mut self.regions[index];
         region.depth = None;
-        let (items, cost, kept, parent) =
-            (std::mem::take(&mut region.items), region.cost, !region.dissolved, region.parent);
+        let (items, cost, kept, parent) = (
+            std::mem::take(&mut region.items),
+            region.cost,
+            !region.dissolved,
+            region.parent,
+        );
         let parent = &mut self.regions[parent];
         parent.items.extend(kept.then_some(Item::Enter(index)));
         parent.items.extend(items);
@@ -367,7 +444,10 @@ impl Graph {
     }
 
     pub(super) fn open_guard(&mut self, mask: Id) {
-        self.open(Region { mask, ..Region::default() });
+        self.open(Region {
+            mask,
+            ..Region::default()
+        });
     }
 
     /// Tells whether the guard's contents may be skipped.
@@ -382,7 +462,11 @@ impl Graph {
 
     /// Opens a loop that changes these variables from one iteration to the next.
     pub(super) fn open_loop(&mut self, lines: Vec<u32>, carried: &[Id]) {
-        self.open(Region { lines: Some(lines), cost: GUARD_COST, ..Region::default() });
+        self.open(Region {
+            lines: Some(lines),
+            cost: GUARD_COST,
+            ..Region::default()
+        });
         for &variable in carried {
             self.nodes[variable as usize].region = self.current();
         }
@@ -396,8 +480,10 @@ impl Graph {
 
     /// Gives each carried variable its next value, all at once, and repeats the loop while any lane is in `again`.
     pub(super) fn close_loop(&mut self, carried: &[Id], next: &[Id], again: Id) {
-        let mut changes: Vec<_> =
-            std::iter::zip(carried, next).filter(|(a, b)| a != b).map(|(&a, &b)| (a, b)).collect();
+        let mut changes: Vec<_> = std::iter::zip(carried, next)
+            .filter(|(a, b)| a != b)
+            .map(|(&a, &b)| (a, b))
+            .collect();
         for (_, value) in &mut changes {
             if self.node(*value).kind == Kind::Variable {
                 *value = self.op(Op::Copy, &[*value]);

@@ -93,10 +93,14 @@ impl Tape {
     /// Whether each texel of a plane is read only for that same texel, and before anything is stored there.
     pub(crate) fn may_overwrite(&self, plane: usize) -> bool {
         let mut has_stored = false;
-        self.per_column.iter().chain(&self.per_batch).all(|instruction| {
-            has_stored |= matches!(instruction, Instruction::Store { .. });
-            !instruction.planes().contains(&plane) || !has_stored && matches!(instruction, Instruction::Load { .. })
-        })
+        self.per_column
+            .iter()
+            .chain(&self.per_batch)
+            .all(|instruction| {
+                has_stored |= matches!(instruction, Instruction::Store { .. });
+                !instruction.planes().contains(&plane)
+                    || !has_stored && matches!(instruction, Instruction::Load { .. })
+            })
     }
 
     /// Fills the targets, which are the planes of each write binding in turn, on the threads of the current rayon pool.
@@ -108,14 +112,25 @@ impl Tape {
     ) -> Result<(), TapeError> {
         let texels = self.size[0] as usize * self.size[1] as usize;
         if texels == 0 || targets.iter().any(|plane| plane.len() != texels) {
-            return Err(TapeError::unsupported("a pass's planes do not have its size"));
+            return Err(TapeError::unsupported(
+                "a pass's planes do not have its size",
+            ));
         }
-        let apart = sources.iter().map(|source| if let Plane::Apart(words) = *source { words } else { &[] });
+        let apart = sources.iter().map(|source| {
+            if let Plane::Apart(words) = *source {
+                words
+            } else {
+                &[]
+            }
+        });
         let planes: Vec<&[u32]> = apart.chain(self.tables.iter().map(Vec::as_slice)).collect();
         let [width, height] = self.size.map(|side| side as usize);
         let threads = rayon::current_num_threads();
         let band_rows = (BAND_TEXELS / width).min(height / (4 * threads)).max(1);
-        let mut chunks: Vec<_> = targets.iter_mut().map(|plane| plane.chunks_mut(band_rows * width)).collect();
+        let mut chunks: Vec<_> = targets
+            .iter_mut()
+            .map(|plane| plane.chunks_mut(band_rows * width))
+            .collect();
         let bands = (0..height).step_by(band_rows).map(|first| {
             let targets: Vec<&mut [f32]> = chunks.iter_mut().filter_map(Iterator::next).collect();
             (first..height.min(first + band_rows), targets)
@@ -123,18 +138,31 @@ impl Tape {
         // Each worker starts on a share of its own, since two that touch one fresh huge page would both clear it.
         let (workers, count) = (threads.min(bands.len()), bands.len());
         let mut shares: Vec<_> = (0..workers).map(|_| VecDeque::new()).collect();
-        bands.enumerate().for_each(|(index, band)| shares[index * workers / count].push_back(band));
+        bands
+            .enumerate()
+            .for_each(|(index, band)| shares[index * workers / count].push_back(band));
         let shares = Mutex::new(shares);
         let next_band = |worker: usize| {
             let mut shares = shares.lock().ok()?;
-            shares[worker].pop_front().or_else(|| shares.iter_mut().max_by_key(|share| share.len())?.pop_back())
+            shares[worker].pop_front().or_else(|| {
+                shares
+                    .iter_mut()
+                    .max_by_key(|share| share.len())?
+                    .pop_back()
+            })
         };
-        let mut streams: Vec<usize> =
-            self.per_batch.iter().filter_map(|instruction| instruction.planes().next()).collect();
+        let mut streams: Vec<usize> = self
+            .per_batch
+            .iter()
+            .filter_map(|instruction| instruction.planes().next())
+            .collect();
         streams.sort_unstable();
         streams.dedup();
-        let streams: Vec<_> =
-            streams.into_iter().map(|plane| planes[plane]).filter(|plane| plane.len() == width * height).collect();
+        let streams: Vec<_> = streams
+            .into_iter()
+            .map(|plane| planes[plane])
+            .filter(|plane| plane.len() == width * height)
+            .collect();
         let failure = OnceLock::new();
         (0..workers).into_par_iter().for_each(|index| {
             // A kernel checks that a whole batch fits after each operand, even a narrow one at the very end.
@@ -174,15 +202,36 @@ struct Worker<'a> {
 }
 
 impl Worker<'_> {
-    fn run<'b>(&self, next_band: impl Fn() -> Option<(Range<usize>, Vec<&'b mut [f32]>)>) -> Result<(), TapeError> {
-        let fill = |offset: usize, word| self.memory[offset..][..BLOCK].iter().for_each(|cell| cell.set(word));
-        self.tape.constants.iter().for_each(|&(offset, word)| fill(offset, word));
+    fn run<'b>(
+        &self,
+        next_band: impl Fn() -> Option<(Range<usize>, Vec<&'b mut [f32]>)>,
+    ) -> Result<(), TapeError> {
+        let fill = |offset: usize, word| {
+            self.memory[offset..][..BLOCK]
+                .iter()
+                .for_each(|cell| cell.set(word))
+        };
+        self.tape
+            .constants
+            .iter()
+            .for_each(|&(offset, word)| fill(offset, word));
         let (mut loops, mut ahead) = (Vec::new(), Prefetcher::default());
         for column in (0..self.width).step_by(LANES) {
-            self.batch(&self.tape.per_column, [column, 0], &mut [], 0, &mut loops, &mut ahead)?;
+            self.batch(
+                &self.tape.per_column,
+                [column, 0],
+                &mut [],
+                0,
+                &mut loops,
+                &mut ahead,
+            )?;
         }
         while let Some((rows, mut targets)) = next_band() {
-            let strip = if self.tape.per_batch.len() > LIGHT_TAPE { LANES } else { self.width };
+            let strip = if self.tape.per_batch.len() > LIGHT_TAPE {
+                LANES
+            } else {
+                self.width
+            };
             for left in (0..self.width).step_by(strip) {
                 for (row_in_band, row) in rows.clone().enumerate() {
                     fill(self.tape.row, row as u32);
@@ -191,12 +240,28 @@ impl Worker<'_> {
                         let start = row_in_band * self.width + column;
                         if strip < self.width {
                             // A slope has already read the next row, so reads look two ahead.
-                            let (read, written) = ((row + 2) * self.width + column, start + self.width);
-                            let reads = self.streams.iter().filter_map(|plane| plane.get(read..read + LANES));
-                            let writes = targets.iter().filter_map(|plane| plane.get(written..written + LANES));
-                            ahead.aim(writes.map(bytemuck::cast_slice).chain(reads), self.tape.per_batch.len());
+                            let (read, written) =
+                                ((row + 2) * self.width + column, start + self.width);
+                            let reads = self
+                                .streams
+                                .iter()
+                                .filter_map(|plane| plane.get(read..read + LANES));
+                            let writes = targets
+                                .iter()
+                                .filter_map(|plane| plane.get(written..written + LANES));
+                            ahead.aim(
+                                writes.map(bytemuck::cast_slice).chain(reads),
+                                self.tape.per_batch.len(),
+                            );
                         }
-                        self.batch(&self.tape.per_batch, [column, row], &mut targets, start, &mut loops, &mut ahead)?;
+                        self.batch(
+                            &self.tape.per_batch,
+                            [column, row],
+                            &mut targets,
+                            start,
+                            &mut loops,
+                            &mut ahead,
+                        )?;
                     }
                 }
             }
@@ -205,7 +270,11 @@ impl Worker<'_> {
     }
 
     fn check_stop(&self) -> Result<(), TapeError> {
-        if self.cancelled.load(Relaxed) || self.failure.get().is_some() { Err(TapeError::Cancelled) } else { Ok(()) }
+        if self.cancelled.load(Relaxed) || self.failure.get().is_some() {
+            Err(TapeError::Cancelled)
+        } else {
+            Ok(())
+        }
     }
 
     /// Runs one batch, whose texels go to `start` in each target. `loops` holds the lines of each running loop and
@@ -219,16 +288,34 @@ impl Worker<'_> {
         loops: &mut Vec<(&'t [u32], u64)>,
         ahead: &mut Prefetcher,
     ) -> Result<(), TapeError> {
-        let Self { tape: &Tape { level, .. }, memory, width, .. } = *self;
+        let Self {
+            tape: &Tape { level, .. },
+            memory,
+            width,
+            ..
+        } = *self;
         let texels = LANES.min(width - column);
         let blocks = texels.div_ceil(BLOCK) as u32;
-        let mut batch = Call { level, memory, operands: &Operands::default(), planes: &[], blocks, column, width };
+        let mut batch = Call {
+            level,
+            memory,
+            operands: &Operands::default(),
+            planes: &[],
+            blocks,
+            column,
+            width,
+        };
         let (mut next, mut work, mut iterations) = (0, 0, 0);
         while let Some(instruction) = instructions.get(next) {
             next += 1;
             ahead.step();
             match instruction {
-                Instruction::Compute { kernel, operands, planes, cost } => {
+                Instruction::Compute {
+                    kernel,
+                    operands,
+                    planes,
+                    cost,
+                } => {
                     batch.blocks = if operands.outputs[0].wide { blocks } else { 1 };
                     batch.operands = operands;
                     if !planes.is_empty() {
@@ -256,7 +343,9 @@ impl Worker<'_> {
                     if work > ENDLESS_WORK && iterations > ENDLESS_ITERATIONS {
                         // An honest loop inside an endless one has not been running for long.
                         let culprit = loops.iter().rfind(|(_, before)| *before <= work / 2);
-                        return Err(TapeError::EndlessLoop { lines: culprit.map_or(&[][..], |found| found.0).into() });
+                        return Err(TapeError::EndlessLoop {
+                            lines: culprit.map_or(&[][..], |found| found.0).into(),
+                        });
                     }
                 }
                 Instruction::Repeat { .. } => _ = loops.pop(),
@@ -271,7 +360,10 @@ impl Worker<'_> {
                     work += 2;
                 }
                 Instruction::Store { plane, value } => {
-                    let (words, target) = (batch.words(*value), &mut targets[*plane][start..start + texels]);
+                    let (words, target) = (
+                        batch.words(*value),
+                        &mut targets[*plane][start..start + texels],
+                    );
                     if value.wide {
                         fearless_simd::dispatch!(level, _ => store(words, target));
                     } else {
@@ -285,7 +377,10 @@ impl Worker<'_> {
 }
 
 fn any(mask: &[Cell<u32>]) -> bool {
-    mask.as_chunks::<BLOCK>().0.iter().any(|block| block.iter().fold(0, |bits, word| bits | word.get()) != 0)
+    mask.as_chunks::<BLOCK>()
+        .0
+        .iter()
+        .any(|block| block.iter().fold(0, |bits, word| bits | word.get()) != 0)
 }
 
 #[inline(always)]
@@ -298,5 +393,9 @@ fn store(words: &[Cell<u32>], target: &mut [f32]) {
 /// Processors disagree about the sign and payload of the NaN that an operation makes, so only one is ever stored.
 #[inline(always)]
 fn canonical(word: u32) -> f32 {
-    f32::from_bits(if word & 0x7fff_ffff > 0x7f80_0000 { 0x7fc0_0000 } else { word })
+    f32::from_bits(if word & 0x7fff_ffff > 0x7f80_0000 {
+        0x7fc0_0000
+    } else {
+        word
+    })
 }

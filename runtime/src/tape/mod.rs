@@ -55,8 +55,14 @@ pub(crate) struct Pass<'a> {
 
 /// An image's planes in the order that a tape numbers them: by channel, and then by mip level.
 pub(crate) fn planes_of(levels: &[Arc<Image>]) -> impl Iterator<Item = &[u32]> {
-    let channel = move |channel| levels.iter().filter_map(move |image| image.planes().nth(channel));
-    (0..levels.first().map_or(0, |image| image.channels())).flat_map(channel).map(bytemuck::cast_slice)
+    let channel = move |channel| {
+        levels
+            .iter()
+            .filter_map(move |image| image.planes().nth(channel))
+    };
+    (0..levels.first().map_or(0, |image| image.channels()))
+        .flat_map(channel)
+        .map(bytemuck::cast_slice)
 }
 
 /// Why a pass did not finish.
@@ -78,7 +84,10 @@ pub(crate) enum TapeError {
 
 impl TapeError {
     fn unsupported(message: impl Into<String>) -> Self {
-        Self::Unsupported { line: None, message: message.into() }
+        Self::Unsupported {
+            line: None,
+            message: message.into(),
+        }
     }
 }
 
@@ -90,36 +99,54 @@ impl Shader {
                 line: place.map(|place| place.line_number),
                 message,
             };
-            let module =
-                naga::front::wgsl::parse_str(wgsl).map_err(|error| fault(error.location(wgsl), error.to_string()))?;
+            let module = naga::front::wgsl::parse_str(wgsl)
+                .map_err(|error| fault(error.location(wgsl), error.to_string()))?;
             let capabilities = Capabilities::default() | Capabilities::SHADER_FLOAT16_IN_FLOAT32;
             let info = Validator::new(ValidationFlags::all(), capabilities)
                 .validate(&module)
                 .map_err(|error| fault(error.location(wgsl), error.to_string()))?;
-            let line_starts = std::iter::once(0).chain(wgsl.match_indices('\n').map(|(at, _)| at + 1)).collect();
+            let line_starts = std::iter::once(0)
+                .chain(wgsl.match_indices('\n').map(|(at, _)| at + 1))
+                .collect();
             let type_sizes = lower::type_sizes(&module);
-            let names = module.functions.iter().map(|(_, function)| function.name.as_deref());
+            let names = module
+                .functions
+                .iter()
+                .map(|(_, function)| function.name.as_deref());
             let natives = names.map(|name| name.and_then(op::Op::native)).collect();
-            Ok(Self { module, info, line_starts, type_sizes, natives })
+            Ok(Self {
+                module,
+                info,
+                line_starts,
+                type_sizes,
+                natives,
+            })
         })
     }
 
     /// Builds the tape for one run.
     pub(crate) fn tape(&self, pass: &Pass<'_>) -> Result<Tape, TapeError> {
         let graph = match lower::lower(self, pass, NESTING[0]) {
-            Err(error) if error == lower::too_deep() => on_large_stack(|| lower::lower(self, pass, NESTING[1])),
+            Err(error) if error == lower::too_deep() => {
+                on_large_stack(|| lower::lower(self, pass, NESTING[1]))
+            }
             lowered => lowered,
         }?;
         Ok(allocate::allocate(graph))
     }
 
     fn line(&self, span: naga::Span) -> Option<u32> {
-        span.to_range().map(|range| self.line_starts.partition_point(|&start| start <= range.start) as u32)
+        span.to_range().map(|range| {
+            self.line_starts
+                .partition_point(|&start| start <= range.start) as u32
+        })
     }
 }
 
 /// Runs work that recurses as deeply as a user's kernel nests, which may be more than the caller's stack holds.
-fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, TapeError> + Send) -> Result<T, TapeError> {
+fn on_large_stack<T: Send>(
+    work: impl FnOnce() -> Result<T, TapeError> + Send,
+) -> Result<T, TapeError> {
     if !crate::memory::has_room_for_thread(LARGE_STACK) {
         return Err(TapeError::NoThread(format!(
             "the memory limit leaves no room for its stack of {} MiB",
@@ -127,8 +154,12 @@ fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, TapeError> + Send) -
         )));
     }
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(LARGE_STACK).spawn_scoped(scope, work);
+        let thread = std::thread::Builder::new()
+            .stack_size(LARGE_STACK)
+            .spawn_scoped(scope, work);
         let thread = thread.map_err(|error| TapeError::NoThread(error.to_string()))?;
-        thread.join().unwrap_or_else(|_| Err(TapeError::unsupported("the shader could not be translated")))
+        thread
+            .join()
+            .unwrap_or_else(|_| Err(TapeError::unsupported("the shader could not be translated")))
     })
 }

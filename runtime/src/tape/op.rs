@@ -177,12 +177,16 @@ fn rare_kernel(rare: Rare) -> Kernel {
 impl Op {
     /// The instruction that stands for a function of the prelude.
     pub(super) fn native(name: &str) -> Option<Self> {
-        NATIVES.iter().position(|native| native.name == name).map(|row| Self::Native(row as u16))
+        NATIVES
+            .iter()
+            .position(|native| native.name == name)
+            .map(|row| Self::Native(row as u16))
     }
 
     /// Whether it can stand for a function with this many scalars in its arguments and in its result.
     pub(super) fn fits(self, inputs: usize, outputs: usize) -> bool {
-        matches!(self, Self::Native(row) if NATIVES[usize::from(row)].inputs == inputs) && self.outputs() == outputs
+        matches!(self, Self::Native(row) if NATIVES[usize::from(row)].inputs == inputs)
+            && self.outputs() == outputs
     }
 
     pub(super) fn outputs(self) -> usize {
@@ -206,7 +210,10 @@ impl Op {
 
     pub(super) fn commutes(self) -> bool {
         use Op::*;
-        matches!(self, Add | Mul | Equal | And | Or | Xor | WrappingAdd | WrappingMul | SameBits)
+        matches!(
+            self,
+            Add | Mul | Equal | And | Or | Xor | WrappingAdd | WrappingMul | SameBits
+        )
     }
 
     /// The instruction that does `inner` and then this, with the same roundings, when `inner` makes the input at

@@ -19,14 +19,17 @@ impl Prefetcher {
         let mut lines = 0;
         for run in runs {
             lines += size_of_val(run) / LINE_BYTES;
-            self.runs.push((run.as_ptr().cast(), run.as_ptr_range().end.cast()));
+            self.runs
+                .push((run.as_ptr().cast(), run.as_ptr_range().end.cast()));
         }
         self.lines_per_step = lines.div_ceil(steps);
     }
 
     #[inline(always)]
     pub(super) fn step(&mut self) {
-        let Some((next, end)) = self.runs.last_mut() else { return };
+        let Some((next, end)) = self.runs.last_mut() else {
+            return;
+        };
         for _ in 0..self.lines_per_step {
             prefetch(*next);
             *next = next.wrapping_add(LINE_BYTES);

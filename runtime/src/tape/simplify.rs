@@ -22,7 +22,9 @@ impl Graph {
                 let logarithm = self.op(Mul, &[inputs[2], b]);
                 self.op(Exp2, &[logarithm])
             }
-            (Div, Some(word)) if is_power_of_two(word) => self.with_float(Mul, a, 1.0 / f32::from_bits(word)),
+            (Div, Some(word)) if is_power_of_two(word) => {
+                self.with_float(Mul, a, 1.0 / f32::from_bits(word))
+            }
             (Min, Some(ONE)) => self.op(Saturate, &[self.with_constant(a, Max, 0)?]),
             (Saturate, _) if self.made_by(a, Saturate).is_some() => a,
             (Add, Some(0)) if self.is_never_minus_zero(a) => a,
@@ -33,15 +35,24 @@ impl Graph {
             (And | WrappingMul | UnsignedMin, Some(0)) => ZERO,
             (Or, Some(u32::MAX)) => TRUE,
             (And, Some(u32::MAX)) | (WrappingMul | SignedDiv | UnsignedDiv, Some(1)) => a,
-            (Or | Xor | WrappingAdd | ShiftLeft | SignedShiftRight | UnsignedShiftRight, Some(0)) => a,
+            (
+                Or | Xor | WrappingAdd | ShiftLeft | SignedShiftRight | UnsignedShiftRight,
+                Some(0),
+            ) => a,
             (And | Or, _) if a == b => a,
             (Xor, Some(word)) => self.with_constant(a, Xor, word)?,
             (WrappingSub, Some(word)) => self.with_word(WrappingAdd, a, word.wrapping_neg()),
             (WrappingAdd, Some(word)) => {
                 let inner = self.made_by(a, WrappingAdd)?;
-                self.with_word(WrappingAdd, inner[0], word.wrapping_add(self.known(inner[1])?))
+                self.with_word(
+                    WrappingAdd,
+                    inner[0],
+                    word.wrapping_add(self.known(inner[1])?),
+                )
             }
-            (UnsignedDiv, Some(word)) if word.is_power_of_two() => self.with_word(UnsignedShiftRight, a, word.ilog2()),
+            (UnsignedDiv, Some(word)) if word.is_power_of_two() => {
+                self.with_word(UnsignedShiftRight, a, word.ilog2())
+            }
             (UnsignedRem, Some(word)) if word.is_power_of_two() => self.with_word(And, a, word - 1),
 
             (UnsignedLess, Some(bound)) if self.greatest(a)? < bound => TRUE,
@@ -69,17 +80,25 @@ impl Graph {
 
     fn is_never_minus_zero(&self, id: Id) -> bool {
         let has_no_sign = |id| matches!(self.node(id).kind, Kind::Op(Op::Saturate | Op::Exp2));
-        self.made_by(id, Op::Select).map_or(has_no_sign(id), |inputs| has_no_sign(inputs[1]) && has_no_sign(inputs[2]))
+        self.made_by(id, Op::Select)
+            .map_or(has_no_sign(id), |inputs| {
+                has_no_sign(inputs[1]) && has_no_sign(inputs[2])
+            })
     }
 
     /// The other input of a node that applies this operation with this constant.
     fn with_constant(&self, id: Id, op: Op, word: u32) -> Option<Id> {
-        self.made_by(id, op).filter(|inputs| self.known(inputs[1]) == Some(word)).map(|inputs| inputs[0])
+        self.made_by(id, op)
+            .filter(|inputs| self.known(inputs[1]) == Some(word))
+            .map(|inputs| inputs[0])
     }
 
     /// The greatest value of the texel's column or row.
     fn greatest(&self, id: Id) -> Option<u32> {
-        [COLUMN, ROW].iter().position(|&axis| axis == id).map(|axis| self.size[axis] - 1)
+        [COLUMN, ROW]
+            .iter()
+            .position(|&axis| axis == id)
+            .map(|axis| self.size[axis] - 1)
     }
 }
 

@@ -11,10 +11,23 @@ fn hosted(backend: Backend) -> Option<(Runtime, wgpu::Device)> {
     has_gpu().then(|| {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
         let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
-        let required_limits = wgpu::Limits { max_texture_dimension_2d: 2048, ..Default::default() };
-        let request = adapter.request_device(&wgpu::DeviceDescriptor { required_limits, ..Default::default() });
+        let required_limits = wgpu::Limits {
+            max_texture_dimension_2d: 2048,
+            ..Default::default()
+        };
+        let request = adapter.request_device(&wgpu::DeviceDescriptor {
+            required_limits,
+            ..Default::default()
+        });
         let (device, queue) = pollster::block_on(request).unwrap();
-        (Runtime::new(RuntimeOptions::default().backend(backend).device(device.clone(), queue)), device)
+        (
+            Runtime::new(
+                RuntimeOptions::default()
+                    .backend(backend)
+                    .device(device.clone(), queue),
+            ),
+            device,
+        )
     })
 }
 
@@ -24,22 +37,39 @@ fn blur(size: [u32; 2]) -> TexturePlan {
 
 #[test]
 fn a_large_image_goes_there_and_back_in_strips() {
-    let Some((runtime, _)) = hosted(Backend::Gpu) else { return };
+    let Some((runtime, _)) = hosted(Backend::Gpu) else {
+        return;
+    };
     let picture = noise([1001, 1200], 3, 1);
     let mut plan = plan_for(&Algorithm::Pyramid, picture.size(), 3, &[0]);
     (plan.steps, plan.outputs[0].resource) = (Vec::new(), 0);
-    let output = finish(&runtime, &plan, &picture).unwrap().outputs().remove(0);
-    assert_eq!(output.texture().unwrap().format(), wgpu::TextureFormat::Rgba32Float);
+    let output = finish(&runtime, &plan, &picture)
+        .unwrap()
+        .outputs()
+        .remove(0);
+    assert_eq!(
+        output.texture().unwrap().format(),
+        wgpu::TextureFormat::Rgba32Float
+    );
     assert!(runtime.read(&output).unwrap() == picture);
 }
 
 #[test]
 fn a_texture_that_the_host_has_seen_is_never_written_again() {
     if has_gpu() {
-        let runtime = Runtime::new(RuntimeOptions::default().backend(Backend::Gpu).memory_cache(4096));
+        let runtime = Runtime::new(
+            RuntimeOptions::default()
+                .backend(Backend::Gpu)
+                .memory_cache(4096),
+        );
         let mut textures = Vec::new();
         for amount in 0..5 {
-            let job = finish(&runtime, &pass([8, 8], "value = amount;", amount as f32), &noise([8, 8], 1, 1)).unwrap();
+            let job = finish(
+                &runtime,
+                &pass([8, 8], "value = amount;", amount as f32),
+                &noise([8, 8], 1, 1),
+            )
+            .unwrap();
             let texture = job.outputs()[0].texture().unwrap().clone();
             assert!(!textures.contains(&texture));
             textures.push(texture);
@@ -49,21 +79,37 @@ fn a_texture_that_the_host_has_seen_is_never_written_again() {
 
 #[test]
 fn bytes_become_a_texture_or_an_error() {
-    let Some((runtime, _)) = hosted(Backend::Gpu) else { return };
+    let Some((runtime, _)) = hosted(Backend::Gpu) else {
+        return;
+    };
     let format = wgpu::TextureFormat::Rgba8UnormSrgb;
     let texture = runtime.upload_rgba8([3, 2], &[7; 24], format).unwrap();
-    assert_eq!((texture.width(), texture.height(), texture.format()), (3, 2, format));
+    assert_eq!(
+        (texture.width(), texture.height(), texture.format()),
+        (3, 2, format)
+    );
     assert!(runtime.upload_rgba8([3, 2], &[7; 23], format).is_err());
     assert!(runtime.upload_rgba8([0, 2], &[], format).is_err());
-    assert!(runtime.upload_rgba8([3000, 1], &[7; 12_000], format).is_err());
+    assert!(
+        runtime
+            .upload_rgba8([3000, 1], &[7; 12_000], format)
+            .is_err()
+    );
 }
 
 #[test]
 fn a_plan_beyond_the_limits_falls_back_for_that_job_alone() {
-    let (Some((auto, _)), Some((gpu, _))) = (hosted(Backend::Auto), hosted(Backend::Gpu)) else { return };
+    let (Some((auto, _)), Some((gpu, _))) = (hosted(Backend::Auto), hosted(Backend::Gpu)) else {
+        return;
+    };
     let wide = noise([3000, 2], 1, 1);
     let message = "an image of 3000x2 is beyond the GPU's limit of 2048 texels a side";
-    assert_eq!(finish(&gpu, &blur(wide.size()), &wide).unwrap_err().to_string(), message);
+    assert_eq!(
+        finish(&gpu, &blur(wide.size()), &wide)
+            .unwrap_err()
+            .to_string(),
+        message
+    );
     let job = finish(&auto, &blur(wide.size()), &wide).unwrap();
     assert!(job.backend() == Backend::Cpu && job.notes()[0].contains(message));
     let job = finish(&auto, &blur([8, 8]), &noise([8, 8], 1, 1)).unwrap();
@@ -75,31 +121,62 @@ fn a_device_lost_during_a_job_is_replaced_by_the_cpu() {
     let (plan, picture) = (blur([8, 8]), noise([8, 8], 1, 1));
     let cpu = Runtime::new(RuntimeOptions::default());
     for backend in [Backend::Auto, Backend::Gpu] {
-        let Some((runtime, device)) = hosted(backend) else { return };
-        let earlier = finish(&runtime, &plan, &picture).unwrap().outputs().remove(0);
-        let mut job = runtime.start(Arc::new(plan.clone()), vec![picture.clone()], Progress::default()).unwrap();
+        let Some((runtime, device)) = hosted(backend) else {
+            return;
+        };
+        let earlier = finish(&runtime, &plan, &picture)
+            .unwrap()
+            .outputs()
+            .remove(0);
+        let mut job = runtime
+            .start(
+                Arc::new(plan.clone()),
+                vec![picture.clone()],
+                Progress::default(),
+            )
+            .unwrap();
         device.destroy();
         if backend == Backend::Gpu {
-            assert_eq!(runtime.advance(&mut job).unwrap_err().to_string(), "the GPU was lost");
-            assert_eq!(runtime.read(&earlier).unwrap_err().to_string(), "the GPU was lost");
+            assert_eq!(
+                runtime.advance(&mut job).unwrap_err().to_string(),
+                "the GPU was lost"
+            );
+            assert_eq!(
+                runtime.read(&earlier).unwrap_err().to_string(),
+                "the GPU was lost"
+            );
             continue;
         }
         while !runtime.advance(&mut job).unwrap() {}
-        assert_eq!(job.notes(), ["the GPU was lost, so work goes on on the CPU"]);
-        assert_eq!(runtime.read(&job.outputs()[0]).unwrap(), bake(&cpu, &plan, &picture)[0]);
-        assert_eq!((runtime.backend(), runtime.identity()), (Backend::Cpu, cpu.identity()));
+        assert_eq!(
+            job.notes(),
+            ["the GPU was lost, so work goes on on the CPU"]
+        );
+        assert_eq!(
+            runtime.read(&job.outputs()[0]).unwrap(),
+            bake(&cpu, &plan, &picture)[0]
+        );
+        assert_eq!(
+            (runtime.backend(), runtime.identity()),
+            (Backend::Cpu, cpu.identity())
+        );
         assert_eq!(runtime.read(&earlier), Err(RunError::Replan));
     }
 }
 
 #[test]
 fn images_lost_with_the_device_need_a_new_plan() {
-    let Some((runtime, device)) = hosted(Backend::Auto) else { return };
+    let Some((runtime, device)) = hosted(Backend::Auto) else {
+        return;
+    };
     let (plan, picture) = (blur([8, 8]), noise([8, 8], 1, 1));
     bake(&runtime, &plan, &picture);
     assert!(runtime.is_stored(plan.outputs[0].key));
     device.destroy();
-    assert_eq!(finish(&runtime, &recall(&plan), &picture).unwrap_err(), RunError::Replan);
+    assert_eq!(
+        finish(&runtime, &recall(&plan), &picture).unwrap_err(),
+        RunError::Replan
+    );
     assert!(!runtime.is_stored(plan.outputs[0].key));
     assert_eq!(finish(&runtime, &plan, &picture).unwrap().notes().len(), 1);
 }

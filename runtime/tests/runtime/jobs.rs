@@ -3,7 +3,9 @@
 use crate::{assert_close, backends, bake, finish, noise, pass, plan_for, values};
 use std::sync::Arc;
 use texgraph_compiler::{Algorithm, Contents, Key, Shape, TexturePlan};
-use texgraph_runtime::{Backend, DiskCache, Job, Progress, RunError, Runtime, RuntimeOptions, Texels, peak_memory};
+use texgraph_runtime::{
+    Backend, DiskCache, Job, Progress, RunError, Runtime, RuntimeOptions, Texels, peak_memory,
+};
 
 const SIZE: [u32; 2] = [100, 37];
 const IMAGE_BYTES: u64 = 100 * 37 * 4;
@@ -26,8 +28,10 @@ fn chain(steps: usize) -> TexturePlan {
         let (from, to) = (2 - index % 2, 1 + index % 2);
         (step.reads, step.releases, step.writes[0].resource) = (vec![from], vec![from], to);
         step.writes[0].key = Key::of(&[&index.to_le_bytes()]);
-        step.dispatches[0].bindings =
-            vec![texgraph_compiler::Binding::Read(from), texgraph_compiler::Binding::Write(to, 0)];
+        step.dispatches[0].bindings = vec![
+            texgraph_compiler::Binding::Read(from),
+            texgraph_compiler::Binding::Write(to, 0),
+        ];
         (plan.outputs[0].resource, plan.outputs[0].key) = (to, step.writes[0].key);
         plan.steps.push(step);
     }
@@ -46,20 +50,33 @@ pub(crate) fn recall(plan: &TexturePlan) -> TexturePlan {
 fn a_job_runs_a_step_at_a_time_and_builds_each_shader_once() {
     for runtime in backends().into_iter().map(Runtime::new) {
         let (picture, progress) = (noise(SIZE, 1, 1), Progress::default());
-        let mut job = runtime.start(Arc::new(chain(4)), vec![picture.clone()], progress.clone()).unwrap();
+        let mut job = runtime
+            .start(Arc::new(chain(4)), vec![picture.clone()], progress.clone())
+            .unwrap();
         for step in 1..=4 {
             assert!(job.outputs().is_empty());
             assert_eq!(runtime.advance(&mut job), Ok(step == 4));
             assert_eq!(progress.fraction(), step as f32 / 4.0);
         }
         assert_eq!(runtime.advance(&mut job), Ok(true));
-        assert_eq!((job.stats().passes_run, job.stats().shaders_compiled), (4, 1));
         assert_eq!(
-            finish(&runtime, &pass(SIZE, "value += amount;", 9.0), &picture).unwrap().stats().shaders_compiled,
+            (job.stats().passes_run, job.stats().shaders_compiled),
+            (4, 1)
+        );
+        assert_eq!(
+            finish(&runtime, &pass(SIZE, "value += amount;", 9.0), &picture)
+                .unwrap()
+                .stats()
+                .shaders_compiled,
             0
         );
         let expected: Vec<_> = values(&picture).iter().map(|value| value + 4.0).collect();
-        assert_close(&values(&runtime.read(&job.outputs()[0]).unwrap()), &expected, 1e-6, "four steps");
+        assert_close(
+            &values(&runtime.read(&job.outputs()[0]).unwrap()),
+            &expected,
+            1e-6,
+            "four steps",
+        );
     }
 }
 
@@ -67,11 +84,22 @@ fn a_job_runs_a_step_at_a_time_and_builds_each_shader_once() {
 fn a_cancelled_job_stops_and_the_runtime_goes_on() {
     for runtime in backends().into_iter().map(Runtime::new) {
         let (picture, progress) = (noise(SIZE, 1, 1), Progress::default());
-        let mut job = runtime.start(Arc::new(chain(3)), vec![picture.clone()], progress.clone()).unwrap();
+        let mut job = runtime
+            .start(Arc::new(chain(3)), vec![picture.clone()], progress.clone())
+            .unwrap();
         assert_eq!(runtime.advance(&mut job), Ok(false));
         progress.cancel();
-        assert_eq!([runtime.advance(&mut job), runtime.advance(&mut job)], [const { Err(RunError::Cancelled) }; 2]);
-        assert_eq!(finish(&runtime, &chain(3), &picture).unwrap().stats().passes_run, 3);
+        assert_eq!(
+            [runtime.advance(&mut job), runtime.advance(&mut job)],
+            [const { Err(RunError::Cancelled) }; 2]
+        );
+        assert_eq!(
+            finish(&runtime, &chain(3), &picture)
+                .unwrap()
+                .stats()
+                .passes_run,
+            3
+        );
     }
 }
 
@@ -82,7 +110,10 @@ fn a_constant_can_be_an_output() {
         plan.steps.clear();
         plan.resources[1].shape = Shape::image([1, 1], 3);
         plan.resources[1].contents = Contents::Constant([0.1, 0.2, 0.3, 0.4]);
-        assert_eq!(values(&bake(&runtime, &plan, &noise(SIZE, 1, 1))[0]), [0.1, 0.2, 0.3]);
+        assert_eq!(
+            values(&bake(&runtime, &plan, &noise(SIZE, 1, 1))[0]),
+            [0.1, 0.2, 0.3]
+        );
     }
 }
 
@@ -90,14 +121,27 @@ fn a_constant_can_be_an_output() {
 fn what_cannot_fit_is_refused_with_its_size() {
     // The picture, and one image however long the chain is, since each step writes over what it reads.
     assert_eq!(peak_memory(&chain(9)), 2 * IMAGE_BYTES);
-    let run =
-        |limit| finish(&Runtime::new(RuntimeOptions::default().memory_limit(limit)), &chain(9), &noise(SIZE, 1, 1));
+    let run = |limit| {
+        finish(
+            &Runtime::new(RuntimeOptions::default().memory_limit(limit)),
+            &chain(9),
+            &noise(SIZE, 1, 1),
+        )
+    };
     assert!(run(2 * IMAGE_BYTES).is_ok());
-    assert_eq!(run(1024).unwrap_err().to_string(), "this needs 28.9 KiB of memory, but only 1.0 KiB is available");
+    assert_eq!(
+        run(1024).unwrap_err().to_string(),
+        "this needs 28.9 KiB of memory, but only 1.0 KiB is available"
+    );
     let huge = plan_for(&Algorithm::Pyramid, [1 << 22; 2], 4, &[0]);
-    let refusal =
-        Runtime::new(RuntimeOptions::default()).start(huge.into(), vec![noise(SIZE, 1, 1)], Progress::default());
-    assert!(matches!(refusal, Err(RunError::OutOfMemory { needed, available: Some(_), .. }) if needed > 1 << 48));
+    let refusal = Runtime::new(RuntimeOptions::default()).start(
+        huge.into(),
+        vec![noise(SIZE, 1, 1)],
+        Progress::default(),
+    );
+    assert!(
+        matches!(refusal, Err(RunError::OutOfMemory { needed, available: Some(_), .. }) if needed > 1 << 48)
+    );
 }
 
 #[test]
@@ -130,7 +174,12 @@ fn the_cpu_blames_an_endless_loop_on_its_node() {
     let lines = r#"[{"node": 3, "function": {"start": 1, "end": 2}, "call": 2},
                     {"node": 5, "function": {"start": 0, "end": 0}, "call": 8}]"#;
     plan.steps[0].nodes = serde_json::from_str(lines).unwrap();
-    let error = finish(&Runtime::new(RuntimeOptions::default()), &plan, &noise([4, 4], 1, 1)).unwrap_err();
+    let error = finish(
+        &Runtime::new(RuntimeOptions::default()),
+        &plan,
+        &noise([4, 4], 1, 1),
+    )
+    .unwrap_err();
     assert_eq!(error, RunError::EndlessLoop { node: 5 });
 }
 
@@ -140,11 +189,18 @@ fn the_memory_cache_keeps_outputs_and_frontiers_and_nothing_else() {
         let (mut plan, picture) = (chain(4), noise(SIZE, 1, 1));
         plan.steps[0].writes[0].frontier = true;
         let output = bake(&runtime, &plan, &picture);
-        let stored: Vec<_> = plan.steps.iter().map(|step| runtime.is_stored(step.writes[0].key)).collect();
+        let stored: Vec<_> = plan
+            .steps
+            .iter()
+            .map(|step| runtime.is_stored(step.writes[0].key))
+            .collect();
         assert_eq!(stored, [true, false, false, true]);
         assert_eq!(bake(&runtime, &recall(&plan), &picture), output);
         // The frontier's resource was written again by a later step, which must not have reached the stored image.
-        assert_eq!(bake(&runtime, &recall(&chain(1)), &picture), bake(&runtime, &chain(1), &picture));
+        assert_eq!(
+            bake(&runtime, &recall(&chain(1)), &picture),
+            bake(&runtime, &chain(1), &picture)
+        );
     }
 }
 
@@ -160,11 +216,16 @@ fn the_least_recently_used_image_goes_first_unless_a_plan_counts_on_it() {
         bake(&runtime, &plans[2], &picture);
         assert_eq!([0, 1, 2].map(is_stored), [true, false, true]);
 
-        let mut other = runtime.start(blur(4.0).into(), vec![picture.clone()], Progress::default()).unwrap();
+        let mut other = runtime
+            .start(blur(4.0).into(), vec![picture.clone()], Progress::default())
+            .unwrap();
         assert!(is_stored(0) && is_stored(2));
         assert_eq!(runtime.advance(&mut other), Ok(true));
         assert_eq!(bake(&runtime, &recall(&plans[0]), &picture), first);
-        assert_eq!(finish(&runtime, &recall(&plans[0]), &picture).unwrap_err(), RunError::Replan);
+        assert_eq!(
+            finish(&runtime, &recall(&plans[0]), &picture).unwrap_err(),
+            RunError::Replan
+        );
 
         let forgetful = Runtime::new(options.memory_cache(0));
         bake(&forgetful, &plans[0], &picture);
@@ -177,10 +238,18 @@ fn only_costly_frontiers_reach_the_disk_and_only_for_the_same_back_end() {
     let folder = tempfile::tempdir().unwrap();
     let picture = noise(SIZE, 3, 1);
     for options in backends() {
-        let fresh = || Runtime::new(options.clone().disk_cache(DiskCache::new(folder.path(), 1 << 30)));
+        let fresh = || {
+            Runtime::new(
+                options
+                    .clone()
+                    .disk_cache(DiskCache::new(folder.path(), 1 << 30)),
+            )
+        };
         for algorithm in [Algorithm::Blur { sigma: 2.0 }, Algorithm::Pyramid] {
             let mut plan = plan_for(&algorithm, SIZE, 3, &[0]);
-            for (frontier, cost, is_written) in [(false, 5000, false), (true, 10, false), (true, 5000, true)] {
+            for (frontier, cost, is_written) in
+                [(false, 5000, false), (true, 10, false), (true, 5000, true)]
+            {
                 let write = &mut plan.steps[0].writes[0];
                 (write.frontier, write.cost) = (frontier, cost);
                 let output = bake(&fresh(), &plan, &picture);
@@ -195,9 +264,14 @@ fn only_costly_frontiers_reach_the_disk_and_only_for_the_same_back_end() {
 #[test]
 fn a_damaged_image_on_disk_is_a_miss() {
     let folder = tempfile::tempdir().unwrap();
-    let fresh = || Runtime::new(RuntimeOptions::default().disk_cache(DiskCache::new(folder.path(), 1 << 30)));
+    let fresh = || {
+        Runtime::new(RuntimeOptions::default().disk_cache(DiskCache::new(folder.path(), 1 << 30)))
+    };
     let mut plan = blur(1.0);
-    (plan.steps[0].writes[0].frontier, plan.steps[0].writes[0].cost) = (true, 5000);
+    (
+        plan.steps[0].writes[0].frontier,
+        plan.steps[0].writes[0].cost,
+    ) = (true, 5000);
     bake(&fresh(), &plan, &noise(SIZE, 1, 1));
     let path = crate::disk::entries(folder.path()).remove(0);
     let intact = std::fs::read(&path).unwrap();
@@ -214,15 +288,24 @@ fn a_damaged_image_on_disk_is_a_miss() {
 #[test]
 fn seen_keys_outlive_the_runtime_within_a_bound() {
     let folder = tempfile::tempdir().unwrap();
-    let fresh = || Runtime::new(RuntimeOptions::default().disk_cache(DiskCache::new(folder.path(), 1 << 30)));
-    let keys: Vec<_> = (0..80_000_u128).map(|number| Key::from_bytes(number.to_le_bytes())).collect();
+    let fresh = || {
+        Runtime::new(RuntimeOptions::default().disk_cache(DiskCache::new(folder.path(), 1 << 30)))
+    };
+    let keys: Vec<_> = (0..80_000_u128)
+        .map(|number| Key::from_bytes(number.to_le_bytes()))
+        .collect();
     fresh().mark_seen(&keys[..2]);
     fresh().mark_seen(&keys[2..3]);
-    assert_eq!([0, 2, 3].map(|index| fresh().was_seen(keys[index])), [true, true, false]);
+    assert_eq!(
+        [0, 2, 3].map(|index| fresh().was_seen(keys[index])),
+        [true, true, false]
+    );
     let runtime = fresh();
     keys.chunks(5000).for_each(|keys| runtime.mark_seen(keys));
     for runtime in [runtime, fresh()] {
-        assert!(!runtime.was_seen(keys[0]) && keys[70_000..].iter().all(|&key| runtime.was_seen(key)));
+        assert!(
+            !runtime.was_seen(keys[0]) && keys[70_000..].iter().all(|&key| runtime.was_seen(key))
+        );
     }
     let journal = folder.path().join("seen.texgraph-journal");
     assert!(journal.metadata().unwrap().len() <= 512 << 10);

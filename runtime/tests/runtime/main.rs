@@ -14,10 +14,16 @@ use texgraph_runtime::{Backend, Job, Progress, RunError, Runtime, RuntimeOptions
 
 /// Whether there is an adapter. Without one the GPU's tests are skipped, unless `TEXGRAPH_REQUIRE_GPU` is set.
 fn has_gpu() -> bool {
-    static FOUND: LazyLock<bool> =
-        LazyLock::new(|| Runtime::new(RuntimeOptions::default().backend(Backend::Gpu)).adapter_name().is_some());
+    static FOUND: LazyLock<bool> = LazyLock::new(|| {
+        Runtime::new(RuntimeOptions::default().backend(Backend::Gpu))
+            .adapter_name()
+            .is_some()
+    });
     if !*FOUND {
-        assert!(!cfg!(feature = "gpu") || std::env::var_os("TEXGRAPH_REQUIRE_GPU").is_none(), "no GPU adapter");
+        assert!(
+            !cfg!(feature = "gpu") || std::env::var_os("TEXGRAPH_REQUIRE_GPU").is_none(),
+            "no GPU adapter"
+        );
         eprintln!("skipped on the GPU: there is no adapter");
     }
     *FOUND
@@ -25,8 +31,12 @@ fn has_gpu() -> bool {
 
 /// The options for the CPU and then, if there is one, the GPU.
 fn backends() -> Vec<RuntimeOptions> {
-    let backends = [Backend::Cpu].into_iter().chain(has_gpu().then_some(Backend::Gpu));
-    backends.map(|backend| RuntimeOptions::default().backend(backend)).collect()
+    let backends = [Backend::Cpu]
+        .into_iter()
+        .chain(has_gpu().then_some(Backend::Gpu));
+    backends
+        .map(|backend| RuntimeOptions::default().backend(backend))
+        .collect()
 }
 
 /// A plan of one step, which does this to a picture. Lengths are rounded as a graph's are, so see the step for them.
@@ -44,17 +54,30 @@ fn plan_for(algorithm: &Algorithm, size: [u32; 2], channels: u32, ports: &[usize
 }
 
 fn finish(runtime: &Runtime, plan: &TexturePlan, picture: &Arc<Image>) -> Result<Job, RunError> {
-    let mut job = runtime.start(Arc::new(plan.clone()), vec![picture.clone()], Progress::default())?;
+    let mut job = runtime.start(
+        Arc::new(plan.clone()),
+        vec![picture.clone()],
+        Progress::default(),
+    )?;
     while !runtime.advance(&mut job)? {}
     Ok(job)
 }
 
 fn bake(runtime: &Runtime, plan: &TexturePlan, picture: &Arc<Image>) -> Vec<Arc<Image>> {
-    finish(runtime, plan, picture).unwrap().outputs().iter().map(|texels| runtime.read(texels).unwrap()).collect()
+    finish(runtime, plan, picture)
+        .unwrap()
+        .outputs()
+        .iter()
+        .map(|texels| runtime.read(texels).unwrap())
+        .collect()
 }
 
 fn image(size: [u32; 2], channels: usize, mut value: impl FnMut(u32, u32) -> f32) -> Arc<Image> {
-    let planes = (0..channels).map(|_| (0..size[0] * size[1]).map(|at| value(at % size[0], at / size[0])).collect());
+    let planes = (0..channels).map(|_| {
+        (0..size[0] * size[1])
+            .map(|at| value(at % size[0], at / size[0]))
+            .collect()
+    });
     Arc::new(Image::from_planes(size, planes.collect()).unwrap())
 }
 
@@ -71,7 +94,10 @@ fn values(image: &Image) -> Vec<f32> {
 fn assert_close(found: &[f32], expected: &[f32], tolerance: f32, case: &str) {
     assert_eq!(found.len(), expected.len(), "{case}");
     for (at, (found, expected)) in found.iter().zip(expected).enumerate() {
-        assert!((found - expected).abs() <= tolerance, "{case}: value {at} is {found}, not {expected}");
+        assert!(
+            (found - expected).abs() <= tolerance,
+            "{case}: value {at} is {found}, not {expected}"
+        );
     }
 }
 

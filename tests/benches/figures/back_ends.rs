@@ -18,7 +18,10 @@ pub(crate) fn tables() -> Vec<Table> {
     let mut table = Table::of_ratios();
     let plain = Options::default;
     let cpu = |threads, name, options| renderer(Config::default().threads(threads), name, options);
-    let passes = compile(&mut session(Backend::Cpu), "pointwise", plain()).plan().steps.len();
+    let passes = compile(&mut session(Backend::Cpu), "pointwise", plain())
+        .plan()
+        .steps
+        .len();
     table.fact("pointwise: passes", &passes.to_string(), "1", passes == 1);
     if session(Backend::Gpu).adapter_name().is_some() {
         let gpu = |name, options| renderer(Config::default().backend(Backend::Gpu), name, options);
@@ -31,22 +34,61 @@ pub(crate) fn tables() -> Vec<Table> {
                 by_hand(),
             ],
         );
-        table.ratio("pointwise on the adapter: `--no-fuse` over fused", [unfused, fused], Goal::AtLeast(3.0));
-        table.ratio("pointwise: the adapter over the CPU", [fused, tape], Goal::AtLeast(1.5));
-        let blurs = race(ADAPTER_ROUNDS, [gpu("blur", plain()), cpu(0, "blur", plain())]);
+        table.ratio(
+            "pointwise on the adapter: `--no-fuse` over fused",
+            [unfused, fused],
+            Goal::AtLeast(3.0),
+        );
+        table.ratio(
+            "pointwise: the adapter over the CPU",
+            [fused, tape],
+            Goal::AtLeast(1.5),
+        );
+        let blurs = race(
+            ADAPTER_ROUNDS,
+            [gpu("blur", plain()), cpu(0, "blur", plain())],
+        );
         table.ratio("blur: the adapter over the CPU", blurs, Goal::AtLeast(3.0));
-        table.ratio("pointwise: the adapter over hand-fused Rust", [fused, by_hand], Goal::AtLeast(2.5));
+        table.ratio(
+            "pointwise: the adapter over hand-fused Rust",
+            [fused, by_hand],
+            Goal::AtLeast(2.5),
+        );
     } else {
-        table.skip("Fusion on the adapter, and the adapter over the CPU", "there is no adapter");
+        table.skip(
+            "Fusion on the adapter, and the adapter over the CPU",
+            "there is no adapter",
+        );
     }
     let times = race(CPU_ROUNDS, [cpu(0, "pointwise", plain()), by_hand()]);
-    table.ratio("pointwise: the CPU over hand-fused Rust", times, Goal::AtMost(1.5));
+    table.ratio(
+        "pointwise: the CPU over hand-fused Rust",
+        times,
+        Goal::AtMost(1.5),
+    );
     for name in ["pointwise", "blur"] {
-        let times = race(CPU_ROUNDS, [1, 2].map(|threads| cpu(threads, name, plain())));
-        table.ratio(&format!("{name}: one thread over two"), times, Goal::AtLeast(1.7));
+        let times = race(
+            CPU_ROUNDS,
+            [1, 2].map(|threads| cpu(threads, name, plain())),
+        );
+        table.ratio(
+            &format!("{name}: one thread over two"),
+            times,
+            Goal::AtLeast(1.7),
+        );
     }
-    let times = race(CPU_ROUNDS, [cpu(0, "blur", plain().set("Radius", 0.128)), cpu(0, "blur", plain())]);
-    table.ratio("blur on the CPU: `Radius=0.128` over the default", times, Goal::AtMost(1.5));
+    let times = race(
+        CPU_ROUNDS,
+        [
+            cpu(0, "blur", plain().set("Radius", 0.128)),
+            cpu(0, "blur", plain()),
+        ],
+    );
+    table.ratio(
+        "blur on the CPU: `Radius=0.128` over the default",
+        times,
+        Goal::AtMost(1.5),
+    );
     vec![table]
 }
 
@@ -61,7 +103,9 @@ fn race<const N: usize>(rounds: usize, mut runners: [Runner; N]) -> [Duration; N
 }
 
 fn compile(session: &mut Session, name: &str, options: Options) -> Compiled {
-    let graph = session.open(repository(&format!("tests/bench/{name}.ron"))).unwrap();
+    let graph = session
+        .open(repository(&format!("tests/bench/{name}.ron")))
+        .unwrap();
     session.compile(graph, &options.size([SIDE as u32; 2]))
 }
 
@@ -86,6 +130,9 @@ fn by_hand() -> Runner {
     hand_fused::pointwise(SIDE, seed, &mut planes);
     let expected = images(&session, &compiled).remove(0);
     let mut pairs = expected.planes().flatten().zip(planes.iter().flatten());
-    assert!(pairs.all(|(a, b)| (a - b).abs() < 1e-4), "the hand-fused picture differs from the tape's");
+    assert!(
+        pairs.all(|(a, b)| (a - b).abs() < 1e-4),
+        "the hand-fused picture differs from the tape's"
+    );
     Box::new(move |_| timed(|| hand_fused::pointwise(SIDE, seed, &mut planes)).0)
 }

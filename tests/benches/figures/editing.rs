@@ -22,21 +22,62 @@ fn between_processes(table: &mut Table) {
             let (time, report) = folder.run(line, &file);
             (time, report["graphs"][0]["passes_run"].as_u64().unwrap())
         };
-        let modified = || folder.path("out/edit_mask.png").metadata().unwrap().modified().unwrap();
-        let (uncached, first, written) = (bake("bake --no-cache --out other"), bake("bake"), modified());
+        let modified = || {
+            folder
+                .path("out/edit_mask.png")
+                .metadata()
+                .unwrap()
+                .modified()
+                .unwrap()
+        };
+        let (uncached, first, written) = (
+            bake("bake --no-cache --out other"),
+            bake("bake"),
+            modified(),
+        );
         let again = bake("bake");
-        (rebake_passes, is_touched) = (rebake_passes.max(again.1), is_touched || modified() != written);
-        let [_, second, later] = [0.3, 0.4, 0.5].map(|contrast| bake(&format!("bake --set Contrast={contrast}")));
+        (rebake_passes, is_touched) = (
+            rebake_passes.max(again.1),
+            is_touched || modified() != written,
+        );
+        let [_, second, later] =
+            [0.3, 0.4, 0.5].map(|contrast| bake(&format!("bake --set Contrast={contrast}")));
         edit_passes = edit_passes.max(second.1).max(later.1);
         [uncached, first, again, second, later].map(|(time, _)| time)
     });
-    table.ratio("edit: the first bake over `--no-cache`", [first, uncached], Goal::AtMost(1.15));
-    table.ratio("edit: the first bake over an unchanged one", [first, again], Goal::AtLeast(20.0));
+    table.ratio(
+        "edit: the first bake over `--no-cache`",
+        [first, uncached],
+        Goal::AtMost(1.15),
+    );
+    table.ratio(
+        "edit: the first bake over an unchanged one",
+        [first, again],
+        Goal::AtLeast(20.0),
+    );
     let work = format!("{rebake_passes} and {}", u8::from(is_touched));
-    table.fact("edit, unchanged: passes run and files touched", &work, "0 and 0", rebake_passes == 0 && !is_touched);
-    table.ratio("edit: the first bake over the second `Contrast` change", [first, second_change], Goal::AtLeast(5.0));
-    table.ratio("edit: the first bake over the third", [first, later_change], Goal::AtLeast(5.0));
-    table.fact("edit: passes run for each of those", &edit_passes.to_string(), "1", edit_passes == 1);
+    table.fact(
+        "edit, unchanged: passes run and files touched",
+        &work,
+        "0 and 0",
+        rebake_passes == 0 && !is_touched,
+    );
+    table.ratio(
+        "edit: the first bake over the second `Contrast` change",
+        [first, second_change],
+        Goal::AtLeast(5.0),
+    );
+    table.ratio(
+        "edit: the first bake over the third",
+        [first, later_change],
+        Goal::AtLeast(5.0),
+    );
+    table.fact(
+        "edit: passes run for each of those",
+        &edit_passes.to_string(),
+        "1",
+        edit_passes == 1,
+    );
 }
 
 /// Drags a value of the node that gives the largest example's base colour.
@@ -45,20 +86,45 @@ fn in_one_session(table: &mut Table) {
     const NODE: &str = "colour";
     let (mut editing, mut forgetful) = (Session::default(), session(Backend::Cpu));
     let options = Options::default().longer_side(1024);
-    let mut nodes = |file: &_| forgetful.compile(editing.open(file).unwrap(), &options).flat_node_count();
-    let largest = examples::files().into_iter().max_by_key(&mut nodes).unwrap();
-    assert!(largest.ends_with(format!("{EXAMPLE}.ron")), "the largest example is now {}", largest.display());
+    let mut nodes = |file: &_| {
+        forgetful
+            .compile(editing.open(file).unwrap(), &options)
+            .flat_node_count()
+    };
+    let largest = examples::files()
+        .into_iter()
+        .max_by_key(&mut nodes)
+        .unwrap();
+    assert!(
+        largest.ends_with(format!("{EXAMPLE}.ron")),
+        "the largest example is now {}",
+        largest.display()
+    );
 
     let mut document = Document::new(&editing, editing.open(largest).unwrap()).unwrap();
     let mut render = |session: &mut Session, step: usize| {
         let work = || {
-            document.edit(session, |edit| edit.set_value(NODE, "top", format!("#7d8a{step:02x}").as_str())).unwrap();
+            document
+                .edit(session, |edit| {
+                    edit.set_value(NODE, "top", format!("#7d8a{step:02x}").as_str())
+                })
+                .unwrap();
             let compiled = session.compile(document.graph().clone(), &options);
-            session.render(&compiled, &[Target::node([NODE])]).unwrap().rgba8(0).unwrap()
+            session
+                .render(&compiled, &[Target::node([NODE])])
+                .unwrap()
+                .rgba8(0)
+                .unwrap()
         };
         timed(work).0
     };
-    let times = best_of(10, |step| [render(&mut forgetful, 2 * step), render(&mut editing, 2 * step + 1)]);
-    let figure = format!("{EXAMPLE} at 1024², in a session: a full render over an edit to the last node");
+    let times = best_of(10, |step| {
+        [
+            render(&mut forgetful, 2 * step),
+            render(&mut editing, 2 * step + 1),
+        ]
+    });
+    let figure =
+        format!("{EXAMPLE} at 1024², in a session: a full render over an edit to the last node");
     table.ratio(&figure, times, Goal::AtLeast(5.0));
 }

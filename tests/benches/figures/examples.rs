@@ -6,7 +6,11 @@ use std::path::PathBuf;
 use texgraph_tests::repository;
 
 pub(crate) fn files() -> Vec<PathBuf> {
-    let mut files: Vec<_> = repository("examples").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut files: Vec<_> = repository("examples")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     files.retain(|file| file.extension().is_some_and(|extension| extension == "ron"));
     files.sort();
     files
@@ -28,7 +32,10 @@ pub(crate) fn tables() -> Vec<Table> {
     for file in files() {
         let (_, info) = Folder::new().run("info --size 2048", &file);
         let [bake] = best_of(3, |_| [Folder::new().run(BAKE, &file).0]);
-        let (peak, told) = (Folder::new().peak_memory(BAKE, &file), info["peak_memory"].as_u64().unwrap());
+        let (peak, told) = (
+            Folder::new().peak_memory(BAKE, &file),
+            info["peak_memory"].as_u64().unwrap(),
+        );
         table.row(&[
             &file.file_stem().unwrap().display(),
             &info["flat_nodes"],
@@ -52,7 +59,10 @@ fn growth() -> Table {
         let (large, report) = Folder::new().attempt("bake --no-cache --size 8192", &file);
         assert!(matches!(errors(&report)[..], [] | ["limit"]), "{report}");
         fits &= errors(&report).is_empty();
-        [large, Folder::new().run("bake --no-cache --size 2048", &file).0]
+        [
+            large,
+            Folder::new().run("bake --no-cache --size 2048", &file).0,
+        ]
     });
     if fits {
         table.ratio(FIGURE, times, Goal::AtMost(20.0))

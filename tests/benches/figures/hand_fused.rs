@@ -23,11 +23,16 @@ const STOPS: [[f32; 3]; 3] = [
 /// Fills the red, green, blue and alpha planes of a square whose side is a multiple of 128.
 pub(crate) fn pointwise(side: usize, seed: u32, planes: &mut [Vec<f32>; 4]) {
     let level = Level::new();
-    let [red, green, blue, alpha] = planes.each_mut().map(|plane| plane.par_chunks_mut(side * BAND_ROWS));
-    (red, green, blue, alpha).into_par_iter().enumerate().for_each(|(index, (red, green, blue, alpha))| {
-        dispatch!(level, simd => band(simd, side, index * BAND_ROWS, seed, [red, green, blue]));
-        alpha.fill(1.0);
-    });
+    let [red, green, blue, alpha] = planes
+        .each_mut()
+        .map(|plane| plane.par_chunks_mut(side * BAND_ROWS));
+    (red, green, blue, alpha)
+        .into_par_iter()
+        .enumerate()
+        .for_each(|(index, (red, green, blue, alpha))| {
+            dispatch!(level, simd => band(simd, side, index * BAND_ROWS, seed, [red, green, blue]));
+            alpha.fill(1.0);
+        });
 }
 
 #[inline(always)]
@@ -36,17 +41,21 @@ fn band<S: Simd>(simd: S, side: usize, top: usize, seed: u32, mut planes: [&mut 
     for octave in 1..OCTAVES {
         layers[octave] = hash(u32x16::splat(simd, layers[octave - 1].wrapping_add(1)))[0];
     }
-    let rows: Vec<Row> = (top..top + BAND_ROWS).map(|row| Row::new((row as f32 + 0.5) / side as f32, layers)).collect();
+    let rows: Vec<Row> = (top..top + BAND_ROWS)
+        .map(|row| Row::new((row as f32 + 0.5) / side as f32, layers))
+        .collect();
     for left in (0..side).step_by(STRIP * LANES) {
         let mut blocks = Vec::with_capacity(STRIP);
         for block in 0..STRIP {
-            let centres: [f32; LANES] = std::array::from_fn(|lane| (left + block * LANES + lane) as f32 + 0.5);
+            let centres: [f32; LANES] =
+                std::array::from_fn(|lane| (left + block * LANES + lane) as f32 + 0.5);
             blocks.push(Block::new(f32x16::from_slice(simd, &centres) / side as f32));
         }
         for (index, row) in rows.iter().enumerate() {
             let above = rows.get(index.wrapping_sub(1));
             for (octave, layer) in layers.into_iter().enumerate() {
-                if above.is_none_or(|above| above.octaves[octave].cell != row.octaves[octave].cell) {
+                if above.is_none_or(|above| above.octaves[octave].cell != row.octaves[octave].cell)
+                {
                     for block in &mut blocks {
                         block.enter_octave(octave, row.octaves[octave].cell, layer);
                     }
@@ -75,7 +84,11 @@ fn band<S: Simd>(simd: S, side: usize, top: usize, seed: u32, mut planes: [&mut 
                 for (block, value) in graded.iter_mut().enumerate() {
                     let [clouds, distance, random] = inputs[block];
                     let level = exp2(logarithms[block] * (1.0 / 1.2));
-                    *value = overlay(level, [distance, random, clouds, first[block]][stage], amount);
+                    *value = overlay(
+                        level,
+                        [distance, random, clouds, first[block]][stage],
+                        amount,
+                    );
                 }
                 if stage == 0 {
                     first = graded;
@@ -84,7 +97,11 @@ fn band<S: Simd>(simd: S, side: usize, top: usize, seed: u32, mut planes: [&mut 
             for (block, (&value, &[clouds, ..])) in graded.iter().zip(&inputs).enumerate() {
                 let ridge = -(value * 2.0 - 1.0).abs() + 1.0;
                 let mixed = value + (ridge - value * ridge) * 0.3;
-                let (low, high, shade) = (saturate(mixed * 2.0), saturate(mixed * 2.0 - 1.0), clouds * 0.4 + 0.6);
+                let (low, high, shade) = (
+                    saturate(mixed * 2.0),
+                    saturate(mixed * 2.0 - 1.0),
+                    clouds * 0.4 + 0.6,
+                );
                 for (channel, plane) in planes.iter_mut().enumerate() {
                     let [a, b, c] = STOPS.map(|stop| stop[channel]);
                     let colour = (low * (b - a) + a + high * (c - b)) * shade;
@@ -112,10 +129,18 @@ impl Row {
     fn new(v: f32, layers: [u32; OCTAVES]) -> Self {
         let height = |y: f32| {
             let (cell, t) = (y.floor(), y - y.floor());
-            Height { cell, within: t, faded: t * t * t * (t * (t * 6.0 - 15.0) + 10.0) }
+            Height {
+                cell,
+                within: t,
+                faded: t * t * t * (t * (t * 6.0 - 15.0) + 10.0),
+            }
         };
-        let octave = |octave: usize| height(v * period(octave) + (layers[octave] & 0xffff) as f32 / 65536.0);
-        Self { octaves: std::array::from_fn(octave), voronoi: height(v * CELLS) }
+        let octave =
+            |octave: usize| height(v * period(octave) + (layers[octave] & 0xffff) as f32 / 65536.0);
+        Self {
+            octaves: std::array::from_fn(octave),
+            voronoi: height(v * CELLS),
+        }
     }
 }
 
@@ -132,7 +157,12 @@ struct Block<S: Simd> {
 impl<S: Simd> Block<S> {
     #[inline(always)]
     fn new(u: f32x16<S>) -> Self {
-        Self { u, faded: [u; OCTAVES], corners: [[[u; 2]; 4]; OCTAVES], points: [[u; 3]; 9] }
+        Self {
+            u,
+            faded: [u; OCTAVES],
+            corners: [[[u; 2]; 4]; OCTAVES],
+            points: [[u; 3]; 9],
+        }
     }
 
     #[inline(always)]
@@ -142,7 +172,12 @@ impl<S: Simd> Block<S> {
         self.faded[octave] = t * t * t * (t * (t * 6.0 - 15.0) + 10.0);
         for (corner, values) in self.corners[octave].iter_mut().enumerate() {
             let (right, down) = ((corner % 2) as f32, (corner / 2) as f32);
-            let [x, y] = unit2(hash_cell(x.floor() + right, row + down, period(octave), layer));
+            let [x, y] = unit2(hash_cell(
+                x.floor() + right,
+                row + down,
+                period(octave),
+                layer,
+            ));
             *values = [(x - 0.5) * (t - right), y - 0.5];
         }
     }
@@ -155,7 +190,11 @@ impl<S: Simd> Block<S> {
             let id = hash_cell(x.floor() + right, row + down, CELLS, seed);
             let place = unit2(id);
             let across = (x.floor() - x) + (place[0] + right);
-            *values = [across * across, place[1] + down, to_float(hash(id) >> 8) * (1.0 / 16_777_216.0)];
+            *values = [
+                across * across,
+                place[1] + down,
+                to_float(hash(id) >> 8) * (1.0 / 16_777_216.0),
+            ];
         }
     }
 
@@ -165,9 +204,15 @@ impl<S: Simd> Block<S> {
         for (octave, height) in row.octaves.iter().enumerate() {
             let ([a, b, c, d], across) = (self.corners[octave], self.faded[octave]);
             let (above, below) = (height.within, height.within - 1.0);
-            let (a, b, c, d) = (a[0] + a[1] * above, b[0] + b[1] * above, c[0] + c[1] * below, d[0] + d[1] * below);
+            let (a, b, c, d) = (
+                a[0] + a[1] * above,
+                b[0] + b[1] * above,
+                c[0] + c[1] * below,
+                d[0] + d[1] * below,
+            );
             let (top, bottom) = (a + (b - a) * across, c + (d - c) * across);
-            sum += saturate((top + (bottom - top) * height.faded) * 1.5 + 0.5) * (1.0 / (1 << octave) as f32);
+            sum += saturate((top + (bottom - top) * height.faded) * 1.5 + 0.5)
+                * (1.0 / (1 << octave) as f32);
         }
         sum * (32.0 / 63.0)
     }
@@ -192,7 +237,10 @@ fn period(octave: usize) -> f32 {
 #[inline(always)]
 fn overlay<S: Simd>(under: f32x16<S>, top: f32x16<S>, amount: f32) -> f32x16<S> {
     let over = (-top + 1.0) * 0.8;
-    let mixed = under.simd_le(0.5).select(under * 2.0 * over, (under - 1.0) * (over - 1.0) * -2.0 + 1.0);
+    let mixed = under.simd_le(0.5).select(
+        under * 2.0 * over,
+        (under - 1.0) * (over - 1.0) * -2.0 + 1.0,
+    );
     under + (mixed - under) * amount
 }
 
@@ -215,7 +263,9 @@ fn log2<S: Simd>(x: f32x16<S>) -> f32x16<S> {
     let mantissa: f32x16<S> = (bits - (exponent << 23)).bitcast();
     let ratio = (mantissa - 1.0) / (mantissa + 1.0);
     let square = ratio * ratio;
-    let series = ((square * (2.0 / 7.0 * LOG2_E) + 0.4 * LOG2_E) * square + 2.0 / 3.0 * LOG2_E) * square + 2.0 * LOG2_E;
+    let series = ((square * (2.0 / 7.0 * LOG2_E) + 0.4 * LOG2_E) * square + 2.0 / 3.0 * LOG2_E)
+        * square
+        + 2.0 * LOG2_E;
     exponent.to_float::<f32x16<S>>() + ratio * series
 }
 
@@ -240,11 +290,16 @@ fn hash<S: Simd>(value: u32x16<S>) -> u32x16<S> {
 
 #[inline(always)]
 fn hash_cell<S: Simd>(column: f32x16<S>, row: f32, period: f32, seed: u32) -> u32x16<S> {
-    let column: u32x16<S> = (column - ((column + 0.5) / period).floor() * period).to_int::<i32x16<S>>().bitcast();
+    let column: u32x16<S> = (column - ((column + 0.5) / period).floor() * period)
+        .to_int::<i32x16<S>>()
+        .bitcast();
     hash((column * 0x9e37_79b1 + (row.rem_euclid(period) as u32).wrapping_mul(0x85eb_ca77)) ^ seed)
 }
 
 #[inline(always)]
 fn unit2<S: Simd>(bits: u32x16<S>) -> [f32x16<S>; 2] {
-    [to_float(bits >> 16) * (1.0 / 65536.0), to_float(bits & 0xffff) * (1.0 / 65536.0)]
+    [
+        to_float(bits >> 16) * (1.0 / 65536.0),
+        to_float(bits & 0xffff) * (1.0 / 65536.0),
+    ]
 }

@@ -30,10 +30,16 @@ fn main() -> ExitCode {
     if let Some(status) = measure::act_as_probe() {
         return status;
     }
-    let (flags, filters): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word.starts_with("--"));
-    let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
+    let (flags, filters): (Vec<_>, Vec<_>) = std::env::args()
+        .skip(1)
+        .partition(|word| word.starts_with("--"));
+    let is_wanted =
+        |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
     if !SECTIONS.iter().any(|(name, _)| is_wanted(name)) {
-        eprintln!("the sections are {}", SECTIONS.map(|(name, _)| name).join(", "));
+        eprintln!(
+            "the sections are {}",
+            SECTIONS.map(|(name, _)| name).join(", ")
+        );
         return ExitCode::FAILURE;
     }
     let publish = |name: &str, text: String| {
@@ -44,7 +50,14 @@ fn main() -> ExitCode {
     };
     publish("machine", machine());
     for (name, tables) in SECTIONS.into_iter().filter(|(name, _)| is_wanted(name)) {
-        publish(name, tables().iter().map(Table::to_string).collect::<Vec<_>>().join("\n"));
+        publish(
+            name,
+            tables()
+                .iter()
+                .map(Table::to_string)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        );
     }
     ExitCode::SUCCESS
 }
@@ -57,8 +70,15 @@ fn machine() -> String {
         std::thread::available_parallelism().map_or(1, usize::from),
         std::env::consts::OS,
         std::env::consts::ARCH,
-        texgraph_tests::session(Backend::Gpu).adapter_name().as_deref().unwrap_or("none"),
-        if cfg!(debug_assertions) { " This was a development build." } else { "" },
+        texgraph_tests::session(Backend::Gpu)
+            .adapter_name()
+            .as_deref()
+            .unwrap_or("none"),
+        if cfg!(debug_assertions) {
+            " This was a development build."
+        } else {
+            ""
+        },
     )
 }
 
@@ -66,7 +86,10 @@ fn replace_in_page(name: &str, text: &str) {
     let path = texgraph_tests::repository("docs/performance.md");
     let page = std::fs::read_to_string(&path).unwrap();
     let (start, end) = (format!("<!-- {name} -->"), format!("<!-- /{name} -->"));
-    let parts = page.split_once(&start).and_then(|(before, rest)| Some((before, rest.split_once(&end)?.1)));
-    let (before, after) = parts.unwrap_or_else(|| panic!("{} lacks `{start}` or `{end}`", path.display()));
+    let parts = page
+        .split_once(&start)
+        .and_then(|(before, rest)| Some((before, rest.split_once(&end)?.1)));
+    let (before, after) =
+        parts.unwrap_or_else(|| panic!("{} lacks `{start}` or `{end}`", path.display()));
     std::fs::write(path, format!("{before}{start}\n\n{text}\n{end}{after}")).unwrap();
 }

@@ -18,43 +18,94 @@ pub(crate) fn tables() -> Vec<Table> {
     };
     let lichen = repository("tests/bench/lichen.mtlx");
     // The first round fills the driver's cache of shaders.
-    let times =
-        best_of(4, |_| [peer(&python, "bake", &lichen), Folder::new().run("bake --no-cache --size 2048", &lichen).0]);
-    table.ratio("lichen at 2048²: `TextureBaker` over `bake`", times, Goal::AtLeast(4.0));
+    let times = best_of(4, |_| {
+        [
+            peer(&python, "bake", &lichen),
+            Folder::new().run("bake --no-cache --size 2048", &lichen).0,
+        ]
+    });
+    table.ratio(
+        "lichen at 2048²: `TextureBaker` over `bake`",
+        times,
+        Goal::AtLeast(4.0),
+    );
 
     let folder = Folder::new();
     let file = folder.path("nested.mtlx");
     std::fs::write(&file, nested(4)).unwrap();
-    let times = best_of(2, |_| [peer(&python, "flatten", &file), folder.run("check", &file).0]);
-    table.ratio("10,000 nested nodes: `flattenSubgraphs` over `check`", times, Goal::AtLeast(50.0));
+    let times = best_of(2, |_| {
+        [
+            peer(&python, "flatten", &file),
+            folder.run("check", &file).0,
+        ]
+    });
+    table.ratio(
+        "10,000 nested nodes: `flattenSubgraphs` over `check`",
+        times,
+        Goal::AtLeast(50.0),
+    );
     vec![table]
 }
 
 fn peer(python: &str, job: &str, document: &Path) -> Duration {
     let (folder, mut words) = (Folder::new(), python.split_whitespace());
     let mut command = Command::new(words.next().unwrap());
-    command.args(words).arg(repository("tests/benches/figures/materialx_peer.py"));
-    let output = command.arg(job).arg(document).arg(folder.path("")).output().unwrap();
+    command
+        .args(words)
+        .arg(repository("tests/benches/figures/materialx_peer.py"));
+    let output = command
+        .arg(job)
+        .arg(document)
+        .arg(folder.path(""))
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{output:?}");
-    let pictures =
-        folder.path("").read_dir().unwrap().flatten().filter(|file| file.path().extension() == Some("png".as_ref()));
+    let pictures = folder
+        .path("")
+        .read_dir()
+        .unwrap()
+        .flatten()
+        .filter(|file| file.path().extension() == Some("png".as_ref()));
     assert_eq!(pictures.count(), if job == "bake" { 2 } else { 0 });
-    Duration::from_secs_f64(String::from_utf8(output.stdout).unwrap().lines().last().unwrap().parse().unwrap())
+    Duration::from_secs_f64(
+        String::from_utf8(output.stdout)
+            .unwrap()
+            .lines()
+            .last()
+            .unwrap()
+            .parse()
+            .unwrap(),
+    )
 }
 
 /// Ten instances a level, around a chain of ten sines.
 fn nested(depth: usize) -> String {
     let ten = |category: &str, first: &str| {
-        let source = |step: usize| if step == 0 { first.into() } else { format!("nodename='step{}'", step - 1) };
+        let source = |step: usize| {
+            if step == 0 {
+                first.into()
+            } else {
+                format!("nodename='step{}'", step - 1)
+            }
+        };
         let node = |step| {
             format!(
                 "<{category} name='step{step}' type='float'><input name='in' type='float' {}/></{category}>",
                 source(step)
             )
         };
-        format!("{}<output name='out' type='float' nodename='step9'/>", (0..10).map(node).collect::<String>())
+        format!(
+            "{}<output name='out' type='float' nodename='step9'/>",
+            (0..10).map(node).collect::<String>()
+        )
     };
-    let category = |level: usize| if level == 0 { "sin".into() } else { format!("level{level}") };
+    let category = |level: usize| {
+        if level == 0 {
+            "sin".into()
+        } else {
+            format!("level{level}")
+        }
+    };
     let define = |level: usize| {
         format!(
             "<nodedef name='define{level}' node='level{level}'><input name='in' type='float' value='0'/><output name='out' type='float'/></nodedef>
@@ -62,7 +113,10 @@ fn nested(depth: usize) -> String {
             ten(&category(level - 1), "interfacename='in'")
         )
     };
-    let (levels, top) = ((1..depth).map(define).collect::<String>(), ten(&category(depth - 1), "nodename='start'"));
+    let (levels, top) = (
+        (1..depth).map(define).collect::<String>(),
+        ten(&category(depth - 1), "nodename='start'"),
+    );
     format!(
         "<materialx version='1.39'>{levels}<nodegraph name='top'><noise2d name='start' type='float'/>{top}</nodegraph></materialx>"
     )

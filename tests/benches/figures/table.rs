@@ -17,7 +17,10 @@ pub(crate) enum Goal {
 
 impl Table {
     pub(crate) fn new(headings: &'static [&'static str]) -> Self {
-        Self { headings, rows: Vec::new() }
+        Self {
+            headings,
+            rows: Vec::new(),
+        }
     }
 
     /// A table for [`Table::ratio`] and its like.
@@ -26,7 +29,8 @@ impl Table {
     }
 
     pub(crate) fn row(&mut self, cells: &[&dyn fmt::Display]) {
-        self.rows.push(cells.iter().map(ToString::to_string).collect());
+        self.rows
+            .push(cells.iter().map(ToString::to_string).collect());
     }
 
     /// The first time over the second.
@@ -37,7 +41,13 @@ impl Table {
             Goal::AtMost(bound) => (format!("≤ {bound}"), ratio <= bound),
         };
         let measured = format!("{} / {}", time(over), time(under));
-        self.row(&[&figure, &measured, &format!("{ratio:.2}"), &target, &verdict(is_met)]);
+        self.row(&[
+            &figure,
+            &measured,
+            &format!("{ratio:.2}"),
+            &target,
+            &verdict(is_met),
+        ]);
     }
 
     /// A figure that is not a ratio.
@@ -52,8 +62,15 @@ impl Table {
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "| {} |\n|{}", self.headings.join(" | "), "---|".repeat(self.headings.len()))?;
-        self.rows.iter().try_for_each(|cells| writeln!(f, "| {} |", cells.join(" | ")))
+        writeln!(
+            f,
+            "| {} |\n|{}",
+            self.headings.join(" | "),
+            "---|".repeat(self.headings.len())
+        )?;
+        self.rows
+            .iter()
+            .try_for_each(|cells| writeln!(f, "| {} |", cells.join(" | ")))
     }
 }
 

@@ -9,18 +9,30 @@ impl Edit<'_> {
     pub(super) fn input_position(&self, name: &str) -> Result<usize, Diagnostic> {
         let inputs = &self.graph().inputs;
         let unknown = || {
-            refusal(format!("there is no input `{name}`")).with_suggestion(name, inputs.iter().map(|port| &port.name))
+            refusal(format!("there is no input `{name}`"))
+                .with_suggestion(name, inputs.iter().map(|port| &port.name))
         };
-        inputs.iter().position(|port| port.name == name).ok_or_else(unknown)
+        inputs
+            .iter()
+            .position(|port| port.name == name)
+            .ok_or_else(unknown)
     }
 
     /// Refuses a name that is taken, or that would hide one which a key already reads, such as `time`.
     fn check_new_input(&self, name: &str) -> Result<(), Diagnostic> {
         if name.is_empty() || name == "seed" || name == "*" || self.graph().input(name).is_some() {
-            return Err(refusal(format!("an input cannot be called `{name}`: that name is taken")));
+            return Err(refusal(format!(
+                "an input cannot be called `{name}`: that name is taken"
+            )));
         }
-        let mut readers = self.graph().nodes.iter().flat_map(|(id, node)| self.readers(id, node).unwrap_or_default());
-        match readers.find(|reader| reader.reads(name)).filter(|_| ["time", "resolution", "pi", "tau"].contains(&name))
+        let mut readers = self
+            .graph()
+            .nodes
+            .iter()
+            .flat_map(|(id, node)| self.readers(id, node).unwrap_or_default());
+        match readers
+            .find(|reader| reader.reads(name))
+            .filter(|_| ["time", "resolution", "pi", "tau"].contains(&name))
         {
             Some(reader) => Err(refusal(format!(
                 "an input called `{name}` would hide the `{name}` that {} reads",
@@ -42,7 +54,10 @@ impl Edit<'_> {
         let (position, source) = (self.input_position(name)?, format!("${name}"));
         let graph = self.graph_mut();
         graph.inputs.remove(position);
-        graph.nodes.values_mut().for_each(|node| node.wires.retain(|_, wire| *wire != source.as_str()));
+        graph
+            .nodes
+            .values_mut()
+            .for_each(|node| node.wires.retain(|_, wire| *wire != source.as_str()));
         graph.outputs.retain(|_, wire| *wire != source.as_str());
         Ok(())
     }
@@ -52,11 +67,14 @@ impl Edit<'_> {
         self.preserving(|edit, _| {
             let (declared, written) = (edit.port(node, port)?, edit.node(node)?);
             if written.wires.contains_key(port) {
-                return Err(refusal(format!("`{port}` of `{node}` has a wire")).with_help("remove the wire first"));
+                return Err(refusal(format!("`{port}` of `{node}` has a wire"))
+                    .with_help("remove the wire first"));
             }
             if let Some(key) = edit.session.keys_of(written, &declared).first() {
-                return Err(refusal(format!("{} speaks for that port", describe(node, key)))
-                    .with_help("replace it by a typed value first"));
+                return Err(
+                    refusal(format!("{} speaks for that port", describe(node, key)))
+                        .with_help("replace it by a typed value first"),
+                );
             }
             let mut exposed = Port::new(input, declared.kind);
             exposed.default = written
@@ -67,9 +85,14 @@ impl Edit<'_> {
                 .map(|value| declared.clamp(value).0);
             exposed.defaults_to_uv = declared.defaults_to_uv && exposed.default.is_none();
             exposed.default = exposed.default.or(declared.default);
-            (exposed.min, exposed.max, exposed.slider, exposed.options) =
-                (declared.min, declared.max, declared.slider, declared.options);
-            (exposed.constant, exposed.unit, exposed.doc) = (declared.constant, declared.unit, declared.doc);
+            (exposed.min, exposed.max, exposed.slider, exposed.options) = (
+                declared.min,
+                declared.max,
+                declared.slider,
+                declared.options,
+            );
+            (exposed.constant, exposed.unit, exposed.doc) =
+                (declared.constant, declared.unit, declared.doc);
             edit.add_input(exposed)?;
             edit.remove_value(node, port)?;
             edit.connect(&format!("${input}"), node, port)
@@ -85,9 +108,14 @@ impl Edit<'_> {
         self.check_new_input(new_name)?;
         self.preserving(|edit, suspects| {
             for (id, node) in edit.graph().nodes.clone() {
-                for reader in edit.readers(&id, &node)?.iter().filter(|reader| reader.reads(name)) {
-                    let value =
-                        edit.rewritten(reader, |read| Ok((read == name).then(|| Replacement::name(new_name))))?;
+                for reader in edit
+                    .readers(&id, &node)?
+                    .iter()
+                    .filter(|reader| reader.reads(name))
+                {
+                    let value = edit.rewritten(reader, |read| {
+                        Ok((read == name).then(|| Replacement::name(new_name)))
+                    })?;
                     edit.set_value(&id, &reader.key, value)?;
                 }
             }
@@ -118,14 +146,20 @@ impl Edit<'_> {
         new: &Port,
         suspects: &mut Vec<String>,
     ) -> Result<(), Diagnostic> {
-        let instances = self.graph().nodes.iter().filter(|(_, node)| node.type_name == *type_name);
+        let instances = self
+            .graph()
+            .nodes
+            .iter()
+            .filter(|(_, node)| node.type_name == *type_name);
         for id in instances.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
             // A `*` goes by name, so it would lose this port or gain it.
             self.spell_out_star(&id)?;
             for key in self.session.keys_of(self.node(&id)?, old) {
                 let renamed = key
                     .rsplit_once(old.name.as_str())
-                    .map_or(key.to_string(), |(before, after)| format!("{before}{}{after}", new.name));
+                    .map_or(key.to_string(), |(before, after)| {
+                        format!("{before}{}{after}", new.name)
+                    });
                 if !self.session.resolvers.claims(new, &renamed) {
                     return Err(refusal(format!(
                         "{} cannot be carried over: no resolver claims `{renamed}`",

@@ -8,7 +8,11 @@ use texgraph_graph_model::{Diagnostic, Name, Node, Port, Ron};
 impl Session {
     /// The keys in a node's `values` that resolvers claim for a port.
     pub fn keys_of(&self, node: &Node, port: &Port) -> Vec<Name> {
-        node.values.keys().filter(|key| **key != port.name && self.resolvers.claims(port, key)).cloned().collect()
+        node.values
+            .keys()
+            .filter(|key| **key != port.name && self.resolvers.claims(port, key))
+            .cloned()
+            .collect()
     }
 }
 
@@ -44,7 +48,10 @@ pub(super) struct Replacement {
 
 impl Replacement {
     pub(super) fn name(name: &str) -> Self {
-        Self { text: name.into(), names: vec![name.into()] }
+        Self {
+            text: name.into(),
+            names: vec![name.into()],
+        }
     }
 }
 
@@ -71,14 +78,21 @@ impl Edit<'_> {
                 match self.names_read(port, &key, &value) {
                     _ if ports.iter().any(|port| port.name == key)
                         || readers.iter().any(|reader| reader.key == key) => {}
-                    Some(names) => readers.push(Reader { node: id.clone(), key, port: port.clone(), value, names }),
+                    Some(names) => readers.push(Reader {
+                        node: id.clone(),
+                        key,
+                        port: port.clone(),
+                        value,
+                        names,
+                    }),
                     None if node.wires.contains_key(&port.name) => {}
                     None => {
                         let error = refusal(format!(
                             "{} cannot be carried over: its resolver cannot say what it reads",
                             describe(id, &key)
                         ));
-                        return Err(error.with_help("mend it if it is broken, or replace it by a typed value"));
+                        return Err(error
+                            .with_help("mend it if it is broken, or replace it by a typed value"));
                     }
                 }
             }
@@ -87,7 +101,10 @@ impl Edit<'_> {
     }
 
     fn names_read(&self, port: &Port, key: &Name, value: &Ron) -> Option<Vec<Name>> {
-        let mut names = self.session.resolvers.reads(&Claim::new(port, None, key, value))?;
+        let mut names = self
+            .session
+            .resolvers
+            .reads(&Claim::new(port, None, key, value))?;
         names.sort_by_key(|name| name.span().range().start);
         Some(names)
     }
@@ -109,13 +126,24 @@ impl Edit<'_> {
                 meant.push(name.clone());
                 continue;
             };
-            let range = name.span().source().map(|_| name.span().range()).ok_or_else(refused)?;
-            text.extend([old.get(at..range.start).ok_or_else(refused)?, &replacement.text]);
+            let range = name
+                .span()
+                .source()
+                .map(|_| name.span().range())
+                .ok_or_else(refused)?;
+            text.extend([
+                old.get(at..range.start).ok_or_else(refused)?,
+                &replacement.text,
+            ]);
             at = range.end;
             meant.extend(replacement.names);
         }
         text += old.get(at..).ok_or_else(refused)?;
         let value: Ron = text.parse().map_err(|_| refused())?;
-        if self.names_read(&reader.port, &reader.key, &value) == Some(meant) { Ok(value) } else { Err(refused()) }
+        if self.names_read(&reader.port, &reader.key, &value) == Some(meant) {
+            Ok(value)
+        } else {
+            Err(refused())
+        }
     }
 }

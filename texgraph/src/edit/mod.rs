@@ -31,9 +31,16 @@ fn refusal(message: impl Into<String>) -> Diagnostic {
 
 /// `wanted`, or it with the first number that makes it free.
 fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> Name {
-    let stem = wanted.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix('_').unwrap_or(wanted);
-    let mut names = std::iter::once(wanted.to_owned()).chain((2..).map(|number| format!("{stem}_{number}")));
-    names.find(|name| !name.is_empty() && !is_taken(name)).unwrap_or_default().into()
+    let stem = wanted
+        .trim_end_matches(|c: char| c.is_ascii_digit())
+        .strip_suffix('_')
+        .unwrap_or(wanted);
+    let mut names =
+        std::iter::once(wanted.to_owned()).chain((2..).map(|number| format!("{stem}_{number}")));
+    names
+        .find(|name| !name.is_empty() && !is_taken(name))
+        .unwrap_or_default()
+        .into()
 }
 
 /// Changes a key of a map, and leaves it in its place.
@@ -46,27 +53,48 @@ fn rename_key<T>(map: &mut IndexMap<Name, T>, old: &str, new: &str) {
 
 /// The source of every wire and output.
 fn sources(graph: &mut Graph) -> impl Iterator<Item = &mut Name> {
-    graph.nodes.values_mut().flat_map(|node| node.wires.values_mut()).chain(graph.outputs.values_mut())
+    graph
+        .nodes
+        .values_mut()
+        .flat_map(|node| node.wires.values_mut())
+        .chain(graph.outputs.values_mut())
 }
 
 fn source_node(source: &str) -> Option<&str> {
-    if let Endpoint::Node(id, _) = Endpoint::parse(source) { Some(id) } else { None }
+    if let Endpoint::Node(id, _) = Endpoint::parse(source) {
+        Some(id)
+    } else {
+        None
+    }
 }
 
 /// A source with its node's id replaced.
 fn with_node(source: &str, id: &str) -> Name {
-    source.split_once('.').map_or(id.into(), |(_, port)| format!("{id}.{port}").into())
+    source
+        .split_once('.')
+        .map_or(id.into(), |(_, port)| format!("{id}.{port}").into())
 }
 
 /// A node's typed seed, as a run.
 fn typed_seed(node: &Node) -> Vec<i64> {
-    let seeds = node.values.get("seed").map(|seed| seed.as_items().unwrap_or(std::slice::from_ref(seed)));
-    seeds.unwrap_or_default().iter().filter_map(Ron::as_integer).collect()
+    let seeds = node
+        .values
+        .get("seed")
+        .map(|seed| seed.as_items().unwrap_or(std::slice::from_ref(seed)));
+    seeds
+        .unwrap_or_default()
+        .iter()
+        .filter_map(Ron::as_integer)
+        .collect()
 }
 
 impl<'a> Edit<'a> {
     pub(crate) fn new(session: &'a mut Session, file: Graph) -> Self {
-        Self { session, file, subgraph: None }
+        Self {
+            session,
+            file,
+            subgraph: None,
+        }
     }
 
     pub(crate) fn into_file(self) -> Graph {
@@ -77,7 +105,8 @@ impl<'a> Edit<'a> {
     pub fn enter(&mut self, subgraph: Option<&str>) -> Result<&mut Self, Diagnostic> {
         let position = |name| {
             let foreign = || {
-                refusal(format!("`{name}` is not a sub-graph of this file")).with_help("open its own file to edit it")
+                refusal(format!("`{name}` is not a sub-graph of this file"))
+                    .with_help("open its own file to edit it")
             };
             self.file.subgraphs.get_index_of(name).ok_or_else(foreign)
         };
@@ -94,7 +123,10 @@ impl<'a> Edit<'a> {
 
     /// The graph that is being changed, for changes that have no method here, such as to its size or an input's range.
     pub fn graph_mut(&mut self) -> &mut Graph {
-        match self.subgraph.filter(|&position| position < self.file.subgraphs.len()) {
+        match self
+            .subgraph
+            .filter(|&position| position < self.file.subgraphs.len())
+        {
             Some(position) => Arc::make_mut(&mut self.file.subgraphs[position]),
             None => &mut self.file,
         }
@@ -102,7 +134,9 @@ impl<'a> Edit<'a> {
 
     fn node(&self, id: &str) -> Result<&Node, Diagnostic> {
         let nodes = &self.graph().nodes;
-        nodes.get(id).ok_or_else(|| refusal(format!("there is no node `{id}`")).with_suggestion(id, nodes.keys()))
+        nodes.get(id).ok_or_else(|| {
+            refusal(format!("there is no node `{id}`")).with_suggestion(id, nodes.keys())
+        })
     }
 
     /// A node, for moving it, bypassing it, or changing its `doc` or `meta`.
@@ -116,10 +150,21 @@ impl<'a> Edit<'a> {
         self.node_type(type_name)?;
         let mut node = Node::new(type_name);
         if self.is_random(type_name) {
-            let used: std::collections::HashSet<i64> = self.all_nodes().flat_map(typed_seed).collect();
-            node = node.with_value("seed", (1..).find(|seed| !used.contains(seed)).unwrap_or(1_i64));
+            let used: std::collections::HashSet<i64> =
+                self.all_nodes().flat_map(typed_seed).collect();
+            node = node.with_value(
+                "seed",
+                (1..).find(|seed| !used.contains(seed)).unwrap_or(1_i64),
+            );
         }
-        Ok(self.insert(type_name.trim_end_matches(".ron").rsplit(['/', '\\']).next().unwrap_or(type_name), node))
+        Ok(self.insert(
+            type_name
+                .trim_end_matches(".ron")
+                .rsplit(['/', '\\'])
+                .next()
+                .unwrap_or(type_name),
+            node,
+        ))
     }
 
     fn insert(&mut self, wanted: &str, node: Node) -> Name {
@@ -129,15 +174,24 @@ impl<'a> Edit<'a> {
     }
 
     fn free_id(&self, wanted: &str) -> Name {
-        free_name(&wanted.replace(['.', '$'], "_"), |id| self.graph().nodes.contains_key(id))
+        free_name(&wanted.replace(['.', '$'], "_"), |id| {
+            self.graph().nodes.contains_key(id)
+        })
     }
 
     /// Whether two nodes of a type may differ by their seeds alone.
     fn is_random(&mut self, type_name: &str) -> bool {
         let mut probe = self.declarations();
-        probe.nodes.extend([1, 2].map(|seed| (seed.to_string().into(), Node::new(type_name).with_value("seed", seed))));
+        probe.nodes.extend([1, 2].map(|seed| {
+            (
+                seed.to_string().into(),
+                Node::new(type_name).with_value("seed", seed),
+            )
+        }));
         let compiled = self.session.compile(probe, &Options::default());
-        let Some(node) = compiled.node(&["1"]) else { return false };
+        let Some(node) = compiled.node(&["1"]) else {
+            return false;
+        };
         node.outputs.iter().any(|(port, _)| {
             match ["1", "2"].map(|id| compiled.key(&Target::node([id]).port(port.as_str()))) {
                 [Some(first), Some(second)] => first != second,
@@ -151,9 +205,16 @@ impl<'a> Edit<'a> {
         self.node(id)?;
         let graph = self.graph_mut();
         graph.nodes.shift_remove(id);
-        graph.nodes.values_mut().for_each(|node| node.wires.retain(|_, source| source_node(source) != Some(id)));
-        graph.outputs.retain(|_, source| source_node(source) != Some(id));
-        graph.default_outputs.retain(|name| graph.outputs.contains_key(name));
+        graph.nodes.values_mut().for_each(|node| {
+            node.wires
+                .retain(|_, source| source_node(source) != Some(id))
+        });
+        graph
+            .outputs
+            .retain(|_, source| source_node(source) != Some(id));
+        graph
+            .default_outputs
+            .retain(|name| graph.outputs.contains_key(name));
         Ok(())
     }
 
@@ -180,7 +241,9 @@ impl<'a> Edit<'a> {
     /// It does not ask whether the kinds fit or a loop is closed: [`Document::check_wire`](crate::Document::check_wire) does.
     pub fn connect(&mut self, source: &str, node: &str, port: &str) -> Result<(), Diagnostic> {
         self.check_source(source)?;
-        self.node_mut(node)?.wires.insert(port.into(), source.into());
+        self.node_mut(node)?
+            .wires
+            .insert(port.into(), source.into());
         Ok(())
     }
 
@@ -201,7 +264,12 @@ impl<'a> Edit<'a> {
     }
 
     /// Types a value under a port's name, or sets a resolver's key such as `=radius`.
-    pub fn set_value(&mut self, node: &str, key: &str, value: impl Into<Ron>) -> Result<(), Diagnostic> {
+    pub fn set_value(
+        &mut self,
+        node: &str,
+        key: &str,
+        value: impl Into<Ron>,
+    ) -> Result<(), Diagnostic> {
         self.node_mut(node)?.values.insert(key.into(), value.into());
         Ok(())
     }
@@ -214,8 +282,13 @@ impl<'a> Edit<'a> {
 
     /// Removes a port's typed value and every resolver's key that speaks for it.
     pub fn reset_port(&mut self, node: &str, port: &str) -> Result<(), Diagnostic> {
-        let keys = self.session.keys_of(self.node(node)?, &self.port(node, port)?);
-        keys.iter().map(Name::as_str).chain([port]).try_for_each(|key| self.remove_value(node, key))
+        let keys = self
+            .session
+            .keys_of(self.node(node)?, &self.port(node, port)?);
+        keys.iter()
+            .map(Name::as_str)
+            .chain([port])
+            .try_for_each(|key| self.remove_value(node, key))
     }
 
     /// Adds an output, or gives one another source.
@@ -229,41 +302,70 @@ impl<'a> Edit<'a> {
     pub fn rename_output(&mut self, name: &str, new_name: &str) -> Result<(), Diagnostic> {
         let outputs = &self.graph().outputs;
         if !outputs.contains_key(name) {
-            return Err(refusal(format!("there is no output `{name}`")).with_suggestion(name, outputs.keys()));
+            return Err(refusal(format!("there is no output `{name}`"))
+                .with_suggestion(name, outputs.keys()));
         }
         if new_name == name {
             return Ok(());
         }
         if new_name.is_empty() || outputs.contains_key(new_name) {
-            return Err(refusal(format!("`{name}` needs a name that no other output has")));
+            return Err(refusal(format!(
+                "`{name}` needs a name that no other output has"
+            )));
         }
         if let Some(subgraph) = self.subgraph {
             let type_name = self.file.subgraphs.keys()[subgraph].clone();
-            let followed = (0..self.file.subgraphs.len()).map(Some).chain([None]).try_for_each(|owner| {
-                self.subgraph = owner;
-                self.follow_output(&type_name, name, new_name)
-            });
+            let followed = (0..self.file.subgraphs.len())
+                .map(Some)
+                .chain([None])
+                .try_for_each(|owner| {
+                    self.subgraph = owner;
+                    self.follow_output(&type_name, name, new_name)
+                });
             self.subgraph = Some(subgraph);
             followed?;
         }
         let graph = self.graph_mut();
         rename_key(&mut graph.outputs, name, new_name);
-        graph.default_outputs.iter_mut().filter(|output| **output == name).for_each(|output| *output = new_name.into());
+        graph
+            .default_outputs
+            .iter_mut()
+            .filter(|output| **output == name)
+            .for_each(|output| *output = new_name.into());
         Ok(())
     }
 
     /// Points the wires that read an output of a type's instances at its new name.
-    fn follow_output(&mut self, type_name: &Name, name: &str, new_name: &str) -> Result<(), Diagnostic> {
+    fn follow_output(
+        &mut self,
+        type_name: &Name,
+        name: &str,
+        new_name: &str,
+    ) -> Result<(), Diagnostic> {
         let nodes = self.graph().nodes.clone();
-        let is_instance = |id: &str| nodes.get(id).is_some_and(|node| node.type_name == *type_name);
+        let is_instance = |id: &str| {
+            nodes
+                .get(id)
+                .is_some_and(|node| node.type_name == *type_name)
+        };
         // A `*` wire goes by names, so it would lose this output or gain it.
-        for (id, node) in nodes.iter().filter(|(_, node)| node.wires.get("*").is_some_and(|from| is_instance(from))) {
-            if self.ports(node).is_ok_and(|ports| ports.iter().any(|port| port.name == name || port.name == new_name)) {
+        for (id, node) in nodes
+            .iter()
+            .filter(|(_, node)| node.wires.get("*").is_some_and(|from| is_instance(from)))
+        {
+            if self.ports(node).is_ok_and(|ports| {
+                ports
+                    .iter()
+                    .any(|port| port.name == name || port.name == new_name)
+            }) {
                 self.spell_out_star(id)?;
             }
         }
         for source in sources(self.graph_mut()) {
-            if let Some((id, _)) = source.split_once('.').filter(|&(id, port)| port == name && is_instance(id)) {
+            if let Some((id, _)) = source
+                .split_once('.')
+                .filter(|&(id, port)| port == name && is_instance(id))
+            {
                 *source = format!("{id}.{new_name}").into();
             }
         }
@@ -274,12 +376,20 @@ impl<'a> Edit<'a> {
     pub fn remove_output(&mut self, name: &str) -> Result<(), Diagnostic> {
         let graph = self.graph_mut();
         graph.default_outputs.retain(|output| output != name);
-        graph.outputs.shift_remove(name).map(drop).ok_or_else(|| refusal(format!("there is no output `{name}`")))
+        graph
+            .outputs
+            .shift_remove(name)
+            .map(drop)
+            .ok_or_else(|| refusal(format!("there is no output `{name}`")))
     }
 
     /// The nodes of the file's own graph and of its sub-graphs.
     fn all_nodes(&self) -> impl Iterator<Item = &Node> {
-        self.file.subgraphs.values().flat_map(|graph| graph.nodes.values()).chain(self.file.nodes.values())
+        self.file
+            .subgraphs
+            .values()
+            .flat_map(|graph| graph.nodes.values())
+            .chain(self.file.nodes.values())
     }
 
     fn uses_type(&self, name: &str) -> bool {
@@ -289,13 +399,17 @@ impl<'a> Edit<'a> {
     /// An empty graph that sees the same types as the file.
     fn declarations(&self) -> Graph {
         let mut graph = Graph::default();
-        (graph.subgraphs, graph.kernels, graph.span) =
-            (self.file.subgraphs.clone(), self.file.kernels.clone(), self.file.span.clone());
+        (graph.subgraphs, graph.kernels, graph.span) = (
+            self.file.subgraphs.clone(),
+            self.file.kernels.clone(),
+            self.file.span.clone(),
+        );
         graph
     }
 
     fn node_type(&self, type_name: &str) -> Result<NodeType, Diagnostic> {
-        self.session.node_type(&Arc::new(self.declarations()), type_name)
+        self.session
+            .node_type(&Arc::new(self.declarations()), type_name)
     }
 
     /// Every port that a node could be given, `seed` last.
@@ -306,15 +420,22 @@ impl<'a> Edit<'a> {
     fn port(&self, id: &str, name: &str) -> Result<Port, Diagnostic> {
         let ports = self.ports(self.node(id)?)?;
         let unknown = || {
-            refusal(format!("`{id}` has no input `{name}`")).with_suggestion(name, ports.iter().map(|port| &port.name))
+            refusal(format!("`{id}` has no input `{name}`"))
+                .with_suggestion(name, ports.iter().map(|port| &port.name))
         };
-        ports.iter().find(|port| port.name == name).cloned().ok_or_else(unknown)
+        ports
+            .iter()
+            .find(|port| port.name == name)
+            .cloned()
+            .ok_or_else(unknown)
     }
 
     /// Replaces a node's `*` wire by a wire for each port that it feeds.
     fn spell_out_star(&mut self, id: &str) -> Result<(), Diagnostic> {
         let node = self.node(id)?;
-        let Some(from) = node.wires.get("*") else { return Ok(()) };
+        let Some(from) = node.wires.get("*") else {
+            return Ok(());
+        };
         let source_type = self.node_type(&self.node(from)?.type_name)?;
         let is_fed = |port: &Port| {
             let has_its_own = node.wires.contains_key(&port.name)
@@ -330,7 +451,8 @@ impl<'a> Edit<'a> {
             .collect();
         let node = self.node_mut(id)?;
         node.wires.shift_remove("*");
-        node.wires.extend(wires.into_iter().map(|(source, port)| (port, source)));
+        node.wires
+            .extend(wires.into_iter().map(|(source, port)| (port, source)));
         Ok(())
     }
 
@@ -342,21 +464,27 @@ impl<'a> Edit<'a> {
         &mut self,
         change: impl FnOnce(&mut Self, &mut Vec<String>) -> Result<T, Diagnostic>,
     ) -> Result<T, Diagnostic> {
-        let (before, subgraph, mut suspects) = (Arc::new(self.file.clone()), self.subgraph, Vec::new());
+        let (before, subgraph, mut suspects) =
+            (Arc::new(self.file.clone()), self.subgraph, Vec::new());
         let changed = change(self, &mut suspects).and_then(|result| {
             let [old, new] = [before.clone(), Arc::new(self.file.clone())]
                 .map(|graph| self.session.compile(graph, &Options::default()));
             let differs = |name: &&Name| {
                 let target = Target::output(name.as_str());
-                old.key(&target).is_some_and(|key| new.key(&target) != Some(key))
+                old.key(&target)
+                    .is_some_and(|key| new.key(&target) != Some(key))
             };
-            let Some(output) = before.outputs.keys().find(differs) else { return Ok(result) };
+            let Some(output) = before.outputs.keys().find(differs) else {
+                return Ok(result);
+            };
             let cause = match new.diagnostics().iter().find(|fault| fault.is_error()) {
                 _ if !suspects.is_empty() => format!(", through {}", suspects.join(" or ")),
                 Some(fault) => format!(": {}", fault.message()),
                 None => String::new(),
             };
-            Err(refusal(format!("this would change the output `{output}`{cause}")))
+            Err(refusal(format!(
+                "this would change the output `{output}`{cause}"
+            )))
         });
         if changed.is_err() {
             (self.file, self.subgraph) = (Arc::unwrap_or_clone(before), subgraph);

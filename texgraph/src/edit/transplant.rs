@@ -14,14 +14,24 @@ const COPIED_FROM: &str = "copied_from";
 
 /// `graph` as a file of its own, with the sub-graphs and kernels of `file` that it needs.
 fn extract(file: &Graph, mut graph: Graph) -> Arc<Graph> {
-    let types = |graph: &Graph| graph.nodes.values().map(|node| node.type_name.clone()).collect::<Vec<_>>();
+    let types = |graph: &Graph| {
+        graph
+            .nodes
+            .values()
+            .map(|node| node.type_name.clone())
+            .collect::<Vec<_>>()
+    };
     let (mut used, mut pending) = (HashSet::new(), types(&graph));
     while let Some(name) = pending.pop() {
         if let (Some(inner), true) = (file.subgraphs.get(&name), used.insert(name.clone())) {
             pending.extend(types(inner));
         }
     }
-    (graph.subgraphs, graph.kernels, graph.span) = (file.subgraphs.clone(), file.kernels.clone(), file.span.clone());
+    (graph.subgraphs, graph.kernels, graph.span) = (
+        file.subgraphs.clone(),
+        file.kernels.clone(),
+        file.span.clone(),
+    );
     graph.subgraphs.retain(|name, _| used.contains(name));
     graph.kernels.retain(|name, _| used.contains(name));
     Arc::new(graph)
@@ -38,18 +48,30 @@ fn as_own_file(subgraph: &Span) -> Span {
     let last_line = subgraph.text().lines().skip(1).last().unwrap_or("");
     let indent = &last_line[..last_line.len() - last_line.trim_start().len()];
     let text = subgraph.text().replace(&format!("\n{indent}"), "\n") + "\n";
-    Graph::read(&Source::new("", text)).map(|file| file.span).unwrap_or_default()
+    Graph::read(&Source::new("", text))
+        .map(|file| file.span)
+        .unwrap_or_default()
 }
 
 impl Document {
     /// Some nodes as the text of a graph, for [`Edit::paste`]. `subgraph` is as in [`Edit::enter`].
     pub fn copy<T: AsRef<str>>(&self, subgraph: Option<&str>, nodes: &[T]) -> String {
-        let from = subgraph.and_then(|name| self.graph().subgraphs.get(name)).unwrap_or(self.graph());
+        let from = subgraph
+            .and_then(|name| self.graph().subgraphs.get(name))
+            .unwrap_or(self.graph());
         let mut copied = Graph::default();
         copied.nodes = from.nodes.clone();
-        copied.nodes.retain(|id, _| nodes.iter().any(|wanted| id == wanted.as_ref()));
+        copied
+            .nodes
+            .retain(|id, _| nodes.iter().any(|wanted| id == wanted.as_ref()));
         let folder = real_folder(folder_of(self.graph()));
-        copied.meta = Some(RonData::Map(vec![(COPIED_FROM.into(), folder.to_string_lossy().as_ref().into())]).into());
+        copied.meta = Some(
+            RonData::Map(vec![(
+                COPIED_FROM.into(),
+                folder.to_string_lossy().as_ref().into(),
+            )])
+            .into(),
+        );
         fresh_text(Arc::unwrap_or_clone(extract(self.graph(), copied)))
     }
 }
@@ -62,7 +84,12 @@ impl Edit<'_> {
     pub fn paste(&mut self, text: &str) -> Result<Vec<Name>, Diagnostic> {
         let read_in = |folder: &Path| Graph::read(&Source::new(folder.join("clipboard"), text));
         let mut pasted = read_in(folder_of(&self.file))?;
-        if let Some(folder) = pasted.meta.as_ref().and_then(|meta| meta.get(COPIED_FROM)).and_then(Ron::as_text) {
+        if let Some(folder) = pasted
+            .meta
+            .as_ref()
+            .and_then(|meta| meta.get(COPIED_FROM))
+            .and_then(Ron::as_text)
+        {
             pasted = read_in(Path::new(folder))?;
         }
         let pasted = self.adopt(&Arc::new(pasted));
@@ -73,7 +100,11 @@ impl Edit<'_> {
             .filter(|source| self.check_source(source).is_ok())
             .cloned()
             .collect();
-        let ids: Vec<Name> = pasted.nodes.iter().map(|(id, node)| self.insert(id, node.clone())).collect();
+        let ids: Vec<Name> = pasted
+            .nodes
+            .iter()
+            .map(|(id, node)| self.insert(id, node.clone()))
+            .collect();
         for id in &ids {
             self.node_mut(id)?.wires.retain(|_, source| {
                 match source_node(source).and_then(|from| pasted.nodes.get_index_of(from)) {
@@ -90,21 +121,36 @@ impl Edit<'_> {
 
     /// Declares here the sub-graphs and kernels of another file, and gives its graph as it would be written here.
     pub(super) fn adopt(&mut self, other: &Arc<Graph>) -> Graph {
-        let mut other = relocate(self.session, &extract(other, Graph::clone(other)), Some(folder_of(&self.file)));
+        let mut other = relocate(
+            self.session,
+            &extract(other, Graph::clone(other)),
+            Some(folder_of(&self.file)),
+        );
         let text_of = |file: &Graph, name: &Name| {
             let mut user = Graph::default();
-            user.nodes.insert("user".into(), texgraph_graph_model::Node::new(name.clone()));
+            user.nodes
+                .insert("user".into(), texgraph_graph_model::Node::new(name.clone()));
             fresh_text(Arc::unwrap_or_clone(extract(file, user)))
         };
-        let declared: Vec<Name> = other.subgraphs.keys().chain(other.kernels.keys()).cloned().collect();
-        let new: Vec<&Name> =
-            declared.iter().filter(|name| text_of(&other, name) != text_of(&self.file, name)).collect();
+        let declared: Vec<Name> = other
+            .subgraphs
+            .keys()
+            .chain(other.kernels.keys())
+            .cloned()
+            .collect();
+        let new: Vec<&Name> = declared
+            .iter()
+            .filter(|name| text_of(&other, name) != text_of(&self.file, name))
+            .collect();
         let mut renamed = HashMap::<&Name, Name>::new();
         for name in new {
             let is_taken = |candidate: &str| {
-                self.free_type_name(candidate) != candidate || renamed.values().any(|taken| taken == candidate)
+                self.free_type_name(candidate) != candidate
+                    || renamed.values().any(|taken| taken == candidate)
             };
-            let is_sibling = |candidate: &str| name != candidate && declared.iter().any(|other| other == candidate);
+            let is_sibling = |candidate: &str| {
+                name != candidate && declared.iter().any(|other| other == candidate)
+            };
             renamed.insert(
                 name,
                 super::free_name(name.trim_start_matches(['.', '/', '\\']), |candidate| {
@@ -113,17 +159,25 @@ impl Edit<'_> {
             );
         }
         each_graph(&mut other, |graph| {
-            graph
-                .nodes
-                .values_mut()
-                .for_each(|node| node.type_name = renamed.get(&node.type_name).unwrap_or(&node.type_name).clone());
+            graph.nodes.values_mut().for_each(|node| {
+                node.type_name = renamed
+                    .get(&node.type_name)
+                    .unwrap_or(&node.type_name)
+                    .clone()
+            });
         });
-        self.file
-            .subgraphs
-            .extend(other.subgraphs.drain(..).filter_map(|(name, graph)| Some((renamed.get(&name)?.clone(), graph))));
-        self.file
-            .kernels
-            .extend(other.kernels.drain(..).filter_map(|(name, kernel)| Some((renamed.get(&name)?.clone(), kernel))));
+        self.file.subgraphs.extend(
+            other
+                .subgraphs
+                .drain(..)
+                .filter_map(|(name, graph)| Some((renamed.get(&name)?.clone(), graph))),
+        );
+        self.file.kernels.extend(
+            other
+                .kernels
+                .drain(..)
+                .filter_map(|(name, kernel)| Some((renamed.get(&name)?.clone(), kernel))),
+        );
         other
     }
 
@@ -131,19 +185,32 @@ impl Edit<'_> {
     ///
     /// If the session searches that folder, the sub-graph leaves the file and its instances use the published one. A
     /// different file of that name is never replaced. Undoing the step does not remove the new file.
-    pub fn publish(&mut self, subgraph: &str, folder: impl AsRef<Path>) -> Result<PathBuf, Diagnostic> {
+    pub fn publish(
+        &mut self,
+        subgraph: &str,
+        folder: impl AsRef<Path>,
+    ) -> Result<PathBuf, Diagnostic> {
         let graph = self
             .file
             .subgraphs
             .get(subgraph)
             .ok_or_else(|| refusal(format!("`{subgraph}` is not a sub-graph of this file")))?;
         let relative = resolve_path(Path::new(""), &format!("{subgraph}.ron"));
-        if !relative.components().all(|part| matches!(part, Component::Normal(_))) {
-            return Err(refusal(format!("`{subgraph}` is no name for a file inside a library folder")));
+        if !relative
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)))
+        {
+            return Err(refusal(format!(
+                "`{subgraph}` is no name for a file inside a library folder"
+            )));
         }
         let path = folder.as_ref().join(relative);
         let home = path.parent().unwrap_or(folder.as_ref());
-        let mut published = relocate(self.session, &extract(&self.file, Graph::clone(graph)), Some(home));
+        let mut published = relocate(
+            self.session,
+            &extract(&self.file, Graph::clone(graph)),
+            Some(home),
+        );
         // The sub-graph may leave the file, so its comments must go with it.
         published.span = as_own_file(&graph.span);
         let text = published.to_ron();
@@ -152,7 +219,12 @@ impl Edit<'_> {
                 .with_help("remove it, or publish under another name"));
         }
         save_file(&path, text.as_bytes())?;
-        if self.session.library_folders().iter().any(|searched| searched == folder.as_ref()) {
+        if self
+            .session
+            .library_folders()
+            .iter()
+            .any(|searched| searched == folder.as_ref())
+        {
             // If an earlier folder has another type of this name, the file keeps its own.
             _ = self.preserving(|edit, _| {
                 edit.remove_subgraph(subgraph);
@@ -169,7 +241,9 @@ impl Edit<'_> {
     }
 
     fn remove_subgraph(&mut self, name: &str) {
-        let Some((position, ..)) = self.file.subgraphs.shift_remove_full(name) else { return };
+        let Some((position, ..)) = self.file.subgraphs.shift_remove_full(name) else {
+            return;
+        };
         self.subgraph = self
             .subgraph
             .filter(|&entered| entered != position)

@@ -6,7 +6,9 @@
 
 use super::{Refusal, place_of};
 use crate::wgsl::check::Checked;
-use naga::{BinaryOperator, Expression, Handle, Literal, MathFunction, Module, ScalarKind, TypeInner};
+use naga::{
+    BinaryOperator, Expression, Handle, Literal, MathFunction, Module, ScalarKind, TypeInner,
+};
 
 const LARGEST_HALF: f64 = 65_504.0;
 const LARGEST_EXPONENT: f64 = 128.0;
@@ -22,13 +24,21 @@ pub(super) fn check(checked: &Checked, refusals: &mut Vec<Refusal>) {
         let mut known: Vec<Option<Lanes>> = Vec::with_capacity(function.expressions.len());
         for (handle, expression) in function.expressions.iter() {
             let operand = |handle: Handle<Expression>| known[handle.index()].as_deref();
-            let kind_of = |handle: Handle<Expression>| info[handle].ty.inner_with(&module.types).scalar_kind();
+            let kind_of = |handle: Handle<Expression>| {
+                info[handle].ty.inner_with(&module.types).scalar_kind()
+            };
             let is_float = kind_of(handle) == Some(ScalarKind::Float);
             let mut value = match *expression {
-                Expression::As { expr, kind, convert: None } => {
-                    operand(expr).zip(kind_of(expr)).map(|(lanes, from)| bitcast(lanes, from, kind))
+                Expression::As {
+                    expr,
+                    kind,
+                    convert: None,
+                } => operand(expr)
+                    .zip(kind_of(expr))
+                    .map(|(lanes, from)| bitcast(lanes, from, kind)),
+                Expression::Binary { .. } | Expression::Math { .. } if is_float => {
+                    compute(expression, operand)
                 }
-                Expression::Binary { .. } | Expression::Math { .. } if is_float => compute(expression, operand),
                 _ => construct(module, expression, |handle| operand(handle).map(Vec::from)),
             };
 
@@ -36,8 +46,14 @@ pub(super) fn check(checked: &Checked, refusals: &mut Vec<Refusal>) {
             if let Some((what, help)) = bad_arguments(expression, is_float, operand) {
                 refusals.push(Refusal::new(what, format!("{help}, {USE_LET}"), place));
             } else if value.iter().flatten().any(|lane| !lane.is_finite()) {
-                let help = format!("use a finite number, of which the largest is `3.4028234e38`, {USE_LET}");
-                refusals.push(Refusal::new("a constant that is infinite or not a number", help, place));
+                let help = format!(
+                    "use a finite number, of which the largest is `3.4028234e38`, {USE_LET}"
+                );
+                refusals.push(Refusal::new(
+                    "a constant that is infinite or not a number",
+                    help,
+                    place,
+                ));
                 value = None;
             }
             // What a `let` names is never a constant to WGSL, though naga keeps it as the same literal.
@@ -53,44 +69,84 @@ fn bad_arguments<'a>(
     operand: impl Fn(Handle<Expression>) -> Option<&'a [f64]>,
 ) -> Option<(&'static str, &'static str)> {
     use BinaryOperator::{Divide, Modulo, ShiftLeft, ShiftRight};
-    use MathFunction::{Clamp, ExtractBits, InsertBits, Ldexp, Pack2x16float, QuantizeToF16, SmoothStep};
+    use MathFunction::{
+        Clamp, ExtractBits, InsertBits, Ldexp, Pack2x16float, QuantizeToF16, SmoothStep,
+    };
 
-    let any = |handle, is_bad: fn(f64) -> bool| operand(handle).is_some_and(|lanes| lanes.iter().copied().any(is_bad));
+    let any = |handle, is_bad: fn(f64) -> bool| {
+        operand(handle).is_some_and(|lanes| lanes.iter().copied().any(is_bad))
+    };
     let any_pair = |first, second, is_bad: fn(f64, f64) -> bool| {
         let both = operand(first).zip(operand(second));
-        both.is_some_and(|(first, second)| first.iter().zip(second).any(|(&first, &second)| is_bad(first, second)))
+        both.is_some_and(|(first, second)| {
+            first
+                .iter()
+                .zip(second)
+                .any(|(&first, &second)| is_bad(first, second))
+        })
     };
     Some(match *expression {
-        Expression::Math { fun: Clamp, arg1: Some(low), arg2: Some(high), .. }
-            if any_pair(low, high, |low, high| low > high) =>
-        {
-            ("a `clamp` whose low bound is above its high one", "put the lower bound first")
+        Expression::Math {
+            fun: Clamp,
+            arg1: Some(low),
+            arg2: Some(high),
+            ..
+        } if any_pair(low, high, |low, high| low > high) => (
+            "a `clamp` whose low bound is above its high one",
+            "put the lower bound first",
+        ),
+        Expression::Math {
+            fun: SmoothStep,
+            arg: low,
+            arg1: Some(high),
+            ..
+        } if any_pair(low, high, |low, high| low == high) => (
+            "a `smoothstep` whose edges are equal",
+            "write `step(edge, value)`",
+        ),
+        Expression::Math {
+            fun: ExtractBits,
+            arg1: Some(offset),
+            arg2: Some(count),
+            ..
         }
-        Expression::Math { fun: SmoothStep, arg: low, arg1: Some(high), .. }
-            if any_pair(low, high, |low, high| low == high) =>
-        {
-            ("a `smoothstep` whose edges are equal", "write `step(edge, value)`")
-        }
-        Expression::Math { fun: ExtractBits, arg1: Some(offset), arg2: Some(count), .. }
-        | Expression::Math { fun: InsertBits, arg2: Some(offset), arg3: Some(count), .. }
-            if any_pair(offset, count, |offset, count| offset + count > WORD_BITS) =>
-        {
+        | Expression::Math {
+            fun: InsertBits,
+            arg2: Some(offset),
+            arg3: Some(count),
+            ..
+        } if any_pair(offset, count, |offset, count| offset + count > WORD_BITS) => {
             ("a run of bits that ends past bit 32", "lower the count")
         }
-        Expression::Math { fun: Ldexp, arg1: Some(exponent), .. }
-            if any(exponent, |exponent| exponent > LARGEST_EXPONENT) =>
-        {
-            ("an `ldexp` whose exponent is above 128", "lower the exponent")
-        }
-        Expression::Math { fun: QuantizeToF16 | Pack2x16float, arg, .. }
-            if any(arg, |number| number.abs() > LARGEST_HALF) =>
-        {
-            ("a constant that 16 bits cannot hold", "keep it within 65504")
-        }
-        Expression::Binary { op: Divide | Modulo, right, .. } if !is_float && any(right, |divisor| divisor == 0.0) => {
-            ("dividing an integer by a constant zero", "change the divisor")
-        }
-        Expression::Binary { op: ShiftLeft | ShiftRight, right, .. } if any(right, |bits| bits >= WORD_BITS) => {
+        Expression::Math {
+            fun: Ldexp,
+            arg1: Some(exponent),
+            ..
+        } if any(exponent, |exponent| exponent > LARGEST_EXPONENT) => (
+            "an `ldexp` whose exponent is above 128",
+            "lower the exponent",
+        ),
+        Expression::Math {
+            fun: QuantizeToF16 | Pack2x16float,
+            arg,
+            ..
+        } if any(arg, |number| number.abs() > LARGEST_HALF) => (
+            "a constant that 16 bits cannot hold",
+            "keep it within 65504",
+        ),
+        Expression::Binary {
+            op: Divide | Modulo,
+            right,
+            ..
+        } if !is_float && any(right, |divisor| divisor == 0.0) => (
+            "dividing an integer by a constant zero",
+            "change the divisor",
+        ),
+        Expression::Binary {
+            op: ShiftLeft | ShiftRight,
+            right,
+            ..
+        } if any(right, |bits| bits >= WORD_BITS) => {
             ("a shift by 32 bits or more", "shift by 31 at most")
         }
         _ => return None,
@@ -124,12 +180,18 @@ fn construct(
 }
 
 fn global(module: &Module, handle: Handle<Expression>) -> Option<Lanes> {
-    construct(module, &module.global_expressions[handle], |part| global(module, part))
+    construct(module, &module.global_expressions[handle], |part| {
+        global(module, part)
+    })
 }
 
 fn bitcast(lanes: &[f64], from: ScalarKind, to: ScalarKind) -> Lanes {
     let convert = |&lane: &f64| {
-        let word = if from == ScalarKind::Float { (lane as f32).to_bits() } else { lane as i64 as u32 };
+        let word = if from == ScalarKind::Float {
+            (lane as f32).to_bits()
+        } else {
+            lane as i64 as u32
+        };
         match to {
             ScalarKind::Float => f64::from(f32::from_bits(word)),
             ScalarKind::Sint => f64::from(word as i32),
@@ -140,7 +202,10 @@ fn bitcast(lanes: &[f64], from: ScalarKind, to: ScalarKind) -> Lanes {
 }
 
 /// The float operations that naga does not fold, and those that may turn their results into infinity or NaN.
-fn compute<'a>(expression: &Expression, operand: impl Fn(Handle<Expression>) -> Option<&'a [f64]>) -> Option<Lanes> {
+fn compute<'a>(
+    expression: &Expression,
+    operand: impl Fn(Handle<Expression>) -> Option<&'a [f64]>,
+) -> Option<Lanes> {
     let (operands, formula): (_, fn([f64; 3]) -> f64) = match *expression {
         Expression::Binary { op, left, right } => (
             [left, right, right],
@@ -152,7 +217,13 @@ fn compute<'a>(expression: &Expression, operand: impl Fn(Handle<Expression>) -> 
                 _ => return None,
             },
         ),
-        Expression::Math { fun, arg, arg1, arg2, .. } => (
+        Expression::Math {
+            fun,
+            arg,
+            arg1,
+            arg2,
+            ..
+        } => (
             [arg, arg1.unwrap_or(arg), arg2.unwrap_or(arg)],
             match fun {
                 MathFunction::Mix => |[a, b, share]| a * (1.0 - share) + b * share,
@@ -174,9 +245,14 @@ fn compute<'a>(expression: &Expression, operand: impl Fn(Handle<Expression>) -> 
         ),
         _ => return None,
     };
-    let operands = [operand(operands[0])?, operand(operands[1])?, operand(operands[2])?];
+    let operands = [
+        operand(operands[0])?,
+        operand(operands[1])?,
+        operand(operands[2])?,
+    ];
     let count = operands.iter().map(|lanes| lanes.len()).max()?;
     // A number beside a vector is repeated.
-    let lane = |lane: usize| f64::from(formula(operands.map(|lanes| lanes[lane % lanes.len()])) as f32);
+    let lane =
+        |lane: usize| f64::from(formula(operands.map(|lanes| lanes[lane % lanes.len()])) as f32);
     Some((0..count).map(lane).collect())
 }

@@ -8,7 +8,11 @@ pub(super) fn check(checked: &Checked, refusals: &mut Vec<Refusal>) {
     for (function, _) in checked.own_functions() {
         if exits_of(&function.body, refusals).goes_on && function.result.is_some() {
             let what = "a function that can reach its end without a `return`";
-            refusals.push(Refusal::new(what, "end it with a `return`", start_of(function)));
+            refusals.push(Refusal::new(
+                what,
+                "end it with a `return`",
+                start_of(function),
+            ));
         }
     }
     // naga keeps functions after those that they call.
@@ -38,35 +42,61 @@ impl Exits {
 
 /// Also reports each loop that has no way out.
 fn exits_of(block: &Block, refusals: &mut Vec<Refusal>) -> Exits {
-    let mut exits = Exits { goes_on: true, ..Exits::default() };
+    let mut exits = Exits {
+        goes_on: true,
+        ..Exits::default()
+    };
     for (statement, &span) in block.span_iter() {
         let own = match statement {
-            Statement::Break => Exits { breaks: true, ..Exits::default() },
-            Statement::Return { .. } => Exits { returns: true, ..Exits::default() },
+            Statement::Break => Exits {
+                breaks: true,
+                ..Exits::default()
+            },
+            Statement::Return { .. } => Exits {
+                returns: true,
+                ..Exits::default()
+            },
             Statement::Continue => Exits::default(),
             Statement::Block(inner) => exits_of(inner, refusals),
-            Statement::If { accept, reject, .. } => exits_of(accept, refusals).or(exits_of(reject, refusals)),
+            Statement::If { accept, reject, .. } => {
+                exits_of(accept, refusals).or(exits_of(reject, refusals))
+            }
             Statement::Switch { cases, .. } => {
                 let mut inner = Exits::default();
                 // A case with several values is a run of empty ones that fall through to the last.
                 for case in cases.iter().filter(|case| !case.fall_through) {
                     inner = inner.or(exits_of(&case.body, refusals));
                 }
-                Exits { goes_on: inner.goes_on || inner.breaks, breaks: false, returns: inner.returns }
+                Exits {
+                    goes_on: inner.goes_on || inner.breaks,
+                    breaks: false,
+                    returns: inner.returns,
+                }
             }
-            Statement::Loop { body, continuing, break_if } => {
+            Statement::Loop {
+                body,
+                continuing,
+                break_if,
+            } => {
                 let inner = exits_of(body, refusals).or(exits_of(continuing, refusals));
                 let goes_on = inner.breaks || break_if.is_some();
                 if !goes_on && !inner.returns {
                     let help = "give it a condition, a `break` or a `return`";
                     refusals.push(Refusal::new("a loop with no way out", help, place_of(span)));
                 }
-                Exits { goes_on, breaks: false, returns: inner.returns }
+                Exits {
+                    goes_on,
+                    breaks: false,
+                    returns: inner.returns,
+                }
             }
             _ => continue,
         };
         if exits.goes_on {
-            exits = Exits { goes_on: own.goes_on, ..exits.or(own) };
+            exits = Exits {
+                goes_on: own.goes_on,
+                ..exits.or(own)
+            };
         }
     }
     exits
@@ -81,7 +111,11 @@ enum Use {
 }
 
 /// Reports calls that reach one variable by two pointers and write to it. Gives the use of each parameter.
-fn check_pointers(function: &Function, callees: &[Vec<Use>], refusals: &mut Vec<Refusal>) -> Vec<Use> {
+fn check_pointers(
+    function: &Function,
+    callees: &[Vec<Use>],
+    refusals: &mut Vec<Refusal>,
+) -> Vec<Use> {
     let mut uses = vec![Use::None; function.arguments.len()];
     let mut note = |pointer, how: Use| {
         if let Expression::FunctionArgument(position) = *root(function, pointer) {
@@ -96,7 +130,11 @@ fn check_pointers(function: &Function, callees: &[Vec<Use>], refusals: &mut Vec<
     for (statement, span) in statements(&function.body) {
         match statement {
             Statement::Store { pointer, .. } => note(*pointer, Use::Write),
-            Statement::Call { function: callee, arguments, .. } => {
+            Statement::Call {
+                function: callee,
+                arguments,
+                ..
+            } => {
                 let mut reached: Vec<(&Expression, Use)> = Vec::new();
                 for (&argument, &how) in arguments.iter().zip(&callees[callee.index()]) {
                     if how == Use::None {
@@ -104,9 +142,17 @@ fn check_pointers(function: &Function, callees: &[Vec<Use>], refusals: &mut Vec<
                     }
                     note(argument, how);
                     let variable = root(function, argument);
-                    if reached.iter().any(|&(other, before)| other == variable && before.max(how) == Use::Write) {
-                        let what = "two pointers into one variable, in a call that writes through either";
-                        refusals.push(Refusal::new(what, "pass a copy as one of them", place_of(span)));
+                    if reached
+                        .iter()
+                        .any(|&(other, before)| other == variable && before.max(how) == Use::Write)
+                    {
+                        let what =
+                            "two pointers into one variable, in a call that writes through either";
+                        refusals.push(Refusal::new(
+                            what,
+                            "pass a copy as one of them",
+                            place_of(span),
+                        ));
                         break;
                     }
                     reached.push((variable, how));

@@ -13,8 +13,8 @@ const MAX_DEPTH: usize = 127;
 
 /// Marks of more than one character, the longest first.
 const LONG_MARKS: &[&str] = &[
-    "<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "->", "+=", "-=", "*=", "/=", "%=", "&=",
-    "|=", "^=",
+    "<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "->", "+=", "-=",
+    "*=", "/=", "%=", "&=", "|=", "^=",
 ];
 /// The binary operators by how tightly naga binds them, the loosest first.
 const PRECEDENCE: &[(&[&str], Family)] = &[
@@ -36,7 +36,11 @@ const BEFORE_EXPRESSIONS: &[&str] = &["return", "if", "while", "switch", "case",
 pub(in crate::wgsl) fn check_text(text: &str, tokens: &[Token], is_body: bool) -> Vec<Refusal> {
     let mut walk = Walk::default();
     if let Some(at) = text.find('\0') {
-        walk.refusals.push(Refusal::new("a NUL character, even in a comment", "remove it", at..at + 1));
+        walk.refusals.push(Refusal::new(
+            "a NUL character, even in a comment",
+            "remove it",
+            at..at + 1,
+        ));
     }
     // A body stands in the braces of a function.
     walk.bracket.parser_depth = usize::from(is_body);
@@ -71,8 +75,14 @@ struct Operator<'a> {
 
 impl<'a> Operator<'a> {
     fn parse(text: &'a str) -> Option<Self> {
-        let precedence = PRECEDENCE.iter().position(|(operators, _)| operators.contains(&text))?;
-        Some(Self { text, family: PRECEDENCE[precedence].1, precedence })
+        let precedence = PRECEDENCE
+            .iter()
+            .position(|(operators, _)| operators.contains(&text))?;
+        Some(Self {
+            text,
+            family: PRECEDENCE[precedence].1,
+            precedence,
+        })
     }
 }
 
@@ -90,15 +100,20 @@ impl<'a> Run<'a> {
     /// Adds an operator, and gives an earlier one that WGSL wants bracketed apart from it.
     fn push(&mut self, next: Operator<'a>) -> Option<Operator<'a>> {
         use Family::*;
-        let neighbour = self.last.replace(next).filter(|last| match (last.family, next.family) {
-            (Bitwise, _) | (_, Bitwise) => last.text != next.text,
-            (Shift, Shift | Arithmetic) | (Arithmetic, Shift) => true,
-            _ => false,
-        });
+        let neighbour = self
+            .last
+            .replace(next)
+            .filter(|last| match (last.family, next.family) {
+                (Bitwise, _) | (_, Bitwise) => last.text != next.text,
+                (Shift, Shift | Arithmetic) | (Arithmetic, Shift) => true,
+                _ => false,
+            });
         let relative = match next.family {
             Logical => {
                 self.comparison = None;
-                self.logical.replace(next).filter(|logical| logical.text != next.text)
+                self.logical
+                    .replace(next)
+                    .filter(|logical| logical.text != next.text)
             }
             Comparison => self.comparison.replace(next),
             _ => None,
@@ -143,8 +158,13 @@ impl<'a> Walk<'a> {
     /// The whole operator or number that `rest` starts with, which may be several tokens.
     fn word_at(&self, rest: &'a str, token: &Token) -> &'a str {
         let closes_template = self.bracket.is_template && token.text == ">";
-        let mark = LONG_MARKS.iter().find(|&&mark| !closes_template && rest.starts_with(mark));
-        &rest[..mark.map(|mark| mark.len()).or_else(|| number_length(rest)).unwrap_or(token.text.len())]
+        let mark = LONG_MARKS
+            .iter()
+            .find(|&&mark| !closes_template && rest.starts_with(mark));
+        &rest[..mark
+            .map(|mark| mark.len())
+            .or_else(|| number_length(rest))
+            .unwrap_or(token.text.len())]
     }
 
     fn visit(&mut self, word: &'a str, place: Range<usize>) {
@@ -159,7 +179,10 @@ impl<'a> Walk<'a> {
         match word {
             _ if is_prefix => {}
             "(" | "[" => self.open(Bracket::default()),
-            "<" if takes_template(self.previous) => self.open(Bracket { is_template: true, ..Bracket::default() }),
+            "<" if takes_template(self.previous) => self.open(Bracket {
+                is_template: true,
+                ..Bracket::default()
+            }),
             ">" if self.bracket.is_template => self.close(),
             "{" => self.open_block(),
             ")" | "]" | "}" => {
@@ -183,12 +206,15 @@ impl<'a> Walk<'a> {
         self.prefixes = if is_prefix { self.prefixes + 1 } else { 0 };
         self.check_depth(self.bracket.statement_depth, place.clone());
         self.check_depth(self.bracket.parser_depth + self.prefixes, place);
-        self.is_after_operand = matches!(word, ")" | "]") || !(is_mark || BEFORE_EXPRESSIONS.contains(&word));
+        self.is_after_operand =
+            matches!(word, ")" | "]") || !(is_mark || BEFORE_EXPRESSIONS.contains(&word));
         self.previous = word;
     }
 
     fn visit_operator(&mut self, second: Operator<'a>, place: Range<usize>) {
-        let Some(first) = self.bracket.run.push(second) else { return };
+        let Some(first) = self.bracket.run.push(second) else {
+            return;
+        };
         if std::mem::replace(&mut self.bracket.run.is_reported, true) {
             return;
         }
@@ -197,8 +223,15 @@ impl<'a> Walk<'a> {
         } else {
             format!("a {} (b {} c)", first.text, second.text)
         };
-        let what = format!("`{}` and `{}` together without brackets", first.text, second.text);
-        self.refusals.push(Refusal::new(what, format!("add brackets; as it stands it means `{meaning}`"), place));
+        let what = format!(
+            "`{}` and `{}` together without brackets",
+            first.text, second.text
+        );
+        self.refusals.push(Refusal::new(
+            what,
+            format!("add brackets; as it stands it means `{meaning}`"),
+            place,
+        ));
     }
 
     /// A name, a keyword or a number.
@@ -211,18 +244,31 @@ impl<'a> Walk<'a> {
                 }
             }
             (_, "continue") => {
-                let mut outwards = std::iter::once(&mut self.bracket).chain(self.enclosing.iter_mut().rev());
-                if let Some(innermost) = outwards.find(|bracket| matches!(bracket.owner, "loop" | "for" | "while")) {
+                let mut outwards =
+                    std::iter::once(&mut self.bracket).chain(self.enclosing.iter_mut().rev());
+                if let Some(innermost) =
+                    outwards.find(|bracket| matches!(bracket.owner, "loop" | "for" | "while"))
+                {
                     innermost.skippable.get_or_insert_default();
                 }
             }
             _ if self.previous != "." && self.may_be_skipped(word) => {
-                let what = format!("`{word}` in `continuing`, since a `continue` can skip its declaration");
-                self.refusals.push(Refusal::new(what, "declare it before the first `continue`", place));
+                let what = format!(
+                    "`{word}` in `continuing`, since a `continue` can skip its declaration"
+                );
+                self.refusals.push(Refusal::new(
+                    what,
+                    "declare it before the first `continue`",
+                    place,
+                ));
             }
             _ if rounds_down_to_largest_float(word) => {
                 let what = "a literal above the largest `f32`";
-                self.refusals.push(Refusal::new(what, "write `3.4028234e38`, which is the same `f32`", place));
+                self.refusals.push(Refusal::new(
+                    what,
+                    "write `3.4028234e38`, which is the same `f32`",
+                    place,
+                ));
             }
             _ => {}
         }
@@ -230,21 +276,47 @@ impl<'a> Walk<'a> {
 
     /// Whether this is in a `continuing` block, whose loop declares the name after a `continue`.
     fn may_be_skipped(&self, name: &str) -> bool {
-        let declares = |bracket: &Bracket| bracket.skippable.as_ref().is_some_and(|names| names.contains(name));
-        self.enclosing.iter().any(|bracket| bracket.head == "continuing" && declares(bracket))
+        let declares = |bracket: &Bracket| {
+            bracket
+                .skippable
+                .as_ref()
+                .is_some_and(|names| names.contains(name))
+        };
+        self.enclosing
+            .iter()
+            .any(|bracket| bracket.head == "continuing" && declares(bracket))
     }
 
     fn open_block(&mut self) {
-        let Bracket { head, chained, statement_depth, .. } = self.bracket;
+        let Bracket {
+            head,
+            chained,
+            statement_depth,
+            ..
+        } = self.bracket;
         // Browsers count a statement and its block apart, and each `else if` as lying within the last.
-        let levels = if matches!(head, "{" | "fn" | "struct" | "continuing" | "switch") { 1 } else { 2 + chained };
+        let levels = if matches!(head, "{" | "fn" | "struct" | "continuing" | "switch") {
+            1
+        } else {
+            2 + chained
+        };
         self.bracket.run = Run::default();
-        self.open(Bracket { owner: head, statement_depth: statement_depth + levels, ..Bracket::default() });
+        self.open(Bracket {
+            owner: head,
+            statement_depth: statement_depth + levels,
+            ..Bracket::default()
+        });
     }
 
     fn open(&mut self, bracket: Bracket<'a>) {
         let parser_depth = self.bracket.parser_depth + self.prefixes + 1;
-        self.enclosing.push(std::mem::replace(&mut self.bracket, Bracket { parser_depth, ..bracket }));
+        self.enclosing.push(std::mem::replace(
+            &mut self.bracket,
+            Bracket {
+                parser_depth,
+                ..bracket
+            },
+        ));
     }
 
     fn close(&mut self) {
@@ -259,7 +331,8 @@ impl<'a> Walk<'a> {
 
     fn check_depth(&mut self, depth: usize, place: Range<usize>) {
         if depth > MAX_DEPTH && !std::mem::replace(&mut self.is_too_deep, true) {
-            let what = format!("statements, `else if`s or brackets that lie more than {MAX_DEPTH} deep");
+            let what =
+                format!("statements, `else if`s or brackets that lie more than {MAX_DEPTH} deep");
             let help = "use `switch`, an early `return` or a helper, and split long expressions with `let`";
             self.refusals.push(Refusal::new(what, help, place));
         }
@@ -268,9 +341,18 @@ impl<'a> Walk<'a> {
 
 /// Whether a `<` after this word opens a list of types.
 fn takes_template(word: &str) -> bool {
-    let is_matrix = matches!(word.as_bytes(), [b'm', b'a', b't', b'2'..=b'4', b'x', b'2'..=b'4']);
-    let is_texture = word.starts_with("texture_") && naga::keywords::wgsl::BUILTIN_IDENTIFIERS.contains(&word);
-    is_matrix || is_texture || matches!(word, "array" | "atomic" | "bitcast" | "ptr" | "var" | "vec2" | "vec3" | "vec4")
+    let is_matrix = matches!(
+        word.as_bytes(),
+        [b'm', b'a', b't', b'2'..=b'4', b'x', b'2'..=b'4']
+    );
+    let is_texture =
+        word.starts_with("texture_") && naga::keywords::wgsl::BUILTIN_IDENTIFIERS.contains(&word);
+    is_matrix
+        || is_texture
+        || matches!(
+            word,
+            "array" | "atomic" | "bitcast" | "ptr" | "var" | "vec2" | "vec3" | "vec4"
+        )
 }
 
 /// The length of the number that a text starts with, including the sign of its exponent.
@@ -285,7 +367,11 @@ fn number_length(text: &str) -> Option<usize> {
         b'+' | b'-' => bytes[at - 1].eq_ignore_ascii_case(&exponent),
         byte => byte == b'.' || byte.is_ascii_alphanumeric(),
     };
-    Some((1..bytes.len()).find(|&at| !is_in_number(at)).unwrap_or(bytes.len()))
+    Some(
+        (1..bytes.len())
+            .find(|&at| !is_in_number(at))
+            .unwrap_or(bytes.len()),
+    )
 }
 
 /// naga refuses larger literals by itself, where they have to be an `f32`.

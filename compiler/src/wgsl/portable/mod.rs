@@ -26,7 +26,11 @@ pub(super) struct Refusal {
 
 impl Refusal {
     fn new(what: impl Into<String>, help: impl Into<String>, place: Range<usize>) -> Self {
-        Self { what: what.into(), help: help.into(), place }
+        Self {
+            what: what.into(),
+            help: help.into(),
+            place,
+        }
     }
 }
 
@@ -47,17 +51,33 @@ fn check_types(checked: &Checked, source: &str, refusals: &mut Vec<Refusal>) {
             refusals.push(Refusal::new(what, help, start_of(function)));
         }
         for (handle, expression) in function.expressions.iter() {
-            let type_of = |handle: naga::Handle<Expression>| info[handle].ty.inner_with(&checked.module.types);
+            let type_of = |handle: naga::Handle<Expression>| {
+                info[handle].ty.inner_with(&checked.module.types)
+            };
             let place = place_of(function.expressions.get_span(handle));
             match *expression {
-                Expression::Math { fun: MathFunction::Sign, arg, .. }
-                    if type_of(arg).scalar_kind() == Some(ScalarKind::Uint) =>
-                {
-                    refusals.push(Refusal::new("`sign` of an unsigned integer", "write `min(value, 1u)`", place));
+                Expression::Math {
+                    fun: MathFunction::Sign,
+                    arg,
+                    ..
+                } if type_of(arg).scalar_kind() == Some(ScalarKind::Uint) => {
+                    refusals.push(Refusal::new(
+                        "`sign` of an unsigned integer",
+                        "write `min(value, 1u)`",
+                        place,
+                    ));
                 }
-                Expression::As { expr, convert: None, .. } if !may_bitcast(type_of(expr), &source[place.clone()]) => {
+                Expression::As {
+                    expr,
+                    convert: None,
+                    ..
+                } if !may_bitcast(type_of(expr), &source[place.clone()]) => {
                     let what = "a `bitcast` that is not between numbers, or vectors of one size";
-                    refusals.push(Refusal::new(what, "match the sizes, as in `bitcast<vec2u>(uv)`", place));
+                    refusals.push(Refusal::new(
+                        what,
+                        "match the sizes, as in `bitcast<vec2u>(uv)`",
+                        place,
+                    ));
                 }
                 _ => {}
             }
@@ -73,9 +93,20 @@ fn may_bitcast(operand: &TypeInner, call: &str) -> bool {
         TypeInner::Vector { size, .. } => size as usize,
         _ => return false,
     };
-    let target = call.split_once('<').map_or("", |(_, target)| target.trim_start());
-    let sizes = [("f32", 1), ("i32", 1), ("u32", 1), ("vec2", 2), ("vec3", 3), ("vec4", 4)];
-    sizes.iter().all(|&(name, size)| !target.starts_with(name) || size == lanes)
+    let target = call
+        .split_once('<')
+        .map_or("", |(_, target)| target.trim_start());
+    let sizes = [
+        ("f32", 1),
+        ("i32", 1),
+        ("u32", 1),
+        ("vec2", 2),
+        ("vec3", 3),
+        ("vec4", 4),
+    ];
+    sizes
+        .iter()
+        .all(|&(name, size)| !target.starts_with(name) || size == lanes)
 }
 
 fn place_of(span: naga::Span) -> Range<usize> {
@@ -84,5 +115,9 @@ fn place_of(span: naga::Span) -> Range<usize> {
 
 /// The place of a function's first statement.
 fn start_of(function: &naga::Function) -> Range<usize> {
-    function.body.span_iter().find_map(|(_, span)| span.to_range()).unwrap_or_default()
+    function
+        .body
+        .span_iter()
+        .find_map(|(_, span)| span.to_range())
+        .unwrap_or_default()
 }

@@ -50,35 +50,65 @@ pub(super) fn layers(header: &Header) -> Vec<Layer> {
     for (position, channel) in header.channels.list.iter().enumerate() {
         let whole = channel.name.to_string();
         let (layer, name) = whole.rsplit_once('.').unwrap_or(("", &whole));
-        by_layer.entry(layer.into()).or_default().push((name.to_ascii_lowercase(), position));
+        by_layer
+            .entry(layer.into())
+            .or_default()
+            .push((name.to_ascii_lowercase(), position));
     }
-    let mut layers: Vec<_> = by_layer.into_iter().filter_map(|(name, channels)| layer(name, &channels)).collect();
+    let mut layers: Vec<_> = by_layer
+        .into_iter()
+        .filter_map(|(name, channels)| layer(name, &channels))
+        .collect();
     layers.sort_by_key(|layer| layer.rank);
     layers
 }
 
 fn layer(name: String, channels: &[(String, usize)]) -> Option<Layer> {
-    let find = |names: &[&str]| channels.iter().find(|(name, _)| names.contains(&name.as_str())).map(|(_, at)| *at);
+    let find = |names: &[&str]| {
+        channels
+            .iter()
+            .find(|(name, _)| names.contains(&name.as_str()))
+            .map(|(_, at)| *at)
+    };
     // Alpha by itself is a mask, and so is read as grey.
     let alpha = find(&["a", "alpha"]).filter(|_| channels.len() > 1);
-    let others: Vec<usize> = channels.iter().map(|(_, at)| *at).filter(|&at| Some(at) != alpha).collect();
-    let rgb = [find(&["r", "red"]), find(&["g", "green"]), find(&["b", "blue"])];
+    let others: Vec<usize> = channels
+        .iter()
+        .map(|(_, at)| *at)
+        .filter(|&at| Some(at) != alpha)
+        .collect();
+    let rgb = [
+        find(&["r", "red"]),
+        find(&["g", "green"]),
+        find(&["b", "blue"]),
+    ];
     let xyz = [find(&["x"]), find(&["y"]), find(&["z"])];
 
     let (colour, rank) = match (xyz, find(&["ry"]).zip(find(&["by"])), &others[..]) {
         _ if rgb != [None; 3] && channels.len() > 1 => (Colour::Three(rgb), Rank::Colour),
-        ([_, Some(y), _], Some((ry, by)), _) => (Colour::LuminanceChroma([y, ry, by]), Rank::Colour),
+        ([_, Some(y), _], Some((ry, by)), _) => {
+            (Colour::LuminanceChroma([y, ry, by]), Rank::Colour)
+        }
         ([Some(_), Some(_), _], ..) => (Colour::Three(xyz), Rank::Vector),
         ([_, Some(y), _], ..) => (Colour::Grey(y), Rank::Luminance),
         (.., &[only]) => (Colour::Grey(only), Rank::Other),
         _ => return None,
     };
-    let last_word = name.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
+    let last_word = name
+        .rsplit('.')
+        .next()
+        .unwrap_or_default()
+        .to_ascii_lowercase();
     let rank = match rank {
         Rank::Other => Rank::Other,
         _ if name.is_empty() => Rank::Unnamed,
         _ if MAIN_LAYERS.contains(&last_word.as_str()) => Rank::Main,
         _ => rank,
     };
-    Some(Layer { name, colour, alpha, rank })
+    Some(Layer {
+        name,
+        colour,
+        alpha,
+        rank,
+    })
 }

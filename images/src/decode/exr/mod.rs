@@ -25,7 +25,9 @@ const BATCH_BYTES: usize = 8 << 20;
 
 pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
     // Validation would call a sound file that uses more of the format invalid, so such causes are named first.
-    let headers = MetaData::read_from_buffered(bytes, false).map_err(name_compression)?.headers;
+    let headers = MetaData::read_from_buffered(bytes, false)
+        .map_err(name_compression)?
+        .headers;
     for header in &headers {
         check_supported(header)?;
     }
@@ -35,19 +37,28 @@ pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
     }
 
     let mut parts = headers.iter().map(layers::layers).enumerate();
-    let (part, mut layers) = parts.find(|(_, layers)| !layers.is_empty()).ok_or_else(|| no_layer(&headers))?;
+    let (part, mut layers) = parts
+        .find(|(_, layers)| !layers.is_empty())
+        .ok_or_else(|| no_layer(&headers))?;
     let layer = layers.remove(0);
     let header = &headers[part];
     let size = size_of(header.shared_attributes.display_window.size)?;
     let channels = sources(&layer).len();
     let rival = layers.first().filter(|rival| rival.is_as_likely_as(&layer));
     let warning = rival.map(|rival| {
-        format!("it has no main layer, so `{}` is read, and `{}` and any others are not", layer.name, rival.name)
+        format!(
+            "it has no main layer, so `{}` is read, and `{}` and any others are not",
+            layer.name, rival.name
+        )
     });
     // Decompression holds a block as it is stored, as it is decoded, and in one or two forms between.
     let working_bytes = 4 * block_bytes(header).max(BATCH_BYTES) as u64;
     let read = move || read(bytes, part, &layer);
-    Ok(Opened { is_linear: true, warning, ..Opened::new(size, channels, working_bytes, read) })
+    Ok(Opened {
+        is_linear: true,
+        warning,
+        ..Opened::new(size, channels, working_bytes, read)
+    })
 }
 
 /// The library does not even parse the header of a file whose compression is newer than itself.
@@ -66,10 +77,18 @@ fn check_supported(header: &Header) -> Result<(), Cause> {
     if header.deep {
         return Err(Cause::unsupported("deep data", "flatten it"));
     }
-    if matches!(header.compression, Compression::HTJ2K32 | Compression::HTJ2K256) {
+    if matches!(
+        header.compression,
+        Compression::HTJ2K32 | Compression::HTJ2K256
+    ) {
         return Err(Cause::unsupported("HTJ2K compression", SAVE_WITH_ZIP));
     }
-    if header.channels.list.iter().any(|channel| channel.sampling != Vec2(1, 1)) {
+    if header
+        .channels
+        .list
+        .iter()
+        .any(|channel| channel.sampling != Vec2(1, 1))
+    {
         return Err(Cause::unsupported(
             "subsampled channels, as luminance and chroma (Y, RY, BY) are",
             "save it as RGB",
@@ -83,12 +102,21 @@ fn size_of(size: Vec2<usize>) -> Result<[u32; 2], Cause> {
 }
 
 fn block_bytes(header: &Header) -> usize {
-    header.max_block_pixel_size().area().saturating_mul(header.channels.bytes_per_pixel).max(1)
+    header
+        .max_block_pixel_size()
+        .area()
+        .saturating_mul(header.channels.bytes_per_pixel)
+        .max(1)
 }
 
 fn no_layer(headers: &[Header]) -> Cause {
-    let channels = headers.iter().flat_map(|header| &header.channels.list).take(8);
-    let names: Vec<_> = channels.map(|channel| format!("`{}`", channel.name.to_string().escape_debug())).collect();
+    let channels = headers
+        .iter()
+        .flat_map(|header| &header.channels.list)
+        .take(8);
+    let names: Vec<_> = channels
+        .map(|channel| format!("`{}`", channel.name.to_string().escape_debug()))
+        .collect();
     Cause::unsupported(
         format!("no channel named R, G, B or Y, only {}", names.join(", ")),
         "name its channels R, G and B",
@@ -112,7 +140,10 @@ fn read(bytes: &[u8], part: usize, layer: &Layer) -> Result<Planes, Cause> {
     let header = &meta_data.headers[part];
     let sources = sources(layer);
     let area = header.shared_attributes.display_window.size.area();
-    let mut planes = sources.par_iter().map(|_| planes::zeroed(area)).collect::<Result<Planes, _>>()?;
+    let mut planes = sources
+        .par_iter()
+        .map(|_| planes::zeroed(area))
+        .collect::<Result<Planes, _>>()?;
 
     // Only the largest of a texture's mip levels is wanted.
     let mut missing = HashSet::new();
@@ -120,9 +151,17 @@ fn read(bytes: &[u8], part: usize, layer: &Layer) -> Result<Planes, Cause> {
         block.layer == part && block.level == Vec2(0, 0) && missing.insert(block)
     })?;
     while chunks.len() > 0 {
-        let batch: Vec<_> = chunks.by_ref().take(BATCH_BYTES.div_ceil(block_bytes(header))).collect();
-        let decompress = |chunk: Result<_, _>| UncompressedBlock::decompress_chunk(chunk?, &meta_data, false);
-        for block in batch.into_par_iter().map(decompress).collect::<Result<Vec<_>, _>>()? {
+        let batch: Vec<_> = chunks
+            .by_ref()
+            .take(BATCH_BYTES.div_ceil(block_bytes(header)))
+            .collect();
+        let decompress =
+            |chunk: Result<_, _>| UncompressedBlock::decompress_chunk(chunk?, &meta_data, false);
+        for block in batch
+            .into_par_iter()
+            .map(decompress)
+            .collect::<Result<Vec<_>, _>>()?
+        {
             // With a damaged table of offsets, some part of the picture would stay black.
             if !missing.remove(&block.index) {
                 return Err("its blocks are not where its table says".into());
@@ -131,25 +170,38 @@ fn read(bytes: &[u8], part: usize, layer: &Layer) -> Result<Planes, Cause> {
         }
     }
 
-    if let (Colour::LuminanceChroma(_), [first, second, third, ..]) = (layer.colour, &mut planes[..]) {
+    if let (Colour::LuminanceChroma(_), [first, second, third, ..]) =
+        (layer.colour, &mut planes[..])
+    {
         for ((first, second), third) in first.iter_mut().zip(second).zip(third) {
             [*first, *second, *third] = rgb_of_luminance_chroma([*first, *second, *third]);
         }
     }
-    if !header.own_attributes.other.contains_key(&Text::from(STRAIGHT_ALPHA)) {
+    if !header
+        .own_attributes
+        .other
+        .contains_key(&Text::from(STRAIGHT_ALPHA))
+    {
         planes::make_straight(&mut planes);
     }
     Ok(planes)
 }
 
 /// Copies what lies inside the display window. Blocks are placed from the corner of the data window.
-fn copy_block(block: &UncompressedBlock, header: &Header, sources: &[Option<usize>], planes: &mut Planes) {
+fn copy_block(
+    block: &UncompressedBlock,
+    header: &Header,
+    sources: &[Option<usize>],
+    planes: &mut Planes,
+) {
     let display = header.shared_attributes.display_window;
     let data = header.own_attributes.layer_position;
     let width = display.size.width() as i64;
     for line in block.lines(&header.channels) {
-        let left = line.location.position.x() as i64 + i64::from(data.x()) - i64::from(display.position.x());
-        let y = line.location.position.y() as i64 + i64::from(data.y()) - i64::from(display.position.y());
+        let left = line.location.position.x() as i64 + i64::from(data.x())
+            - i64::from(display.position.x());
+        let y = line.location.position.y() as i64 + i64::from(data.y())
+            - i64::from(display.position.y());
         if left >= width || !(0..display.size.height() as i64).contains(&y) {
             continue;
         }
@@ -157,10 +209,16 @@ fn copy_block(block: &UncompressedBlock, header: &Header, sources: &[Option<usiz
         let cropped_bytes = (-left).max(0) as usize * sample_type.bytes_per_sample();
         let samples = line.value.get(cropped_bytes..).unwrap_or_default();
         let row = (y * width + left.max(0)) as usize..((y + 1) * width) as usize;
-        for (plane, _) in planes.iter_mut().zip(sources).filter(|(_, source)| **source == Some(line.location.channel)) {
+        for (plane, _) in planes
+            .iter_mut()
+            .zip(sources)
+            .filter(|(_, source)| **source == Some(line.location.channel))
+        {
             let row = &mut plane[row.clone()];
             match sample_type {
-                SampleType::F16 => convert(samples, row, |bytes| f16::from_ne_bytes(bytes).to_f32()),
+                SampleType::F16 => {
+                    convert(samples, row, |bytes| f16::from_ne_bytes(bytes).to_f32())
+                }
                 SampleType::F32 => convert(samples, row, f32::from_ne_bytes),
                 // These are ids and counts, so they are not scaled.
                 SampleType::U32 => convert(samples, row, |bytes| u32::from_ne_bytes(bytes) as f32),
@@ -169,7 +227,11 @@ fn copy_block(block: &UncompressedBlock, header: &Header, sources: &[Option<usiz
     }
 }
 
-fn convert<const BYTES: usize>(samples: &[u8], row: &mut [f32], value: impl Fn([u8; BYTES]) -> f32) {
+fn convert<const BYTES: usize>(
+    samples: &[u8],
+    row: &mut [f32],
+    value: impl Fn([u8; BYTES]) -> f32,
+) {
     for (target, &sample) in row.iter_mut().zip(samples.as_chunks().0) {
         *target = value(sample);
     }
@@ -179,5 +241,9 @@ fn convert<const BYTES: usize>(samples: &[u8], row: &mut [f32], value: impl Fn([
 fn rgb_of_luminance_chroma([luminance, ry, by]: [f32; 3]) -> [f32; 3] {
     let red = (ry + 1.0) * luminance;
     let blue = (by + 1.0) * luminance;
-    [red, (luminance - 0.2126 * red - 0.0722 * blue) / 0.7152, blue]
+    [
+        red,
+        (luminance - 0.2126 * red - 0.0722 * blue) / 0.7152,
+        blue,
+    ]
 }

@@ -20,8 +20,12 @@ pub(super) fn blur(
 ) -> Result<(), NativeError> {
     let level = cpu.level;
     let width = size[0] as usize;
-    let [across, down] =
-        size.map(|side| Resampling::for_blur(side, sigma).into_iter().map(Taps::new).collect::<Vec<_>>());
+    let [across, down] = size.map(|side| {
+        Resampling::for_blur(side, sigma)
+            .into_iter()
+            .map(Taps::new)
+            .collect::<Vec<_>>()
+    });
     for (source, target) in sources.into_iter().zip(targets) {
         if let [shrink, grow] = &down[..] {
             cpu.with_scratch(width * shrink.firsts.len(), |shrunken| {
@@ -51,7 +55,11 @@ struct Taps {
 
 impl Taps {
     fn new(pass: Resampling) -> Self {
-        let (from, to, radius) = (u64::from(pass.from), u64::from(pass.to), pass.radius as isize);
+        let (from, to, radius) = (
+            u64::from(pass.from),
+            u64::from(pass.to),
+            pass.radius as isize,
+        );
         let centre = |texel: u64| (2 * texel + 1) * from;
         let period = (1..to).find(|texel| texel * from % to == 0).unwrap_or(to);
         let mut weights = Vec::new();
@@ -61,10 +69,19 @@ impl Taps {
             let aways = (-radius..=radius).map(|tap| tap as f32 - offset);
             weights.extend(aways.map(|away| libm::expf(pass.falloff * away * away)));
             let total: f64 = weights[start..].iter().copied().map(f64::from).sum();
-            weights[start..].iter_mut().for_each(|weight| *weight /= total as f32);
+            weights[start..]
+                .iter_mut()
+                .for_each(|weight| *weight /= total as f32);
         }
-        let firsts = (0..to).map(|texel| (centre(texel) / (2 * to)) as isize - radius).collect();
-        Self { from: from as usize, count: 2 * radius as usize + 1, firsts, weights }
+        let firsts = (0..to)
+            .map(|texel| (centre(texel) / (2 * to)) as isize - radius)
+            .collect();
+        Self {
+            from: from as usize,
+            count: 2 * radius as usize + 1,
+            firsts,
+            weights,
+        }
     }
 
     fn weights(&self, texel: usize) -> &[f32] {
@@ -72,7 +89,11 @@ impl Taps {
     }
 
     fn wrap(&self, tap: isize) -> usize {
-        if (0..self.from as isize).contains(&tap) { tap as usize } else { tap.rem_euclid(self.from as isize) as usize }
+        if (0..self.from as isize).contains(&tap) {
+            tap as usize
+        } else {
+            tap.rem_euclid(self.from as isize) as usize
+        }
     }
 }
 
@@ -82,9 +103,11 @@ fn resample_down(level: Level, taps: &Taps, source: &[f32], target: &mut [f32], 
     let strips = taps.firsts.len().div_ceil(32);
     let bands = (4 * rayon::current_num_threads()).div_ceil(strips);
     let columns = width.div_ceil(bands).next_multiple_of(64).clamp(256, 4096);
-    tiles(target, width, [columns, 32]).into_par_iter().for_each(|mut tile| {
-        dispatch!(level, simd => resample_tile(simd, taps, source, width, &mut tile));
-    });
+    tiles(target, width, [columns, 32])
+        .into_par_iter()
+        .for_each(|mut tile| {
+            dispatch!(level, simd => resample_tile(simd, taps, source, width, &mut tile));
+        });
 }
 
 /// Goes down the source a few rows at a time, adding them to every new row that they touch while they are in cache.
@@ -92,16 +115,24 @@ fn resample_down(level: Level, taps: &Taps, source: &[f32], target: &mut [f32], 
 fn resample_tile<S: Simd>(simd: S, taps: &Taps, source: &[f32], width: usize, tile: &mut Tile) {
     let firsts = &taps.firsts[tile.top..][..tile.rows.len()];
     let (start, end) = (firsts[0], firsts[firsts.len() - 1] + taps.count as isize);
-    let step = if taps.count <= MOST_ROWS { end - start } else { 8 };
+    let step = if taps.count <= MOST_ROWS {
+        end - start
+    } else {
+        8
+    };
     let mut rows = [&source[..0]; MOST_ROWS];
     for chunk in (start..end).step_by(step as usize) {
         for (index, (target, &first)) in tile.rows.iter_mut().zip(firsts).enumerate() {
-            let (low, high) = (chunk.max(first), (chunk + step).min(first + taps.count as isize));
+            let (low, high) = (
+                chunk.max(first),
+                (chunk + step).min(first + taps.count as isize),
+            );
             if low < high {
                 for (row, tap) in rows.iter_mut().zip(low..high) {
                     *row = &source[taps.wrap(tap) * width + tile.left..];
                 }
-                let weights = &taps.weights(tile.top + index)[(low - first) as usize..(high - first) as usize];
+                let weights = &taps.weights(tile.top + index)
+                    [(low - first) as usize..(high - first) as usize];
                 add_rows(simd, target, low > first, &rows, weights);
             }
         }
@@ -110,12 +141,21 @@ fn resample_tile<S: Simd>(simd: S, taps: &Taps, source: &[f32], width: usize, ti
 
 /// Sets `target` to a weighted sum of rows, taken in order, on top of what it holds if `is_started`.
 #[inline(always)]
-fn add_rows<S: Simd>(simd: S, target: &mut [f32], is_started: bool, rows: &[&[f32]], weights: &[f32]) {
+fn add_rows<S: Simd>(
+    simd: S,
+    target: &mut [f32],
+    is_started: bool,
+    rows: &[&[f32]],
+    weights: &[f32],
+) {
     let done = add_blocks::<S, 4>(simd, target, 0, is_started, rows, weights);
     let done = add_blocks::<S, 1>(simd, target, done, is_started, rows, weights);
     for (at, value) in target.iter_mut().enumerate().skip(done) {
         let start = if is_started { *value } else { 0.0 };
-        *value = rows.iter().zip(weights).fold(start, |sum, (row, weight)| sum + row[at] * weight);
+        *value = rows
+            .iter()
+            .zip(weights)
+            .fold(start, |sum, (row, weight)| sum + row[at] * weight);
     }
 }
 
@@ -129,7 +169,12 @@ fn add_blocks<S: Simd, const N: usize>(
     rows: &[&[f32]],
     weights: &[f32],
 ) -> usize {
-    for block in target[at..].as_chunks_mut::<LANES>().0.as_chunks_mut::<N>().0 {
+    for block in target[at..]
+        .as_chunks_mut::<LANES>()
+        .0
+        .as_chunks_mut::<N>()
+        .0
+    {
         let mut sums = [f32x16::splat(simd, 0.0); N];
         if is_started {
             for (sum, values) in sums.iter_mut().zip(&*block) {
@@ -153,7 +198,12 @@ fn resample_across(level: Level, passes: &[Taps], plane: &mut [f32], width: usiz
     let strips = plane.par_chunks_mut(LANES * width);
     match passes {
         [shrink, grow] => strips.for_each_init(
-            || (vec![[0.0; LANES]; width], vec![[0.0; LANES]; shrink.firsts.len()]),
+            || {
+                (
+                    vec![[0.0; LANES]; width],
+                    vec![[0.0; LANES]; shrink.firsts.len()],
+                )
+            },
             |(columns, shrunken), strip| {
                 dispatch!(level, simd => {
                     to_columns(simd, strip, columns);
@@ -187,8 +237,17 @@ fn convolve<S: Simd>(simd: S, taps: &Taps, row: &mut [f32], padded: &mut Vec<f32
 #[inline(always)]
 fn to_columns<S: Simd>(simd: S, strip: &[f32], columns: &mut [[f32; LANES]]) {
     let width = columns.len();
-    let whole = if strip.len() == LANES * width { width - width % LANES } else { 0 };
-    for (index, square) in columns[..whole].as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+    let whole = if strip.len() == LANES * width {
+        width - width % LANES
+    } else {
+        0
+    };
+    for (index, square) in columns[..whole]
+        .as_chunks_mut::<LANES>()
+        .0
+        .iter_mut()
+        .enumerate()
+    {
         let mut vectors = [f32x16::splat(simd, 0.0); LANES];
         for (row, vector) in vectors.iter_mut().enumerate() {
             *vector = f32x16::from_slice(simd, &strip[row * width + index * LANES..][..LANES]);
@@ -198,7 +257,11 @@ fn to_columns<S: Simd>(simd: S, strip: &[f32], columns: &mut [[f32; LANES]]) {
         }
     }
     for (lane, row) in strip.chunks_exact(width).enumerate() {
-        columns.iter_mut().zip(row).skip(whole).for_each(|(column, value)| column[lane] = *value);
+        columns
+            .iter_mut()
+            .zip(row)
+            .skip(whole)
+            .for_each(|(column, value)| column[lane] = *value);
     }
 }
 
@@ -206,7 +269,11 @@ fn to_columns<S: Simd>(simd: S, strip: &[f32], columns: &mut [[f32; LANES]]) {
 #[inline(always)]
 fn to_rows<S: Simd>(simd: S, columns: &[[f32; LANES]], strip: &mut [f32]) {
     let width = columns.len();
-    let whole = if strip.len() == LANES * width { width - width % LANES } else { 0 };
+    let whole = if strip.len() == LANES * width {
+        width - width % LANES
+    } else {
+        0
+    };
     for (index, square) in columns[..whole].as_chunks::<LANES>().0.iter().enumerate() {
         let mut vectors = [f32x16::splat(simd, 0.0); LANES];
         for (vector, column) in vectors.iter_mut().zip(square) {
@@ -217,7 +284,11 @@ fn to_rows<S: Simd>(simd: S, columns: &[[f32; LANES]], strip: &mut [f32]) {
         }
     }
     for (lane, row) in strip.chunks_exact_mut(width).enumerate() {
-        columns.iter().zip(row).skip(whole).for_each(|(column, value)| *value = column[lane]);
+        columns
+            .iter()
+            .zip(row)
+            .skip(whole)
+            .for_each(|(column, value)| *value = column[lane]);
     }
 }
 
@@ -227,14 +298,20 @@ fn transpose<S: Simd>(mut vectors: [f32x16<S>; LANES]) -> [f32x16<S>; LANES] {
     for _ in 0..LANES.ilog2() {
         let before = vectors;
         for index in 0..LANES / 2 {
-            (vectors[2 * index], vectors[2 * index + 1]) = before[index].interleave(before[index + LANES / 2]);
+            (vectors[2 * index], vectors[2 * index + 1]) =
+                before[index].interleave(before[index + LANES / 2]);
         }
     }
     vectors
 }
 
 #[inline(always)]
-fn resample_columns<S: Simd>(simd: S, taps: &Taps, source: &[[f32; LANES]], target: &mut [[f32; LANES]]) {
+fn resample_columns<S: Simd>(
+    simd: S,
+    taps: &Taps,
+    source: &[[f32; LANES]],
+    target: &mut [[f32; LANES]],
+) {
     let weights = taps.weights.chunks_exact(taps.count).cycle();
     for ((target, &first), mut weights) in target.iter_mut().zip(&taps.firsts).zip(weights) {
         let mut sum = f32x16::splat(simd, 0.0);

@@ -49,12 +49,16 @@ impl NativeNode for Blur {
     }
 
     fn dispatch(&self, call: &Call, gpu: &mut Gpu) {
-        let (Some(mut source), Some(write)) = (gpu.input("in"), gpu.output("out")) else { return };
+        let (Some(mut source), Some(write)) = (gpu.input("in"), gpu.output("out")) else {
+            return;
+        };
         let channels = call.channels("in");
         let module = storing(include_str!("resample.wgsl"), channels);
 
         // Rows are the first to shrink and the last to grow, so the passes along x have little to do.
-        let [across, down] = call.size().map(|side| Resampling::for_blur(side, sigma(call)));
+        let [across, down] = call
+            .size()
+            .map(|side| Resampling::for_blur(side, sigma(call)));
         let mut passes: Vec<(usize, Resampling)> = down.into_iter().map(|pass| (1, pass)).collect();
         passes.splice(1..1, across.into_iter().map(|pass| (0, pass)));
 
@@ -62,7 +66,11 @@ impl NativeNode for Blur {
         for (index, &(axis, pass)) in passes.iter().enumerate() {
             size[axis] = pass.to;
             let is_last = index + 1 == passes.len();
-            let target = if is_last { write } else { gpu.scratch(Shape::image(size, channels)) };
+            let target = if is_last {
+                write
+            } else {
+                gpu.scratch(Shape::image(size, channels))
+            };
             let uniforms = [axis as u32, pass.radius, pass.falloff.to_bits(), 0];
             let bindings = [Binding::Read(source), Binding::Write(target, 0)];
             Entry::Grid("resample", size).dispatch(gpu.plan, &module, uniforms, &bindings);

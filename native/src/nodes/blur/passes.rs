@@ -41,6 +41,11 @@ impl Resampling {
     }
 
     fn new(from: u32, to: u32, sigma: f32) -> Self {
-        Self { from, to, radius: (REACH * sigma - 0.5).ceil() as u32, falloff: -0.5 / (sigma * sigma) }
+        Self {
+            from,
+            to,
+            radius: (REACH * sigma - 0.5).ceil() as u32,
+            falloff: -0.5 / (sigma * sigma),
+        }
     }
 }

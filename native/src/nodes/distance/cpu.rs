@@ -23,21 +23,28 @@ const SQUARES: [[f32; ROUND]; FARTHEST_SEARCH / ROUND] = {
 
 pub(super) fn distance(level: Level, size: [u32; 2], mask: &[f32], range: f32, target: &mut [f32]) {
     let [width, height] = size.map(|side| side as usize);
-    let columns = width.div_ceil(rayon::current_num_threads()).next_multiple_of(64).max(256);
-    tiles(target, width, [columns, height]).into_par_iter().for_each(|mut band| {
-        dispatch!(level, _ => sweep_columns(mask, width, &mut band));
-    });
-    target.par_chunks_mut(width).for_each_init(Row::default, |work, row| {
-        dispatch!(level, simd => {
-            if !work.search(simd, row, range) {
-                work.envelop(row, range);
-            }
-            for (value, &squared) in row.iter_mut().zip(&work.squares) {
-                let share = squared.sqrt() / range;
-                *value = if squared == 0.0 { 0.0 } else { least(share, 1.0) };
-            }
+    let columns = width
+        .div_ceil(rayon::current_num_threads())
+        .next_multiple_of(64)
+        .max(256);
+    tiles(target, width, [columns, height])
+        .into_par_iter()
+        .for_each(|mut band| {
+            dispatch!(level, _ => sweep_columns(mask, width, &mut band));
         });
-    });
+    target
+        .par_chunks_mut(width)
+        .for_each_init(Row::default, |work, row| {
+            dispatch!(level, simd => {
+                if !work.search(simd, row, range) {
+                    work.envelop(row, range);
+                }
+                for (value, &squared) in row.iter_mut().zip(&work.squares) {
+                    let share = squared.sqrt() / range;
+                    *value = if squared == 0.0 { 0.0 } else { least(share, 1.0) };
+                }
+            });
+        });
 }
 
 /// Unlike `f32::min`, this is one instruction. If `a` is NaN it gives `b`.
@@ -53,7 +60,9 @@ fn sweep_columns(mask: &[f32], width: usize, band: &mut Tile) {
     let mut below = above.clone();
     for (y, row) in band.rows.iter_mut().enumerate() {
         let mask = &mask[y * width + band.left..];
-        for (((height, &value), above), below) in row.iter_mut().zip(mask).zip(&mut above).zip(&mut below) {
+        for (((height, &value), above), below) in
+            row.iter_mut().zip(mask).zip(&mut above).zip(&mut below)
+        {
             *above = if value > 0.5 { 0.0 } else { *above + 1.0 };
             *below = least(*below, if value > 0.5 { y as f32 } else { f32::INFINITY });
             *height = *above;
@@ -84,16 +93,25 @@ impl Row {
     fn search<S: Simd>(&mut self, simd: S, heights: &[f32], range: f32) -> bool {
         let width = heights.len();
         self.squares.resize(width.next_multiple_of(BLOCK), 0.0);
-        self.padded.resize(self.squares.len() + 2 * FARTHEST_SEARCH, 0.0);
+        self.padded
+            .resize(self.squares.len() + 2 * FARTHEST_SEARCH, 0.0);
         let mut column = (width - FARTHEST_SEARCH % width) % width;
         let mut rest = &mut self.padded[..];
         while !rest.is_empty() {
             let (part, after) = rest.split_at_mut(rest.len().min(width - column));
-            part.iter_mut().zip(&heights[column..]).for_each(|(square, height)| *square = height * height);
+            part.iter_mut()
+                .zip(&heights[column..])
+                .for_each(|(square, height)| *square = height * height);
             (rest, column) = (after, 0);
         }
         let reach = range as usize;
-        for (index, block) in self.squares.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
+        for (index, block) in self
+            .squares
+            .as_chunks_mut::<BLOCK>()
+            .0
+            .iter_mut()
+            .enumerate()
+        {
             let window = &self.padded[index * BLOCK..][..BLOCK + 2 * FARTHEST_SEARCH];
             let mut best = f32x16::from_slice(simd, &window[FARTHEST_SEARCH..][..BLOCK]);
             for round in 0.. {
@@ -101,14 +119,17 @@ impl Row {
                 if next > reach || !best.simd_gt((next * next) as i32 as f32).any_true() {
                     break;
                 }
-                let Some(squares) = SQUARES.get(round) else { return false };
+                let Some(squares) = SQUARES.get(round) else {
+                    return false;
+                };
                 let lefts = &window[FARTHEST_SEARCH + 1 - next - ROUND..][..BLOCK + ROUND];
                 let rights = &window[FARTHEST_SEARCH + next..][..BLOCK + ROUND - 1];
                 // The round's own minimum does not wait for the last round's.
                 let mut nearest = f32x16::splat(simd, f32::INFINITY);
                 for (step, &square) in squares.iter().enumerate() {
                     let left = f32x16::from_slice(simd, &lefts[ROUND - 1 - step..][..BLOCK]);
-                    nearest = nearest.min(left.min(f32x16::from_slice(simd, &rights[step..][..BLOCK])) + square);
+                    nearest = nearest
+                        .min(left.min(f32x16::from_slice(simd, &rights[step..][..BLOCK])) + square);
                 }
                 best = best.min(nearest);
             }
@@ -121,14 +142,22 @@ impl Row {
     fn envelop(&mut self, heights: &[f32], range: f32) {
         let width = heights.len();
         // No site beyond the lowest one can beat it, so a turn from there to its next copy covers all wrapping.
-        let lowest = heights.iter().map(|height| height.to_bits()).min().unwrap_or(0);
-        let origin = heights.iter().position(|height| height.to_bits() == lowest).unwrap_or(0);
+        let lowest = heights
+            .iter()
+            .map(|height| height.to_bits())
+            .min()
+            .unwrap_or(0);
+        let origin = heights
+            .iter()
+            .position(|height| height.to_bits() == lowest)
+            .unwrap_or(0);
         self.hull.clear();
         for (site, &height) in (0..).zip(heights[origin..].iter().chain(&heights[..=origin])) {
             if height < range || height == 0.0 {
                 let value = site * site + (height as i64).pow(2);
                 while let [.., (a, at_a), (b, at_b)] = self.hull[..]
-                    && i128::from(value - at_b) * i128::from(b - a) <= i128::from(at_b - at_a) * i128::from(site - b)
+                    && i128::from(value - at_b) * i128::from(b - a)
+                        <= i128::from(at_b - at_a) * i128::from(site - b)
                 {
                     self.hull.pop();
                 }
@@ -144,7 +173,9 @@ impl Row {
             {
                 hull = &hull[1..];
             }
-            *square = hull.first().map_or(f32::INFINITY, |&first| parabola(first) as f32);
+            *square = hull
+                .first()
+                .map_or(f32::INFINITY, |&first| parabola(first) as f32);
         }
     }
 }

@@ -30,21 +30,33 @@ impl NativeNode for Distance {
 
     fn run(&self, call: &Call, cpu: &mut Cpu) -> Result<(), NativeError> {
         let range = call.texels("range").max(0.0);
-        for (mask, target) in cpu.input("in").into_iter().zip(cpu.output_to_overwrite("out")) {
+        for (mask, target) in cpu
+            .input("in")
+            .into_iter()
+            .zip(cpu.output_to_overwrite("out"))
+        {
             cpu::distance(cpu.level, call.size(), mask, range, target);
         }
         Ok(())
     }
 
     fn dispatch(&self, call: &Call, gpu: &mut Gpu) {
-        let (Some(read), Some(write)) = (gpu.input("in"), gpu.output("out")) else { return };
+        let (Some(read), Some(write)) = (gpu.input("in"), gpu.output("out")) else {
+            return;
+        };
         let [width, height] = call.size();
-        let buffer = |columns: u32| Shape::Buffer { words: u64::from(columns) * u64::from(height) };
+        let buffer = |columns: u32| Shape::Buffer {
+            words: u64::from(columns) * u64::from(height),
+        };
         let heights = gpu.scratch(buffer(width));
         let envelopes = gpu.scratch(buffer(width + 1));
         let uniforms = [width, height, call.texels("range").max(0.0).to_bits(), 0];
 
-        let mut bindings = vec![Binding::Read(read), Binding::Buffer(heights), Binding::Buffer(envelopes)];
+        let mut bindings = vec![
+            Binding::Read(read),
+            Binding::Buffer(heights),
+            Binding::Buffer(envelopes),
+        ];
         Entry::Line("sweep_column", width).dispatch(gpu.plan, ENVELOPES, uniforms, &bindings);
         Entry::Line("envelop_row", height).dispatch(gpu.plan, ENVELOPES, uniforms, &bindings);
 
@@ -54,6 +66,8 @@ impl NativeNode for Distance {
     }
 
     fn algorithm(&self, call: &Call) -> Option<Algorithm> {
-        Some(Algorithm::Distance { range: call.texels("range") })
+        Some(Algorithm::Distance {
+            range: call.texels("range"),
+        })
     }
 }

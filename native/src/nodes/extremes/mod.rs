@@ -53,38 +53,64 @@ impl NativeNode for AutoLevels {
     }
 
     fn dispatch(&self, call: &Call, gpu: &mut Gpu) {
-        let (Some(read), Some(write)) = (gpu.input("in"), gpu.output("extremes")) else { return };
+        let (Some(read), Some(write)) = (gpu.input("in"), gpu.output("extremes")) else {
+            return;
+        };
         let mut source = read;
         let mut size = call.size();
         while source != write {
             size = size.map(|side| side.div_ceil(REDUCTION));
             let is_first = source == read;
             let is_last = size == [1, 1];
-            let target = if is_last { write } else { gpu.scratch(Shape::image(size, 2)) };
+            let target = if is_last {
+                write
+            } else {
+                gpu.scratch(Shape::image(size, 2))
+            };
             let channels = if is_first { channels_counted(call) } else { 2 };
             let uniforms = [channels, u32::from(!is_first), u32::from(is_last), 0];
             let bindings = [Binding::Read(source), Binding::Write(target, 0)];
-            Entry::Grid("reduce", size).dispatch(gpu.plan, include_str!("reduce.wgsl"), uniforms, &bindings);
+            Entry::Grid("reduce", size).dispatch(
+                gpu.plan,
+                include_str!("reduce.wgsl"),
+                uniforms,
+                &bindings,
+            );
             source = target;
         }
     }
 
     fn algorithm(&self, call: &Call) -> Option<Algorithm> {
-        Some(Algorithm::Extremes { channels: channels_counted(call) })
+        Some(Algorithm::Extremes {
+            channels: channels_counted(call),
+        })
     }
 }
 
 /// A colour's alpha does not count.
 fn channels_counted(call: &Call) -> u32 {
-    if call.kind("in") == Some(Kind::Color) { 3 } else { call.channels("in") }
+    if call.kind("in") == Some(Kind::Color) {
+        3
+    } else {
+        call.channels("in")
+    }
 }
 
 /// The least and the greatest finite value in some planes, or two zeros.
 fn extremes(level: Level, planes: &[&[f32]]) -> [f32; 2] {
-    let chunks: Vec<_> = planes.iter().flat_map(|plane| plane.chunks(1 << 16)).collect();
-    let partial = chunks.into_par_iter().map(|chunk| dispatch!(level, _ => ranks_of(chunk)));
+    let chunks: Vec<_> = planes
+        .iter()
+        .flat_map(|plane| plane.chunks(1 << 16))
+        .collect();
+    let partial = chunks
+        .into_par_iter()
+        .map(|chunk| dispatch!(level, _ => ranks_of(chunk)));
     let (least, greatest) = partial.reduce(|| EMPTY, |a, b| (a.0.min(b.0), a.1.max(b.1)));
-    let ranks = if least <= greatest { [least, greatest] } else { [0, 0] };
+    let ranks = if least <= greatest {
+        [least, greatest]
+    } else {
+        [0, 0]
+    };
     ranks.map(|rank| f32::from_bits(flip(rank) as u32))
 }
 

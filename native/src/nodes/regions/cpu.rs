@@ -41,7 +41,12 @@ impl Regions {
         with_boxes: bool,
     ) -> Result<Self, NativeError> {
         let rows = mask.par_chunks(size[0] as usize);
-        let rows: Vec<_> = rows.map_init(Vec::new, |edges, row| dispatch!(level, _ => runs_of(row, edges))).collect();
+        let rows: Vec<_> = rows
+            .map_init(
+                Vec::new,
+                |edges, row| dispatch!(level, _ => runs_of(row, edges)),
+            )
+            .collect();
         let (mut firsts, mut count) = (Vec::new(), 0);
         for runs in &rows {
             firsts.push(count);
@@ -50,7 +55,15 @@ impl Regions {
         if u32::try_from(count).is_err() {
             return Err(NativeError::OutOfMemory(scratch_bytes(size, with_boxes)));
         }
-        let mut regions = Self { size, seed, rows, firsts, labels: Vec::new(), keys: Vec::new(), boxes: Vec::new() };
+        let mut regions = Self {
+            size,
+            seed,
+            rows,
+            firsts,
+            labels: Vec::new(),
+            keys: Vec::new(),
+            boxes: Vec::new(),
+        };
         let mut runs = Forest::new(count)?;
         for y in 1..regions.rows.len() {
             regions.each_overlap(y - 1, y, |a, b| runs.unite(a, b));
@@ -67,7 +80,10 @@ impl Regions {
         let (mut i, mut j) = (0, 0);
         while let (Some(a), Some(b)) = (above.get(i), below.get(j)) {
             if a[0] < b[1] && b[0] < a[1] {
-                visit((self.firsts[upper] + i) as u32, (self.firsts[lower] + j) as u32);
+                visit(
+                    (self.firsts[upper] + i) as u32,
+                    (self.firsts[lower] + j) as u32,
+                );
             }
             (i, j) = (i + usize::from(a[1] <= b[1]), j + usize::from(b[1] <= a[1]));
         }
@@ -76,10 +92,15 @@ impl Regions {
     /// Labels pieces alike if they meet across the borders of these axes. The runs' labels must still be pieces.
     fn join_across(&self, axes: &[usize], pieces: usize) -> Result<(Vec<u32>, usize), NativeError> {
         let mut forest = Forest::new(pieces)?;
-        let mut unite = |a: u32, b: u32| forest.unite(self.labels[a as usize], self.labels[b as usize]);
+        let mut unite =
+            |a: u32, b: u32| forest.unite(self.labels[a as usize], self.labels[b as usize]);
         if axes.contains(&0) {
             for (runs, &first) in self.rows.iter().zip(&self.firsts) {
-                if runs.first().zip(runs.last()).is_some_and(|(left, right)| left[0] == 0 && right[1] == self.size[0]) {
+                if runs
+                    .first()
+                    .zip(runs.last())
+                    .is_some_and(|(left, right)| left[0] == 0 && right[1] == self.size[0])
+                {
                     unite(first as u32, (first + runs.len() - 1) as u32);
                 }
             }
@@ -104,13 +125,19 @@ impl Regions {
         let (region_of, count) = self.join_across(&[0, 1], pieces)?;
         let grid: [Vec<u64>; 2] = [0, 1].map(|axis| {
             let side = u64::from(self.size[axis]);
-            (0..=side).map(|edge| (edge << 16).div_ceil(side) + SHIFTS[axis] - 1).collect()
+            (0..=side)
+                .map(|edge| (edge << 16).div_ceil(side) + SHIFTS[axis] - 1)
+                .collect()
         });
         let mut keys = zeroed(count)?;
         keys.fill(u32::MAX);
         self.each_run(|piece, extent| {
-            let [x, y] =
-                [0, 1].map(|axis| rank(grid[axis][extent[axis][0] as usize], grid[axis][extent[axis][1] as usize + 1]));
+            let [x, y] = [0, 1].map(|axis| {
+                rank(
+                    grid[axis][extent[axis][0] as usize],
+                    grid[axis][extent[axis][1] as usize + 1],
+                )
+            });
             let key = &mut keys[region_of[piece] as usize];
             *key = (x << 1 | y).min(*key);
         });
@@ -127,13 +154,19 @@ impl Regions {
                 touched[1] |= u8::from(extent[axis][1] == side - 1);
             });
             self.each_run(|piece, extent| {
-                let shift = if touched[part_of[piece] as usize] == [1, 0] { side } else { 0 };
+                let shift = if touched[part_of[piece] as usize] == [1, 0] {
+                    side
+                } else {
+                    0
+                };
                 let [least, greatest] = &mut boxes[region_of[piece] as usize][axis];
                 *least = (extent[axis][0] + shift).min(*least);
                 *greatest = (extent[axis][1] + shift).max(*greatest);
             });
         }
-        self.labels.iter_mut().for_each(|label| *label = region_of[*label as usize]);
+        self.labels
+            .iter_mut()
+            .for_each(|label| *label = region_of[*label as usize]);
         (self.keys, self.boxes) = (keys, boxes);
         Ok(())
     }
@@ -141,22 +174,34 @@ impl Regions {
     /// Writes every texel of one output.
     pub(super) fn paint(&self, output: Output, planes: Vec<&mut [f32]>) {
         for (axis, plane) in planes.into_iter().enumerate() {
-            plane.par_chunks_mut(self.size[0] as usize).enumerate().for_each(|(y, row)| {
-                row.fill(0.0);
-                for (&[start, end], &label) in self.rows[y].iter().zip(&self.labels[self.firsts[y]..]) {
-                    self.paint_run(
-                        &mut row[start as usize..end as usize],
-                        [start, y as u32],
-                        label as usize,
-                        output,
-                        axis,
-                    );
-                }
-            });
+            plane
+                .par_chunks_mut(self.size[0] as usize)
+                .enumerate()
+                .for_each(|(y, row)| {
+                    row.fill(0.0);
+                    for (&[start, end], &label) in
+                        self.rows[y].iter().zip(&self.labels[self.firsts[y]..])
+                    {
+                        self.paint_run(
+                            &mut row[start as usize..end as usize],
+                            [start, y as u32],
+                            label as usize,
+                            output,
+                            axis,
+                        );
+                    }
+                });
         }
     }
 
-    fn paint_run(&self, values: &mut [f32], start: [u32; 2], region: usize, output: Output, axis: usize) {
+    fn paint_run(
+        &self,
+        values: &mut [f32],
+        start: [u32; 2],
+        region: usize,
+        output: Output,
+        axis: usize,
+    ) {
         if output == Output::Random {
             let bits = hash(hash(self.keys[region]) ^ hash(self.seed.wrapping_add(0x9e37_79b9)));
             return values.fill(((bits >> 8) + 1) as f32 / 16_777_216.0);
@@ -167,11 +212,13 @@ impl Regions {
         // No run passes the corner, because the column before it is outside the region.
         let into = ((start[axis] + side - corner) % side) as f32 + 0.5;
         match (output, axis) {
-            (Output::Uv, 0) => {
-                (0..).zip(values).for_each(|(x, value): (i32, _)| *value = (into + x as f32) / span as f32)
-            }
+            (Output::Uv, 0) => (0..)
+                .zip(values)
+                .for_each(|(x, value): (i32, _)| *value = (into + x as f32) / span as f32),
             (Output::Uv, _) => values.fill(into / span as f32),
-            (Output::Center, _) => values.fill(((2 * corner + span) % (2 * side)) as f32 / (2 * side) as f32),
+            (Output::Center, _) => {
+                values.fill(((2 * corner + span) % (2 * side)) as f32 / (2 * side) as f32)
+            }
             _ => values.fill(span as f32 / side as f32),
         }
     }
@@ -204,7 +251,12 @@ fn runs_of(row: &[f32], edges: &mut Vec<u32>) -> Vec<Run> {
 fn rank(before: u64, last: u64) -> u32 {
     let level = ((before ^ last) | 1).ilog2();
     let mut bits = u32::from(((last >> level << level) as u16).reverse_bits());
-    for (shift, mask) in [(8, 0x00ff_00ff), (4, 0x0f0f_0f0f), (2, 0x3333_3333), (1, 0x5555_5555)] {
+    for (shift, mask) in [
+        (8, 0x00ff_00ff),
+        (4, 0x0f0f_0f0f),
+        (2, 0x3333_3333),
+        (1, 0x5555_5555),
+    ] {
         bits = (bits | bits << shift) & mask;
     }
     bits
@@ -222,7 +274,10 @@ struct Forest(Vec<u32>);
 impl Forest {
     fn new(count: usize) -> Result<Self, NativeError> {
         let mut parents = zeroed(count)?;
-        parents.iter_mut().zip(0..).for_each(|(parent, element)| *parent = element);
+        parents
+            .iter_mut()
+            .zip(0..)
+            .for_each(|(parent, element)| *parent = element);
         Ok(Self(parents))
     }
 
@@ -245,7 +300,11 @@ impl Forest {
         let mut count = 0;
         for element in 0..self.0.len() {
             let parent = self.0[element] as usize;
-            self.0[element] = if parent == element { count } else { self.0[parent] };
+            self.0[element] = if parent == element {
+                count
+            } else {
+                self.0[parent]
+            };
             count += u32::from(parent == element);
         }
         (self.0, count as usize)

@@ -19,8 +19,12 @@ enum Output {
     Size = 3,
 }
 
-const OUTPUTS: [(&str, Output); 4] =
-    [("out", Output::Random), ("uv", Output::Uv), ("center", Output::Center), ("size", Output::Size)];
+const OUTPUTS: [(&str, Output); 4] = [
+    ("out", Output::Random),
+    ("uv", Output::Uv),
+    ("center", Output::Center),
+    ("size", Output::Size),
+];
 
 impl NativeNode for FloodFill {
     fn ports(&self) -> &str {
@@ -47,8 +51,11 @@ impl NativeNode for FloodFill {
     }
 
     fn run(&self, call: &Call, cpu: &mut Cpu) -> Result<(), NativeError> {
-        let [mask] = cpu.input("in")[..] else { return Ok(()) };
-        let regions = cpu::Regions::find(cpu.level, call.size(), mask, call.seed(), needs_boxes(call))?;
+        let [mask] = cpu.input("in")[..] else {
+            return Ok(());
+        };
+        let regions =
+            cpu::Regions::find(cpu.level, call.size(), mask, call.seed(), needs_boxes(call))?;
         for (name, output) in OUTPUTS {
             regions.paint(output, cpu.output_to_overwrite(name));
         }
@@ -67,7 +74,11 @@ impl NativeNode for FloodFill {
         // The forest has an element for each pair of texels in a row.
         let pairs = [width.div_ceil(2), height];
         let count = u64::from(pairs[0]) * u64::from(height);
-        let buffer_words = if with_boxes { [3 * count, 2 * count, 4 * count] } else { [count, count, 1] };
+        let buffer_words = if with_boxes {
+            [3 * count, 2 * count, 4 * count]
+        } else {
+            [count, count, 1]
+        };
         let mut bindings = vec![Binding::Read(read)];
         for words in buffer_words {
             bindings.push(Binding::Buffer(gpu.scratch(Shape::Buffer { words })));
@@ -84,16 +95,24 @@ impl NativeNode for FloodFill {
         }
         stages.push(Entry::Grid("measure", call.size()));
         for stage in stages {
-            stage.dispatch(gpu.plan, FOREST, [call.seed(), u32::from(with_boxes), 0, 0], &bindings);
+            stage.dispatch(
+                gpu.plan,
+                FOREST,
+                [call.seed(), u32::from(with_boxes), 0, 0],
+                &bindings,
+            );
         }
 
         for (name, output) in OUTPUTS {
-            let Some(write) = gpu.output(name) else { continue };
+            let Some(write) = gpu.output(name) else {
+                continue;
+            };
             let channels = if output == Output::Random { 1 } else { 2 };
             let module = format!("{FOREST}\n{}", storing(WRITE, channels));
             let bindings = [&bindings[..], &[Binding::Write(write, 0)]].concat();
             let uniforms = [call.seed(), u32::from(with_boxes), output as u32, 0];
-            Entry::Grid("write_region", call.size()).dispatch(gpu.plan, &module, uniforms, &bindings);
+            Entry::Grid("write_region", call.size())
+                .dispatch(gpu.plan, &module, uniforms, &bindings);
         }
     }
 
@@ -104,5 +123,7 @@ impl NativeNode for FloodFill {
 
 /// Whether any output that needs the regions' bounding boxes is read.
 fn needs_boxes(call: &Call) -> bool {
-    OUTPUTS.iter().any(|&(name, output)| output != Output::Random && call.needs(name))
+    OUTPUTS
+        .iter()
+        .any(|&(name, output)| output != Output::Random && call.needs(name))
 }

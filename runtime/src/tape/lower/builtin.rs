@@ -22,9 +22,18 @@ pub(super) use formula;
 
 impl Graph {
     /// `ty` is the type of the first argument. The arguments that a function does not take are empty.
-    pub(super) fn builtin(&mut self, function: M, ty: &TypeInner, arguments: [&[Id]; 4]) -> Option<Vec<Id>> {
+    pub(super) fn builtin(
+        &mut self,
+        function: M,
+        ty: &TypeInner,
+        arguments: [&[Id]; 4],
+    ) -> Option<Vec<Id>> {
         let (kind, [a, b, c, _]) = (ty.scalar_kind()?, arguments);
-        let rows = if let TypeInner::Matrix { rows, .. } = *ty { rows as usize } else { 1 };
+        let rows = if let TypeInner::Matrix { rows, .. } = *ty {
+            rows as usize
+        } else {
+            1
+        };
         Some(match function {
             M::Dot => vec![self.dot(kind, a, b)],
             M::Length => vec![self.length(a)],
@@ -33,7 +42,9 @@ impl Graph {
                 vec![self.length(&apart)]
             }
             M::Normalize => each([a, &[self.length(a)]], |pair| self.op(Div, &pair)),
-            M::Cross => Vec::from([(1, 2), (2, 0), (0, 1)].map(|(i, j)| self.determinant(&[a[i], a[j], b[i], b[j]]))),
+            M::Cross => Vec::from(
+                [(1, 2), (2, 0), (0, 1)].map(|(i, j)| self.determinant(&[a[i], a[j], b[i], b[j]])),
+            ),
             M::FaceForward => {
                 let facing = formula!(self, (Less { self.dot(Float, b, c) } 0.0));
                 each([a], |[a]| formula!(self, (Select facing a (Xor a [SIGN]))))
@@ -44,19 +55,31 @@ impl Graph {
             }
             M::Refract => {
                 let (cosine, ratio) = (self.dot(Float, b, a), c[0]);
-                let square = formula!(self, (Sub 1.0 (Mul (Mul ratio ratio) (Sub 1.0 (Mul cosine cosine)))));
+                let square =
+                    formula!(self, (Sub 1.0 (Mul (Mul ratio ratio) (Sub 1.0 (Mul cosine cosine)))));
                 let along = formula!(self, (Add (Mul ratio cosine) (Sqrt square)));
-                each([a, b], |[a, b]| formula!(self, (Select (Less square 0.0) 0.0 (Sub (Mul ratio a) (Mul along b)))))
+                each(
+                    [a, b],
+                    |[a, b]| formula!(self, (Select (Less square 0.0) 0.0 (Sub (Mul ratio a) (Mul along b)))),
+                )
             }
-            M::Transpose => (0..rows).flat_map(|row| a[row..].iter().copied().step_by(rows)).collect(),
+            M::Transpose => (0..rows)
+                .flat_map(|row| a[row..].iter().copied().step_by(rows))
+                .collect(),
             M::Determinant => vec![self.determinant(a)],
             M::Modf => {
                 let whole = each([a], |a| self.op(Trunc, &a));
                 [each([a, &whole], |pair| self.op(Sub, &pair)), whole].concat()
             }
             M::Frexp => {
-                let (exponents, ldexp) = (each([a], |[a]| self.op(Rare(Exponent), &[a, ZERO])), Rare(Ldexp));
-                let fractions = each([a, &exponents], |[a, power]| formula!(self, (ldexp a (WrappingSub ZERO power))));
+                let (exponents, ldexp) = (
+                    each([a], |[a]| self.op(Rare(Exponent), &[a, ZERO])),
+                    Rare(Ldexp),
+                );
+                let fractions = each(
+                    [a, &exponents],
+                    |[a, power]| formula!(self, (ldexp a (WrappingSub ZERO power))),
+                );
                 [fractions, exponents].concat()
             }
             _ => match self.packing(function, a, b) {
@@ -64,10 +87,11 @@ impl Graph {
                 None => {
                     let mut known = true;
                     let result = each(arguments, |scalars| {
-                        self.componentwise(function, kind, scalars).unwrap_or_else(|| {
-                            known = false;
-                            ZERO
-                        })
+                        self.componentwise(function, kind, scalars)
+                            .unwrap_or_else(|| {
+                                known = false;
+                                ZERO
+                            })
                     });
                     known.then_some(result)?
                 }
@@ -90,9 +114,16 @@ impl Graph {
         }
         let mut sum = ZERO;
         for row in 0..side {
-            let minor: Vec<Id> = (side..matrix.len()).filter(|at| at % side != row).map(|at| matrix[at]).collect();
+            let minor: Vec<Id> = (side..matrix.len())
+                .filter(|at| at % side != row)
+                .map(|at| matrix[at])
+                .collect();
             let term = formula!(self, (Mul { matrix[row] } { self.determinant(&minor) }));
-            sum = if row == 0 { term } else { self.op([Add, Sub][row % 2], &[sum, term]) };
+            sum = if row == 0 {
+                term
+            } else {
+                self.op([Add, Sub][row % 2], &[sum, term])
+            };
         }
         sum
     }
@@ -112,7 +143,11 @@ impl Graph {
         // Just past where `exp` overflows, half of it is still finite. There the smaller term counts for nothing.
         let size = formula!(self, (And a [!SIGN]));
         let half = formula!(self, (Exp2 (Sub (Mul size [LOG2_E.to_bits()]) 1.0)));
-        let large = if op == Sub { formula!(self, (Xor half (And a [SIGN]))) } else { half };
+        let large = if op == Sub {
+            formula!(self, (Xor half (And a [SIGN])))
+        } else {
+            half
+        };
         formula!(self, (Select (Less 88.5 size) large ordinary))
     }
 
@@ -122,19 +157,34 @@ impl Graph {
         formula!(self, (Select (Less (And a [!SIGN]) 0.031_25) series far))
     }
 
-    fn componentwise(&mut self, function: M, kind: ScalarKind, [a, b, c, d]: [Id; 4]) -> Option<Id> {
-        let (min, max) = (by_kind(kind, [Min, SignedMin, UnsignedMin]), by_kind(kind, [Max, SignedMax, UnsignedMax]));
-        let shift_right = by_kind(kind, [SignedShiftRight, SignedShiftRight, UnsignedShiftRight]);
+    fn componentwise(
+        &mut self,
+        function: M,
+        kind: ScalarKind,
+        [a, b, c, d]: [Id; 4],
+    ) -> Option<Id> {
+        let (min, max) = (
+            by_kind(kind, [Min, SignedMin, UnsignedMin]),
+            by_kind(kind, [Max, SignedMax, UnsignedMax]),
+        );
+        let shift_right = by_kind(
+            kind,
+            [SignedShiftRight, SignedShiftRight, UnsignedShiftRight],
+        );
         let direct = |graph: &mut Self, op: Op| graph.op(op, &[a]);
         let rare = |graph: &mut Self, rare, a| graph.op(Rare(rare), &[a, b]);
         Some(match function {
             M::Abs if kind == Float => formula!(self, (And a [!SIGN])),
-            M::Abs if kind == ScalarKind::Sint => formula!(self, (SignedMax a (WrappingSub ZERO a))),
+            M::Abs if kind == ScalarKind::Sint => {
+                formula!(self, (SignedMax a (WrappingSub ZERO a)))
+            }
             M::Abs => a,
             M::Min => formula!(self, (min a b)),
             M::Max => formula!(self, (max a b)),
             M::Clamp => formula!(self, (min (max a b) c)),
-            M::Sign if kind == Float => formula!(self, (Or (And (Less 0.0 a) 1.0) (And (Less a 0.0) [0xbf80_0000]))),
+            M::Sign if kind == Float => {
+                formula!(self, (Or (And (Less 0.0 a) 1.0) (And (Less a 0.0) [0xbf80_0000])))
+            }
             M::Sign => formula!(self, (SignedMin (SignedMax a TRUE) [1])),
             M::Saturate => direct(self, Saturate),
             M::Ceil => direct(self, Ceil),
@@ -146,7 +196,9 @@ impl Graph {
             M::InverseSqrt => formula!(self, (Div 1.0 (Sqrt a))),
             M::Fma => formula!(self, (Add (Mul a b) c)),
             // With a known share, the products are constants or merge with their neighbours.
-            M::Mix if self.known(c).is_some() => formula!(self, (Add (Mul a (Sub 1.0 c)) (Mul b c))),
+            M::Mix if self.known(c).is_some() => {
+                formula!(self, (Add (Mul a (Sub 1.0 c)) (Mul b c)))
+            }
             M::Mix => formula!(self, (Mix a b c)),
             M::Step => formula!(self, (And (LessEqual a b) 1.0)),
             M::SmoothStep => formula!(self, (Smooth (Div (Sub c a) (Sub b a)))),
@@ -183,7 +235,9 @@ impl Graph {
                 let power = formula!(self, (Add a (Sqrt (Mul (Sub a 1.0) (Add a 1.0)))));
                 self.log(power)
             }
-            M::Atanh => formula!(self, (Mul (Log2 (Div (Add 1.0 a) (Sub 1.0 a))) [(0.5 * LN_2).to_bits()])),
+            M::Atanh => {
+                formula!(self, (Mul (Log2 (Div (Add 1.0 a) (Sub 1.0 a))) [(0.5 * LN_2).to_bits()]))
+            }
             M::Ldexp => rare(self, Ldexp, a),
             M::QuantizeToF16 => {
                 let half = rare(self, ToHalf, a);
@@ -194,14 +248,21 @@ impl Graph {
             M::CountLeadingZeros => rare(self, LeadingZeros, a),
             M::CountTrailingZeros => rare(self, TrailingZeros, a),
             M::ReverseBits => rare(self, ReverseBits, a),
-            M::FirstTrailingBit => formula!(self, (Or { rare(self, TrailingZeros, a) } (SameBits a ZERO))),
+            M::FirstTrailingBit => {
+                formula!(self, (Or { rare(self, TrailingZeros, a) } (SameBits a ZERO)))
+            }
             M::FirstLeadingBit => {
-                let bits = if kind == ScalarKind::Sint { formula!(self, (Xor a (SignedShiftRight a [31]))) } else { a };
+                let bits = if kind == ScalarKind::Sint {
+                    formula!(self, (Xor a (SignedShiftRight a [31])))
+                } else {
+                    a
+                };
                 formula!(self, (WrappingSub [31] { rare(self, LeadingZeros, bits) }))
             }
             M::ExtractBits => {
                 let [offset, count] = self.bit_field(b, c);
-                let raised = formula!(self, (ShiftLeft a (WrappingSub (WrappingSub [32] count) offset)));
+                let raised =
+                    formula!(self, (ShiftLeft a (WrappingSub (WrappingSub [32] count) offset)));
                 formula!(self, (Select (SameBits count ZERO) ZERO (shift_right raised (WrappingSub [32] count))))
             }
             M::InsertBits => {
@@ -216,6 +277,9 @@ impl Graph {
     /// Cuts a run of bits down to fit in a word.
     fn bit_field(&mut self, offset: Id, count: Id) -> [Id; 2] {
         let offset = self.with_word(UnsignedMin, offset, 32);
-        [offset, formula!(self, (UnsignedMin count (WrappingSub [32] offset)))]
+        [
+            offset,
+            formula!(self, (UnsignedMin count (WrappingSub [32] offset))),
+        ]
     }
 }

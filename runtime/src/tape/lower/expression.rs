@@ -4,7 +4,10 @@ use super::{Frame, Lowering, Result, size_of};
 use crate::tape::TapeError;
 use crate::tape::graph::{Graph, Id, TRUE, ZERO};
 use crate::tape::op::Op;
-use naga::{BinaryOperator, Expression, Handle, Literal, RelationalFunction, ScalarKind, TypeInner, UnaryOperator};
+use naga::{
+    BinaryOperator, Expression, Handle, Literal, RelationalFunction, ScalarKind, TypeInner,
+    UnaryOperator,
+};
 
 pub(super) const SIGN: u32 = 1 << 31;
 
@@ -50,30 +53,60 @@ pub(super) struct Pointer {
 
 impl Pointer {
     pub(super) fn to_cell(offset: usize) -> Self {
-        Self { uniform: false, offset, choice: None }
+        Self {
+            uniform: false,
+            offset,
+            choice: None,
+        }
     }
 
     pub(super) fn to_uniforms() -> Self {
-        Self { uniform: true, offset: 0, choice: None }
+        Self {
+            uniform: true,
+            offset: 0,
+            choice: None,
+        }
     }
 
     /// The cells that something of this size may cover.
     pub(super) fn cells(&self, size: usize) -> std::ops::Range<usize> {
-        let furthest = self.choice.iter().flat_map(|(_, offsets)| offsets).max().unwrap_or(&0);
+        let furthest = self
+            .choice
+            .iter()
+            .flat_map(|(_, offsets)| offsets)
+            .max()
+            .unwrap_or(&0);
         self.offset..self.offset + furthest + size
     }
 
     /// Reads `size` scalars from a list whose entries `entry` gives.
-    fn read(&self, graph: &mut Graph, size: usize, entry: impl Fn(&mut Graph, usize) -> Id) -> Vec<Id> {
+    fn read(
+        &self,
+        graph: &mut Graph,
+        size: usize,
+        entry: impl Fn(&mut Graph, usize) -> Id,
+    ) -> Vec<Id> {
         let read = |at| {
-            let Some((choice, offsets)) = &self.choice else { return entry(graph, at) };
-            let candidates: Vec<Id> = offsets.iter().map(|offset| entry(graph, at + offset)).collect();
-            match candidates.iter().map(|&candidate| graph.known(candidate)).collect() {
+            let Some((choice, offsets)) = &self.choice else {
+                return entry(graph, at);
+            };
+            let candidates: Vec<Id> = offsets
+                .iter()
+                .map(|offset| entry(graph, at + offset))
+                .collect();
+            match candidates
+                .iter()
+                .map(|&candidate| graph.known(candidate))
+                .collect()
+            {
                 Some(table) => graph.look_up(table, *choice),
-                None => (1..).zip(&candidates[1..]).fold(candidates[0], |so_far, (position, &candidate)| {
-                    let chosen = graph.with_word(Op::SameBits, *choice, position);
-                    graph.select(chosen, candidate, so_far)
-                }),
+                None => (1..).zip(&candidates[1..]).fold(
+                    candidates[0],
+                    |so_far, (position, &candidate)| {
+                        let chosen = graph.with_word(Op::SameBits, *choice, position);
+                        graph.select(chosen, candidate, so_far)
+                    },
+                ),
             }
         };
         (self.offset..self.offset + size).map(read).collect()
@@ -103,7 +136,9 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn kind(&self, frame: &Frame<'a>, handle: Handle<Expression>) -> Result<ScalarKind> {
-        self.type_of(frame, handle).scalar_kind().ok_or_else(unsupported)
+        self.type_of(frame, handle)
+            .scalar_kind()
+            .ok_or_else(unsupported)
     }
 
     /// Evaluates an expression at this point of the program.
@@ -115,14 +150,22 @@ impl<'a> Lowering<'a> {
     }
 
     /// Constants, arguments and variables are never emitted, so they are evaluated when first used.
-    pub(super) fn value(&mut self, frame: &mut Frame<'a>, handle: Handle<Expression>) -> Result<Value> {
+    pub(super) fn value(
+        &mut self,
+        frame: &mut Frame<'a>,
+        handle: Handle<Expression>,
+    ) -> Result<Value> {
         if frame.values[handle.index()].is_none() {
             self.emit(frame, handle)?;
         }
         frame.values[handle.index()].clone().ok_or_else(unsupported)
     }
 
-    pub(super) fn data(&mut self, frame: &mut Frame<'a>, handle: Handle<Expression>) -> Result<Vec<Id>> {
+    pub(super) fn data(
+        &mut self,
+        frame: &mut Frame<'a>,
+        handle: Handle<Expression>,
+    ) -> Result<Vec<Id>> {
         match self.value(frame, handle)? {
             Value::Data(data) => Ok(data),
             _ => Err(unsupported()),
@@ -131,7 +174,10 @@ impl<'a> Lowering<'a> {
 
     /// The value of one of the module's own expressions.
     pub(super) fn constant(&mut self, handle: Handle<Expression>) -> Result<Vec<Id>> {
-        self.construct(&self.shader.module.global_expressions[handle], Self::constant)
+        self.construct(
+            &self.shader.module.global_expressions[handle],
+            Self::constant,
+        )
     }
 
     /// Evaluates the kinds of expression that a constant is made of.
@@ -145,22 +191,30 @@ impl<'a> Lowering<'a> {
             Expression::Literal(Literal::U32(value)) => vec![self.graph.word(value)],
             Expression::Literal(Literal::I32(value)) => vec![self.graph.word(value as u32)],
             Expression::Literal(Literal::Bool(value)) => vec![if value { TRUE } else { ZERO }],
-            Expression::Constant(constant) => self.constant(self.shader.module.constants[constant].init)?,
+            Expression::Constant(constant) => {
+                self.constant(self.shader.module.constants[constant].init)?
+            }
             Expression::ZeroValue(ty) => vec![ZERO; self.shader.type_sizes[ty.index()]],
             Expression::Splat { size, value } => part(self, value)?.repeat(size as usize),
-            Expression::Compose { ref components, .. } => {
-                components.iter().map(|&component| part(self, component)).collect::<Result<Vec<_>>>()?.concat()
-            }
+            Expression::Compose { ref components, .. } => components
+                .iter()
+                .map(|&component| part(self, component))
+                .collect::<Result<Vec<_>>>()?
+                .concat(),
             _ => return Err(unsupported()),
         })
     }
 
     fn evaluate(&mut self, frame: &mut Frame<'a>, handle: Handle<Expression>) -> Result<Value> {
         Ok(Value::Data(match frame.function.expressions[handle] {
-            Expression::FunctionArgument(position) => return Ok(frame.arguments[position as usize].clone()),
+            Expression::FunctionArgument(position) => {
+                return Ok(frame.arguments[position as usize].clone());
+            }
             Expression::GlobalVariable(global) => return Ok(self.globals[global.index()].clone()),
             Expression::LocalVariable(local) => {
-                return Ok(Value::Pointer(Pointer::to_cell(frame.locals[local.index()])));
+                return Ok(Value::Pointer(Pointer::to_cell(
+                    frame.locals[local.index()],
+                )));
             }
             Expression::AccessIndex { base, index } => {
                 let index = self.graph.word(index);
@@ -177,12 +231,23 @@ impl<'a> Lowering<'a> {
                 let (pointer, size) = (self.value(frame, pointer)?, self.size(frame, handle));
                 self.load(pointer.pointer()?, size)
             }
-            Expression::Swizzle { size, vector, pattern } => {
+            Expression::Swizzle {
+                size,
+                vector,
+                pattern,
+            } => {
                 let vector = self.data(frame, vector)?;
-                pattern[..size as usize].iter().map(|&component| vector[component as usize]).collect()
+                pattern[..size as usize]
+                    .iter()
+                    .map(|&component| vector[component as usize])
+                    .collect()
             }
             Expression::Unary { op, expr } => {
-                let (kind, data, graph) = (self.kind(frame, expr)?, self.data(frame, expr)?, &mut self.graph);
+                let (kind, data, graph) = (
+                    self.kind(frame, expr)?,
+                    self.data(frame, expr)?,
+                    &mut self.graph,
+                );
                 each([&data], |[a]| match (op, kind) {
                     (UnaryOperator::Negate, ScalarKind::Float) => graph.negate(a),
                     (UnaryOperator::Negate, _) => graph.op(Op::WrappingSub, &[ZERO, a]),
@@ -190,29 +255,72 @@ impl<'a> Lowering<'a> {
                 })
             }
             Expression::Binary { op, left, right } => self.binary(frame, op, left, right)?,
-            Expression::Select { condition, accept, reject } => {
-                let parts = [self.data(frame, condition)?, self.data(frame, accept)?, self.data(frame, reject)?];
-                each([&parts[0], &parts[1], &parts[2]], |inputs| self.graph.op(Op::Select, &inputs))
+            Expression::Select {
+                condition,
+                accept,
+                reject,
+            } => {
+                let parts = [
+                    self.data(frame, condition)?,
+                    self.data(frame, accept)?,
+                    self.data(frame, reject)?,
+                ];
+                each([&parts[0], &parts[1], &parts[2]], |inputs| {
+                    self.graph.op(Op::Select, &inputs)
+                })
             }
-            Expression::Relational { fun: fun @ (RelationalFunction::All | RelationalFunction::Any), argument } => {
-                let op = if fun == RelationalFunction::All { Op::And } else { Op::Or };
-                self.data(frame, argument)?.into_iter().reduce(|a, b| self.graph.op(op, &[a, b])).into_iter().collect()
+            Expression::Relational {
+                fun: fun @ (RelationalFunction::All | RelationalFunction::Any),
+                argument,
+            } => {
+                let op = if fun == RelationalFunction::All {
+                    Op::And
+                } else {
+                    Op::Or
+                };
+                self.data(frame, argument)?
+                    .into_iter()
+                    .reduce(|a, b| self.graph.op(op, &[a, b]))
+                    .into_iter()
+                    .collect()
             }
-            Expression::Math { fun, arg, arg1, arg2, arg3 } => {
+            Expression::Math {
+                fun,
+                arg,
+                arg1,
+                arg2,
+                arg3,
+            } => {
                 let mut arguments: [Vec<Id>; 4] = Default::default();
-                for (data, argument) in arguments.iter_mut().zip([Some(arg), arg1, arg2, arg3].into_iter().flatten()) {
+                for (data, argument) in arguments
+                    .iter_mut()
+                    .zip([Some(arg), arg1, arg2, arg3].into_iter().flatten())
+                {
                     *data = self.data(frame, argument)?;
                 }
                 let ty = self.type_of(frame, arg);
-                self.graph.builtin(fun, ty, arguments.each_ref().map(Vec::as_slice)).ok_or_else(unsupported)?
+                self.graph
+                    .builtin(fun, ty, arguments.each_ref().map(Vec::as_slice))
+                    .ok_or_else(unsupported)?
             }
-            Expression::As { expr, convert: None, .. } => self.data(frame, expr)?,
+            Expression::As {
+                expr,
+                convert: None,
+                ..
+            } => self.data(frame, expr)?,
             Expression::As { expr, kind, .. } => {
                 let (from, data) = (self.kind(frame, expr)?, self.data(frame, expr)?);
                 each([&data], |[a]| self.graph.convert(a, from, kind))
             }
-            Expression::ImageLoad { image, coordinate, level, array_index: None, .. } => {
-                let (image, coordinate) = (self.value(frame, image)?, self.data(frame, coordinate)?);
+            Expression::ImageLoad {
+                image,
+                coordinate,
+                level,
+                array_index: None,
+                ..
+            } => {
+                let (image, coordinate) =
+                    (self.value(frame, image)?, self.data(frame, coordinate)?);
                 let level = level.map_or(Ok(vec![ZERO]), |level| self.data(frame, level))?[0];
                 self.load_texel(&image, &coordinate, level)?
             }
@@ -220,10 +328,13 @@ impl<'a> Lowering<'a> {
                 let image = self.value(frame, image)?;
                 match query {
                     naga::ImageQuery::Size { level } => {
-                        let level = level.map_or(Ok(vec![ZERO]), |level| self.data(frame, level))?[0];
+                        let level =
+                            level.map_or(Ok(vec![ZERO]), |level| self.data(frame, level))?[0];
                         self.image_size(&image, level)?.into()
                     }
-                    naga::ImageQuery::NumLevels => vec![self.graph.word(self.levels(&image)?.len() as u32)],
+                    naga::ImageQuery::NumLevels => {
+                        vec![self.graph.word(self.levels(&image)?.len() as u32)]
+                    }
                     _ => return Err(unsupported()),
                 }
             }
@@ -240,7 +351,10 @@ impl<'a> Lowering<'a> {
         index: Id,
     ) -> Result<Value> {
         let (size, base) = (self.size(frame, part), self.value(frame, whole)?);
-        let mut pointer = base.pointer().cloned().unwrap_or_else(|_| Pointer::to_cell(0));
+        let mut pointer = base
+            .pointer()
+            .cloned()
+            .unwrap_or_else(|_| Pointer::to_cell(0));
         let count = self.size(frame, whole) / size;
         let ty = match self.type_of(frame, whole) {
             TypeInner::Pointer { base, .. } => &self.shader.module.types[*base].inner,
@@ -249,15 +363,24 @@ impl<'a> Lowering<'a> {
         match (ty, self.graph.known(index)) {
             (TypeInner::Struct { members, .. }, Some(index)) => {
                 let before = members.iter().take(index as usize);
-                pointer.offset += before.map(|member| self.shader.type_sizes[member.ty.index()]).sum::<usize>();
+                pointer.offset += before
+                    .map(|member| self.shader.type_sizes[member.ty.index()])
+                    .sum::<usize>();
             }
             (_, Some(index)) => pointer.offset += (index as usize).min(count - 1) * size,
             (_, None) => {
                 let (choice, offsets) = pointer.choice.unwrap_or((ZERO, vec![0]));
-                let index = self.graph.with_word(Op::UnsignedMin, index, count as u32 - 1);
+                let index = self
+                    .graph
+                    .with_word(Op::UnsignedMin, index, count as u32 - 1);
                 let choice = self.graph.with_word(Op::WrappingMul, choice, count as u32);
-                let offsets = offsets.iter().flat_map(|offset| (0..count).map(move |element| offset + element * size));
-                pointer.choice = Some((self.graph.op(Op::WrappingAdd, &[choice, index]), offsets.collect()));
+                let offsets = offsets
+                    .iter()
+                    .flat_map(|offset| (0..count).map(move |element| offset + element * size));
+                pointer.choice = Some((
+                    self.graph.op(Op::WrappingAdd, &[choice, index]),
+                    offsets.collect(),
+                ));
             }
         }
         self.steps += pointer.choices() * size / 2;
@@ -270,7 +393,9 @@ impl<'a> Lowering<'a> {
     fn load(&mut self, pointer: &Pointer, size: usize) -> Vec<Id> {
         if pointer.uniform {
             let words = self.pass.uniforms.as_flattened();
-            pointer.read(&mut self.graph, size, |graph, at| graph.word(words.get(at).copied().unwrap_or(0)))
+            pointer.read(&mut self.graph, size, |graph, at| {
+                graph.word(words.get(at).copied().unwrap_or(0))
+            })
         } else {
             pointer.read(&mut self.graph, size, |_, at| self.cells[at])
         }
@@ -280,12 +405,22 @@ impl<'a> Lowering<'a> {
         if pointer.uniform {
             return Err(unsupported());
         }
-        let (choice, offsets) =
-            pointer.choice.as_ref().map_or((ZERO, &[0][..]), |(choice, offsets)| (*choice, offsets));
+        let (choice, offsets) = pointer
+            .choice
+            .as_ref()
+            .map_or((ZERO, &[0][..]), |(choice, offsets)| (*choice, offsets));
         for (position, offset) in (0..).zip(offsets) {
-            let chosen = if offsets.len() == 1 { TRUE } else { self.graph.with_word(Op::SameBits, choice, position) };
+            let chosen = if offsets.len() == 1 {
+                TRUE
+            } else {
+                self.graph.with_word(Op::SameBits, choice, position)
+            };
             for (cell, &value) in self.cells[pointer.offset + offset..].iter_mut().zip(value) {
-                *cell = if chosen == TRUE { value } else { self.graph.select(chosen, value, *cell) };
+                *cell = if chosen == TRUE {
+                    value
+                } else {
+                    self.graph.select(chosen, value, *cell)
+                };
             }
         }
         Ok(())
@@ -299,25 +434,50 @@ impl<'a> Lowering<'a> {
         right: Handle<Expression>,
     ) -> Result<Vec<Id>> {
         use TypeInner::{Matrix, Vector};
-        let (kind, a, b) = (self.kind(frame, left)?, self.data(frame, left)?, self.data(frame, right)?);
+        let (kind, a, b) = (
+            self.kind(frame, left)?,
+            self.data(frame, left)?,
+            self.data(frame, right)?,
+        );
         let shared = match (op, self.type_of(frame, left), self.type_of(frame, right)) {
-            (BinaryOperator::Multiply, Matrix { columns: shared, .. }, Matrix { .. } | Vector { .. })
-            | (BinaryOperator::Multiply, Vector { size: shared, .. }, Matrix { .. }) => *shared as usize,
+            (
+                BinaryOperator::Multiply,
+                Matrix {
+                    columns: shared, ..
+                },
+                Matrix { .. } | Vector { .. },
+            )
+            | (BinaryOperator::Multiply, Vector { size: shared, .. }, Matrix { .. }) => {
+                *shared as usize
+            }
             _ => return Ok(each([&a, &b], |[a, b]| self.graph.binary(op, kind, a, b))),
         };
         // A vector is one row on the left, and one column on the right.
         let rows = a.len() / shared;
-        let entries = b.chunks(shared).flat_map(|column| (0..rows).map(move |row| (row, column)));
+        let entries = b
+            .chunks(shared)
+            .flat_map(|column| (0..rows).map(move |row| (row, column)));
         let row = |row| a[row..].iter().copied().step_by(rows).collect::<Vec<_>>();
-        Ok(entries.map(|(position, column)| self.graph.dot(kind, &row(position), column)).collect())
+        Ok(entries
+            .map(|(position, column)| self.graph.dot(kind, &row(position), column))
+            .collect())
     }
 }
 
 /// Applies a function to each component, repeating the arguments that are single scalars.
-pub(super) fn each<const N: usize>(arguments: [&[Id]; N], mut function: impl FnMut([Id; N]) -> Id) -> Vec<Id> {
-    let count = arguments.iter().map(|argument| argument.len()).max().unwrap_or(0);
+pub(super) fn each<const N: usize>(
+    arguments: [&[Id]; N],
+    mut function: impl FnMut([Id; N]) -> Id,
+) -> Vec<Id> {
+    let count = arguments
+        .iter()
+        .map(|argument| argument.len())
+        .max()
+        .unwrap_or(0);
     let component = |argument: &[Id], at| *argument.get(at).or(argument.first()).unwrap_or(&ZERO);
-    (0..count).map(|at| function(arguments.map(|argument| component(argument, at)))).collect()
+    (0..count)
+        .map(|at| function(arguments.map(|argument| component(argument, at))))
+        .collect()
 }
 
 /// The one of three operations that suits floats, signed integers or anything else.
@@ -354,7 +514,12 @@ impl Graph {
             B::Less => [Less, SignedLess, UnsignedLess],
             B::LessEqual if float => [LessEqual; 3],
             B::NotEqual | B::LessEqual => {
-                let opposite = self.binary(if op == B::NotEqual { B::Equal } else { B::Less }, kind, b, a);
+                let opposite = self.binary(
+                    if op == B::NotEqual { B::Equal } else { B::Less },
+                    kind,
+                    b,
+                    a,
+                );
                 return self.not(opposite);
             }
             B::Greater => return self.binary(B::Less, kind, b, a),
@@ -369,8 +534,13 @@ impl Graph {
     }
 
     pub(super) fn dot(&mut self, kind: ScalarKind, a: &[Id], b: &[Id]) -> Id {
-        let products = each([a, b], |[a, b]| self.binary(BinaryOperator::Multiply, kind, a, b));
-        products.into_iter().reduce(|sum, product| self.binary(BinaryOperator::Add, kind, sum, product)).unwrap_or(ZERO)
+        let products = each([a, b], |[a, b]| {
+            self.binary(BinaryOperator::Multiply, kind, a, b)
+        });
+        products
+            .into_iter()
+            .reduce(|sum, product| self.binary(BinaryOperator::Add, kind, sum, product))
+            .unwrap_or(ZERO)
     }
 
     fn convert(&mut self, a: Id, from: ScalarKind, to: ScalarKind) -> Id {

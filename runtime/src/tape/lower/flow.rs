@@ -46,7 +46,9 @@ impl<'a> Lowering<'a> {
         for (statement, &span) in block.span_iter() {
             // Once some lanes have left, the rest of the block may have none.
             if self.mask != mask {
-                guard.into_iter().for_each(|guard| self.close_guard(frame, guard));
+                guard
+                    .into_iter()
+                    .for_each(|guard| self.close_guard(frame, guard));
                 guard = Some(self.open_guard(frame));
                 mask = self.mask;
             }
@@ -54,9 +56,12 @@ impl<'a> Lowering<'a> {
                 break;
             }
             self.steps += 1;
-            self.statement(frame, statement, span).map_err(|error| self.placed(error, span))?;
+            self.statement(frame, statement, span)
+                .map_err(|error| self.placed(error, span))?;
         }
-        guard.into_iter().for_each(|guard| self.close_guard(frame, guard));
+        guard
+            .into_iter()
+            .for_each(|guard| self.close_guard(frame, guard));
         self.nesting += 1;
         Ok(())
     }
@@ -64,9 +69,13 @@ impl<'a> Lowering<'a> {
     fn placed(&self, error: TapeError, span: naga::Span) -> TapeError {
         match error {
             _ if error == too_deep() => error,
-            TapeError::Unsupported { line: None, message } => {
-                TapeError::Unsupported { line: self.shader.line(span), message }
-            }
+            TapeError::Unsupported {
+                line: None,
+                message,
+            } => TapeError::Unsupported {
+                line: self.shader.line(span),
+                message,
+            },
             _ => error,
         }
     }
@@ -74,7 +83,10 @@ impl<'a> Lowering<'a> {
     fn open_guard(&mut self, frame: &Frame<'a>) -> Guard {
         let active = self.graph.and(self.outer, self.mask);
         self.graph.open_guard(active);
-        Guard { mask: self.mask, exits: frame.exits.len() }
+        Guard {
+            mask: self.mask,
+            exits: frame.exits.len(),
+        }
     }
 
     /// Masks that were computed in a guard are meaningless when it is skipped, so they are cut down to its own.
@@ -105,13 +117,24 @@ impl<'a> Lowering<'a> {
 
     /// Takes the cells of another path in the lanes where a condition holds.
     fn merge(&mut self, condition: Id, cells: &[Id]) {
-        for (cell, &other) in self.cells.iter_mut().zip(cells).filter(|(cell, other)| cell != other) {
+        for (cell, &other) in self
+            .cells
+            .iter_mut()
+            .zip(cells)
+            .filter(|(cell, other)| cell != other)
+        {
             *cell = self.graph.select(condition, other, *cell);
             self.steps += 1;
         }
     }
 
-    pub(super) fn branch(&mut self, frame: &mut Frame<'a>, condition: Id, yes: &'a Block, no: &'a Block) -> Result<()> {
+    pub(super) fn branch(
+        &mut self,
+        frame: &mut Frame<'a>,
+        condition: Id,
+        yes: &'a Block,
+        no: &'a Block,
+    ) -> Result<()> {
         if let TRUE | ZERO = condition {
             return self.block(frame, if condition == TRUE { yes } else { no });
         }
@@ -127,23 +150,38 @@ impl<'a> Lowering<'a> {
         } else if yes_mask != ZERO {
             self.merge(condition, &yes_cells);
         }
-        self.mask = if frame.exits.len() == exits { entry } else { self.graph.or(yes_mask, self.mask) };
+        self.mask = if frame.exits.len() == exits {
+            entry
+        } else {
+            self.graph.or(yes_mask, self.mask)
+        };
         Ok(())
     }
 
-    pub(super) fn switch(&mut self, frame: &mut Frame<'a>, selector: Id, cases: &'a [SwitchCase]) -> Result<()> {
+    pub(super) fn switch(
+        &mut self,
+        frame: &mut Frame<'a>,
+        selector: Id,
+        cases: &'a [SwitchCase],
+    ) -> Result<()> {
         let matches = cases.iter().map(|case| match case.value {
             SwitchValue::I32(value) => self.graph.with_word(Op::SameBits, selector, value as u32),
             SwitchValue::U32(value) => self.graph.with_word(Op::SameBits, selector, value),
             SwitchValue::Default => ZERO,
         });
         let matches: Vec<Id> = matches.collect();
-        let matched = matches.iter().fold(ZERO, |matched, &this| self.graph.or(matched, this));
+        let matched = matches
+            .iter()
+            .fold(ZERO, |matched, &this| self.graph.or(matched, this));
         let (entry, exits, cells) = (self.mask, frame.exits.len(), self.copy_cells());
         frame.targets.push(Target::Switch);
         let mut chosen = ZERO;
         for (case, this) in cases.iter().zip(matches) {
-            let this = if case.value == SwitchValue::Default { self.graph.not(matched) } else { this };
+            let this = if case.value == SwitchValue::Default {
+                self.graph.not(matched)
+            } else {
+                this
+            };
             chosen = self.graph.or(chosen, this);
             // In WGSL only the empty cases of a list of values fall through.
             if !case.fall_through {
@@ -159,29 +197,43 @@ impl<'a> Lowering<'a> {
 
     /// Sends the lanes that are here to the end of the innermost target of some kind.
     pub(super) fn leave(&mut self, frame: &mut Frame<'a>, is_target: impl Fn(&Target) -> bool) {
-        let (target, mask) = (frame.targets.iter().rposition(is_target).unwrap_or(0), self.mask);
+        let (target, mask) = (
+            frame.targets.iter().rposition(is_target).unwrap_or(0),
+            self.mask,
+        );
         if mask == ZERO {
             return;
         }
         if let Target::Loop(variables) = &frame.targets[target] {
-            variables.iter().for_each(|&(cell, variable)| self.graph.assign(variable, self.cells[cell], mask));
+            variables
+                .iter()
+                .for_each(|&(cell, variable)| self.graph.assign(variable, self.cells[cell], mask));
             self.steps += variables.len();
         }
-        frame.exits.push(Exit { target, mask, cells: self.copy_cells() });
+        frame.exits.push(Exit {
+            target,
+            mask,
+            cells: self.copy_cells(),
+        });
         self.mask = ZERO;
     }
 
     /// Lanes return from inside loops by breaking out of each in turn.
     pub(super) fn leave_function(&mut self, frame: &mut Frame<'a>) {
         self.cells[frame.result.start] = TRUE;
-        self.leave(frame, |target| matches!(target, Target::Function | Target::Loop(_)));
+        self.leave(frame, |target| {
+            matches!(target, Target::Function | Target::Loop(_))
+        });
     }
 
     /// Ends the innermost target, which the lanes of `entry` entered when there were `exits` exits.
     pub(super) fn join(&mut self, frame: &mut Frame<'a>, exits: usize, entry: Id) {
         frame.targets.pop();
         let target = frame.targets.len();
-        for exit in frame.exits.extract_if(exits.., |exit| exit.target == target) {
+        for exit in frame
+            .exits
+            .extract_if(exits.., |exit| exit.target == target)
+        {
             if self.mask == ZERO {
                 self.cells = exit.cells;
             } else {
@@ -248,18 +300,28 @@ impl<'a> Lowering<'a> {
     /// Lanes that have left keep computing, unheeded. So a counter stays the same for all lanes, and is cheap.
     fn real_loop(&mut self, frame: &mut Frame<'a>, repeated: &Loop<'a>) -> Result<()> {
         let changed = self.changed_cells(frame, repeated)?;
-        let results: Vec<_> = changed.iter().map(|&cell| (cell, self.graph.variable())).collect();
+        let results: Vec<_> = changed
+            .iter()
+            .map(|&cell| (cell, self.graph.variable()))
+            .collect();
         let (entry, outer, exits) = (self.mask, self.outer, frame.exits.len());
         self.outer = self.graph.and(outer, entry);
         self.mask = TRUE;
         let mut carried = Vec::new();
         for cell in changed.iter().map(Some).chain([None]) {
-            let (variable, slot) = (self.graph.variable(), cell.map_or(&mut self.mask, |&cell| &mut self.cells[cell]));
-            self.graph.assign(variable, std::mem::replace(slot, variable), TRUE);
+            let (variable, slot) = (
+                self.graph.variable(),
+                cell.map_or(&mut self.mask, |&cell| &mut self.cells[cell]),
+            );
+            self.graph
+                .assign(variable, std::mem::replace(slot, variable), TRUE);
             carried.push(variable);
         }
         let spans = std::iter::once(&repeated.span).chain(self.calls.iter().rev());
-        self.graph.open_loop(spans.filter_map(|&span| self.shader.line(span)).collect(), &carried);
+        self.graph.open_loop(
+            spans.filter_map(|&span| self.shader.line(span)).collect(),
+            &carried,
+        );
         frame.targets.push(Target::Loop(results.clone()));
         self.iteration(frame, repeated)?;
         frame.targets.pop();
@@ -269,10 +331,16 @@ impl<'a> Lowering<'a> {
         if !ends {
             self.graph.require();
         }
-        let next: Vec<Id> = changed.iter().map(|&cell| self.cells[cell]).chain([self.mask]).collect();
+        let next: Vec<Id> = changed
+            .iter()
+            .map(|&cell| self.cells[cell])
+            .chain([self.mask])
+            .collect();
         let again = self.graph.and(self.outer, self.mask);
         self.graph.close_loop(&carried, &next, again);
-        results.into_iter().for_each(|(cell, variable)| self.cells[cell] = variable);
+        results
+            .into_iter()
+            .for_each(|(cell, variable)| self.cells[cell] = variable);
         (self.mask, self.outer) = (entry, outer);
         self.steps += 4 * changed.len();
         Ok(())
@@ -289,17 +357,31 @@ impl<'a> Lowering<'a> {
                 match statement {
                     Statement::Block(block) => blocks.push(block),
                     Statement::If { accept, reject, .. } => blocks.extend([accept, reject]),
-                    Statement::Switch { cases, .. } => blocks.extend(cases.iter().map(|case| &case.body)),
-                    Statement::Loop { body, continuing, .. } => blocks.extend([body, continuing]),
+                    Statement::Switch { cases, .. } => {
+                        blocks.extend(cases.iter().map(|case| &case.body))
+                    }
+                    Statement::Loop {
+                        body, continuing, ..
+                    } => blocks.extend([body, continuing]),
                     Statement::Return { .. } => changed[frame.result.clone()].fill(true),
                     Statement::Store { pointer, .. } => pointers.push(*pointer),
-                    Statement::Call { function, arguments, .. } => {
-                        pointers.extend(arguments.iter().filter(|&&argument| self.is_pointer(frame, argument)));
+                    Statement::Call {
+                        function,
+                        arguments,
+                        ..
+                    } => {
+                        pointers.extend(
+                            arguments
+                                .iter()
+                                .filter(|&&argument| self.is_pointer(frame, argument)),
+                        );
                         for (handle, global) in self.shader.module.global_variables.iter() {
-                            if self.shader.info[*function][handle].contains(naga::valid::GlobalUse::WRITE)
+                            if self.shader.info[*function][handle]
+                                .contains(naga::valid::GlobalUse::WRITE)
                                 && let Value::Pointer(pointer) = &self.globals[handle.index()]
                             {
-                                changed[pointer.cells(self.shader.type_sizes[global.ty.index()])].fill(true);
+                                changed[pointer.cells(self.shader.type_sizes[global.ty.index()])]
+                                    .fill(true);
                             }
                         }
                     }

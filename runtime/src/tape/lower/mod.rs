@@ -24,12 +24,20 @@ type Result<T> = std::result::Result<T, TapeError>;
 
 pub(super) fn lower(shader: &Shader, pass: &Pass<'_>, nesting: usize) -> Result<Graph> {
     let [main] = &shader.module.entry_points[..] else {
-        return Err(TapeError::unsupported("a pass needs exactly one entry point"));
+        return Err(TapeError::unsupported(
+            "a pass needs exactly one entry point",
+        ));
     };
     if shader.type_sizes.iter().any(|&size| size > MAX_SCALARS) {
-        return Err(TapeError::unsupported(format!("a type holds more than {MAX_SCALARS} numbers")));
+        return Err(TapeError::unsupported(format!(
+            "a type holds more than {MAX_SCALARS} numbers"
+        )));
     }
-    let planes = pass.reads.iter().flat_map(|levels| planes_of(levels)).collect::<Vec<_>>();
+    let planes = pass
+        .reads
+        .iter()
+        .flat_map(|levels| planes_of(levels))
+        .collect::<Vec<_>>();
     let mut lowering = Lowering {
         shader,
         pass,
@@ -47,15 +55,22 @@ pub(super) fn lower(shader: &Shader, pass: &Pass<'_>, nesting: usize) -> Result<
     lowering.declare_globals()?;
     let mut arguments = Vec::new();
     for argument in &main.function.arguments {
-        if !matches!(argument.binding, Some(naga::Binding::BuiltIn(naga::BuiltIn::GlobalInvocationId))) {
-            return Err(TapeError::unsupported("`main` may only take `global_invocation_id`"));
+        if !matches!(
+            argument.binding,
+            Some(naga::Binding::BuiltIn(naga::BuiltIn::GlobalInvocationId))
+        ) {
+            return Err(TapeError::unsupported(
+                "`main` may only take `global_invocation_id`",
+            ));
         }
         arguments.push(Value::Data(vec![COLUMN, ROW, ZERO]));
     }
     lowering.inline(&main.function, shader.info.get_entry_point(0), arguments)?;
     let endless = lowering.graph.regions.iter().any(|region| region.required);
     if lowering.stored.contains(&false) && !endless {
-        return Err(TapeError::unsupported("the shader does not store to one of the pass's images"));
+        return Err(TapeError::unsupported(
+            "the shader does not store to one of the pass's images",
+        ));
     }
     Ok(lowering.graph)
 }
@@ -77,12 +92,14 @@ fn size_of(ty: &TypeInner, sizes: &[usize]) -> usize {
     match *ty {
         TypeInner::Vector { size, .. } => size as usize,
         TypeInner::Matrix { columns, rows, .. } => columns as usize * rows as usize,
-        TypeInner::Array { base, size: ArraySize::Constant(length), .. } => {
-            sizes[base.index()].saturating_mul(length.get() as usize)
-        }
-        TypeInner::Struct { ref members, .. } => {
-            members.iter().fold(0, |sum, member| sum.saturating_add(sizes[member.ty.index()]))
-        }
+        TypeInner::Array {
+            base,
+            size: ArraySize::Constant(length),
+            ..
+        } => sizes[base.index()].saturating_mul(length.get() as usize),
+        TypeInner::Struct { ref members, .. } => members.iter().fold(0, |sum, member| {
+            sum.saturating_add(sizes[member.ty.index()])
+        }),
         _ => 1,
     }
 }
@@ -130,7 +147,10 @@ impl<'a> Lowering<'a> {
     fn declare_globals(&mut self) -> Result<()> {
         let (module, reads) = (&self.shader.module, self.pass.reads.len());
         for (_, global) in module.global_variables.iter() {
-            let binding = global.binding.as_ref().map(|binding| binding.binding as usize);
+            let binding = global
+                .binding
+                .as_ref()
+                .map(|binding| binding.binding as usize);
             let value = match (global.space, binding) {
                 (AddressSpace::Private, _) => {
                     let initial = match global.init {
@@ -140,13 +160,19 @@ impl<'a> Lowering<'a> {
                     Value::Pointer(Pointer::to_cell(self.declare(&initial)))
                 }
                 (AddressSpace::Uniform, Some(0)) => Value::Pointer(Pointer::to_uniforms()),
-                (AddressSpace::Handle, Some(binding @ 1..)) if binding <= reads => Value::Read(binding - 1),
-                (AddressSpace::Handle, Some(binding @ 1..)) if binding <= reads + self.stored.len() => {
+                (AddressSpace::Handle, Some(binding @ 1..)) if binding <= reads => {
+                    Value::Read(binding - 1)
+                }
+                (AddressSpace::Handle, Some(binding @ 1..))
+                    if binding <= reads + self.stored.len() =>
+                {
                     Value::Write(binding - 1 - reads)
                 }
                 _ => {
                     let name = global.name.as_deref().unwrap_or_default();
-                    return Err(TapeError::unsupported(format!("the pass has nothing to bind to `{name}`")));
+                    return Err(TapeError::unsupported(format!(
+                        "the pass has nothing to bind to `{name}`"
+                    )));
                 }
             };
             self.globals.push(value);
@@ -162,10 +188,18 @@ impl<'a> Lowering<'a> {
     }
 
     fn result_size(&self, function: &Function) -> usize {
-        function.result.as_ref().map_or(0, |result| self.shader.type_sizes[result.ty.index()])
+        function
+            .result
+            .as_ref()
+            .map_or(0, |result| self.shader.type_sizes[result.ty.index()])
     }
 
-    fn inline(&mut self, function: &'a Function, info: &'a FunctionInfo, arguments: Vec<Value>) -> Result<Vec<Id>> {
+    fn inline(
+        &mut self,
+        function: &'a Function,
+        info: &'a FunctionInfo,
+        arguments: Vec<Value>,
+    ) -> Result<Vec<Id>> {
         let first = self.declare(&vec![ZERO; 1 + self.result_size(function)]);
         let frame = &mut Frame {
             function,
@@ -194,16 +228,28 @@ impl<'a> Lowering<'a> {
         Ok(result)
     }
 
-    fn call(&mut self, callee: Handle<Function>, arguments: Vec<Value>, span: naga::Span) -> Result<Vec<Id>> {
+    fn call(
+        &mut self,
+        callee: Handle<Function>,
+        arguments: Vec<Value>,
+        span: naga::Span,
+    ) -> Result<Vec<Id>> {
         let shader = self.shader;
         let function = &shader.module.functions[callee];
         if let Some(op) = shader.natives[callee.index()] {
-            let inputs: Vec<Id> = arguments.iter().filter_map(|value| value.data().ok()).flatten().copied().collect();
+            let inputs: Vec<Id> = arguments
+                .iter()
+                .filter_map(|value| value.data().ok())
+                .flatten()
+                .copied()
+                .collect();
             if op.fits(inputs.len(), self.result_size(function)) {
                 return Ok(self.graph.outputs(op, &inputs)[..op.outputs()].to_vec());
             }
         }
-        if let Some(texel) = self.native_fetch(function.name.as_deref().unwrap_or_default(), &arguments) {
+        if let Some(texel) =
+            self.native_fetch(function.name.as_deref().unwrap_or_default(), &arguments)
+        {
             return Ok(texel);
         }
         self.calls.push(span);
@@ -212,30 +258,61 @@ impl<'a> Lowering<'a> {
         Ok(result)
     }
 
-    fn statement(&mut self, frame: &mut Frame<'a>, statement: &'a Statement, span: naga::Span) -> Result<()> {
+    fn statement(
+        &mut self,
+        frame: &mut Frame<'a>,
+        statement: &'a Statement,
+        span: naga::Span,
+    ) -> Result<()> {
         if self.steps + self.graph.nodes.len() > MAX_STEPS {
-            return Err(TapeError::unsupported("the shader is too large once its calls are inlined"));
+            return Err(TapeError::unsupported(
+                "the shader is too large once its calls are inlined",
+            ));
         }
         match *statement {
-            Statement::Emit(ref range) => range.clone().try_for_each(|handle| self.emit(frame, handle))?,
+            Statement::Emit(ref range) => range
+                .clone()
+                .try_for_each(|handle| self.emit(frame, handle))?,
             Statement::Block(ref block) => self.block(frame, block)?,
-            Statement::If { condition, ref accept, ref reject } => {
+            Statement::If {
+                condition,
+                ref accept,
+                ref reject,
+            } => {
                 let condition = self.data(frame, condition)?[0];
                 self.branch(frame, condition, accept, reject)?;
             }
-            Statement::Switch { selector, ref cases } => {
+            Statement::Switch {
+                selector,
+                ref cases,
+            } => {
                 let selector = self.data(frame, selector)?[0];
                 self.switch(frame, selector, cases)?;
             }
-            Statement::Loop { ref body, ref continuing, break_if } => {
-                self.repeat(frame, &flow::Loop { body, continuing, break_if, span })?;
+            Statement::Loop {
+                ref body,
+                ref continuing,
+                break_if,
+            } => {
+                self.repeat(
+                    frame,
+                    &flow::Loop {
+                        body,
+                        continuing,
+                        break_if,
+                        span,
+                    },
+                )?;
             }
-            Statement::Break => self.leave(frame, |target| matches!(target, Target::Switch | Target::Loop(_))),
+            Statement::Break => self.leave(frame, |target| {
+                matches!(target, Target::Switch | Target::Loop(_))
+            }),
             Statement::Continue => self.leave(frame, |target| matches!(target, Target::Iteration)),
             Statement::Return { value } => {
                 if let Some(value) = value {
                     let value = self.data(frame, value)?;
-                    self.cells.splice(frame.result.start + 1..frame.result.end, value);
+                    self.cells
+                        .splice(frame.result.start + 1..frame.result.end, value);
                 }
                 self.leave_function(frame);
             }
@@ -243,19 +320,36 @@ impl<'a> Lowering<'a> {
                 let (pointer, value) = (self.value(frame, pointer)?, self.data(frame, value)?);
                 self.store(pointer.pointer()?, &value)?;
             }
-            Statement::ImageStore { image, coordinate, value, .. } => {
-                let (image, coordinate) = (self.value(frame, image)?, self.data(frame, coordinate)?);
+            Statement::ImageStore {
+                image,
+                coordinate,
+                value,
+                ..
+            } => {
+                let (image, coordinate) =
+                    (self.value(frame, image)?, self.data(frame, coordinate)?);
                 let value = self.data(frame, value)?;
                 self.store_texel(&image, &coordinate, &value)?;
             }
-            Statement::Call { function, ref arguments, result } => {
-                let arguments = arguments.iter().map(|&argument| self.value(frame, argument)).collect::<Result<_>>()?;
+            Statement::Call {
+                function,
+                ref arguments,
+                result,
+            } => {
+                let arguments = arguments
+                    .iter()
+                    .map(|&argument| self.value(frame, argument))
+                    .collect::<Result<_>>()?;
                 let value = self.call(function, arguments, span)?;
                 if let Some(result) = result {
                     frame.values[result.index()] = Some(Value::Data(value));
                 }
             }
-            _ => return Err(TapeError::unsupported("this statement cannot run on the CPU")),
+            _ => {
+                return Err(TapeError::unsupported(
+                    "this statement cannot run on the CPU",
+                ));
+            }
         }
         Ok(())
     }

@@ -18,17 +18,26 @@ impl Graph {
             M::Pack2x16unorm => self.pack_normalised(a, 0.0, 65535.0),
             M::Pack2x16float => self.pack(a, |graph, a| graph.op(Rare(ToHalf), &[a, ZERO])),
             M::Pack4xI8 | M::Pack4xU8 => self.pack(a, |_, a| a),
-            M::Pack4xI8Clamp => self.pack(a, |graph, a| formula!(graph, (SignedMin (SignedMax a [!127]) [127]))),
+            M::Pack4xI8Clamp => self.pack(
+                a,
+                |graph, a| formula!(graph, (SignedMin (SignedMax a [!127]) [127])),
+            ),
             M::Pack4xU8Clamp => self.pack(a, |graph, a| graph.with_word(UnsignedMin, a, 255)),
             M::Unpack4x8snorm => self.unpack_normalised(a[0], 4, signed, 127.0),
             M::Unpack4x8unorm => self.unpack_normalised(a[0], 4, unsigned, 255.0),
             M::Unpack2x16snorm => self.unpack_normalised(a[0], 2, signed, 32767.0),
             M::Unpack2x16unorm => self.unpack_normalised(a[0], 2, unsigned, 65535.0),
-            M::Unpack2x16float => each([&self.unpack(a[0], 2, unsigned)], |[a]| self.op(Rare(FromHalf), &[a, ZERO])),
+            M::Unpack2x16float => each([&self.unpack(a[0], 2, unsigned)], |[a]| {
+                self.op(Rare(FromHalf), &[a, ZERO])
+            }),
             M::Unpack4xI8 => self.unpack(a[0], 4, signed),
             M::Unpack4xU8 => self.unpack(a[0], 4, unsigned),
             M::Dot4I8Packed | M::Dot4U8Packed => {
-                let shift = if function == M::Dot4I8Packed { signed } else { unsigned };
+                let shift = if function == M::Dot4I8Packed {
+                    signed
+                } else {
+                    unsigned
+                };
                 let [a, b] = [a[0], b[0]].map(|word| self.unpack(word, 4, shift));
                 vec![self.dot(ScalarKind::Uint, &a, &b)]
             }
@@ -59,6 +68,9 @@ impl Graph {
 
     fn unpack_normalised(&mut self, word: Id, count: u32, shift_right: Op, scale: f32) -> Vec<Id> {
         let (fields, least) = (self.unpack(word, count, shift_right), self.float(-1.0));
-        each([&fields], |[field]| formula!(self, (Max (Div (SignedToFloat field) [scale.to_bits()]) least)))
+        each(
+            [&fields],
+            |[field]| formula!(self, (Max (Div (SignedToFloat field) [scale.to_bits()]) least)),
+        )
     }
 }

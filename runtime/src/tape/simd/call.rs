@@ -1,5 +1,8 @@
 //! How a kernel reaches its operands.
-#![allow(unsafe_code, reason = "a bounds check per block would double the cost of a cheap instruction")]
+#![allow(
+    unsafe_code,
+    reason = "a bounds check per block would double the cost of a cheap instruction"
+)]
 
 use super::lanes::Lanes;
 use fearless_simd::{Level, Simd, SimdBase};
@@ -51,14 +54,25 @@ impl<'a> Call<'a> {
     #[inline(always)]
     pub(crate) fn words(&self, operand: Operand) -> &'a [Cell<u32>] {
         let start = self.offset(operand);
-        &self.memory[start..start + if operand.wide { self.blocks as usize * BLOCK } else { BLOCK }]
+        &self.memory[start
+            ..start
+                + if operand.wide {
+                    self.blocks as usize * BLOCK
+                } else {
+                    BLOCK
+                }]
     }
 
     /// Whether an operand is the same in every lane. A wide one may be, such as a constant that an earlier pass stored.
     #[inline(always)]
     pub(crate) fn is_steady(&self, operand: Operand) -> bool {
-        let (true, words @ [first, .., last]) = (operand.wide, self.words(operand)) else { return true };
-        first == last && words.iter().fold(0, |differences, word| differences | (word.get() ^ first.get())) == 0
+        let (true, words @ [first, .., last]) = (operand.wide, self.words(operand)) else {
+            return true;
+        };
+        first == last
+            && words.iter().fold(0, |differences, word| {
+                differences | (word.get() ^ first.get())
+            }) == 0
     }
 
     /// Applies a function to each block of lanes in turn. An output may share its register with an input.
@@ -140,7 +154,9 @@ impl<'a> Call<'a> {
 
     #[inline(always)]
     fn offset(&self, operand: Operand) -> usize {
-        operand.offset.wrapping_add(self.column as u32 & operand.column_mask) as usize
+        operand
+            .offset
+            .wrapping_add(self.column as u32 & operand.column_mask) as usize
     }
 }
 
@@ -148,12 +164,20 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub(super) fn from_cells(simd: S, cells: &[Cell<u32>; BLOCK]) -> Self {
         // SAFETY: A cell has the layout of its word, and no other thread can reach it.
-        Self::load(simd, &unsafe { cells.as_ptr().cast::<[u32; BLOCK]>().read() })
+        Self::load(simd, &unsafe {
+            cells.as_ptr().cast::<[u32; BLOCK]>().read()
+        })
     }
 
     #[inline(always)]
     pub(super) fn to_cells(self, cells: &[Cell<u32>; BLOCK]) {
         // SAFETY: Likewise, and cells may be written through a shared reference.
-        unsafe { cells.as_ptr().cast::<[u32; BLOCK]>().cast_mut().write(*self.0) }
+        unsafe {
+            cells
+                .as_ptr()
+                .cast::<[u32; BLOCK]>()
+                .cast_mut()
+                .write(*self.0)
+        }
     }
 }

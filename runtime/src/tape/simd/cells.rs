@@ -24,36 +24,76 @@ impl<S: Simd, const N: usize> Cells<S, N> {
     /// `settings` are the positions of the other inputs that the values depend on.
     #[inline(always)]
     pub(super) fn new(simd: S, call: &Call<'_>, settings: std::ops::Range<usize>) -> Self {
-        let steady = call.operands.inputs[settings].iter().all(|&operand| call.is_steady(operand));
-        let (zero, nowhere) = (Lanes::splat(simd, 0), Lanes::splat(simd, f32::NAN.to_bits()));
-        Self { values: [zero; N], steady, last: [nowhere; 2], strip: [[0; BLOCK]; N], strip_start: [f32::NAN; 2] }
+        let steady = call.operands.inputs[settings]
+            .iter()
+            .all(|&operand| call.is_steady(operand));
+        let (zero, nowhere) = (
+            Lanes::splat(simd, 0),
+            Lanes::splat(simd, f32::NAN.to_bits()),
+        );
+        Self {
+            values: [zero; N],
+            steady,
+            last: [nowhere; 2],
+            strip: [[0; BLOCK]; N],
+            strip_start: [f32::NAN; 2],
+        }
     }
 
     /// Brings the values up to date for these cells, and tells whether they changed.
     #[inline(always)]
-    pub(super) fn visit(&mut self, [x, y]: [Lanes<S>; 2], compute: impl Fn([Lanes<S>; 2], &mut [Lanes<S>; N])) -> bool {
+    pub(super) fn visit(
+        &mut self,
+        [x, y]: [Lanes<S>; 2],
+        compute: impl Fn([Lanes<S>; 2], &mut [Lanes<S>; N]),
+    ) -> bool {
         if self.steady && (x.equal(self.last[0]) & y.equal(self.last[1])).all() {
             return false;
         }
         self.last = [x, y];
-        let [first, last, row] = [f32::from_bits(x.0[0]), f32::from_bits(x.0[BLOCK - 1]), f32::from_bits(y.0[0])];
+        let [first, last, row] = [
+            f32::from_bits(x.0[0]),
+            f32::from_bits(x.0[BLOCK - 1]),
+            f32::from_bits(y.0[0]),
+        ];
         let left = if last < first { last } else { first };
         let place = x - left;
         let near = x.filled(0.0).less_equal(place) & place.less(WINDOW as f32) & y.equal(row);
         // Much further out, consecutive whole numbers are not all floats.
         let shared = self.steady && near.all() && left.abs() < 4e6;
         let spare = (BLOCK - WINDOW) as f32;
-        if !(shared && row == self.strip_start[1] && (0.0..=spare).contains(&(left - self.strip_start[0]))) {
+        if !(shared
+            && row == self.strip_start[1]
+            && (0.0..=spare).contains(&(left - self.strip_start[0])))
+        {
             let start = if last < first { left - spare } else { left };
-            compute([if shared { x.numbered().signed_to_float() + start } else { x }, y], &mut self.values);
+            compute(
+                [
+                    if shared {
+                        x.numbered().signed_to_float() + start
+                    } else {
+                        x
+                    },
+                    y,
+                ],
+                &mut self.values,
+            );
             if !shared {
                 return true;
             }
             self.strip_start = [start, row];
-            self.strip.iter_mut().zip(&self.values).for_each(|(strip, value)| *strip = *value.0);
+            self.strip
+                .iter_mut()
+                .zip(&self.values)
+                .for_each(|(strip, value)| *strip = *value.0);
         }
         let window = ((left - self.strip_start[0]) as usize).min(BLOCK - WINDOW);
-        let bytes = place.small_to_signed().wrapping_mul(0x0404_0404_u32).wrapping_add(0x0302_0100_u32).0.to_bytes();
+        let bytes = place
+            .small_to_signed()
+            .wrapping_mul(0x0404_0404_u32)
+            .wrapping_add(0x0302_0100_u32)
+            .0
+            .to_bytes();
         for (value, strip) in self.values.iter_mut().zip(&self.strip) {
             let choices = u32x4::from_slice(x.0.token(), &strip[window..window + WINDOW]);
             *value = Lanes(u32x16::block_splat(choices).swizzle_dyn_within_blocks(bytes));

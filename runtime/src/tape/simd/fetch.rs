@@ -1,5 +1,8 @@
 //! Instructions that read images and tables. Every index is clamped, since idle lanes hold anything at all.
-#![allow(unsafe_code, reason = "a gather clamps a whole vector of indices at once, rather than checking each")]
+#![allow(
+    unsafe_code,
+    reason = "a gather clamps a whole vector of indices at once, rather than checking each"
+)]
 
 use super::{BLOCK, Call, lanes::Lanes};
 use fearless_simd::{dispatch, prelude::*, u32x4, u32x16, u64x8};
@@ -13,7 +16,8 @@ pub(crate) fn column(call: &Call<'_>) {
 
 /// Copies part of a row. The inputs are its first index, its length, a shift along it, and whether that wraps.
 pub(crate) fn span(call: &Call<'_>) {
-    let [start, length, shift, wraps] = std::array::from_fn(|input| call.words(call.operands.inputs[input])[0].get());
+    let [start, length, shift, wraps] =
+        std::array::from_fn(|input| call.words(call.operands.inputs[input])[0].get());
     let plane = call.planes[0];
     let row = &plane[(start as usize).min(plane.len() - length as usize)..][..length as usize];
     let words = call.words(call.operands.outputs[0]);
@@ -35,7 +39,9 @@ pub(crate) fn span(call: &Call<'_>) {
         };
         (rest, x) = (&rest[count..], x + count as i64);
     }
-    spare.iter().for_each(|word| word.set(real[real.len() - 1].get()));
+    spare
+        .iter()
+        .for_each(|word| word.set(real[real.len() - 1].get()));
 }
 
 #[inline(always)]
@@ -67,13 +73,21 @@ pub(crate) fn axis<S: Simd>(place: Lanes<S>, size: Lanes<S>, stride: Lanes<S>) -
     // Only NaN can fall outside -1..size, and it makes the share NaN whichever texels are read.
     let base = floor.at_least(-1.0).small_to_signed().wrapping_mul(stride);
     let (next, end) = (base.wrapping_add(stride), size.wrapping_mul(stride));
-    [base.wrapping_add(end & base.signed_shift_right(31)), next & next.signed_less(end), texels - floor]
+    [
+        base.wrapping_add(end & base.signed_shift_right(31)),
+        next & next.signed_less(end),
+        texels - floor,
+    ]
 }
 
 /// Blends four texels. The inputs are the results of [`axis`] across and down, and the mip level.
 pub(crate) fn bilinear(call: &Call<'_>) {
     let planes = call.planes;
-    if call.operands.inputs[3..7].iter().all(|operand| !operand.wide) && between_two_rows(call).is_some() {
+    if call.operands.inputs[3..7]
+        .iter()
+        .all(|operand| !operand.wide)
+        && between_two_rows(call).is_some()
+    {
         return;
     }
     dispatch!(call.level, simd => call.map(simd, #[inline(always)] |[left, right, across, top, bottom, down, level]| {
@@ -101,9 +115,13 @@ pub(crate) fn bilinear(call: &Call<'_>) {
 
 /// [`bilinear`] where all lanes share their two rows, as when an image is shifted or enlarged without turning.
 fn between_two_rows(call: &Call<'_>) -> Option<()> {
-    let [top, bottom, down, level] = [3, 4, 5, 6].map(|input| call.words(call.operands.inputs[input])[0].get());
+    let [top, bottom, down, level] =
+        [3, 4, 5, 6].map(|input| call.words(call.operands.inputs[input])[0].get());
     let plane = call.planes[(level as usize).min(call.planes.len() - 1)];
-    let length = plane.len().checked_sub(top.max(bottom) as usize).filter(|&length| length > BLOCK)?;
+    let length = plane
+        .len()
+        .checked_sub(top.max(bottom) as usize)
+        .filter(|&length| length > BLOCK)?;
     let [upper, lower] = [top, bottom].map(|start| &plane[start as usize..][..length]);
     dispatch!(call.level, simd => call.map(simd, #[inline(always)] |[left, right, across]| {
         let neighbours = right.same_bits(left.wrapping_add(1_u32));
@@ -139,7 +157,9 @@ fn quartets<S: Simd>(simd: S, row: &[u32], starts: [u32; 4]) -> u32x16<S> {
     for (part, start) in parts.iter_mut().zip(starts) {
         *part = u32x4::from_slice(simd, &row[start as usize..start as usize + 4]);
     }
-    parts[0].combine(parts[1]).combine(parts[2].combine(parts[3]))
+    parts[0]
+        .combine(parts[1])
+        .combine(parts[2].combine(parts[3]))
 }
 
 /// The mip level's plane, if every lane wants the same one.
@@ -147,14 +167,20 @@ fn quartets<S: Simd>(simd: S, row: &[u32], starts: [u32; 4]) -> u32x16<S> {
 fn shared_plane<'a, S: Simd>(planes: &[&'a [u32]], level: Lanes<S>) -> Option<&'a [u32]> {
     match planes {
         [only] => Some(only),
-        planes => planes.get(level.0[0] as usize).copied().filter(|_| level.same_bits(level.0[0]).all()),
+        planes => planes
+            .get(level.0[0] as usize)
+            .copied()
+            .filter(|_| level.same_bits(level.0[0]).all()),
     }
 }
 
 /// If the lanes read consecutive words, those words and some more after them.
 #[inline(always)]
 fn run<S: Simd>(plane: &[u32], index: Lanes<S>, more: usize) -> Option<&[u32]> {
-    if !index.same_bits(index.numbered().wrapping_add(index.0[0])).all() {
+    if !index
+        .same_bits(index.numbered().wrapping_add(index.0[0]))
+        .all()
+    {
         return None;
     }
     plane.get(index.0[0] as usize..)?.get(..BLOCK + more)
@@ -185,8 +211,16 @@ fn squares<S: Simd>([upper, lower]: [&[u32]; 2], index: Lanes<S>) -> [Lanes<S>; 
     let simd = index.0.token();
     if let Some(lower) = run(lower, index, 1) {
         let upper = &upper[index.0[0] as usize..][..=BLOCK];
-        let (a, b) = (Lanes::load(simd, &upper[..BLOCK]), Lanes::load(simd, &upper[1..]));
-        return [a, b, Lanes::load(simd, &lower[..BLOCK]), Lanes::load(simd, &lower[1..])];
+        let (a, b) = (
+            Lanes::load(simd, &upper[..BLOCK]),
+            Lanes::load(simd, &upper[1..]),
+        );
+        return [
+            a,
+            b,
+            Lanes::load(simd, &lower[..BLOCK]),
+            Lanes::load(simd, &lower[1..]),
+        ];
     }
     assert!(upper.len() >= lower.len() && lower.len() > 1);
     let indices = in_memory(index.unsigned_min((lower.len() - 2) as u32));
@@ -197,10 +231,18 @@ fn squares<S: Simd>([upper, lower]: [&[u32]; 2], index: Lanes<S>) -> [Lanes<S>; 
         for (half, indices) in halves.iter_mut().zip(indices.chunks_exact(BLOCK / 2)) {
             for (pair, &index) in half.iter_mut().zip(indices) {
                 // SAFETY: The index is at most that of the shorter plane's last word but one.
-                *pair = unsafe { plane.as_ptr().add(index as usize).cast::<u64>().read_unaligned() };
+                *pair = unsafe {
+                    plane
+                        .as_ptr()
+                        .add(index as usize)
+                        .cast::<u64>()
+                        .read_unaligned()
+                };
             }
         }
-        let (left, right) = halves[0].bitcast::<u32x16<S>>().deinterleave(halves[1].bitcast::<u32x16<S>>());
+        let (left, right) = halves[0]
+            .bitcast::<u32x16<S>>()
+            .deinterleave(halves[1].bitcast::<u32x16<S>>());
         *corners = [Lanes(left), Lanes(right)];
     }
     [corners[0][0], corners[0][1], corners[1][0], corners[1][1]]

@@ -126,7 +126,10 @@ impl<S: Simd> Lanes<S> {
     /// Each lane's own position.
     #[inline(always)]
     pub(crate) fn numbered(self) -> Self {
-        Self::load(self.0.token(), &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
+        Self::load(
+            self.0.token(),
+            &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15],
+        )
     }
 
     #[inline(always)]
@@ -148,7 +151,10 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub(crate) fn select(self, yes: impl Spread<S>, no: impl Spread<S>) -> Self {
         let mask = mask32x16::from_vector(self.signed());
-        Self(mask.select(yes.spread(self).floats(), no.spread(self).floats()).bitcast())
+        Self(
+            mask.select(yes.spread(self).floats(), no.spread(self).floats())
+                .bitcast(),
+        )
     }
 
     #[inline(always)]
@@ -208,7 +214,10 @@ impl<S: Simd> Lanes<S> {
     /// Truncates to the nearest integer that is also a float, as WGSL does. NaN gives 0.
     #[inline(always)]
     pub(crate) fn to_signed(self) -> Self {
-        self.at_least(-2_147_483_648.0).at_most(2_147_483_520.0).small_to_signed() & self.equal(self)
+        self.at_least(-2_147_483_648.0)
+            .at_most(2_147_483_520.0)
+            .small_to_signed()
+            & self.equal(self)
     }
 
     /// Like [`Self::to_signed`].
@@ -231,14 +240,22 @@ impl<S: Simd> Lanes<S> {
         );
         let rest = self.wrapping_sub(nearest.wrapping_mul(divisor));
         let too_far = rest.signed_shift_right(31);
-        [nearest.wrapping_add(too_far), rest.wrapping_add(divisor & too_far)]
+        [
+            nearest.wrapping_add(too_far),
+            rest.wrapping_add(divisor & too_far),
+        ]
     }
 
     /// Like [`Self::unsigned_divide`], rounding towards zero.
     #[inline(always)]
     pub(crate) fn signed_divide(self, divisor: Self) -> [Self; 2] {
-        let [quotient, rest] = self.with_sign_of(self).unsigned_divide(divisor.with_sign_of(divisor));
-        [quotient.with_sign_of(self ^ divisor), rest.with_sign_of(self)]
+        let [quotient, rest] = self
+            .with_sign_of(self)
+            .unsigned_divide(divisor.with_sign_of(divisor));
+        [
+            quotient.with_sign_of(self ^ divisor),
+            rest.with_sign_of(self),
+        ]
     }
 
     /// Negates these integers where the others are negative.

@@ -13,14 +13,22 @@ fn rotate<S: Simd>(word: Lanes<S>, bits: u32) -> Lanes<S> {
 #[inline(always)]
 fn start<S: Simd>([x, y, z]: Triple<S>, words: u32) -> Triple<S> {
     let base = 0xdead_beef_u32 + 13 + 4 * words;
-    [x.to_signed().wrapping_add(base), y.to_signed().wrapping_add(base), z.to_signed().wrapping_add(base)]
+    [
+        x.to_signed().wrapping_add(base),
+        y.to_signed().wrapping_add(base),
+        z.to_signed().wrapping_add(base),
+    ]
 }
 
 #[inline(always)]
 fn stir_round<S: Simd>([x, y, z]: Triple<S>, bits: [u32; 3]) -> Triple<S> {
     let (a, c) = (x.wrapping_sub(z) ^ rotate(z, bits[0]), z.wrapping_add(y));
     let b = y.wrapping_sub(a) ^ rotate(a, bits[1]);
-    [a.wrapping_add(c), b.wrapping_add(a.wrapping_add(c)), c.wrapping_sub(b) ^ rotate(b, bits[2])]
+    [
+        a.wrapping_add(c),
+        b.wrapping_add(a.wrapping_add(c)),
+        c.wrapping_sub(b) ^ rotate(b, bits[2]),
+    ]
 }
 
 #[inline(always)]
@@ -55,29 +63,60 @@ fn signed<S: Simd>(size: f32, bits: Lanes<S>, bit: u32) -> Lanes<S> {
 fn ramp2<S: Simd>(x: Lanes<S>, y: Lanes<S>, shift: Lanes<S>) -> Triple<S> {
     let zero = x.filled(0.0);
     let bits = finish(start([x, y, zero], 2)).shift_right_by(shift);
-    let (first, second, straight) = (signed(1.0, bits, 0), signed(2.0, bits, 1), (bits & 4_u32).same_bits(0_u32));
-    [straight.select(first, second), straight.select(second, first), zero]
+    let (first, second, straight) = (
+        signed(1.0, bits, 0),
+        signed(2.0, bits, 1),
+        (bits & 4_u32).same_bits(0_u32),
+    );
+    [
+        straight.select(first, second),
+        straight.select(second, first),
+        zero,
+    ]
 }
 
 #[inline(always)]
 fn ramp3<S: Simd>(corner: Triple<S>, depth: Lanes<S>, shift: Lanes<S>) -> Triple<S> {
     let bits = finish(start(corner, 3)).shift_right_by(shift);
-    let (first, second, straight) = (signed(1.0, bits, 0), signed(1.0, bits, 1), (bits & 8_u32).same_bits(0_u32));
-    let (on_x, on_y) = ((bits & 13_u32).same_bits(12_u32), (bits & 12_u32).same_bits(0_u32));
+    let (first, second, straight) = (
+        signed(1.0, bits, 0),
+        signed(1.0, bits, 1),
+        (bits & 8_u32).same_bits(0_u32),
+    );
+    let (on_x, on_y) = (
+        (bits & 13_u32).same_bits(12_u32),
+        (bits & 12_u32).same_bits(0_u32),
+    );
     let height = (second & (on_x | on_y).not()) * depth;
-    [straight.select(first, second & on_x), straight.select(second & on_y, first), height]
+    [
+        straight.select(first, second & on_x),
+        straight.select(second & on_y, first),
+        height,
+    ]
 }
 
 /// The ramps of a square's corners, in the plane at `z` if the noise is solid.
 #[inline(always)]
-fn ramps<S: Simd, const SOLID: bool>(ramps: &mut [Lanes<S>], [x, y]: [Lanes<S>; 2], z: Lanes<S>, shift: Lanes<S>) {
+fn ramps<S: Simd, const SOLID: bool>(
+    ramps: &mut [Lanes<S>],
+    [x, y]: [Lanes<S>; 2],
+    z: Lanes<S>,
+    shift: Lanes<S>,
+) {
     let (layer, depth) = (z.floor(), z - z.floor());
     for (corner, ramp) in ramps.as_chunks_mut().0.iter_mut().enumerate() {
         let (x, y) = (x + (corner % 2) as f32, y + (corner / 2) as f32);
         *ramp = if SOLID {
-            let (near, far) = (ramp3([x, y, layer], depth, shift), ramp3([x, y, layer + 1.0], depth - 1.0, shift));
+            let (near, far) = (
+                ramp3([x, y, layer], depth, shift),
+                ramp3([x, y, layer + 1.0], depth - 1.0, shift),
+            );
             let share = fade(depth);
-            [near[0].towards(far[0], share), near[1].towards(far[1], share), near[2].towards(far[2], share)]
+            [
+                near[0].towards(far[0], share),
+                near[1].towards(far[1], share),
+                near[2].towards(far[2], share),
+            ]
         } else {
             ramp2(x, y, shift)
         };
@@ -98,7 +137,8 @@ fn lines<S: Simd>(ramps: &[Lanes<S>; 12], y: Lanes<S>) -> [Lanes<S>; 4] {
 
 #[inline(always)]
 fn along<S: Simd, const SOLID: bool>(lines: [Lanes<S>; 4], x: Lanes<S>) -> Lanes<S> {
-    (lines[0] * x + lines[1]).towards(lines[2] * (x - 1.0) + lines[3], fade(x)) * if SOLID { 0.982 } else { 0.6616 }
+    (lines[0] * x + lines[1]).towards(lines[2] * (x - 1.0) + lines[3], fade(x))
+        * if SOLID { 0.982 } else { 0.6616 }
 }
 
 /// Its inputs are a place of two or three numbers, and the shift.
@@ -146,15 +186,25 @@ fn scatter2<S: Simd>(points: &mut [Lanes<S>], [x, y]: [Lanes<S>; 2], jitter: Lan
 
 /// The points of the 27 cubes around a cell: from its corner along x and y, and from the plane along z.
 #[inline(always)]
-fn scatter3<S: Simd>(points: &mut [Lanes<S>], [x, y]: [Lanes<S>; 2], z: Lanes<S>, jitter: Lanes<S>) {
+fn scatter3<S: Simd>(
+    points: &mut [Lanes<S>],
+    [x, y]: [Lanes<S>; 2],
+    z: Lanes<S>,
+    jitter: Lanes<S>,
+) {
     for (neighbour, point) in points.as_chunks_mut().0.iter_mut().enumerate() {
-        let away = [(neighbour / 9) as f32 - 1.0, (neighbour / 3 % 3) as f32 - 1.0, (neighbour % 3) as f32 - 1.0];
+        let away = [
+            (neighbour / 9) as f32 - 1.0,
+            (neighbour / 3 % 3) as f32 - 1.0,
+            (neighbour % 3) as f32 - 1.0,
+        ];
         let state = start([x + away[0], y + away[1], z.floor() + away[2]], 4);
         let [a, b, c] = stir_round(stir_round(state, [4, 6, 8]), [16, 19, 4]);
         *point = [
             (random([a, b, c]) - 0.5) * jitter + (away[0] + 0.5),
             (random([a.wrapping_add(1_u32), b, c]) - 0.5) * jitter + (away[1] + 0.5),
-            (random([a.wrapping_add(2_u32), b, c]) - 0.5) * jitter + (away[2] + 0.5) - (z - z.floor()),
+            (random([a.wrapping_add(2_u32), b, c]) - 0.5) * jitter + (away[2] + 0.5)
+                - (z - z.floor()),
         ];
     }
 }
@@ -162,7 +212,9 @@ fn scatter3<S: Simd>(points: &mut [Lanes<S>], [x, y]: [Lanes<S>; 2], z: Lanes<S>
 /// The way to the nearest point, or else the squared distances to the nearest three.
 ///
 /// Its inputs are a place of two or three numbers, and the jitter. `VALUES` counts the numbers in the points around it.
-pub(super) fn worley<const NEAREST: bool, const INPUTS: usize, const VALUES: usize>(call: &Call<'_>) {
+pub(super) fn worley<const NEAREST: bool, const INPUTS: usize, const VALUES: usize>(
+    call: &Call<'_>,
+) {
     dispatch!(call.level, simd => {
         let mut cells = Cells::<_, VALUES>::new(simd, call, 2..INPUTS);
         call.map(simd, #[inline(always)] |inputs: [_; INPUTS]| {

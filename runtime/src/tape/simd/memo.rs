@@ -27,12 +27,17 @@ impl<'a> Memo<'a> {
     #[inline(always)]
     pub(super) fn of<const INPUTS: usize>(call: &Call<'a>) -> Option<Self> {
         let (header, values) = call.memory[call.operands.memo? as usize..].split_at(BLOCK);
-        let [last_column, last_height, is_slow, key @ ..] = header else { return None };
+        let [last_column, last_height, is_slow, key @ ..] = header else {
+            return None;
+        };
         let mut inputs = [call.column as u32 + 1; INPUTS];
         for (input, &operand) in inputs.iter_mut().zip(&call.operands.inputs).skip(1) {
             *input = call.words(operand)[0].get();
         }
-        let (height, above) = (f32::from_bits(inputs[1]), f32::from_bits(last_height.replace(inputs[1])));
+        let (height, above) = (
+            f32::from_bits(inputs[1]),
+            f32::from_bits(last_height.replace(inputs[1])),
+        );
         if last_column.replace(inputs[0]) == inputs[0] {
             is_slow.set(((height - above).abs() <= LONGEST_STEP).into());
         }
@@ -40,8 +45,14 @@ impl<'a> Memo<'a> {
             return None;
         }
         inputs[1] = height.floor().to_bits();
-        let changes = key.iter().zip(inputs).fold(0, |changes, (old, new)| changes | (old.replace(new) ^ new));
-        Some(Self { is_ready: changes == 0, blocks: values.as_chunks().0.as_chunks().0[..call.blocks as usize].iter() })
+        let changes = key
+            .iter()
+            .zip(inputs)
+            .fold(0, |changes, (old, new)| changes | (old.replace(new) ^ new));
+        Some(Self {
+            is_ready: changes == 0,
+            blocks: values.as_chunks().0.as_chunks().0[..call.blocks as usize].iter(),
+        })
     }
 
     /// The next block's values.

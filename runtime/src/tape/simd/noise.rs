@@ -17,7 +17,13 @@ pub(crate) struct Native {
 
 /// A new row is all that a new instruction needs: lowering finds it by name, and a test compares it with the WGSL.
 pub(crate) const NATIVES: &[Native] = &[
-    Native { name: "hash", inputs: 1, outputs: 1, cost: 3, kernel: kernel!(|value| [hash(value)]) },
+    Native {
+        name: "hash",
+        inputs: 1,
+        outputs: 1,
+        cost: 3,
+        kernel: kernel!(|value| [hash(value)]),
+    },
     Native {
         name: "hash_cell",
         inputs: 3,
@@ -25,10 +31,34 @@ pub(crate) const NATIVES: &[Native] = &[
         cost: 6,
         kernel: kernel!(|x, y, seed| [hash_cell(column_key(x), row_key(y), seed)]),
     },
-    Native { name: "value_noise", inputs: 5, outputs: 1, cost: 20, kernel: value_noise },
-    Native { name: "perlin_noise", inputs: 5, outputs: 1, cost: 25, kernel: perlin_noise },
-    Native { name: "voronoi", inputs: 6, outputs: 3, cost: 60, kernel: voronoi },
-    Native { name: "voronoi_edge", inputs: 8, outputs: 1, cost: 150, kernel: voronoi_edge },
+    Native {
+        name: "value_noise",
+        inputs: 5,
+        outputs: 1,
+        cost: 20,
+        kernel: value_noise,
+    },
+    Native {
+        name: "perlin_noise",
+        inputs: 5,
+        outputs: 1,
+        cost: 25,
+        kernel: perlin_noise,
+    },
+    Native {
+        name: "voronoi",
+        inputs: 6,
+        outputs: 3,
+        cost: 60,
+        kernel: voronoi,
+    },
+    Native {
+        name: "voronoi_edge",
+        inputs: 8,
+        outputs: 1,
+        cost: 150,
+        kernel: voronoi_edge,
+    },
     Native {
         name: "mx_cell2",
         inputs: 2,
@@ -43,12 +73,48 @@ pub(crate) const NATIVES: &[Native] = &[
         cost: 12,
         kernel: kernel!(|x, y, z| [materialx::cell([x, y, z], 3)]),
     },
-    Native { name: "mx_perlin2", inputs: 3, outputs: 1, cost: 25, kernel: materialx::perlin::<false, 3> },
-    Native { name: "mx_perlin3", inputs: 4, outputs: 1, cost: 35, kernel: materialx::perlin::<true, 4> },
-    Native { name: "mx_worley2", inputs: 3, outputs: 3, cost: 60, kernel: materialx::worley::<false, 3, 18> },
-    Native { name: "mx_worley3", inputs: 4, outputs: 3, cost: 250, kernel: materialx::worley::<false, 4, 81> },
-    Native { name: "mx_nearest2", inputs: 3, outputs: 3, cost: 60, kernel: materialx::worley::<true, 3, 18> },
-    Native { name: "mx_nearest3", inputs: 4, outputs: 3, cost: 250, kernel: materialx::worley::<true, 4, 81> },
+    Native {
+        name: "mx_perlin2",
+        inputs: 3,
+        outputs: 1,
+        cost: 25,
+        kernel: materialx::perlin::<false, 3>,
+    },
+    Native {
+        name: "mx_perlin3",
+        inputs: 4,
+        outputs: 1,
+        cost: 35,
+        kernel: materialx::perlin::<true, 4>,
+    },
+    Native {
+        name: "mx_worley2",
+        inputs: 3,
+        outputs: 3,
+        cost: 60,
+        kernel: materialx::worley::<false, 3, 18>,
+    },
+    Native {
+        name: "mx_worley3",
+        inputs: 4,
+        outputs: 3,
+        cost: 250,
+        kernel: materialx::worley::<false, 4, 81>,
+    },
+    Native {
+        name: "mx_nearest2",
+        inputs: 3,
+        outputs: 3,
+        cost: 60,
+        kernel: materialx::worley::<true, 3, 18>,
+    },
+    Native {
+        name: "mx_nearest3",
+        inputs: 4,
+        outputs: 3,
+        cost: 250,
+        kernel: materialx::worley::<true, 4, 81>,
+    },
 ];
 
 #[inline(always)]
@@ -75,7 +141,10 @@ fn hash_cell<S: Simd>(column_key: Lanes<S>, row_key: Lanes<S>, seed: Lanes<S>) -
 
 #[inline(always)]
 fn unit2<S: Simd>(bits: Lanes<S>) -> [Lanes<S>; 2] {
-    [bits.shift_right(16).signed_to_float() * (1.0 / 65536.0), (bits & 0xffff_u32).signed_to_float() * (1.0 / 65536.0)]
+    [
+        bits.shift_right(16).signed_to_float() * (1.0 / 65536.0),
+        (bits & 0xffff_u32).signed_to_float() * (1.0 / 65536.0),
+    ]
 }
 
 #[inline(always)]
@@ -92,8 +161,14 @@ pub(super) fn fade<S: Simd>(t: Lanes<S>) -> Lanes<S> {
 #[inline(always)]
 fn corners<S: Simd>(cell: [Lanes<S>; 2], period: [Lanes<S>; 2], seed: Lanes<S>) -> [Lanes<S>; 4] {
     let (x, y) = (wrap_cell(cell[0], period[0]), wrap_cell(cell[1], period[1]));
-    let (left, right) = (column_key(x), column_key((x + 1.0) & period[0].less_equal(x + 1.0).not()));
-    let (top, bottom) = (row_key(y), row_key((y + 1.0) & period[1].less_equal(y + 1.0).not()));
+    let (left, right) = (
+        column_key(x),
+        column_key((x + 1.0) & period[0].less_equal(x + 1.0).not()),
+    );
+    let (top, bottom) = (
+        row_key(y),
+        row_key((y + 1.0) & period[1].less_equal(y + 1.0).not()),
+    );
     [
         hash_cell(left, top, seed),
         hash_cell(right, top, seed),
@@ -122,14 +197,21 @@ fn perlin_noise(call: &Call<'_>) {
     // Each form has a function to itself, so that it has all the processor's registers.
     match Memo::of::<5>(call) {
         Some(memo) => dispatch!(call.level, simd => perlin_with_memo(simd, call, memo)),
-        None if call.operands.inputs[1].wide => dispatch!(call.level, simd => perlin::<_, false>(simd, call)),
+        None if call.operands.inputs[1].wide => {
+            dispatch!(call.level, simd => perlin::<_, false>(simd, call))
+        }
         None => dispatch!(call.level, simd => perlin::<_, true>(simd, call)),
     }
 }
 
 /// The gradients at a cell's corners: the four parts that run across, and then the four that run down.
 #[inline(always)]
-fn gradients<S: Simd>(cell: [Lanes<S>; 2], period: [Lanes<S>; 2], seed: Lanes<S>, parts: &mut [Lanes<S>; 8]) {
+fn gradients<S: Simd>(
+    cell: [Lanes<S>; 2],
+    period: [Lanes<S>; 2],
+    seed: Lanes<S>,
+    parts: &mut [Lanes<S>; 8],
+) {
     for (corner, bits) in corners(cell, period, seed).into_iter().enumerate() {
         let [x, y] = unit2(bits);
         (parts[corner], parts[corner + 4]) = (x - 0.5, y - 0.5);
@@ -169,7 +251,8 @@ fn perlin<S: Simd, const SAME_Y: bool>(simd: S, call: &Call<'_>) {
             let mut slopes = [x, x - 1.0, x, x - 1.0];
             for (corner, slope) in slopes.iter_mut().enumerate() {
                 let rise = cells.values[corner + 4];
-                *slope = cells.values[corner] * *slope + if SAME_Y { rise } else { rise * heights[corner] };
+                *slope = cells.values[corner] * *slope
+                    + if SAME_Y { rise } else { rise * heights[corner] };
             }
             blend(slopes, fade(x), fade(y))
         },
@@ -193,7 +276,17 @@ fn perlin_with_memo<S: Simd>(simd: S, call: &Call<'_>, mut memo: Memo<'_>) {
                     |cell, parts| gradients(cell, [columns, rows], seed, parts),
                 );
                 let ([a, b, c, d, e, f, g, h], x) = (cells.values, x - x.floor());
-                let values = [a * x, b * (x - 1.0), c * x, d * (x - 1.0), e, f, g, h, fade(x)];
+                let values = [
+                    a * x,
+                    b * (x - 1.0),
+                    c * x,
+                    d * (x - 1.0),
+                    e,
+                    f,
+                    g,
+                    h,
+                    fade(x),
+                ];
                 memo.write(&values);
                 at_height(values, y)
             },
@@ -207,8 +300,15 @@ fn perlin_with_memo<S: Simd>(simd: S, call: &Call<'_>, mut memo: Memo<'_>) {
 }
 
 #[inline(always)]
-fn at_height<S: Simd>([a, b, c, d, e, f, g, h, across]: [Lanes<S>; 9], y: Lanes<S>) -> [Lanes<S>; 1] {
-    blend([a + e * y, b + f * y, c + g * (y - 1.0), d + h * (y - 1.0)], across, fade(y))
+fn at_height<S: Simd>(
+    [a, b, c, d, e, f, g, h, across]: [Lanes<S>; 9],
+    y: Lanes<S>,
+) -> [Lanes<S>; 1] {
+    blend(
+        [a + e * y, b + f * y, c + g * (y - 1.0), d + h * (y - 1.0)],
+        across,
+        fade(y),
+    )
 }
 
 /// The point in each of a square of cells, in reading order: its place, and its hash if there is room for it.
@@ -223,12 +323,23 @@ fn scatter<S: Simd, const SIDE: usize, const PARTS: usize>(
     for (column, key) in column_keys.iter_mut().enumerate() {
         *key = column_key(wrap_cell(cell[0] + (column as f32 - reach), columns));
     }
-    for (row, points) in points.as_chunks_mut::<PARTS>().0.as_chunks_mut::<SIDE>().0.iter_mut().enumerate() {
+    for (row, points) in points
+        .as_chunks_mut::<PARTS>()
+        .0
+        .as_chunks_mut::<SIDE>()
+        .0
+        .iter_mut()
+        .enumerate()
+    {
         let row_key = row_key(wrap_cell(cell[1] + (row as f32 - reach), rows));
         for (column, point) in points.iter_mut().enumerate() {
             let id = hash_cell(column_keys[column], row_key, seed);
             let [x, y] = unit2(id);
-            let parts = [x * jitter + (column as f32 - reach), y * jitter + (row as f32 - reach), id];
+            let parts = [
+                x * jitter + (column as f32 - reach),
+                y * jitter + (row as f32 - reach),
+                id,
+            ];
             point.copy_from_slice(&parts[..PARTS]);
         }
     }
@@ -271,9 +382,18 @@ fn nearest_point<S: Simd, const SAME_Y: bool, const VALUES: usize>(simd: S, call
             let (mut nearest, mut least) = ([x.filled(0.0); 3], x.filled(8.0));
             for (point, &[x, y, id]) in cells.values[..27].as_chunks().0.iter().enumerate() {
                 let (x, y) = (centre[0] + x, if SAME_Y { y } else { centre[1] + y });
-                let squared = x * x + if SAME_Y { cells.values[27 + point] } else { y * y };
+                let squared = x * x
+                    + if SAME_Y {
+                        cells.values[27 + point]
+                    } else {
+                        y * y
+                    };
                 let nearer = squared.less(least);
-                nearest = [nearer.select(x, nearest[0]), nearer.select(y, nearest[1]), nearer.select(id, nearest[2])];
+                nearest = [
+                    nearer.select(x, nearest[0]),
+                    nearer.select(y, nearest[1]),
+                    nearer.select(id, nearest[2]),
+                ];
                 least = squared.at_most(least);
             }
             nearest

@@ -32,7 +32,9 @@ impl Rare {
                 ((f64::from(float) * scale) as f32).to_bits()
             }
             Self::Exponent if float == 0.0 || !float.is_finite() => 0,
-            Self::Exponent => ((f64::from(float).to_bits() >> 52) as u32 & 0x7ff).wrapping_sub(1022),
+            Self::Exponent => {
+                ((f64::from(float).to_bits() >> 52) as u32 & 0x7ff).wrapping_sub(1022)
+            }
         }
     }
 }

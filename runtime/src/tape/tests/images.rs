@@ -9,13 +9,16 @@ fn noise(size: [u32; 2], channels: usize) -> Image {
 }
 
 fn pyramid(size: [u32; 2]) -> impl Iterator<Item = Image> {
-    (0..=size[0].max(size[1]).ilog2()).map(move |level| noise(size.map(|side| (side >> level).max(1)), 4))
+    (0..=size[0].max(size[1]).ilog2())
+        .map(move |level| noise(size.map(|side| (side >> level).max(1)), 4))
 }
 
 /// Compares a pass with the same one in which a function has another name, so that its WGSL runs.
 #[track_caller]
 fn check_against_wgsl(pass: &Snippet, name: &str) {
-    let renamed = pass.wgsl().replace(&format!("{name}("), &format!("{name}_as_written("));
+    let renamed = pass
+        .wgsl()
+        .replace(&format!("{name}("), &format!("{name}_as_written("));
     let (native, plain) = (pass.shader(), Shader::parse(&renamed).unwrap());
     for size in SIZES {
         let expected = pass.run_shader(&plain, size, Level::new()).unwrap();
@@ -28,11 +31,22 @@ fn each_native_matches_its_wgsl() {
     let module = snippet("", "").shader().module;
     for native in NATIVES {
         let mut functions = module.functions.iter().map(|(_, function)| function);
-        let function = functions.find(|function| function.name.as_deref() == Some(native.name)).unwrap();
+        let function = functions
+            .find(|function| function.name.as_deref() == Some(native.name))
+            .unwrap();
         let sizes = crate::tape::lower::type_sizes(&module);
-        let inputs = function.arguments.iter().map(|argument| sizes[argument.ty.index()]).sum::<usize>();
+        let inputs = function
+            .arguments
+            .iter()
+            .map(|argument| sizes[argument.ty.index()])
+            .sum::<usize>();
         let result = function.result.as_ref().unwrap().ty;
-        assert_eq!((inputs, sizes[result.index()]), (native.inputs, native.outputs), "{}", native.name);
+        assert_eq!(
+            (inputs, sizes[result.index()]),
+            (native.inputs, native.outputs),
+            "{}",
+            native.name
+        );
 
         // The place moves slowly, quickly or absurdly, and the settings are steady or differ between lanes.
         let places = [
@@ -42,27 +56,39 @@ fn each_native_matches_its_wgsl() {
             "uv.yx * 90.0 - uv * 47.0",
             "vec2f(tan(uv.x * 9.0) * 1e12, log(uv.y - 0.5))",
         ];
-        for (place, vary) in places.into_iter().flat_map(|place| [(place, "0"), (place, "x % 3")]) {
-            let arguments = function.arguments.iter().enumerate().map(|(position, argument)| {
-                let ty = &module.types[argument.ty].inner;
-                let scalars = (0..sizes[argument.ty.index()]).map(|component| match argument.name.as_deref() {
-                    Some("period") => format!("f32({} + vary)", 5 + component),
-                    _ if ty.scalar_kind() == Some(naga::ScalarKind::Uint) => "u32(vary + 7) * 0x1234567u".into(),
-                    _ if position == 0 => format!("p[{}]", component % 2),
-                    _ => "0.7 - 0.1 * f32(vary)".into(),
+        for (place, vary) in places
+            .into_iter()
+            .flat_map(|place| [(place, "0"), (place, "x % 3")])
+        {
+            let arguments = function
+                .arguments
+                .iter()
+                .enumerate()
+                .map(|(position, argument)| {
+                    let ty = &module.types[argument.ty].inner;
+                    let scalars = (0..sizes[argument.ty.index()]).map(|component| {
+                        match argument.name.as_deref() {
+                            Some("period") => format!("f32({} + vary)", 5 + component),
+                            _ if ty.scalar_kind() == Some(naga::ScalarKind::Uint) => {
+                                "u32(vary + 7) * 0x1234567u".into()
+                            }
+                            _ if position == 0 => format!("p[{}]", component % 2),
+                            _ => "0.7 - 0.1 * f32(vary)".into(),
+                        }
+                    });
+                    let scalars = scalars.collect::<Vec<String>>();
+                    if scalars.len() == 1 {
+                        scalars.concat()
+                    } else {
+                        format!("vec{}({})", scalars.len(), scalars.join(","))
+                    }
                 });
-                let scalars = scalars.collect::<Vec<String>>();
-                if scalars.len() == 1 {
-                    scalars.concat()
-                } else {
-                    format!("vec{}({})", scalars.len(), scalars.join(","))
-                }
-            });
             let arguments = arguments.collect::<Vec<_>>().join(", ");
             let parts = match &module.types[result].inner {
-                naga::TypeInner::Struct { members, .. } => {
-                    members.iter().map(|member| (format!("r.{}", member.name.as_ref().unwrap()), member.ty)).collect()
-                }
+                naga::TypeInner::Struct { members, .. } => members
+                    .iter()
+                    .map(|member| (format!("r.{}", member.name.as_ref().unwrap()), member.ty))
+                    .collect(),
                 _ => vec![("r".to_owned(), result)],
             };
             for (part, ty) in parts {
@@ -71,8 +97,10 @@ fn each_native_matches_its_wgsl() {
                     Some(naga::ScalarKind::Uint) => format!("vec4f(unit2({part}), 0.0, 0.0)"),
                     _ => format!("vec4f({part}{})", ", 0.0".repeat(4 - scalars)),
                 };
-                let body =
-                    format!("let p = {place}; let vary = {vary}; let r = {}({arguments}); out = {out};", native.name);
+                let body = format!(
+                    "let p = {place}; let vary = {vary}; let r = {}({arguments}); out = {out};",
+                    native.name
+                );
                 check_against_wgsl(&snippet("", &body), native.name);
             }
         }
@@ -88,15 +116,26 @@ fn a_memo_is_used_only_for_the_cells_that_it_was_written_for() {
         let pass = snippet("", &body);
         let plain = Shader::parse(&pass.wgsl().replace("perlin_noise(", "as_written(")).unwrap();
         let expected = pass.run_shader(&plain, [2100, 64], Level::new()).unwrap();
-        assert_same_bits(&pass.run_everywhere(&pass.shader(), [2100, 64]), &expected, &body);
+        assert_same_bits(
+            &pass.run_everywhere(&pass.shader(), [2100, 64]),
+            &expected,
+            &body,
+        );
     }
 }
 
 #[test]
 fn sampling_matches_its_wgsl() {
-    let places = ["uv", "uv + vec2f(0.313, -2.7)", "rotate(uv * 3.0, 33.0)", "vec2f(-1e-9, log(uv.x - 0.5))"];
+    let places = [
+        "uv",
+        "uv + vec2f(0.313, -2.7)",
+        "rotate(uv * 3.0, 33.0)",
+        "vec2f(-1e-9, log(uv.x - 0.5))",
+    ];
     for size in [[1, 1], [100, 37], [7, 64]] {
-        for (place, level) in places.into_iter().flat_map(|place| ["0", "2", "y % 9", "x / 3 - 1"].map(|l| (place, l)))
+        for (place, level) in places
+            .into_iter()
+            .flat_map(|place| ["0", "2", "y % 9", "x / 3 - 1"].map(|l| (place, l)))
         {
             let body = format!("out = sample_level(in0, {place}, {level});");
             check_against_wgsl(&snippet("", &body).reading(pyramid(size)), "sample_level");
@@ -117,14 +156,22 @@ fn texture_load_clamps_and_load_wraps() {
     for (size, channels) in [([1, 1], 4), ([100, 37], 1), ([13, 6], 2)] {
         let (picture, [width, height]) = (noise(size, channels), size.map(|side| side as i32));
         for (place, at) in places {
-            let pass = |body: String| snippet("", &body).reading(pyramid([8, 8])).reading([picture.clone()]);
+            let pass = |body: String| {
+                snippet("", &body)
+                    .reading(pyramid([8, 8]))
+                    .reading([picture.clone()])
+            };
             pass(format!("out = textureLoad(in1, {place}, 0);")).check(|x, y| {
                 let [x, y] = at(x, y);
-                picture.texel(x.clamp(0, width - 1) as u32, y.clamp(0, height - 1) as u32).unwrap()
+                picture
+                    .texel(x.clamp(0, width - 1) as u32, y.clamp(0, height - 1) as u32)
+                    .unwrap()
             });
             pass(format!("out = load(in1, {place});")).check(|x, y| {
                 let [x, y] = at(x, y);
-                picture.texel(x.rem_euclid(width) as u32, y.rem_euclid(height) as u32).unwrap()
+                picture
+                    .texel(x.rem_euclid(width) as u32, y.rem_euclid(height) as u32)
+                    .unwrap()
             });
         }
     }
@@ -133,17 +180,27 @@ fn texture_load_clamps_and_load_wraps() {
 #[test]
 fn each_lane_reads_its_own_level() {
     let levels: Vec<_> = pyramid([20, 9]).collect();
-    snippet("", "out = textureLoad(in0, texel, x % 7 - 1);").reading(levels.clone()).check(|x, y| {
-        let level = &levels[(x % 7 - 1).clamp(0, 4) as usize];
-        level.texel((x as u32).min(level.size()[0] - 1), (y as u32).min(level.size()[1] - 1)).unwrap()
-    });
+    snippet("", "out = textureLoad(in0, texel, x % 7 - 1);")
+        .reading(levels.clone())
+        .check(|x, y| {
+            let level = &levels[(x % 7 - 1).clamp(0, 4) as usize];
+            level
+                .texel(
+                    (x as u32).min(level.size()[0] - 1),
+                    (y as u32).min(level.size()[1] - 1),
+                )
+                .unwrap()
+        });
 }
 
 #[test]
 fn sampling_blends_the_four_nearest_texels() {
-    let ramp = Image::from_planes([4, 2], vec![vec![0.0, 1.0, 2.0, 3.0, 8.0, 9.0, 10.0, 11.0]]).unwrap();
+    let ramp =
+        Image::from_planes([4, 2], vec![vec![0.0, 1.0, 2.0, 3.0, 8.0, 9.0, 10.0, 11.0]]).unwrap();
     let body = "out = vec4f(sample(in0, vec2f(0.5, 0.5)).x, sample(in0, vec2f(0.0, 0.25)).x, sample(in0, uv).zw);";
-    snippet("", body).reading([ramp]).check(|_, _| [5.5, 1.5, 0.0, 1.0]);
+    snippet("", body)
+        .reading([ramp])
+        .check(|_, _| [5.5, 1.5, 0.0, 1.0]);
 }
 
 #[test]
@@ -152,10 +209,15 @@ fn voronoi_finds_the_nearest_point_and_border() {
     let body = "out = vec4f(0.15 + 0.7 * unit2(hash_cell(vec2f(texel), 9u)), 0.0, 0.0);";
     let pass = snippet("", body);
     let jitters = pass.run_everywhere(&pass.shader(), [CELLS as u32; 2]);
-    let points = (-3..CELLS + 3).flat_map(|y| (-3..CELLS + 3).map(move |x| (x, y))).map(|(x, y)| {
-        let jitter = jitters[(y.rem_euclid(CELLS) * CELLS + x.rem_euclid(CELLS)) as usize];
-        [f64::from(x) + f64::from(jitter[0]), f64::from(y) + f64::from(jitter[1])]
-    });
+    let points = (-3..CELLS + 3)
+        .flat_map(|y| (-3..CELLS + 3).map(move |x| (x, y)))
+        .map(|(x, y)| {
+            let jitter = jitters[(y.rem_euclid(CELLS) * CELLS + x.rem_euclid(CELLS)) as usize];
+            [
+                f64::from(x) + f64::from(jitter[0]),
+                f64::from(y) + f64::from(jitter[1]),
+            ]
+        });
     let mut points: Vec<[f64; 2]> = points.collect();
     let body = "let p = uv * 5.0; let nearest = voronoi(p, vec2f(5.0), 0.7, 9u).offset;
         out = vec4f(p, length(nearest), voronoi_edge(p, vec2f(5.0), 0.7, 9u, nearest));";
@@ -165,10 +227,14 @@ fn voronoi_finds_the_nearest_point_and_border() {
         let [x, y, to_point, to_border] = texel.map(f64::from);
         points.sort_by(|&a, &b| distance(a, [x, y]).total_cmp(&distance(b, [x, y])));
         let nearest = distance(points[0], [x, y]);
-        let borders = points[1..]
-            .iter()
-            .map(|&other| (distance(other, [x, y]).powi(2) - nearest * nearest) / (2.0 * distance(other, points[0])));
+        let borders = points[1..].iter().map(|&other| {
+            (distance(other, [x, y]).powi(2) - nearest * nearest)
+                / (2.0 * distance(other, points[0]))
+        });
         assert!((to_point - nearest).abs() < 1e-5, "{texel:?}");
-        assert!((to_border - borders.fold(f64::MAX, f64::min)).abs() < 1e-5, "{texel:?}");
+        assert!(
+            (to_border - borders.fold(f64::MAX, f64::min)).abs() < 1e-5,
+            "{texel:?}"
+        );
     }
 }
