@@ -179,7 +179,7 @@ fn show_default(ui: &mut Ui, workspace: &mut Workspace, port: &Port) {
             );
         }
         Some(Change::Typed(text)) => {
-            drop(workspace.change(|edit| set(edit, Ron::from_typed(&text, port.kind))))
+            _ = workspace.change(|edit| set(edit, Ron::from_typed(&text, port.kind)));
         }
         None => {}
     }

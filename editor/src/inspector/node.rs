@@ -172,10 +172,10 @@ impl PortRow<'_> {
             |ui| {
                 match middle(ui, |ui| self.show_control(ui, is_set)) {
                     Some(Change::Moved(value)) => {
-                        drop(workspace.adjust(|edit| self.set(edit, &port.name, value)))
+                        _ = workspace.adjust(|edit| self.set(edit, &port.name, value));
                     }
                     Some(Change::Typed(text)) => {
-                        drop(workspace.change(|edit| self.set_typed(edit, text.trim())))
+                        _ = workspace.change(|edit| self.set_typed(edit, text.trim()));
                     }
                     None => {}
                 }
