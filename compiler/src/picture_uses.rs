@@ -9,8 +9,8 @@ use crate::Program;
 use std::collections::HashMap;
 use texgraph_expr::{Effect, Expr, LaneFact};
 use texgraph_graph_model::{
-    Builtin, Code, Diagnostic, Fault, FlatGraph, FlatNode, Kind, Operand, Port, Primitive, Value,
-    Work,
+    Builtin, Code, Diagnostic, FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Kind, Operand,
+    Port, Primitive, Value, Work,
 };
 
 /// What an output's name says that it is for.
@@ -39,7 +39,7 @@ pub(crate) struct Reading {
 #[derive(Default)]
 pub(crate) struct Decisions {
     pub(crate) readings: HashMap<usize, Reading>,
-    pub(crate) warnings: Vec<Fault>,
+    pub(crate) warnings: Vec<FlatDiagnostic>,
 }
 
 /// Decides for each of the program's [`undecided_pictures`](Program::undecided_pictures).
@@ -80,7 +80,10 @@ pub(crate) fn decide(
             decisions.readings.insert(node, reading);
         }
         if let Some(diagnostic) = doubt(colour, grey, reading) {
-            decisions.warnings.push(Fault { node, diagnostic });
+            decisions.warnings.push(FlatDiagnostic {
+                node: FlatNodeId::from_index(node),
+                diagnostic,
+            });
         }
     }
     decisions

@@ -6,7 +6,9 @@ use crate::{Key, Meaning, Parameter, TexturePlan};
 use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
-use texgraph_graph_model::{Code, Diagnostic, Fault, FlatGraph, Kind, Operand};
+use texgraph_graph_model::{
+    Code, Diagnostic, FlatDiagnostic, FlatGraph, FlatNodeId, Kind, Operand,
+};
 
 /// A flat graph with its kinds inferred, its kernels checked and its equal nodes merged.
 #[derive(Default)]
@@ -19,7 +21,7 @@ pub struct Program {
     pub(crate) slots: Vec<Slot>,
     /// The flat nodes' inputs that a constant switches off.
     pub(crate) pruned: HashSet<(usize, usize)>,
-    pub(crate) faults: Vec<Fault>,
+    pub(crate) faults: Vec<FlatDiagnostic>,
     pub(crate) pictures: Vec<(usize, String)>,
     /// The flat nodes, in order, that read a picture which may be sRGB and leave that to be decided by its uses.
     pub(crate) undecided_pictures: Vec<usize>,
@@ -55,7 +57,7 @@ pub(crate) enum Maker {
 
 impl Program {
     /// What the compiler found wrong, in needed nodes and in others.
-    pub fn faults(&self) -> &[Fault] {
+    pub fn faults(&self) -> &[FlatDiagnostic] {
         &self.faults
     }
 
@@ -97,13 +99,7 @@ impl Program {
         flat: &FlatGraph,
         operands: impl IntoIterator<Item = &'a Operand>,
     ) -> Vec<bool> {
-        let source = |operand: &Operand| {
-            if let Operand::Output { node, .. } = operand {
-                Some(*node as usize)
-            } else {
-                None
-            }
-        };
+        let source = |operand: &Operand| operand.node().map(FlatNodeId::index);
         let mut needed = vec![false; flat.nodes.len()];
         operands
             .into_iter()
@@ -132,7 +128,7 @@ impl Program {
         let &Operand::Output { node, port } = operand else {
             return None;
         };
-        let index = (self.first_slots.get(node as usize)? + port) as usize;
+        let index = (self.first_slots.get(node.index())? + port) as usize;
         (index < self.slots.len()).then_some(index)
     }
 
@@ -196,7 +192,7 @@ impl Program {
 impl TexturePlan {
     /// Has naga check every shader. Each kernel has been checked by itself already, so this seldom finds anything.
     #[doc(hidden)]
-    pub fn validate(&self) -> Vec<Fault> {
+    pub fn validate(&self) -> Vec<FlatDiagnostic> {
         let mut unchecked = vec![true; self.shaders.len()];
         let mut faults = Vec::new();
         for step in &self.steps {
@@ -218,8 +214,8 @@ impl TexturePlan {
                     .find(|node| node.call == line || node.function.contains(&line));
                 let node = wrote
                     .or(step.nodes.first())
-                    .map_or(usize::MAX, |wrote| wrote.node);
-                faults.push(Fault {
+                    .and_then(|wrote| FlatNodeId::from_index(wrote.node));
+                faults.push(FlatDiagnostic {
                     node,
                     diagnostic: Diagnostic::error(Code::KERNEL, flaw.message),
                 });

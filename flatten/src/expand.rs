@@ -325,9 +325,8 @@ impl Walk<'_> {
         }
         let mut outputs = match (primitive, linked.inner, &linked.interface) {
             (Some(primitive), ..) => {
-                let node = self.flat.nodes.len() as u32;
                 let seeds = instance.seeds.of_node(run);
-                self.flat.nodes.push(FlatNode::new(
+                let node = self.flat.push(FlatNode::new(
                     Work::Primitive(primitive.clone()),
                     inputs.clone(),
                     seeds,
@@ -374,7 +373,7 @@ impl Walk<'_> {
         if !faults.is_empty() {
             let cause = self.push(site, Work::Broken, faults);
             for output in &mut outputs {
-                *output = self.push(site, Work::Spoilt, vec![output.clone(), cause.clone()]);
+                *output = self.push(site, Work::Poisoned, vec![output.clone(), cause.clone()]);
             }
         }
         let range = self.operands(instance, position);
@@ -587,7 +586,7 @@ impl Walk<'_> {
     fn cross_border(&mut self, site: Option<u32>, port: &Port, operand: Operand) -> Operand {
         let known = match operand {
             Operand::Uv => Kind::Vec2,
-            Operand::Output { node, port: output } => match &self.flat.nodes[node as usize].work {
+            Operand::Output { node, port: output } => match &self.flat[node].work {
                 Work::Primitive(primitive) => primitive.kernel.outputs[output as usize].kind,
                 Work::Convert(_, kind) => *kind,
                 _ => port.kind,
@@ -605,14 +604,11 @@ impl Walk<'_> {
     }
 
     fn push(&mut self, site: Option<u32>, work: Work, inputs: Vec<Operand>) -> Operand {
-        self.flat
-            .nodes
+        let node = self
+            .flat
             .push(FlatNode::new(work, inputs, self.root_seeds.clone()));
         self.origins.flat_sites.push(site);
-        Operand::Output {
-            node: self.flat.nodes.len() as u32 - 1,
-            port: 0,
-        }
+        Operand::Output { node, port: 0 }
     }
 
     fn complain(&mut self, site: Option<u32>, diagnostic: &Diagnostic, flat: Option<u32>) {

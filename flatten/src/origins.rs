@@ -3,7 +3,7 @@
 use crate::template::{NodeTemplate, Template};
 use std::collections::HashMap;
 use texgraph_graph_model::{
-    Code, Diagnostic, Fault, Graph, Name, Node, NodeType, Operand, Severity, Span,
+    Code, Diagnostic, FlatDiagnostic, Graph, Name, Node, NodeType, Operand, Severity, Span,
 };
 
 const MOST_DIAGNOSTICS: usize = 1000;
@@ -106,16 +106,22 @@ impl Origins {
     /// Every complaint, from flattening and from later stages' `faults`, on the nodes that the author can select.
     ///
     /// A fault that breaks only flat nodes which are not `needed` is a warning. Errors come first.
-    pub fn report(&self, faults: &[Fault], needed: impl Fn(usize) -> bool) -> Vec<Diagnostic> {
+    pub fn report(
+        &self,
+        faults: &[FlatDiagnostic],
+        needed: impl Fn(usize) -> bool,
+    ) -> Vec<Diagnostic> {
         let mut complaints = self.complaints.clone();
         for fault in faults {
-            let site = self.flat_sites.get(fault.node).copied().flatten();
+            let site = fault
+                .node
+                .and_then(|node| *self.flat_sites.get(node.index())?);
             complaints.add(
                 &self.sites,
                 &fault.diagnostic,
                 Occurrence {
                     site,
-                    flat: Some(fault.node as u32),
+                    flat: fault.node.map(|node| node.index() as u32),
                 },
             );
         }
@@ -150,8 +156,10 @@ impl Origins {
     }
 
     /// A complaint about one flat node, as one about the node that the author can select.
-    pub fn locate(&self, fault: Fault) -> Diagnostic {
-        let site = self.flat_sites.get(fault.node).copied().flatten();
+    pub fn locate(&self, fault: FlatDiagnostic) -> Diagnostic {
+        let site = fault
+            .node
+            .and_then(|node| *self.flat_sites.get(node.index())?);
         self.blame(site, self.place(site, fault.diagnostic))
     }
 

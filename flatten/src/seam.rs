@@ -217,5 +217,5 @@ impl<'a> SubGraphScope<'a> {
 }
 
 pub(crate) fn is_broken(flat: &FlatGraph, operand: &Operand) -> bool {
-    matches!(operand, &Operand::Output { node, .. } if matches!(flat.nodes[node as usize].work, Work::Broken | Work::Spoilt))
+    matches!(operand, &Operand::Output { node, .. } if matches!(flat[node].work, Work::Broken | Work::Poisoned))
 }

@@ -140,8 +140,8 @@ impl Writer<'_> {
                 Node::new("value").with_value("in", Ron::from(&value.as_read())),
             )),
             &Operand::Output { node, port } => {
-                let id = self.ids.get(&(node as usize))?;
-                Some(match &self.flattened.graph.nodes[node as usize].work {
+                let id = self.ids.get(&node.index())?;
+                Some(match &self.flattened.graph[node].work {
                     Work::Primitive(primitive) if port > 0 => {
                         format!("{id}.{}", primitive.kernel.outputs[port as usize].name).into()
                     }

@@ -22,6 +22,56 @@ pub struct FlatGraph {
     pub outputs: IndexMap<Name, Operand>,
 }
 
+/// The position of a node in [`FlatGraph::nodes`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FlatNodeId(u32);
+
+impl FlatNodeId {
+    /// The id of the node at a position, if a graph can have so many. A plan writes "no node" as
+    /// one that it cannot.
+    pub fn from_index(index: usize) -> Option<Self> {
+        u32::try_from(index)
+            .ok()
+            .filter(|&index| index < u32::MAX)
+            .map(Self)
+    }
+
+    /// The node's position.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl FlatGraph {
+    /// Adds a node after all the others.
+    pub fn push(&mut self, node: FlatNode) -> FlatNodeId {
+        let id = self.next_id();
+        self.nodes.push(node);
+        id
+    }
+
+    /// The id that the next node to be added will get.
+    pub fn next_id(&self) -> FlatNodeId {
+        FlatNodeId(self.nodes.len() as u32)
+    }
+
+    /// Every node with its id, each after those that it reads.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (FlatNodeId, &FlatNode)> {
+        self.nodes
+            .iter()
+            .enumerate()
+            .map(|(index, node)| (FlatNodeId(index as u32), node))
+    }
+}
+
+impl std::ops::Index<FlatNodeId> for FlatGraph {
+    type Output = FlatNode;
+
+    fn index(&self, id: FlatNodeId) -> &FlatNode {
+        &self.nodes[id.index()]
+    }
+}
+
 /// A node of a [`FlatGraph`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -56,7 +106,7 @@ pub enum Work {
     /// It stands where something is broken, and makes nothing. Its inputs are what the broken thing would have read.
     Broken,
     /// Its first input, which cannot be used because of the broken things that its other inputs are.
-    Spoilt,
+    Poisoned,
 }
 
 /// What feeds a port.
@@ -69,18 +119,29 @@ pub enum Operand {
     Uv,
     /// An output of a flat node.
     Output {
-        /// The node's position.
-        node: u32,
+        /// The node.
+        node: FlatNodeId,
         /// The output's position.
         port: u32,
     },
 }
 
-/// A complaint about a flat node, which the origins turn into one about a node that the author can select.
+impl Operand {
+    /// The node whose output it is, if it is one.
+    pub fn node(&self) -> Option<FlatNodeId> {
+        match self {
+            Self::Output { node, .. } => Some(*node),
+            _ => None,
+        }
+    }
+}
+
+/// A diagnostic about a flat node. The origins turn it into one about a node that the author can
+/// select.
 #[derive(Clone, Debug)]
-pub struct Fault {
-    /// The flat node's position.
-    pub node: usize,
-    /// The complaint. With no span, it gets that of its port or its node.
+pub struct FlatDiagnostic {
+    /// The flat node, unless no node is to blame.
+    pub node: Option<FlatNodeId>,
+    /// What is wrong. With no span, it gets that of its port or its node.
     pub diagnostic: Diagnostic,
 }

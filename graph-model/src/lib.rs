@@ -30,7 +30,7 @@ pub use code::Code;
 pub use convert::wrong_kind;
 pub use diagnostic::{Diagnostic, Severity, did_you_mean};
 pub use files::{DiskFiles, Files, MemoryFiles, is_file_type, resolve_path};
-pub use flat::{Fault, FlatGraph, FlatNode, Operand, Work};
+pub use flat::{FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Operand, Work};
 pub use graph::{Endpoint, Graph, Kernel, Node};
 pub use indexmap::IndexMap;
 pub use node_type::{Builtin, Catalog, NodeType, Primitive};

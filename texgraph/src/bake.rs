@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use texgraph_compiler::Key;
-use texgraph_graph_model::{Code, Diagnostic, Fault, Operand, Severity};
+use texgraph_graph_model::{Code, Diagnostic, FlatDiagnostic, FlatNodeId, Operand, Severity};
 use texgraph_images::Image;
 use texgraph_runtime::{Backend, DiskCache, Progress, Runtime, Stats};
 
@@ -413,14 +413,10 @@ impl ComputedBake {
 
     fn explain(&self, blemish: &Blemish) -> Diagnostic {
         let (Blemish::NotFinite(operand) | Blemish::Translucent(operand)) = blemish;
-        let last = if let Operand::Output { node, .. } = operand {
-            *node as usize
-        } else {
-            usize::MAX
-        };
+        let last = operand.node();
         let (node, diagnostic) = match blemish {
             Blemish::NotFinite(_) => (
-                first_not_finite(&self.runtime, &self.compiled, operand, self.progress.clone()).unwrap_or(last),
+                first_not_finite(&self.runtime, &self.compiled, operand, self.progress.clone()).and_then(FlatNodeId::from_index).or(last),
                 Diagnostic::warning(Code::NOT_FINITE, "this node is the first to make texels that are NaN or infinite")
                     .with_help("they are written as 0; look for a division by zero, or a root or logarithm of a negative number"),
             ),
@@ -434,6 +430,6 @@ impl ComputedBake {
             .0
             .flattened
             .origins
-            .locate(Fault { node, diagnostic })
+            .locate(FlatDiagnostic { node, diagnostic })
     }
 }

@@ -4,7 +4,7 @@ use crate::target::{Recipe, broken};
 use crate::{Compiled, Session, Target};
 use std::sync::Arc;
 use texgraph_compiler::{Fusion, History, Key, NoHistory, TexturePlan};
-use texgraph_graph_model::{Code, Diagnostic, Fault, Kind, Operand, Severity};
+use texgraph_graph_model::{Code, Diagnostic, FlatDiagnostic, FlatNodeId, Kind, Operand, Severity};
 use texgraph_images::Image;
 use texgraph_runtime::{Backend, Job, Progress, RunError, Runtime, Stats, Texels};
 
@@ -136,7 +136,10 @@ impl Render {
                 Severity::Warning
             };
             let diagnostic = Diagnostic::error(Code::BAD_IMAGE, message).with_severity(severity);
-            parts.flattened.origins.locate(Fault { node, diagnostic })
+            parts.flattened.origins.locate(FlatDiagnostic {
+                node: FlatNodeId::from_index(node),
+                diagnostic,
+            })
         };
         for (node, _) in parts
             .program
@@ -254,8 +257,8 @@ pub(crate) fn explain(compiled: &Compiled, error: RunError) -> Diagnostic {
         Diagnostic::error(code, error.to_string()),
         Diagnostic::with_help,
     );
-    compiled.0.flattened.origins.locate(Fault {
-        node: node.unwrap_or(usize::MAX),
+    compiled.0.flattened.origins.locate(FlatDiagnostic {
+        node: node.and_then(FlatNodeId::from_index),
         diagnostic,
     })
 }

@@ -15,8 +15,8 @@ use std::time::Instant;
 use texgraph_compiler::{Compiler, INPUT, MESH_MAP, is_reference};
 use texgraph_flatten::{FlattenOptions, TypeSearch, flatten};
 use texgraph_graph_model::{
-    Catalog, Code, Diagnostic, Fault, Graph, IndexMap, Kind, MAX_FILE_BYTES, Name, Node, NodeType,
-    Ron, Source,
+    Catalog, Code, Diagnostic, FlatDiagnostic, FlatNodeId, Graph, IndexMap, Kind, MAX_FILE_BYTES,
+    Name, Node, NodeType, Ron, Source,
 };
 use texgraph_library::Library;
 use texgraph_resolvers::{Chain, Expressions, Tokens, Variation};
@@ -228,7 +228,10 @@ impl Session {
         let mut faults = program.faults().to_vec();
         for (node, reference) in program.pictures() {
             let warning = pictures.get(reference).and_then(Found::warning);
-            faults.extend(warning.map(|diagnostic| Fault { node, diagnostic }));
+            faults.extend(warning.map(|diagnostic| FlatDiagnostic {
+                node: FlatNodeId::from_index(node),
+                diagnostic,
+            }));
         }
         diagnostics.extend(flattened.origins.report(&faults, |node| {
             needed.get(node).is_none_or(|&needed| needed)

@@ -20,8 +20,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use texgraph_expr::Functions;
 use texgraph_graph_model::{
-    Builtin, Code, Diagnostic, Fault, FlatGraph, FlatNode, Kernel, Kind, Name, Operand, Port,
-    Primitive, Work, wrong_kind,
+    Builtin, Code, Diagnostic, FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Kernel, Kind, Name,
+    Operand, Port, Primitive, Work, wrong_kind,
 };
 use texgraph_native::NativeNode;
 
@@ -189,7 +189,7 @@ impl Lowering<'_> {
                 }]
             }
             // A constant's kind may itself be a result of the fault, so only a computing node's is passed on.
-            Work::Spoilt => vec![Slot {
+            Work::Poisoned => vec![Slot {
                 value: None,
                 ..self.program.slot(&node.inputs[0])
             }],
@@ -257,8 +257,8 @@ impl Lowering<'_> {
     }
 
     fn complain(&mut self, diagnostic: Diagnostic) {
-        self.program.faults.push(Fault {
-            node: self.node,
+        self.program.faults.push(FlatDiagnostic {
+            node: FlatNodeId::from_index(self.node),
             diagnostic,
         });
     }
