@@ -57,15 +57,15 @@ pub(crate) enum Maker {
 
 impl Program {
     /// What the compiler found wrong, in needed nodes and in others.
-    pub fn faults(&self) -> &[FlatDiagnostic] {
+    pub fn diagnostics(&self) -> &[FlatDiagnostic] {
         &self.faults
     }
 
     /// Each flat node that reads a picture, with that picture's reference, whether or not it was found.
-    pub fn pictures(&self) -> impl Iterator<Item = (usize, &str)> {
+    pub fn pictures(&self) -> impl Iterator<Item = (FlatNodeId, &str)> {
         self.pictures
             .iter()
-            .map(|(node, reference)| (*node, reference.as_str()))
+            .filter_map(|(node, reference)| Some((FlatNodeId::from_index(*node)?, &**reference)))
     }
 
     /// An operand's kind, unless a fault hides it.

@@ -239,7 +239,7 @@ impl Compiled {
             self.0
                 .program
                 .pictures()
-                .filter(|&(node, _)| self.0.needed[node])
+                .filter(|&(node, _)| self.0.needed[node.index()])
                 .map(|(_, reference)| (reference, ())),
         );
         needed.into_keys().collect()

@@ -147,7 +147,7 @@ impl Render {
             .filter(|(_, reference)| is_bad(reference))
             .take(MOST_NODES_BLAMED)
         {
-            let diagnostic = on_node(node);
+            let diagnostic = on_node(node.index());
             if !self.bad_pictures.contains(&diagnostic) {
                 self.bad_pictures.push(diagnostic);
             }

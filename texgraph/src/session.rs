@@ -15,8 +15,8 @@ use std::time::Instant;
 use texgraph_compiler::{Compiler, INPUT, MESH_MAP, is_reference};
 use texgraph_flatten::{FlattenOptions, TypeSearch, flatten};
 use texgraph_graph_model::{
-    Catalog, Code, Diagnostic, FlatDiagnostic, FlatNodeId, Graph, IndexMap, Kind, MAX_FILE_BYTES,
-    Name, Node, NodeType, Ron, Source,
+    Catalog, Code, Diagnostic, FlatDiagnostic, Graph, IndexMap, Kind, MAX_FILE_BYTES, Name, Node,
+    NodeType, Ron, Source,
 };
 use texgraph_library::Library;
 use texgraph_resolvers::{Chain, Expressions, Tokens, Variation};
@@ -225,11 +225,11 @@ impl Session {
             &flattened.graph,
             outputs.iter().map(|name| &flattened.graph.outputs[name]),
         );
-        let mut faults = program.faults().to_vec();
+        let mut faults = program.diagnostics().to_vec();
         for (node, reference) in program.pictures() {
             let warning = pictures.get(reference).and_then(Found::warning);
             faults.extend(warning.map(|diagnostic| FlatDiagnostic {
-                node: FlatNodeId::from_index(node),
+                node: Some(node),
                 diagnostic,
             }));
         }

@@ -48,7 +48,7 @@ impl Compiler {
         }
     }
 
-    /// Compiles what it can of a graph. See [`Program::faults`] for the rest.
+    /// Compiles what it can of a graph. See [`Program::diagnostics`] for the rest.
     ///
     /// `purpose_of` says what an output is for, given its name.
     pub fn compile(
