@@ -137,7 +137,7 @@ operations! {
     ShiftBits(a: u32, b: u32) = a.wrapping_shr(b), "{a} >> {b}";
     MaskBits(a: u32, b: u32) = a & b, "{a} & {b}";
     BitsAsNumber(a: u32) = a as i32 as f32, "f32(bitcast<i32>({a}))";
-    Hash(a: u32) = hash(a), "ex_hash({a})";
+    Hash(a: u32) = texgraph_maths::hash(a), "ex_hash({a})";
 }
 
 impl Operation {
@@ -178,17 +178,4 @@ fn ex_pow(a: f32, b: f32) -> f32 {
 }
 ";
 
-const HASH: &str = "\
-fn ex_hash(value: u32) -> u32 {
-    let a = (value ^ (value >> 16u)) * 0x7feb352du;
-    let b = (a ^ (a >> 15u)) * 0x846ca68bu;
-    return b ^ (b >> 16u);
-}
-";
-
-/// The constants are those of Chris Wellons's `lowbias32`.
-fn hash(value: u32) -> u32 {
-    let a = (value ^ (value >> 16)).wrapping_mul(0x7feb_352d);
-    let b = (a ^ (a >> 15)).wrapping_mul(0x846c_a68b);
-    b ^ (b >> 16)
-}
+const HASH: &str = texgraph_maths::hash_wgsl!("ex_hash");

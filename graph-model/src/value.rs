@@ -226,11 +226,7 @@ pub(crate) fn parse_hex(text: &str) -> Option<[f32; 4]> {
 
 fn decode_srgb(byte: u32) -> f32 {
     let encoded = f64::from(byte) / 255.0;
-    (if encoded <= 0.04045 {
-        encoded / 12.92
-    } else {
-        libm::pow((encoded + 0.055) / 1.055, 2.4)
-    }) as f32
+    texgraph_maths::srgb::to_linear(encoded) as f32
 }
 
 /// A colour in hexadecimal where that is exact, and otherwise as `Color(..)`, which stays a colour on an `Any` port.

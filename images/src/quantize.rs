@@ -1,6 +1,7 @@
 //! Turns `f32` values into the nearest 8- or 16-bit code, as data or through the sRGB curve.
 
 use crate::texels::finite;
+use texgraph_maths::srgb;
 
 /// Rounds rows of values to integer codes. Values are clamped to 0..1, and those that are not finite become 0.
 pub(crate) enum Quantizer {
@@ -42,7 +43,7 @@ impl Quantizer {
         let knots = FIRST_KNOT.to_bits() >> KNOT_SHIFT..=(1f32.to_bits() >> KNOT_SHIFT) + 1;
         Self::Srgb16(
             knots
-                .map(|knot| 65535.0 * to_srgb(f32::from_bits(knot << KNOT_SHIFT).into()))
+                .map(|knot| 65535.0 * srgb::from_linear(f32::from_bits(knot << KNOT_SHIFT).into()))
                 .collect(),
         )
     }
@@ -117,30 +118,14 @@ fn srgb16(table: &[f64], value: f32) -> u16 {
             return nearest(estimate);
         }
     }
-    nearest(65535.0 * to_srgb(value.into()))
+    nearest(65535.0 * srgb::from_linear(value.into()))
 }
 
 /// The bits of the smallest float whose 8-bit sRGB code is `code`.
 fn first_float_of_code(code: u32) -> u32 {
-    let boundary = from_srgb((f64::from(code) - 0.5) / 255.0);
+    let boundary = srgb::to_linear((f64::from(code) - 0.5) / 255.0);
     let rounded = boundary as f32;
     rounded.to_bits() + u32::from(f64::from(rounded) < boundary)
-}
-
-fn to_srgb(linear: f64) -> f64 {
-    if linear <= 0.003_130_8 {
-        linear * 12.92
-    } else {
-        1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055
-    }
-}
-
-pub(crate) fn from_srgb(encoded: f64) -> f64 {
-    if encoded <= 0.040_45 {
-        encoded / 12.92
-    } else {
-        libm::pow((encoded + 0.055) / 1.055, 2.4)
-    }
 }
 
 #[cfg(test)]
@@ -183,7 +168,7 @@ mod tests {
         };
         check(&Quantizer::DATA8, 255, |x| x, |x| x);
         check(&Quantizer::DATA16, 65535, |x| x, |x| x);
-        check(&Quantizer::srgb8(), 255, srgb, from_srgb);
-        check(&Quantizer::srgb16(), 65535, srgb, from_srgb);
+        check(&Quantizer::srgb8(), 255, srgb, srgb::to_linear);
+        check(&Quantizer::srgb16(), 65535, srgb, srgb::to_linear);
     }
 }

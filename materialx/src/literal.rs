@@ -31,7 +31,7 @@ const UNITS: [(&str, f64); 12] = [
 
 /// An expression that takes `in` from a colour space to linear Rec. 709, or `None` if there is nothing to do.
 pub(crate) fn decoding(space: Option<&Name>, channels: usize) -> Result<Option<String>, Stop> {
-    const SRGB: &str = "mix(c / 12.92, pow(max(c + 0.055, 0) / 1.055, 2.4), c > 0.04045)";
+    const SRGB: &str = texgraph_maths::srgb::TO_LINEAR_EXPRESSION;
     const GAMMA_22: &str = "pow(max(c, 0), 2.2)";
     const AP1: &str = "mat3(1.705051, -0.13025642, -0.024003357, -0.6217921, 1.1408048, -0.12896897, -0.083258872, -0.010548319, 1.1529723) * ";
     const ADOBE: &str = "mat3(1.3983557, 0, 0, -0.39835574, 1, -0.04292899, 0, 0, 1.042929) * ";

@@ -5,7 +5,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 /// The WGSL that every kernel may call. It expects the uniforms to be declared as `tg_uniforms`.
-pub const PRELUDE: &str = concat!(include_str!("prelude.wgsl"), include_str!("materialx.wgsl"));
+pub const PRELUDE: &str = concat!(
+    texgraph_maths::hash_wgsl!("hash"),
+    texgraph_maths::srgb_wgsl!(),
+    include_str!("prelude.wgsl"),
+    include_str!("materialx.wgsl")
+);
 
 struct Index {
     positions: HashMap<String, usize>,

@@ -1,5 +1,6 @@
 // What every kernel may call. A shader gets only the items that it reaches.
 // The CPU back end runs some of these as single instructions, which it finds by name and tests against this text.
+// `hash`, `srgb_to_linear` and `linear_to_srgb` are added from the crate `texgraph-maths`.
 
 // The centre of this texel, with (0, 0) at the top left of the image.
 var<private> uv: vec2f;
@@ -11,13 +12,6 @@ var<private> time: f32;
 
 const PI = 3.141592653589793;
 const TAU = 6.283185307179586;
-
-// The constants are those of Chris Wellons's `lowbias32`.
-fn hash(value: u32) -> u32 {
-    let a = (value ^ (value >> 16u)) * 0x7feb352du;
-    let b = (a ^ (a >> 15u)) * 0x846ca68bu;
-    return b ^ (b >> 16u);
-}
 
 // A hash of a cell, whose coordinates are whole numbers.
 fn hash_cell(cell: vec2f, seed: u32) -> u32 {
@@ -249,14 +243,6 @@ fn unpremultiply(colour: vec4f) -> vec4f {
 // Rec. 709 luminance of a linear colour.
 fn luminance(colour: vec3f) -> f32 {
     return dot(colour, vec3f(0.2126, 0.7152, 0.0722));
-}
-
-fn srgb_to_linear(c: vec3f) -> vec3f {
-    return select(pow((max(c, vec3f(0.0)) + 0.055) / 1.055, vec3f(2.4)), c / 12.92, c <= vec3f(0.04045));
-}
-
-fn linear_to_srgb(c: vec3f) -> vec3f {
-    return select(1.055 * pow(max(c, vec3f(1e-6)), vec3f(1.0 / 2.4)) - 0.055, c * 12.92, c <= vec3f(0.0031308));
 }
 
 // Turns a vector clockwise, as the image is seen, by an angle in degrees. Quarter turns are exact.

@@ -11,7 +11,6 @@ use rayon::prelude::*;
 use self::canvas::Canvas;
 use self::material::Material;
 use self::render::render;
-use crate::quantize::from_srgb;
 use crate::usage::{Usage, is_color};
 use crate::{Content, Image};
 
@@ -170,7 +169,7 @@ fn as_shown(name: &str, content: Content, image: &Image, size: [u32; 2]) -> Imag
             .iter_mut()
             .take(3)
             .flatten()
-            .for_each(|value| *value = from_srgb((*value).into()) as f32);
+            .for_each(|value| *value = texgraph_maths::srgb::to_linear((*value).into()) as f32);
     }
     match planes.len() {
         1 => planes.resize(3, planes[0].clone()),

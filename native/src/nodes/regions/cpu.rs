@@ -7,6 +7,7 @@ use super::Output;
 use crate::{NativeError, zeroed};
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
+use texgraph_maths::hash;
 
 /// The shift of the grid of keys along each axis.
 const SHIFTS: [u64; 2] = [0x4f1b, 0x9e37];
@@ -260,12 +261,6 @@ fn rank(before: u64, last: u64) -> u32 {
         bits = (bits | bits << shift) & mask;
     }
     bits
-}
-
-fn hash(value: u32) -> u32 {
-    let a = (value ^ value >> 16).wrapping_mul(0x7feb_352d);
-    let b = (a ^ a >> 15).wrapping_mul(0x846c_a68b);
-    b ^ b >> 16
 }
 
 /// Disjoint sets, as each element's parent, which never comes after it.

@@ -23,12 +23,6 @@ const WHOLE = 0u;
 const CUT_X = 1u;
 const CUT_Y = 2u;
 
-fn hash(value: u32) -> u32 {
-    let a = (value ^ (value >> 16u)) * 0x7feb352du;
-    let b = (a ^ (a >> 15u)) * 0x846ca68bu;
-    return b ^ (b >> 16u);
-}
-
 fn pairs() -> vec2u {
     let size = textureDimensions(mask);
     return vec2u((size.x + 1u) / 2u, size.y);

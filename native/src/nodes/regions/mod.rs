@@ -5,7 +5,10 @@ mod cpu;
 use crate::gpu::{Entry, storing};
 use crate::{Algorithm, Binding, Call, Cpu, Gpu, NativeError, NativeNode, Shape};
 
-const FOREST: &str = include_str!("forest.wgsl");
+const FOREST: &str = concat!(
+    include_str!("forest.wgsl"),
+    texgraph_maths::hash_wgsl!("hash")
+);
 const WRITE: &str = include_str!("write.wgsl");
 
 pub(super) struct FloodFill;

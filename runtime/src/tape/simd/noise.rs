@@ -2,6 +2,7 @@
 
 use super::{Call, Kernel, cells::Cells, kernel, lanes::Lanes, materialx, memo::Memo};
 use fearless_simd::{Simd, dispatch};
+use texgraph_maths::{Word, hash};
 
 /// A function of the prelude and the code that stands for it.
 pub(crate) struct Native {
@@ -117,11 +118,16 @@ pub(crate) const NATIVES: &[Native] = &[
     },
 ];
 
-#[inline(always)]
-fn hash<S: Simd>(value: Lanes<S>) -> Lanes<S> {
-    let a = (value ^ value.shift_right(16)).wrapping_mul(0x7feb_352d_u32);
-    let b = (a ^ a.shift_right(15)).wrapping_mul(0x846c_a68b_u32);
-    b ^ b.shift_right(16)
+impl<S: Simd> Word for Lanes<S> {
+    #[inline(always)]
+    fn shift_right(self, bits: u32) -> Self {
+        Lanes::shift_right(self, bits)
+    }
+
+    #[inline(always)]
+    fn wrapping_mul(self, factor: u32) -> Self {
+        Lanes::wrapping_mul(self, factor)
+    }
 }
 
 #[inline(always)]
