@@ -114,13 +114,17 @@ impl Answers {
         self.values.push((port.clone(), value.into()));
     }
 
-    /// Complains about a claim. The flattener adds the node; with no span, the complaint points at the key's value.
-    pub fn complain(&mut self, claim: &Claim, complaint: Diagnostic) {
-        self.complaints.push(
-            complaint
-                .on_port(&claim.port.name)
-                .at(claim.value.span().clone()),
-        );
+    /// Reports an error or a warning about a claim. The flattener adds the node, and a diagnostic
+    /// with no span points at the key's value.
+    pub fn report(&mut self, claim: &Claim, diagnostic: Diagnostic) {
+        let diagnostic = diagnostic.on_port(&claim.port.name);
+        let span = claim.value.span().clone();
+        self.complaints.push(diagnostic.at(span));
+    }
+
+    /// The same as [`report`](Self::report).
+    pub fn complain(&mut self, claim: &Claim, diagnostic: Diagnostic) {
+        self.report(claim, diagnostic);
     }
 
     /// Adds another resolver's answers.

@@ -53,13 +53,13 @@ codes! {
     NEWER_VERSION = "newer-version": "The file was saved in a version of the format that this build does not know. \
         Update texgraph.";
     UNKNOWN_TYPE = "unknown-type": "A node's type is not among the file's sub-graphs and kernels, in a library folder \
-        or shipped, or it names a file that cannot be read. `texgraph nodes` lists the types; `--lib` adds a folder.";
+        or shipped, or it names a file that cannot be read. Correct the name, or add the library folder that holds it.";
     UNKNOWN_PORT = "unknown-port": "A wire, a value or a setting names an input that does not exist, and no resolver \
-        claims the key. `texgraph nodes TYPE` shows a node's ports, and `texgraph info FILE` a graph's.";
+        claims the key. Compare the name with the inputs of the node's type, or of the graph.";
     UNKNOWN_SOURCE = "unknown-source": "A wire or an output reads from a node, an output or a `$input` that does not \
         exist. A source is `node`, `node.port` or `$input`, in the same graph.";
     UNKNOWN_OUTPUT = "unknown-output": "An output was asked for that the graph does not have, or the graph has none. \
-        `texgraph info FILE` lists them.";
+        Compare the name with the graph's `outputs`.";
     UNKNOWN_NAME = "unknown-name": "An expression uses a name that is not bound, or an `@` key names a token that the \
         table lacks. On a port an expression sees its own graph's inputs, `time` and `resolution`; in an `expr` node \
         it sees the node's wires and values, `uv`, `x`, `y`, `time` and `resolution`.";
@@ -96,7 +96,7 @@ codes! {
     NOT_PORTABLE = "not-portable": "A kernel bakes here, but its WGSL is not what the standard allows, so a browser \
         would refuse the plan's shader. The hint says how to spell it; a common cause is `&&` and `||` with no brackets.";
     MISSING_IMAGE = "missing-image": "A picture cannot be found. A path is relative to the file that it is written in, \
-        and a mesh map is supplied with `--input meshmap:NAME=FILE`.";
+        and a mesh map is supplied from outside the graph, as the input `meshmap:NAME`.";
     BAD_IMAGE = "bad-image": "A picture is damaged, cut short, ambiguous or of a kind that is not read. Export it again.";
     COLOR_SPACE = "color-space": "A picture whose `space` is `auto` is used in a way that does not say whether it is \
         sRGB colour or data. Set `space` to `srgb` or `linear`.";
@@ -114,7 +114,7 @@ codes! {
     SAME_PATH = "same-path": "Two outputs would be written to one file, or one over a file that was read. Rename an \
         output or a graph file, or write to another folder.";
     BACKEND = "backend": "The bake could not run where it was asked to: there is no adapter, the device was lost, or \
-        there is too little memory. Try `--backend cpu` or a smaller `--size`.";
+        there is too little memory. Try the CPU back end, or a smaller size.";
     CANCELLED = "cancelled": "The work was stopped on request. No file was left half written.";
     REFUSED_EDIT = "refused-edit": "An edit was not made, because it would change the picture or leave the graph \
         ambiguous. The message names what is in the way.";

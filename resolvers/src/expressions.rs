@@ -39,7 +39,7 @@ impl Expressions {
                 "put it in quotes, or type a plain value under the key `\"{}\"`",
                 port.name
             );
-            return answers.complain(
+            return answers.report(
                 claim,
                 Diagnostic::error(Code::BAD_EXPRESSION, message).with_help(help),
             );
@@ -57,10 +57,10 @@ impl Expressions {
         }
         let expression = match &self.parsed[text] {
             Ok(expression) => expression,
-            Err(error) => return answers.complain(claim, placed(error)),
+            Err(error) => return answers.report(claim, placed(error)),
         };
         for warning in expression.warnings().iter().take(MOST_COMPLAINTS) {
-            answers.complain(claim, placed(warning).with_severity(Severity::Warning));
+            answers.report(claim, placed(warning).with_severity(Severity::Warning));
         }
 
         // An input that cannot be read hides the built-in of its name all the same, so it is noted here.
@@ -85,7 +85,7 @@ impl Expressions {
                         Code::WRONG_KIND,
                         "this gives a matrix, which no port can hold",
                     );
-                    answers.complain(claim, error.with_help("multiply it by a vector"));
+                    answers.report(claim, error.with_help("multiply it by a vector"));
                 }
             },
             Err(errors) => {
@@ -105,12 +105,12 @@ impl Expressions {
                             } else {
                                 &scope.graph().inputs
                             };
-                            answers.complain(
+                            answers.report(
                                 claim,
                                 unknown_name(scope, name, inputs).at(placed(error).span().clone()),
                             )
                         }
-                        None => answers.complain(claim, placed(error)),
+                        None => answers.report(claim, placed(error)),
                     }
                 }
             }
@@ -124,7 +124,7 @@ impl Expressions {
                 error.filter(|_| reported.len() < MOST_COMPLAINTS && !reported.contains(&name))
             {
                 reported.push(name);
-                answers.complain(claim, error.at(written.span().within_string(range)));
+                answers.report(claim, error.at(written.span().within_string(range)));
             }
         }
     }

@@ -45,9 +45,7 @@ impl Tokens {
             let error =
                 Diagnostic::error(Code::UNKNOWN_NAME, format!("there is no token `{name}`"));
             match self.0.is_empty() {
-                true => error.with_help(
-                    "no tokens were supplied; give a table of them with `--tokens FILE`",
-                ),
+                true => error.with_help("no tokens were supplied; supply a table of them"),
                 false => error.with_suggestion(&name, self.0.keys()),
             }
         })?;
@@ -76,7 +74,7 @@ impl SubGraphValues for Tokens {
         for claim in claims {
             match self.value(claim) {
                 Ok(value) => answers.set(&claim.port().name, value),
-                Err(error) => answers.complain(claim, error),
+                Err(error) => answers.report(claim, error),
             }
         }
         answers

@@ -29,7 +29,7 @@ impl SubGraphValues for Variation {
                     claim.key(),
                     claim.value().describe()
                 );
-                answers.complain(
+                answers.report(
                     claim,
                     Diagnostic::error(Code::WRONG_KIND, message)
                         .with_help("write it like `(0.1, 0.3)`"),

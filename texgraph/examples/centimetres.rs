@@ -30,11 +30,11 @@ impl SubGraphValues for Centimetres {
                 (Some(length), Some(width)) => {
                     answers.set(&claim.port().name, (length / width) as f32)
                 }
-                (None, _) => answers.complain(
+                (None, _) => answers.report(
                     claim,
                     Diagnostic::error(Code::WRONG_KIND, "this takes a number"),
                 ),
-                (_, None) => answers.complain(
+                (_, None) => answers.report(
                     claim,
                     Diagnostic::error(
                         Code::new("no-width"),
