@@ -72,7 +72,11 @@ impl Wiring<'_> {
 
     /// A bypass that passes on only defaults, although the node has a wire.
     fn dropped_by_bypass(&self) -> Option<Diagnostic> {
-        let (port, source) = self.wires().next()?;
+        // A wire that only sets a constant, such as a radius, carries no image to lose.
+        let inputs = self.interface.node_type.inputs();
+        let (port, source) = self
+            .wires()
+            .find(|(port, _)| !inputs[self.interface.input_positions[*port]].needs_constant())?;
         let passed: Vec<usize> = self
             .interface
             .outputs
