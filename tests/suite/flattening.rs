@@ -39,13 +39,13 @@ fn assert_flat_graph_bakes_the_same(session: &mut Session, graph: Graph, options
         let flat = parse(&compiled.to_flat_graph().to_ron());
         assert!(flat.subgraphs.is_empty() && flat.inputs.is_empty());
         let again = session.compile(flat, &Options::default());
-        assert_eq!(
-            again
-                .diagnostics()
-                .iter()
-                .find(|fault| fault.code().as_str() != "ambiguous"),
-            None
-        );
+        // These warnings are about text and wires that the flat graph copies.
+        let copied = ["ambiguous", "not-portable", "unused-wire"];
+        for diagnostic in again.diagnostics() {
+            let code = diagnostic.code();
+            let had_it = compiled.diagnostics().iter().any(|own| own.code() == code);
+            assert!(had_it && copied.contains(&code.as_str()), "{diagnostic}");
+        }
         assert_eq!(
             images(session, &again),
             images(session, &compiled),

@@ -152,10 +152,19 @@ impl Subject {
         for output in self.node_type.output_names() {
             _ = write!(outputs, r#""{output}": "node.{output}","#);
         }
+        let mut values = self.settings();
+        // Every stamp is wired on purpose, picked or not, which a graph says by computing `stamps`.
+        let has_stamps = self
+            .node_type
+            .inputs()
+            .iter()
+            .any(|port| port.name == "stamps");
+        if has_stamps && !values.contains(r#""stamps""#) {
+            values += r#""=stamps": "1""#;
+        }
         let node = format!(
-            r#"(type: "{}", wires: {{{wires}}}, values: {{{}}})"#,
-            self.name,
-            self.settings()
+            r#"(type: "{}", wires: {{{wires}}}, values: {{{values}}})"#,
+            self.name
         );
         let text = format!(
             r#"Graph(inputs: {{{inputs}}}, nodes: {{"node": {node}}}, outputs: {{{outputs}}})"#
