@@ -3,6 +3,12 @@
 
 use std::ops::BitXor;
 
+/// Large odd numbers, one for each axis, that spread a noise's cells apart before they are hashed.
+pub const CELL_STRIDES: [u32; 3] = [0x9e37_79b1, 0x85eb_ca77, 0xc2b2_ae3d];
+
+/// The expressions' noises have no seed, so they add this to keep the origin from hashing to zero.
+pub const EXPRESSION_SALT: u32 = 0x68e3_1da4;
+
 /// Mixes the bits of a word, or of each word in a vector.
 ///
 /// ```

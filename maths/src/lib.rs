@@ -6,4 +6,4 @@
 mod hash;
 pub mod srgb;
 
-pub use hash::{Word, hash};
+pub use hash::{CELL_STRIDES, EXPRESSION_SALT, Word, hash};

@@ -74,6 +74,28 @@ fn perlin_noise(p: vec2f, period: vec2f, seed: u32) -> f32 {
     return saturate(0.5 + 1.5 * towards(towards(a, b, t.x), towards(c, d, t.x), t.y));
 }
 
+fn expr_perlin_corner(key: u32, offset: vec2f) -> f32 {
+    let bits = hash(key);
+    let gradient = vec2f(vec2i(vec2u(bits >> 16u, bits & 0xffffu))) - 32767.5;
+    return gradient.x * offset.x + gradient.y * offset.y;
+}
+
+// The expressions' `perlin`, which has no period and no seed, before it is clamped to 0..1.
+// The caller clamps it, and so lets the CPU see that an octave with no weight adds nothing.
+fn expr_perlin(p: vec2f) -> f32 {
+    let cell = floor(p);
+    let f = p - cell;
+    let t = fade(f);
+    let strides = vec2u(0x9e3779b1u, 0x85ebca77u);
+    let keys = bitcast<vec2u>(vec2i(cell)) * strides;
+    let key = keys.x + 0x68e31da4u + keys.y;
+    let a = expr_perlin_corner(key, f);
+    let b = expr_perlin_corner(key + strides.x, vec2f(f.x - 1.0, f.y));
+    let c = expr_perlin_corner(key + strides.y, vec2f(f.x, f.y - 1.0));
+    let d = expr_perlin_corner(key + strides.x + strides.y, f - 1.0);
+    return towards(towards(a, b, t.x), towards(c, d, t.x), t.y) * (1.4f / 65536.0f) + 0.5;
+}
+
 struct Voronoi {
     // From the place asked about to the nearest point, in cells.
     offset: vec2f,

@@ -198,7 +198,7 @@ impl Op {
     }
 
     pub(super) fn has_use_for_memo(self) -> bool {
-        Some(self) == Self::native("perlin_noise")
+        matches!(self, Self::Native(row) if NATIVES[usize::from(row)].uses_memo())
     }
 
     pub(super) fn source(self) -> Option<Source> {
