@@ -1,7 +1,7 @@
 //! Builds expressions with Rust's operators and with a function for each standard one.
 //!
-//! `+ - * / %` and `-` mean what they do in text, and `& | !` are `and`, `or` and `not`. As with parsed text, types and
-//! names are checked when the expression is used.
+//! `+ - * / %` and `-` mean what they do in text, and `& | !` are `and`, `or` and `not`. As with
+//! parsed text, types and names are checked when the expression is used.
 //!
 //! ```
 //! use texgraph_expr::build::{sin, var};
@@ -15,12 +15,14 @@ use std::ops;
 use crate::syntax::{Operator, Term};
 use crate::{Expr, Value};
 
-/// A name for the caller, or an enclosing [`let_in`], to bind. Only an identifier prints as text that parses back.
+/// A name for the caller, or an enclosing [`let_in`], to bind. Only an identifier prints as text
+/// that parses back.
 pub fn var(name: &str) -> Expr {
     Expr::join([], Term::Free(name.into()))
 }
 
-/// A call of any function, such as a host's own, or a constructor with other arguments than single numbers.
+/// A call of any function, such as a host's own, or a constructor with other arguments than single
+/// numbers.
 pub fn call(name: &str, arguments: impl IntoIterator<Item = Expr>) -> Expr {
     let arguments: Vec<_> = arguments.into_iter().collect();
     let term = Term::call(name, arguments.len());
@@ -35,6 +37,7 @@ pub fn if_else(condition: impl Into<Expr>, a: impl Into<Expr>, b: impl Into<Expr
 /// `let name = value; body`.
 pub fn let_in(name: &str, value: impl Into<Expr>, body: impl Into<Expr>) -> Expr {
     let mut body = body.into();
+    // Capture the name wherever it is free in the body. `skip` counts the `let`s in between.
     let mut skip = 0;
     for node in &mut body.nodes {
         match &node.term {
@@ -49,12 +52,11 @@ pub fn let_in(name: &str, value: impl Into<Expr>, body: impl Into<Expr>) -> Expr
             _ => {}
         }
     }
-    Expr::join(
-        [Expr::join([value.into()], Term::Bind(name.into())), body],
-        Term::Unbind,
-    )
+    let binding = Expr::join([value.into()], Term::Bind(name.into()));
+    Expr::join([binding, body], Term::Unbind)
 }
 
+/// Declares a builder for each standard function.
 macro_rules! functions {
     ($($name:ident($($argument:ident),*))*) => {$(
         #[doc = concat!("`", stringify!($name($($argument),*)), "`.")]
@@ -70,13 +72,15 @@ functions! {
     exp(a) exp2(a) ln(a) log(a) log2(a) log10(a) pow(base, exponent) sqrt(a) inversesqrt(a)
     abs(a) sign(a) floor(a) ceil(a) round(a) trunc(a) fract(a)
     min(a, b) max(a, b) clamp(a, low, high) saturate(a) lerp(a, b, t) mix(a, b, t)
-    step(edge, a) smoothstep(low, high, a) inverse_lerp(low, high, a) remap(a, low, high, new_low, new_high)
+    step(edge, a) smoothstep(low, high, a) inverse_lerp(low, high, a)
+    remap(a, low, high, new_low, new_high)
     noise(x, y) perlin(x, y) simplex(x, y) perlin3(x, y, z) simplex3(x, y, z) fbm(x, y, octaves)
     dot(a, b) cross(a, b) length(a) distance(a, b) normalize(a)
     vec2(x, y) vec3(x, y, z) vec4(x, y, z, w)
     mat2(first, second) mat3(first, second, third) mat4(first, second, third, fourth)
 }
 
+/// Declares a method for each operator that Rust's own cannot stand for.
 macro_rules! methods {
     ($($name:ident $operator:ident $symbol:literal)*) => {$(
         #[doc = concat!("Builds `self ", $symbol, " other`.")]
@@ -111,8 +115,9 @@ impl Expr {
     }
 }
 
+/// Implements Rust's operators, with an expression or a number on the left.
 macro_rules! operators {
-    ($($trait:ident $method:ident $operator:ident),*) => {$(
+    ($($trait:ident::$method:ident => $operator:ident,)*) => {$(
         impl<T: Into<Expr>> ops::$trait<T> for Expr {
             type Output = Self;
 
@@ -132,8 +137,13 @@ macro_rules! operators {
 }
 
 operators! {
-    Add add Add, Sub sub Subtract, Mul mul Multiply, Div div Divide, Rem rem Remainder,
-    BitAnd bitand And, BitOr bitor Or
+    Add::add => Add,
+    Sub::sub => Subtract,
+    Mul::mul => Multiply,
+    Div::div => Divide,
+    Rem::rem => Remainder,
+    BitAnd::bitand => And,
+    BitOr::bitor => Or,
 }
 
 impl ops::Neg for Expr {
@@ -153,29 +163,31 @@ impl ops::Not for Expr {
 }
 
 impl From<f32> for Expr {
-    /// Makes the tree that the number's text would: a negative one is a negation, and NaN is `0 / 0`.
+    /// Makes the tree that the number's text would: a negative one is a negation, and NaN is
+    /// `0 / 0`.
     fn from(number: f32) -> Self {
         if number.is_nan() {
             return Self::from(0.0) / 0.0;
         }
-        let size = Self::join([], Term::Number(number.abs()));
+        let magnitude = Self::join([], Term::Number(number.abs()));
         if number.is_sign_negative() {
-            -size
+            -magnitude
         } else {
-            size
+            magnitude
         }
     }
 }
 
 impl From<Value> for Expr {
     fn from(value: Value) -> Self {
-        match value {
-            Value::Float(number) => number.into(),
-            _ => call(
-                &value.value_type().to_string(),
-                value.as_slice().iter().map(|&number| number.into()),
-            ),
+        if let Value::Float(number) = value {
+            return number.into();
         }
+        let constructor = value.value_type().to_string();
+        call(
+            &constructor,
+            value.as_slice().iter().map(|&number| number.into()),
+        )
     }
 }
 

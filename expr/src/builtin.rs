@@ -14,6 +14,7 @@ pub(crate) enum Builtin {
     Normalize,
 }
 
+/// Declares [`ScalarFunction`] from rows of the form `Variant(argument count) = "name" | "alias"`.
 macro_rules! scalar_functions {
     ($($variant:ident($count:literal) = $($name:literal)|+,)*) => {
         /// A function of single numbers, which works lane by lane on vectors.
@@ -35,22 +36,53 @@ macro_rules! scalar_functions {
 }
 
 scalar_functions! {
-    Pi(0) = "pi", Tau(0) = "tau", E(0) = "e",
-    Sin(1) = "sin", Cos(1) = "cos", Tan(1) = "tan",
-    Asin(1) = "asin", Acos(1) = "acos", Atan(1) = "atan", Atan2(2) = "atan2",
-    Sinh(1) = "sinh", Cosh(1) = "cosh", Tanh(1) = "tanh",
-    Exp(1) = "exp", Exp2(1) = "exp2", Log(1) = "log" | "ln", Log2(1) = "log2", Log10(1) = "log10",
-    Pow(2) = "pow", Sqrt(1) = "sqrt", InverseSqrt(1) = "inversesqrt",
-    Abs(1) = "abs", Sign(1) = "sign",
-    Floor(1) = "floor", Ceil(1) = "ceil", Round(1) = "round", Trunc(1) = "trunc", Fract(1) = "fract",
-    Min(2) = "min", Max(2) = "max", Clamp(3) = "clamp", Saturate(1) = "saturate",
-    Mix(3) = "mix" | "lerp", Step(2) = "step", Smoothstep(3) = "smoothstep",
-    InverseLerp(3) = "inverse_lerp", Remap(5) = "remap",
-    Noise(2) = "noise", Perlin(2) = "perlin", Simplex(2) = "simplex",
-    Perlin3(3) = "perlin3", Simplex3(3) = "simplex3", Fbm(3) = "fbm",
+    Pi(0) = "pi",
+    Tau(0) = "tau",
+    E(0) = "e",
+    Sin(1) = "sin",
+    Cos(1) = "cos",
+    Tan(1) = "tan",
+    Asin(1) = "asin",
+    Acos(1) = "acos",
+    Atan(1) = "atan",
+    Atan2(2) = "atan2",
+    Sinh(1) = "sinh",
+    Cosh(1) = "cosh",
+    Tanh(1) = "tanh",
+    Exp(1) = "exp",
+    Exp2(1) = "exp2",
+    Log(1) = "log" | "ln",
+    Log2(1) = "log2",
+    Log10(1) = "log10",
+    Pow(2) = "pow",
+    Sqrt(1) = "sqrt",
+    InverseSqrt(1) = "inversesqrt",
+    Abs(1) = "abs",
+    Sign(1) = "sign",
+    Floor(1) = "floor",
+    Ceil(1) = "ceil",
+    Round(1) = "round",
+    Trunc(1) = "trunc",
+    Fract(1) = "fract",
+    Min(2) = "min",
+    Max(2) = "max",
+    Clamp(3) = "clamp",
+    Saturate(1) = "saturate",
+    Mix(3) = "mix" | "lerp",
+    Step(2) = "step",
+    Smoothstep(3) = "smoothstep",
+    InverseLerp(3) = "inverse_lerp",
+    Remap(5) = "remap",
+    Noise(2) = "noise",
+    Perlin(2) = "perlin",
+    Simplex(2) = "simplex",
+    Perlin3(3) = "perlin3",
+    Simplex3(3) = "simplex3",
+    Fbm(3) = "fbm",
 }
 
 impl Builtin {
+    /// Every name, with the function that it stands for.
     pub(crate) fn all() -> impl Iterator<Item = (&'static str, Self)> {
         const OTHERS: &[(&str, Builtin)] = &[
             ("vec2", Builtin::Construct(Type::Vec2)),
@@ -72,9 +104,8 @@ impl Builtin {
     }
 
     pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::all()
-            .find(|(known, _)| *known == name)
-            .map(|(_, builtin)| builtin)
+        let (_, builtin) = Self::all().find(|(known, _)| *known == name)?;
+        Some(builtin)
     }
 
     /// How many arguments it takes. A constructor has no fixed count.

@@ -1,7 +1,9 @@
+//! The one type for errors and warnings, and their codes.
+
 use std::fmt;
 use std::ops::Range;
 
-/// A fault in an expression, or a warning about one.
+/// An error in an expression, or a warning about one.
 ///
 /// ```
 /// let error = texgraph_expr::Expr::parse("1 + * 2").unwrap_err();
@@ -42,8 +44,8 @@ impl Error {
         self
     }
 
-    /// One of `bad-expression`, `unknown-name`, `unknown-function`, `wrong-kind`, `constant-only`, `limit` and the
-    /// warning `ambiguous`.
+    /// One of `bad-expression`, `unknown-name`, `unknown-function`, `wrong-kind`, `constant-only`,
+    /// `limit` and the warning `ambiguous`.
     pub fn code(&self) -> &'static str {
         self.code
     }
@@ -58,7 +60,8 @@ impl Error {
         self.help.as_deref()
     }
 
-    /// The bytes of the source text at fault. It is empty for a part that was built in Rust, which has no text.
+    /// The bytes of the source text that it is about. It is empty for a part that was built in
+    /// Rust, which has no text.
     pub fn span(&self) -> Range<usize> {
         self.span.clone()
     }

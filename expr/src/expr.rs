@@ -1,16 +1,19 @@
+//! [`Expr`], from which everything else in the crate is reached.
+
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
 use crate::check::check;
 use crate::lower::{Evaluator, Operand, lower};
-use crate::syntax::{self, Node, Term};
+use crate::program::Target;
+use crate::syntax::{self, Node, Parsed, Term};
 use crate::{Error, Functions, Type, Value, Wgsl, wgsl};
 
 /// An expression, parsed from text or [built in Rust](crate::build).
 ///
-/// Two are equal when their trees are. `Display` prints a canonical text that parses back to the same tree, and serde
-/// reads and writes the source text.
+/// Two are equal when their trees are. `Display` prints a canonical text that parses back to the
+/// same tree, and serde reads and writes the source text.
 ///
 /// ```
 /// let expr = texgraph_expr::Expr::parse("((a))*( b+1e-1 )")?;
@@ -20,14 +23,16 @@ use crate::{Error, Functions, Type, Value, Wgsl, wgsl};
 #[derive(Clone)]
 pub struct Expr {
     pub(crate) nodes: Vec<Node>,
+    /// `None` for one that was built in Rust.
     source: Option<Box<str>>,
     warnings: Vec<Error>,
 }
 
 impl Expr {
-    /// Reads an expression. It fails with `bad-expression`, or with `limit` past 64 KiB or 128 levels of nesting.
+    /// Reads an expression. It fails with `bad-expression`, or with `limit` past 64 KiB or 128
+    /// levels of nesting.
     pub fn parse(source: &str) -> Result<Self, Error> {
-        let (nodes, warnings) = syntax::parse(source)?;
+        let Parsed { nodes, warnings } = syntax::parse(source)?;
         Ok(Self {
             nodes,
             source: Some(source.into()),
@@ -35,13 +40,13 @@ impl Expr {
         })
     }
 
-    /// What was doubtful in the text: `-a^2` is `ambiguous`.
+    /// The warnings about its text. The only one is `ambiguous`, for `-a^2`.
     pub fn warnings(&self) -> &[Error] {
         &self.warnings
     }
 
-    /// Every occurrence of a name that no `let` binds, with its span, in source order. That includes a bare `pi` or
-    /// `tau`, since the caller may bind them.
+    /// Every occurrence of a name that no `let` binds, with its span, in source order. That
+    /// includes a bare `pi` or `tau`, since the caller may bind them.
     pub fn free_names(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
         self.nodes.iter().filter_map(|node| match &node.term {
             Term::Free(name) => Some((&**name, node.span.clone())),
@@ -49,12 +54,14 @@ impl Expr {
         })
     }
 
-    /// How many numbers, names, operators and calls it holds, as a measure of the work of evaluating it.
+    /// How many numbers, names, operators and calls it holds, as a measure of the work of
+    /// evaluating it.
     pub fn size(&self) -> usize {
         self.nodes.len()
     }
 
-    /// Finds the type of the result, given those of the free names, or else every independent error.
+    /// Finds the type of the result, given those of the free names, or else every independent
+    /// error.
     pub fn check(
         &self,
         functions: &Functions,
@@ -63,8 +70,8 @@ impl Expr {
         check(&self.nodes, functions, types)
     }
 
-    /// Checks the expression and computes it in `f32`, with the same bits on every machine. A result that is not finite
-    /// is returned as it is.
+    /// Checks the expression and computes it in `f32`, with the same bits on every machine. A
+    /// result that is not finite is returned as it is.
     pub fn eval(
         &self,
         functions: &Functions,
@@ -74,40 +81,57 @@ impl Expr {
             values(name).map(|value| Operand::constant(&Evaluator, &value))
         })?;
         let result = lower(&Evaluator, &self.nodes, functions, &inputs);
-        Ok(Value::from_fn(result.kind, |lane| {
-            f32::from_bits(result.lanes[lane])
+        Ok(Value::from_fn(result.ty, |lane| {
+            f32::from_bits(result.lanes()[lane])
         }))
     }
 
-    /// Checks the expression, folds its constants and writes it as WGSL. `names` gives each free name's type and the
-    /// WGSL identifier that holds it.
+    /// Checks the expression, folds its constants and writes it as WGSL. `names` gives each free
+    /// name's type and the WGSL identifier that holds it.
     ///
-    /// Beyond the errors of [`check`](Self::check), more than 10,000 operations is `limit`, and a host's function with
-    /// no WGSL form is `constant-only` unless its arguments are constants.
+    /// Beyond the errors of [`check`](Self::check), more than 10,000 operations is `limit`, and a
+    /// host's function with no WGSL form is `constant-only` unless its arguments are constants.
     pub fn to_wgsl(
         &self,
         functions: &Functions,
         names: impl FnMut(&str) -> Option<(Type, String)>,
     ) -> Result<Wgsl, Vec<Error>> {
-        wgsl::write(self, functions, names)
+        wgsl::write(self, functions, Target::Wgsl, names)
     }
 
-    /// Checks the expression, and gives what each free name stands for, in order. Asking once means that a caller whose
-    /// answers change cannot get past the check.
-    pub(crate) fn bind(
+    /// Like [`to_wgsl`](Self::to_wgsl), for the body of a texgraph kernel. Perlin noise is a call
+    /// to the kernels' prelude, which the CPU runs as one instruction.
+    #[doc(hidden)]
+    pub fn to_kernel_wgsl(
         &self,
         functions: &Functions,
-        mut operands: impl FnMut(&str) -> Option<Operand>,
-    ) -> Result<Vec<Option<Operand>>, Vec<Error>> {
+        mut names: impl FnMut(&str) -> Option<(Type, String)>,
+    ) -> Result<Wgsl, Vec<Error>> {
+        match wgsl::write(self, functions, Target::Kernel, &mut names) {
+            Ok(wgsl) if wgsl.operation_count() <= wgsl::MAX_OPERATIONS / 2 => Ok(wgsl),
+            // Noises that are written out share operations, and calls do not. So it is the
+            // written-out form that decides whether a large expression is within the limit.
+            _ => self.to_wgsl(functions, names),
+        }
+    }
+
+    /// Checks the expression, and gives what each free name stands for, in order. It asks only
+    /// once, so what is lowered is what was checked, even if `operands` changes its answers.
+    pub(crate) fn bind<Lane: Copy>(
+        &self,
+        functions: &Functions,
+        mut operands: impl FnMut(&str) -> Option<Operand<Lane>>,
+    ) -> Result<Vec<Option<Operand<Lane>>>, Vec<Error>> {
         let mut inputs = Vec::new();
         check(&self.nodes, functions, |name| {
             let operand = operands(name);
             inputs.push(operand);
-            operand.map(|operand| operand.kind)
+            operand.map(|operand| operand.ty)
         })?;
         Ok(inputs)
     }
 
+    /// The span of its whole text.
     pub(crate) fn span(&self) -> Range<usize> {
         0..self.source.as_ref().map_or(0, |source| source.len())
     }
@@ -117,7 +141,9 @@ impl Expr {
         let mut nodes = Vec::new();
         for mut child in children {
             if child.source.is_some() {
-                child.nodes.iter_mut().for_each(|node| node.span = 0..0);
+                for node in &mut child.nodes {
+                    node.span = 0..0;
+                }
             }
             // Taking over the first list keeps a long sum linear.
             if nodes.is_empty() {
@@ -137,14 +163,13 @@ impl Expr {
 
 impl PartialEq for Expr {
     fn eq(&self, other: &Self) -> bool {
-        self.nodes
-            .iter()
-            .map(|node| &node.term)
-            .eq(other.nodes.iter().map(|node| &node.term))
+        let own_terms = self.nodes.iter().map(|node| &node.term);
+        let other_terms = other.nodes.iter().map(|node| &node.term);
+        own_terms.eq(other_terms)
     }
 }
 
-// No literal is NaN.
+// No literal is NaN, so every tree equals itself.
 impl Eq for Expr {}
 
 impl fmt::Display for Expr {
@@ -172,7 +197,8 @@ impl serde::Serialize for Expr {
         if let Some(source) = &self.source {
             return serializer.serialize_str(source);
         }
-        // A built tree can pass the limits or hold any text as a name, and what cannot be read back must not be saved.
+        // A built tree can pass the limits or hold any text as a name, and what cannot be read back
+        // must not be saved.
         let text = self.to_string();
         match Self::parse(&text) {
             Ok(read) if read == *self => serializer.serialize_str(&text),
@@ -188,6 +214,7 @@ impl serde::Serialize for Expr {
 
 impl<'de> serde::Deserialize<'de> for Expr {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::parse(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+        let source = String::deserialize(deserializer)?;
+        Self::parse(&source).map_err(serde::de::Error::custom)
     }
 }

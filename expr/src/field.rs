@@ -1,7 +1,9 @@
+//! An expression that is recorded once, and then sampled at many points in Rust.
+
 use std::fmt;
 
 use crate::lower::Operand;
-use crate::program::{Instruction, Program, Recorder, Target};
+use crate::program::{InputId, Instruction, InstructionId, Program, Recorder, Target};
 use crate::{Error, Expr, Functions, Type, Value};
 
 /// An expression of `x`, `y` and `z`, checked and folded once so that sampling it cannot fail.
@@ -34,7 +36,7 @@ impl Field {
         let recorder = Recorder::new(Target::Rust);
         let program = recorder.record(expr, functions, |name| {
             match ["x", "y", "z"].iter().position(|&axis| axis == name) {
-                Some(axis) => Some(recorder.input(axis, Type::Float)),
+                Some(axis) => Some(recorder.input(InputId(axis), Type::Float)),
                 None => values(name).map(|value| Operand::constant(&recorder, &value)),
             }
         })?;
@@ -46,7 +48,7 @@ impl Field {
 
     /// The type of every sample.
     pub fn result_type(&self) -> Type {
-        self.program.result.kind
+        self.program.result.ty
     }
 
     /// The value at a point of the plane where `z` is 0.
@@ -56,28 +58,25 @@ impl Field {
 
     /// The value at a point.
     pub fn sample_3d(&self, point: [f32; 3]) -> Value {
-        let Program {
-            instructions,
-            result,
-        } = &self.program;
+        let instructions = &self.program.instructions;
         let mut words = vec![0; instructions.len()];
         for (index, instruction) in instructions.iter().enumerate() {
+            let word_of = |id: InstructionId| words[id.index()];
             words[index] = match instruction {
                 Instruction::Constant(word) => *word,
-                Instruction::Input { input, .. } => point[*input].to_bits(),
-                Instruction::Apply(operation, lanes) => {
-                    operation.compute(lanes.map(|lane| words[lane as usize]))
-                }
+                Instruction::Input { input, .. } => point[input.0].to_bits(),
+                Instruction::Apply(operation, operands) => operation.compute(operands.map(word_of)),
                 Instruction::Call {
                     host, arguments, ..
-                } => self
-                    .functions
-                    .host_at(*host)
-                    .compute(arguments.iter().map(|&lane| words[lane as usize])),
+                } => {
+                    let host = self.functions.host_at(*host);
+                    host.compute(arguments.iter().copied().map(word_of))
+                }
             };
         }
-        Value::from_fn(result.kind, |index| {
-            f32::from_bits(words[result.lanes[index] as usize])
+        let result = &self.program.result;
+        Value::from_fn(result.ty, |lane| {
+            f32::from_bits(words[result.lanes()[lane].index()])
         })
     }
 }

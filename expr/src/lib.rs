@@ -14,8 +14,14 @@
 //! # Ok::<(), texgraph_expr::Error>(())
 //! ```
 
-// Text becomes a flat tree in `syntax`, and `check` types it. `lower` then spells every operator and function as
-// scalar operations, once, for two machines: one computes them, and the other records a `Program` to print as WGSL.
+// The stages, in order:
+//
+// 1. `syntax` parses text to a flat tree, and `build` and `macros` make the same tree from Rust.
+// 2. `check` gives the tree a type.
+// 3. `lower` spells every operator and function as scalar `operation`s, for either of two machines.
+//    One computes them, for `Expr::eval`. The other records a `program`.
+// 4. `wgsl` prints a program, and `field` runs one.
+
 pub mod build;
 mod builtin;
 mod check;

@@ -1,82 +1,43 @@
-//! The scalar operations that everything is made of. Each has its Rust meaning and its WGSL on one line.
+//! The scalar operations that everything is made of. Each has its Rust and its WGSL side by side.
 //!
-//! An operation whose operands are all constants is folded and never printed, so a WGSL compiler, which would use other
-//! arithmetic or refuse, has nothing to evaluate.
+//! An operation whose operands are all constants is folded and never printed. So a WGSL compiler,
+//! which would use other arithmetic or refuse, has nothing to evaluate.
 
-/// What the 32 bits of an operand hold.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Sort {
-    Float,
-    Bool,
-    Bits,
-}
+use crate::lower::{perlin_of_numbers, power_of_numbers};
 
-/// A WGSL function that an operation calls.
-pub(crate) struct Helper {
-    pub(crate) source: &'static str,
-    /// How many operations it counts for.
-    pub(crate) cost: usize,
-}
-
-trait Word: Copy {
-    const SORT: Sort;
-    fn from_word(word: u32) -> Self;
-    fn word(self) -> u32;
-}
-
-macro_rules! words {
-    ($($type:ty: $sort:ident, $from:expr, $into:expr;)*) => {$(
-        impl Word for $type {
-            const SORT: Sort = Sort::$sort;
-
-            fn from_word(word: u32) -> Self {
-                $from(word)
-            }
-
-            fn word(self) -> u32 {
-                $into(self)
-            }
-        }
-    )*};
-}
-
-words! {
-    f32: Float, f32::from_bits, f32::to_bits;
-    bool: Bool, |word| word != 0, u32::from;
-    u32: Bits, std::convert::identity, std::convert::identity;
-}
-
+/// Declares [`Operation`] from rows of the form `Name(operands) = Rust, "WGSL";`.
 macro_rules! operations {
     ($($variant:ident($($operand:ident: $type:ty),+) = $rust:expr, $wgsl:literal;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub(crate) enum Operation {
             $($variant),*
         }
 
         impl Operation {
+            /// The bits of the result, from those of the operands. It ignores any spare ones.
             #[inline]
             pub(crate) fn compute(self, words: [u32; 3]) -> u32 {
                 match self {
                     $(Self::$variant => {
                         let [$($operand,)+ ..] = words;
                         $(let $operand = <$type>::from_word($operand);)+
-                        Word::word($rust)
+                        Word::to_word($rust)
                     })*
                 }
             }
 
-            pub(crate) fn operands(self) -> &'static [Sort] {
+            pub(crate) fn operand_kinds(self) -> &'static [ScalarKind] {
                 match self {
-                    $(Self::$variant => &[$(<$type>::SORT),+]),*
+                    $(Self::$variant => &[$(<$type>::KIND),+]),*
                 }
             }
 
-            /// `operand` spells the operand at a position.
-            pub(crate) fn wgsl(self, operand: impl Fn(usize, Sort) -> String) -> String {
+            /// Its WGSL. `spell` gives that of the operand at a position.
+            pub(crate) fn wgsl(self, mut spell: impl FnMut(usize, ScalarKind) -> String) -> String {
                 match self {
                     $(Self::$variant => {
                         let [$($operand,)+ ..] = [0, 1, 2];
-                        $(let $operand = operand($operand, <$type>::SORT);)+
+                        $(let $operand = spell($operand, <$type>::KIND);)+
                         format!($wgsl, $($operand = $operand),+)
                     })*
                 }
@@ -118,9 +79,10 @@ operations! {
     Log(a: f32) = libm::logf(a), "log({a})";
     Log2(a: f32) = libm::log2f(a), "log2({a})";
     Log10(a: f32) = libm::log10f(a), "log2({a}) * 0.30103f";
-    Power(a: f32, b: f32) = crate::lower::power_of_numbers(a, b), "ex_pow({a}, {b})";
+    Power(a: f32, b: f32) = power_of_numbers(a, b), "ex_pow({a}, {b})";
     // The exponent is a positive fraction, so a negative base has no result on either side.
-    FractionalPower(a: f32, b: f32) = libm::powf(a, b), "select(pow({a}, {b}), 0.0f, {a} == 0.0f)";
+    FractionalPower(a: f32, b: f32) = libm::powf(a, b),
+        "select(pow({a}, {b}), 0.0f, {a} == 0.0f)";
     Less(a: f32, b: f32) = a < b, "{a} < {b}";
     LessOrEqual(a: f32, b: f32) = a <= b, "{a} <= {b}";
     Equal(a: f32, b: f32) = a == b, "{a} == {b}";
@@ -129,8 +91,9 @@ operations! {
     And(a: bool, b: bool) = a & b, "{a} & {b}";
     Or(a: bool, b: bool) = a | b, "{a} | {b}";
     Not(a: bool) = !a, "!{a}";
-    Select(condition: bool, a: f32, b: f32) = if condition { a } else { b }, "select({b}, {a}, {condition})";
-    // WGSL saturates at the last `f32` that an `i32` holds.
+    Select(condition: bool, a: f32, b: f32) = if condition { a } else { b },
+        "select({b}, {a}, {condition})";
+    // A whole number as the bits of an `i32`. WGSL saturates at the last `f32` that an `i32` holds.
     Cell(a: f32) = (a as i32).min(2_147_483_520) as u32, "bitcast<u32>(i32({a}))";
     AddBits(a: u32, b: u32) = a.wrapping_add(b), "{a} + {b}";
     MultiplyBits(a: u32, b: u32) = a.wrapping_mul(b), "{a} * {b}";
@@ -138,29 +101,34 @@ operations! {
     MaskBits(a: u32, b: u32) = a & b, "{a} & {b}";
     BitsAsNumber(a: u32) = a as i32 as f32, "f32(bitcast<i32>({a}))";
     Hash(a: u32) = texgraph_maths::hash(a), "ex_hash({a})";
+    // Not yet clamped to 0..1. The WGSL function is in the kernels' prelude.
+    Perlin(x: f32, y: f32) = perlin_of_numbers(x, y), "expr_perlin(vec2f({x}, {y}))";
 }
 
 impl Operation {
-    pub(crate) fn helper(self) -> Option<Helper> {
+    /// The text of the function that its WGSL calls, if the shader needs to be given one.
+    pub(crate) fn helper(self) -> Option<&'static str> {
         match self {
-            Self::Atan2 => Some(Helper {
-                source: ATAN2,
-                cost: 9,
-            }),
-            Self::Power => Some(Helper {
-                source: POWER,
-                cost: 19,
-            }),
-            Self::Hash => Some(Helper {
-                source: HASH,
-                cost: 8,
-            }),
+            Self::Atan2 => Some(ATAN2),
+            Self::Power => Some(POWER),
+            Self::Hash => Some(HASH),
             _ => None,
+        }
+    }
+
+    /// How many operations it counts for, with the function that it calls inlined.
+    pub(crate) fn cost(self) -> usize {
+        match self {
+            Self::Atan2 => 9,
+            Self::Power => 19,
+            Self::Hash => 8,
+            Self::Perlin => 110,
+            _ => 1,
         }
     }
 }
 
-// WGSL promises nothing on either axis.
+/// WGSL promises nothing on either axis.
 const ATAN2: &str = "\
 fn ex_atan2(y: f32, x: f32) -> f32 {
     let angle = select(atan2(y, x), select(1.5707964f, -1.5707964f, y < 0.0f), x == 0.0f);
@@ -168,7 +136,7 @@ fn ex_atan2(y: f32, x: f32) -> f32 {
 }
 ";
 
-// WGSL's `pow` is defined only for a positive base.
+/// WGSL's `pow` is defined only for a positive base.
 const POWER: &str = "\
 fn ex_pow(a: f32, b: f32) -> f32 {
     let size = pow(select(a, abs(a), floor(b) == b), b);
@@ -179,3 +147,56 @@ fn ex_pow(a: f32, b: f32) -> f32 {
 ";
 
 const HASH: &str = texgraph_maths::hash_wgsl!("ex_hash");
+
+/// What the 32 bits of an operand hold.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ScalarKind {
+    Float,
+    Bool,
+    Bits,
+}
+
+/// The Rust type for a kind of scalar.
+trait Word: Copy {
+    const KIND: ScalarKind;
+
+    fn from_word(word: u32) -> Self;
+
+    fn to_word(self) -> u32;
+}
+
+impl Word for f32 {
+    const KIND: ScalarKind = ScalarKind::Float;
+
+    fn from_word(word: u32) -> Self {
+        Self::from_bits(word)
+    }
+
+    fn to_word(self) -> u32 {
+        self.to_bits()
+    }
+}
+
+impl Word for bool {
+    const KIND: ScalarKind = ScalarKind::Bool;
+
+    fn from_word(word: u32) -> Self {
+        word != 0
+    }
+
+    fn to_word(self) -> u32 {
+        u32::from(self)
+    }
+}
+
+impl Word for u32 {
+    const KIND: ScalarKind = ScalarKind::Bits;
+
+    fn from_word(word: u32) -> Self {
+        word
+    }
+
+    fn to_word(self) -> u32 {
+        self
+    }
+}

@@ -1,3 +1,5 @@
+//! The values of the language, and their types.
+
 use std::fmt;
 
 /// The type of a [`Value`].
@@ -39,6 +41,7 @@ impl Type {
         (1..=4).contains(&lanes).then(|| Self::vector(lanes))
     }
 
+    /// Like [`of_lanes`](Self::of_lanes), for a count that is known to be in range.
     pub(crate) fn vector(lanes: usize) -> Self {
         match lanes {
             ..=1 => Self::Float,
@@ -63,6 +66,7 @@ impl Type {
         }
     }
 
+    /// How many numbers it holds.
     pub(crate) fn lanes(self) -> usize {
         if self.is_matrix() {
             self.side() * self.side()
@@ -112,9 +116,8 @@ pub enum Value {
 impl Value {
     /// A number or a vector, for one to four numbers.
     pub fn from_slice(numbers: &[f32]) -> Option<Self> {
-        Some(Self::from_fn(Type::of_lanes(numbers.len())?, |lane| {
-            numbers[lane]
-        }))
+        let ty = Type::of_lanes(numbers.len())?;
+        Some(Self::from_fn(ty, |lane| numbers[lane]))
     }
 
     /// Its type.
@@ -143,9 +146,9 @@ impl Value {
         }
     }
 
-    pub(crate) fn from_fn(kind: Type, lane: impl Fn(usize) -> f32) -> Self {
+    pub(crate) fn from_fn(ty: Type, lane: impl Fn(usize) -> f32) -> Self {
         use std::array::from_fn;
-        match kind {
+        match ty {
             Type::Float => Self::Float(lane(0)),
             Type::Vec2 => Self::Vec2(from_fn(lane)),
             Type::Vec3 => Self::Vec3(from_fn(lane)),

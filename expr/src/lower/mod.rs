@@ -1,206 +1,228 @@
 //! The meaning of a checked tree, as scalar operations on a [`Machine`].
+//!
+//! Every operator and function is spelt here once. One machine computes each operation at once, and
+//! the other records it, so a port's value and a texel's come from the same operations in the same
+//! order. This file breaks vectors and matrices into lanes; `scalar` and `noise` work on one lane.
 
 mod machine;
 mod noise;
 mod scalar;
 
-pub(crate) use machine::{Evaluator, Lane, Machine};
+pub(crate) use machine::{Evaluator, Machine};
 use machine::{Scalar, sum};
+pub(crate) use noise::perlin_of_numbers;
 pub(crate) use scalar::power_of_numbers;
 
 use crate::builtin::{self, Builtin};
 use crate::operation::Operation;
-use crate::syntax::{Node, Operator, Term, swizzle_lanes};
+use crate::syntax::{self, Node, Operator, Swizzle, Term};
 use crate::{Functions, Type, Value};
 
-/// A number, vector or matrix of lanes.
-#[derive(Clone, Copy)]
-pub(crate) struct Operand {
-    pub(crate) kind: Type,
-    pub(crate) lanes: [Lane; 16],
+/// Lowers a tree that has been checked against `inputs`.
+///
+/// `inputs` has an entry for each occurrence of a free name, which is `None` for a `pi` or a `tau`
+/// that the caller does not bind. If the machine asks to stop, the result is NaN.
+pub(crate) fn lower<M: Machine>(
+    machine: &M,
+    nodes: &[Node],
+    functions: &Functions,
+    inputs: &[Option<Operand<M::Lane>>],
+) -> Operand<M::Lane> {
+    let number = |number| Operand::constant(machine, &Value::Float(number));
+    let mut inputs = inputs.iter().copied();
+    let visit = |node: &Node, operands: &[Operand<M::Lane>]| {
+        let operands = Operands { machine, operands };
+        match &node.term {
+            Term::Number(value) => number(*value),
+            Term::Free(name) => match inputs.next().flatten() {
+                Some(input) => input,
+                None => number(builtin::constant(name).unwrap_or(f32::NAN)),
+            },
+            Term::Negate => operands.negate(),
+            Term::Not => operands.not(),
+            Term::Binary(operator) => operands.binary(*operator),
+            Term::If => operands.choose(),
+            Term::Swizzle(letters) => operands.swizzle(letters),
+            Term::Index(index) => operands.element(*index),
+            Term::Call { name, builtin, .. } => match builtin {
+                Some(builtin) => operands.call_builtin(*builtin),
+                None => operands.call_host(functions, name, node),
+            },
+            // The walk looks after these.
+            Term::Bind(_) | Term::Unbind | Term::Local { .. } => number(f32::NAN),
+        }
+    };
+    syntax::walk(nodes, || machine.proceed(), visit).unwrap_or_else(|| number(f32::NAN))
 }
 
-impl Operand {
+/// A `mat4` has the most lanes.
+const MAX_LANES: usize = 16;
+
+/// A number, a vector or a matrix of a machine's lanes. A matrix goes column by column.
+#[derive(Clone, Copy)]
+pub(crate) struct Operand<Lane> {
+    pub(crate) ty: Type,
+    lanes: [Lane; MAX_LANES],
+}
+
+impl<Lane: Copy + Default> Operand<Lane> {
     #[inline]
-    pub(crate) fn from_fn(kind: Type, mut lane: impl FnMut(usize) -> Lane) -> Self {
-        let mut lanes = [0; 16];
-        for (index, slot) in lanes[..kind.lanes()].iter_mut().enumerate() {
+    pub(crate) fn from_fn(ty: Type, mut lane: impl FnMut(usize) -> Lane) -> Self {
+        let mut lanes = [Lane::default(); MAX_LANES];
+        for (index, slot) in lanes[..ty.lanes()].iter_mut().enumerate() {
             *slot = lane(index);
         }
-        Self { kind, lanes }
+        Self { ty, lanes }
     }
 
-    pub(crate) fn constant(machine: &impl Machine, value: &Value) -> Self {
+    pub(crate) fn single(lane: Lane) -> Self {
+        Self::from_fn(Type::Float, |_| lane)
+    }
+
+    pub(crate) fn constant(machine: &impl Machine<Lane = Lane>, value: &Value) -> Self {
         let numbers = value.as_slice();
         Self::from_fn(value.value_type(), |index| {
             machine.constant(numbers[index].to_bits())
         })
     }
 
-    pub(crate) fn used_lanes(&self) -> &[Lane] {
-        &self.lanes[..self.kind.lanes()]
+    pub(crate) fn lanes(&self) -> &[Lane] {
+        &self.lanes[..self.ty.lanes()]
     }
+}
 
-    /// A single number stands in every lane.
-    fn at<'a, M>(&self, machine: &'a M, index: usize) -> Scalar<'a, M> {
+/// The operands of one node, with a method for each thing that a node can do with them.
+struct Operands<'a, M: Machine> {
+    machine: &'a M,
+    operands: &'a [Operand<M::Lane>],
+}
+
+impl<'a, M: Machine> Operands<'a, M> {
+    /// One lane of one operand. A single number stands in every lane.
+    fn at(&self, position: usize, index: usize) -> Scalar<'a, M> {
+        let operand = &self.operands[position];
+        let index = if operand.ty == Type::Float { 0 } else { index };
         Scalar {
-            machine,
-            lane: self.lanes[if self.kind == Type::Float { 0 } else { index }],
+            machine: self.machine,
+            lane: operand.lanes[index],
         }
     }
-}
 
-/// `inputs` has an entry for each occurrence of a free name, and the tree has been checked against them.
-pub(crate) fn lower<M: Machine>(
-    machine: &M,
-    nodes: &[Node],
-    functions: &Functions,
-    inputs: &[Option<Operand>],
-) -> Operand {
-    let number = |number| Operand::constant(machine, &Value::Float(number));
-    let mut inputs = inputs.iter().copied();
-    let mut stack: Vec<Operand> = Vec::with_capacity(8);
-    let mut locals: Vec<Operand> = Vec::new();
-    for node in nodes {
-        if !machine.proceed() {
-            return number(f32::NAN);
-        }
-        let count = match &node.term {
-            Term::Number(_) | Term::Free(_) | Term::Local { .. } => 0,
-            Term::Negate
-            | Term::Not
-            | Term::Swizzle(_)
-            | Term::Index(_)
-            | Term::Bind(_)
-            | Term::Unbind => 1,
-            Term::Binary(_) => 2,
-            Term::If => 3,
-            Term::Call { count, .. } => *count,
-        };
-        let first = stack.len() - count;
-        let operands = &stack[first..];
-        let at = |operand: usize, index| operands[operand].at(machine, index);
-        let result = match &node.term {
-            Term::Number(value) => number(*value),
-            Term::Free(name) => inputs
-                .next()
-                .flatten()
-                .unwrap_or_else(|| number(builtin::constant(name).unwrap_or(f32::NAN))),
-            Term::Local { skip, .. } => locals[locals.len() - 1 - skip],
-            Term::Bind(_) => {
-                locals.extend(stack.pop());
-                continue;
-            }
-            Term::Unbind => {
-                locals.pop();
-                continue;
-            }
-            Term::Negate => lane_by_lane(operands, |index| at(0, index).unary(Operation::Negate)),
-            Term::Not => lane_by_lane(operands, |index| {
-                at(0, index).truth().unary(Operation::Not).indicator()
-            }),
-            Term::Binary(Operator::Multiply)
-                if is_matrix_product(operands[0].kind, operands[1].kind) =>
-            {
-                matrix_product(machine, &operands[0], &operands[1])
-            }
-            Term::Binary(operator) => lane_by_lane(operands, |index| {
-                scalar::operator(*operator, at(0, index), at(1, index))
-            }),
-            Term::If => lane_by_lane(operands, |index| {
-                at(0, 0).truth().select(at(1, index), at(2, index))
-            }),
-            Term::Swizzle(letters) => {
-                let (picks, count) = swizzle_lanes(letters).unwrap_or_default();
-                Operand::from_fn(Type::vector(count), |index| operands[0].lanes[picks[index]])
-            }
-            Term::Index(element) => {
-                let size = operands[0].kind.lanes() / operands[0].kind.side();
-                Operand::from_fn(Type::vector(size), |index| {
-                    operands[0].lanes[element * size + index]
-                })
-            }
-            Term::Call {
-                builtin: Some(builtin),
-                ..
-            } => call(machine, *builtin, operands),
-            Term::Call { name, .. } => functions.host(name).map_or(number(f32::NAN), |host| {
-                lane_by_lane(operands, |index| {
-                    let arguments: Vec<Lane> =
-                        (0..count).map(|operand| at(operand, index).lane).collect();
-                    Scalar {
-                        machine,
-                        lane: machine.call(functions, host, &arguments, node),
-                    }
-                })
-            }),
-        };
-        stack.truncate(first);
-        stack.push(result);
+    /// Makes a result as wide as the widest operand.
+    #[inline]
+    fn lane_by_lane(&self, lane: impl Fn(usize) -> Scalar<'a, M>) -> Operand<M::Lane> {
+        let mut types = self.operands.iter().map(|operand| operand.ty);
+        let widest = types.find(|&ty| ty != Type::Float).unwrap_or(Type::Float);
+        Operand::from_fn(widest, |index| lane(index).lane)
     }
-    stack[0]
-}
 
-#[inline]
-fn lane_by_lane<'a, M: 'a>(operands: &[Operand], lane: impl Fn(usize) -> Scalar<'a, M>) -> Operand {
-    let kind = operands
-        .iter()
-        .map(|operand| operand.kind)
-        .find(|&kind| kind != Type::Float);
-    Operand::from_fn(kind.unwrap_or(Type::Float), |index| lane(index).lane)
-}
+    fn negate(&self) -> Operand<M::Lane> {
+        self.lane_by_lane(|index| self.at(0, index).unary(Operation::Negate))
+    }
 
-fn is_matrix_product(left: Type, right: Type) -> bool {
-    (left.is_matrix() || right.is_matrix()) && left.side() == right.side()
-}
+    fn not(&self) -> Operand<M::Lane> {
+        self.lane_by_lane(|index| self.at(0, index).truth().unary(Operation::Not).indicator())
+    }
 
-/// A vector is a row on the left, and a column on the right.
-fn matrix_product<M: Machine>(machine: &M, left: &Operand, right: &Operand) -> Operand {
-    let side = left.kind.side();
-    let (kind, rows) = if left.kind.is_matrix() {
-        (right.kind, side)
-    } else {
-        (left.kind, 1)
-    };
-    Operand::from_fn(kind, |index| {
-        let (column, row) = (index / rows, index % rows);
-        sum(side, |inner| {
-            left.at(machine, inner * rows + row) * right.at(machine, column * side + inner)
+    fn binary(&self, operator: Operator) -> Operand<M::Lane> {
+        let left = self.operands[0].ty;
+        let right = self.operands[1].ty;
+        let has_matrix = left.is_matrix() || right.is_matrix();
+        if operator == Operator::Multiply && has_matrix && left.side() == right.side() {
+            return self.matrix_product(left, right);
+        }
+        self.lane_by_lane(|index| scalar::operator(operator, self.at(0, index), self.at(1, index)))
+    }
+
+    /// A vector is a row on the left, and a column on the right.
+    fn matrix_product(&self, left: Type, right: Type) -> Operand<M::Lane> {
+        let side = left.side();
+        let ty = if left.is_matrix() { right } else { left };
+        let rows = if left.is_matrix() { side } else { 1 };
+        Operand::from_fn(ty, |index| {
+            let column = index / rows;
+            let row = index % rows;
+            let term = |inner| self.at(0, inner * rows + row) * self.at(1, column * side + inner);
+            sum(side, term).lane
         })
-        .lane
-    })
-}
+    }
 
-fn call<M: Machine>(machine: &M, builtin: Builtin, operands: &[Operand]) -> Operand {
-    let at = |operand: usize, index| operands[operand].at(machine, index);
-    let single = |scalar: Scalar<'_, M>| Operand::from_fn(Type::Float, |_| scalar.lane);
-    let side = operands.first().map_or(1, |operand| operand.kind.side());
-    match builtin {
-        Builtin::Scalar(function) => lane_by_lane(operands, |index| {
-            scalar::function(machine, function, |operand| at(operand, index))
-        }),
-        Builtin::Construct(kind) => {
-            let mut lanes = operands.iter().flat_map(Operand::used_lanes).copied();
-            Operand::from_fn(kind, |_| lanes.next().unwrap_or(operands[0].lanes[0]))
+    fn choose(&self) -> Operand<M::Lane> {
+        self.lane_by_lane(|index| {
+            let condition = self.at(0, 0).truth();
+            condition.select(self.at(1, index), self.at(2, index))
+        })
+    }
+
+    fn swizzle(&self, letters: &str) -> Operand<M::Lane> {
+        let swizzle = Swizzle::parse(letters).unwrap_or_default();
+        let picked = swizzle.lanes();
+        Operand::from_fn(Type::vector(picked.len()), |index| {
+            self.operands[0].lanes[picked[index]]
+        })
+    }
+
+    /// A vector's lane, or a matrix's column.
+    fn element(&self, element: usize) -> Operand<M::Lane> {
+        let whole = &self.operands[0];
+        let size = whole.ty.lanes() / whole.ty.side();
+        Operand::from_fn(Type::vector(size), |index| {
+            whole.lanes[element * size + index]
+        })
+    }
+
+    fn call_host(&self, functions: &Functions, name: &str, node: &Node) -> Operand<M::Lane> {
+        let Some(host) = functions.host(name) else {
+            return Operand::single(Scalar::new(self.machine, f32::NAN).lane);
+        };
+        self.lane_by_lane(|index| {
+            let positions = 0..self.operands.len();
+            let arguments: Vec<_> = positions
+                .map(|position| self.at(position, index).lane)
+                .collect();
+            Scalar {
+                machine: self.machine,
+                lane: self.machine.call(functions, host, &arguments, node),
+            }
+        })
+    }
+
+    fn call_builtin(&self, builtin: Builtin) -> Operand<M::Lane> {
+        let first = |index| self.at(0, index);
+        let second = |index| self.at(1, index);
+        let side = self.operands.first().map_or(1, |operand| operand.ty.side());
+        match builtin {
+            Builtin::Scalar(function) => self.lane_by_lane(|index| {
+                scalar::function(self.machine, function, |position| self.at(position, index))
+            }),
+            Builtin::Construct(ty) => {
+                // The arguments run out only if they are one number, which is repeated.
+                let mut given = self.operands.iter().flat_map(Operand::lanes).copied();
+                Operand::from_fn(ty, |_| given.next().unwrap_or(first(0).lane))
+            }
+            Builtin::Dot => Operand::single(sum(side, |index| first(index) * second(index)).lane),
+            Builtin::Length => Operand::single(length(side, first).lane),
+            Builtin::Distance => {
+                Operand::single(length(side, |index| first(index) - second(index)).lane)
+            }
+            Builtin::Normalize => {
+                // The zero vector stays as it is.
+                let length = length(side, first);
+                let divisor = length.truth().select(length, length.number(1.0));
+                self.lane_by_lane(|index| first(index) / divisor)
+            }
+            Builtin::Cross => self.lane_by_lane(|index| {
+                let next = (index + 1) % 3;
+                let last = (index + 2) % 3;
+                first(next) * second(last) - first(last) * second(next)
+            }),
         }
-        Builtin::Dot => single(sum(side, |index| at(0, index) * at(1, index))),
-        Builtin::Length => single(length(side, |index| at(0, index))),
-        Builtin::Distance => single(length(side, |index| at(0, index) - at(1, index))),
-        Builtin::Normalize => {
-            let length = length(side, |index| at(0, index));
-            let divisor = length.truth().select(length, length.number(1.0));
-            lane_by_lane(operands, |index| at(0, index) / divisor)
-        }
-        Builtin::Cross => lane_by_lane(operands, |index| {
-            let (next, last) = ((index + 1) % 3, (index + 2) % 3);
-            at(0, next) * at(1, last) - at(0, last) * at(1, next)
-        }),
     }
 }
 
 fn length<'a, M: Machine>(side: usize, lane: impl Fn(usize) -> Scalar<'a, M>) -> Scalar<'a, M> {
     if side == 1 {
-        return lane(0).unary(Operation::Abs);
+        return lane(0).abs();
     }
     sum(side, |index| lane(index) * lane(index)).unary(Operation::Sqrt)
 }

@@ -1,63 +1,102 @@
-//! Noise in 0..1 over two or three axes. Integer hashes make every machine pick the same gradients.
+//! Noise in 0..1 over two or three axes.
+//!
+//! Space is cut into cells, and each corner of a cell has a hash of its coordinates. Value noise
+//! blends the hashes themselves. The others read a gradient from each hash, and blend the heights
+//! that the gradients reach at the point. The hashes are integers, so every machine picks the same
+//! gradients.
+//!
+//! The kernels' prelude has two-dimensional Perlin noise again, as `expr_perlin`, and a test holds
+//! the two to the same bits.
 
 use std::array::from_fn;
 
-use super::machine::{Machine, Scalar, sum};
+use texgraph_maths::{CELL_STRIDES, EXPRESSION_SALT};
+
+use super::machine::{Evaluator, Machine, Scalar, sum};
 use crate::operation::Operation;
 
+type Point<'a, M, const AXES: usize> = [Scalar<'a, M>; AXES];
+
 const MAX_OCTAVES: u8 = 12;
-/// Large odd numbers, one for each axis, that spread neighbouring cells apart before hashing.
-const STRIDES: [u32; 3] = [0x9e37_79b1, 0x85eb_ca77, 0xc2b2_ae3d];
-/// Keeps the cell at the origin from hashing to zero.
-const SALT: u32 = 0x68e3_1da4;
+/// Each octave is moved by this much, so that the octaves' cells do not line up.
+const OCTAVE_SHIFT: [f32; 2] = [0.37, 0.61];
+/// These spread the blended heights over 0..1.
+const PERLIN_SCALE: f32 = 1.4;
+const SIMPLEX_SCALE: f32 = 70.0;
 
-pub(super) fn value<'a, M: Machine, const AXES: usize>(
-    place: [Scalar<'a, M>; AXES],
-) -> Scalar<'a, M> {
-    lattice(place, |hash, _| {
-        as_number(hash.with_bits(Operation::ShiftBits, 8))
-    }) * (1.0 / 16_777_216.0)
+pub(super) fn value<'a, M: Machine, const AXES: usize>(point: Point<'a, M, AXES>) -> Scalar<'a, M> {
+    // An `f32` holds the top 24 bits of a hash exactly.
+    let top_bits = |hash: Scalar<'a, M>, _| as_number(hash.with_bits(Operation::ShiftBits, 8));
+    blend_corners(point, top_bits) * (1.0 / 16_777_216.0)
 }
 
-pub(super) fn perlin<'a, M: Machine, const AXES: usize>(
-    place: [Scalar<'a, M>; AXES],
-) -> Scalar<'a, M> {
-    (lattice(place, ramp) * (1.4 / gradient_steps(AXES)) + 0.5).saturate()
+pub(super) fn perlin<M: Machine, const AXES: usize>(point: Point<'_, M, AXES>) -> Scalar<'_, M> {
+    if AXES == 2 && point[0].machine.has_perlin() {
+        return point[0].binary(Operation::Perlin, point[1]).saturate();
+    }
+    unclamped_perlin(point).saturate()
 }
 
+/// The meaning of [`Operation::Perlin`].
+pub(crate) fn perlin_of_numbers(x: f32, y: f32) -> f32 {
+    let point = [x, y].map(|along| Scalar::new(&Evaluator, along));
+    f32::from_bits(unclamped_perlin(point).lane)
+}
+
+fn unclamped_perlin<M: Machine, const AXES: usize>(point: Point<'_, M, AXES>) -> Scalar<'_, M> {
+    blend_corners(point, gradient_height) * (PERLIN_SCALE / gradient_steps(AXES)) + 0.5
+}
+
+/// Octaves of Perlin noise, each at twice the frequency and half the weight of the one before.
+/// `octaves` is a whole number.
+pub(super) fn fbm<'a, M: Machine>(
+    mut point: Point<'a, M, 2>,
+    octaves: Scalar<'a, M>,
+) -> Scalar<'a, M> {
+    let mut total = perlin(point);
+    let mut total_weight = octaves.number(1.0);
+    let mut full_weight = 1.0;
+    for octave in (1..MAX_OCTAVES).map(f32::from) {
+        if octaves.known().is_some_and(|known| known <= octave) {
+            break;
+        }
+        point = from_fn(|axis| point[axis] * 2.0 + OCTAVE_SHIFT[axis]);
+        full_weight *= 0.5;
+        // An unknown count takes every octave, and gives those beyond it no weight.
+        let is_wanted = octaves.number(octave).less(octaves);
+        let weight = is_wanted.select_numbers(full_weight, 0.0);
+        total = total + perlin(point) * weight;
+        total_weight = total_weight + weight;
+    }
+    total / total_weight
+}
+
+/// Simplex noise skews space so that its triangles or tetrahedra fit into square cells. The corners
+/// of the one around the point lie on a path across its cell, which steps once along each axis.
 pub(super) fn simplex<'a, M: Machine, const AXES: usize>(
-    place: [Scalar<'a, M>; AXES],
+    point: Point<'a, M, AXES>,
 ) -> Scalar<'a, M> {
-    let (skew, unskew) = if AXES == 2 {
-        (0.366_025_42, 0.211_324_87)
-    } else {
-        (1.0 / 3.0, 1.0 / 6.0)
-    };
-    let number = |number| place[0].number(number);
-    let shift = sum(AXES, |axis| place[axis]) * skew;
-    let cell = place.map(|along| (along + shift).floor());
-    let back = sum(AXES, |axis| cell[axis]) * unskew;
-    let inside: [_; AXES] = from_fn(|axis| place[axis] - (cell[axis] - back));
-    // The path through the corners steps along the axes from the farthest travelled to the least. Ties go to the first.
-    let ahead: [_; AXES] = from_fn(|axis| {
-        sum(AXES - 1, |index| {
-            if index < axis {
-                inside[index]
-                    .less(inside[axis])
-                    .select(number(0.0), number(1.0))
-            } else {
-                inside[axis].less(inside[index + 1]).indicator()
-            }
-        })
-    });
+    let number = |number| point[0].number(number);
+    let skew = if AXES == 2 { 0.366_025_42 } else { 1.0 / 3.0 };
+    let unskew = if AXES == 2 { 0.211_324_87 } else { 1.0 / 6.0 };
+
+    // Find the cell in skewed space, and the offset from its first corner in ordinary space.
+    let shift = sum(AXES, |axis| point[axis]) * skew;
+    let cell = point.map(|along| (along + shift).floor());
+    let shift_back = sum(AXES, |axis| cell[axis]) * unskew;
+    let inside: [_; AXES] = from_fn(|axis| point[axis] - (cell[axis] - shift_back));
+    let turns: [_; AXES] = from_fn(|axis| steps_before(inside, axis));
+
     let total = sum(AXES + 1, |corner| {
-        let step = |from: Scalar<'a, M>, axis: usize, size: f32| match corner {
-            0 => from,
-            _ if corner == AXES => from + size,
-            _ => {
-                from + ahead[axis]
-                    .less(number(corner as f32))
-                    .select(number(size), number(0.0))
+        // Adds `size` if the path has stepped along this axis by the time it reaches this corner.
+        let step = |from: Scalar<'a, M>, axis: usize, size: f32| {
+            if corner == 0 {
+                from
+            } else if corner == AXES {
+                from + size
+            } else {
+                let has_stepped = turns[axis].less(number(corner as f32));
+                from + has_stepped.select_numbers(size, 0.0)
             }
         };
         let offset = from_fn(|axis| {
@@ -69,93 +108,80 @@ pub(super) fn simplex<'a, M: Machine, const AXES: usize>(
             }
         });
         let hash = hash::<M, AXES>(from_fn(|axis| key(step(cell[axis], axis, 1.0), axis)));
-        let reach = (number(0.5) - sum(AXES, |axis| offset[axis] * offset[axis])).max(number(0.0));
-        let squared = reach * reach;
-        squared * squared * ramp::<M, AXES>(hash, offset)
+
+        // A corner's part fades to nothing before it reaches the next simplex.
+        let distance_squared = sum(AXES, |axis| offset[axis] * offset[axis]);
+        let falloff = (number(0.5) - distance_squared).max(number(0.0));
+        let squared = falloff * falloff;
+        squared * squared * gradient_height::<M, AXES>(hash, offset)
     });
-    (total * (70.0 / gradient_steps(AXES)) + 0.5).saturate()
+    (total * (SIMPLEX_SCALE / gradient_steps(AXES)) + 0.5).saturate()
 }
 
-/// Octaves of Perlin noise, each at twice the frequency and half the weight. `octaves` is a whole number.
-pub(super) fn fbm<'a, M: Machine>(
-    mut place: [Scalar<'a, M>; 2],
-    octaves: Scalar<'a, M>,
-) -> Scalar<'a, M> {
-    let mut total = perlin(place);
-    let mut weights = octaves.number(1.0);
-    let mut weight = 1.0;
-    for octave in (1..MAX_OCTAVES).map(f32::from) {
-        // An unknown count takes every octave, and gives those beyond it no weight.
-        if octaves.known().is_some_and(|known| known <= octave) {
-            break;
+/// How many steps the path takes before the one along `axis`. It takes the axes from the greatest
+/// offset to the least, and a tie goes to the earlier axis.
+fn steps_before<M: Machine, const AXES: usize>(
+    inside: Point<'_, M, AXES>,
+    axis: usize,
+) -> Scalar<'_, M> {
+    sum(AXES - 1, |other| {
+        if other < axis {
+            inside[other].less(inside[axis]).select_numbers(0.0, 1.0)
+        } else {
+            inside[axis].less(inside[other + 1]).indicator()
         }
-        // The offsets keep the octaves' lattices from lining up.
-        place = [place[0] * 2.0 + 0.37, place[1] * 2.0 + 0.61];
-        weight *= 0.5;
-        let share = octaves
-            .number(octave)
-            .less(octaves)
-            .select(octaves.number(weight), octaves.number(0.0));
-        total = total + perlin(place) * share;
-        weights = weights + share;
-    }
-    total / weights
+    })
 }
 
-/// Blends what `corner` makes of each corner's hash and of the offset from that corner.
-fn lattice<'a, M: Machine, const AXES: usize>(
-    place: [Scalar<'a, M>; AXES],
-    corner: impl Fn(Scalar<'a, M>, [Scalar<'a, M>; AXES]) -> Scalar<'a, M>,
+/// Blends what `corner_value` makes of each corner's hash and of the offset from that corner.
+fn blend_corners<'a, M: Machine, const AXES: usize>(
+    point: Point<'a, M, AXES>,
+    corner_value: impl Fn(Scalar<'a, M>, Point<'a, M, AXES>) -> Scalar<'a, M>,
 ) -> Scalar<'a, M> {
-    let cell = place.map(Scalar::floor);
-    let inside: [_; AXES] = from_fn(|axis| place[axis] - cell[axis]);
-    let near: [_; AXES] = from_fn(|axis| (key(cell[axis], axis), inside[axis]));
-    let far: [_; AXES] = from_fn(|axis| {
-        (
-            near[axis].0.with_bits(Operation::AddBits, STRIDES[axis]),
-            inside[axis] - 1.0,
-        )
-    });
-    let mut values = [place[0]; 8];
-    for (index, value) in values[..1 << AXES].iter_mut().enumerate() {
-        let sides: [_; AXES] = from_fn(|axis| {
-            if index & (1 << axis) == 0 {
-                near[axis]
-            } else {
-                far[axis]
-            }
-        });
-        *value = corner(
-            hash(sides.map(|(key, _)| key)),
-            sides.map(|(_, offset)| offset),
-        );
+    // On each axis, find the key and the offset for the cell's near side and for its far side.
+    let cell = point.map(Scalar::floor);
+    let inside: [_; AXES] = from_fn(|axis| point[axis] - cell[axis]);
+    let near_keys: [_; AXES] = from_fn(|axis| key(cell[axis], axis));
+    let far_keys =
+        from_fn(|axis| near_keys[axis].with_bits(Operation::AddBits, CELL_STRIDES[axis]));
+    let keys = [near_keys, far_keys];
+    let offsets = [inside, inside.map(|offset| offset - 1.0)];
+
+    // Bit `axis` of a corner's index is its side on that axis.
+    let mut values = [point[0]; 8];
+    for (corner, value) in values[..1 << AXES].iter_mut().enumerate() {
+        let side = |axis: usize| (corner >> axis) & 1;
+        let hash = hash::<M, AXES>(from_fn(|axis| keys[side(axis)][axis]));
+        *value = corner_value(hash, from_fn(|axis| offsets[side(axis)][axis]));
     }
+
+    // Blending along an axis halves the values that are left.
     for (axis, t) in inside.into_iter().enumerate() {
         let fade = t * t * t * (t * (t * 6.0 - 15.0) + 10.0);
-        for index in 0..1 << (AXES - 1 - axis) {
-            values[index] = values[2 * index].mix(values[2 * index + 1], fade);
+        for pair in 0..1 << (AXES - 1 - axis) {
+            values[pair] = values[2 * pair].mix(values[2 * pair + 1], fade);
         }
     }
     values[0]
 }
 
-/// What a cell's coordinate on one axis adds to its hash.
+/// What a cell's coordinate on one axis adds to the word that is hashed.
 fn key<M: Machine>(cell: Scalar<'_, M>, axis: usize) -> Scalar<'_, M> {
-    let key = cell
-        .unary(Operation::Cell)
-        .with_bits(Operation::MultiplyBits, STRIDES[axis]);
+    let integer = cell.unary(Operation::Cell);
+    let key = integer.with_bits(Operation::MultiplyBits, CELL_STRIDES[axis]);
     if axis == 0 {
-        key.with_bits(Operation::AddBits, SALT)
+        key.with_bits(Operation::AddBits, EXPRESSION_SALT)
     } else {
         key
     }
 }
 
 fn hash<M: Machine, const AXES: usize>(keys: [Scalar<'_, M>; AXES]) -> Scalar<'_, M> {
-    keys[1..]
-        .iter()
-        .fold(keys[0], |total, &key| total.binary(Operation::AddBits, key))
-        .unary(Operation::Hash)
+    let mut total = keys[0];
+    for &key in &keys[1..] {
+        total = total.binary(Operation::AddBits, key);
+    }
+    total.unary(Operation::Hash)
 }
 
 /// How many values each component of a gradient can take, when the axes share a hash's bits.
@@ -163,22 +189,24 @@ fn gradient_steps(axes: usize) -> f32 {
     (1_u32 << (32 / axes)) as f32
 }
 
-/// The height, at an offset, of the slope that a hash picks. It is too large by a factor of `gradient_steps`, which
-/// the caller divides out once.
-fn ramp<'a, M: Machine, const AXES: usize>(
+/// The height that the gradient which a hash picks reaches at an offset. It is too large by a
+/// factor of [`gradient_steps`], which the caller divides out once.
+fn gradient_height<'a, M: Machine, const AXES: usize>(
     hash: Scalar<'a, M>,
-    offset: [Scalar<'a, M>; AXES],
+    offset: Point<'a, M, AXES>,
 ) -> Scalar<'a, M> {
-    let bits = 32 / AXES as u32;
+    let bits_per_axis = 32 / AXES as u32;
+    let middle = (gradient_steps(AXES) - 1.0) * 0.5;
     sum(AXES, |axis| {
-        let mut field = hash;
+        // The first axis takes the top bits, which need no mask. The last takes the bottom ones.
+        let mut bits = hash;
         if axis < AXES - 1 {
-            field = field.with_bits(Operation::ShiftBits, 32 - bits * (axis as u32 + 1));
+            bits = bits.with_bits(Operation::ShiftBits, 32 - bits_per_axis * (axis as u32 + 1));
         }
         if axis > 0 {
-            field = field.with_bits(Operation::MaskBits, (1 << bits) - 1);
+            bits = bits.with_bits(Operation::MaskBits, (1 << bits_per_axis) - 1);
         }
-        (as_number(field) - (gradient_steps(AXES) - 1.0) * 0.5) * offset[axis]
+        (as_number(bits) - middle) * offset[axis]
     })
 }
 

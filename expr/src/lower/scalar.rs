@@ -1,4 +1,4 @@
-//! The operators and functions of single numbers, spelt so as to avoid what WGSL leaves undefined.
+//! The operators and functions of single numbers, spelt to avoid what WGSL leaves undefined.
 
 use std::f32::consts::{E, PI, TAU};
 
@@ -26,8 +26,8 @@ pub(super) fn operator<'a, M: Machine>(
         Operator::Power => power(a, b),
         Operator::Less => a.less(b).indicator(),
         Operator::Greater => b.less(a).indicator(),
-        Operator::LessOrEqual => a.binary(Operation::LessOrEqual, b).indicator(),
-        Operator::GreaterOrEqual => b.binary(Operation::LessOrEqual, a).indicator(),
+        Operator::LessOrEqual => a.less_or_equal(b).indicator(),
+        Operator::GreaterOrEqual => b.less_or_equal(a).indicator(),
         Operator::Equal => a.binary(Operation::Equal, b).indicator(),
         Operator::NotEqual => a.binary(Operation::NotEqual, b).indicator(),
         Operator::And => a.truth().binary(Operation::And, b.truth()).indicator(),
@@ -43,8 +43,6 @@ pub(super) fn function<'a, M: Machine>(
     use ScalarFunction as Function;
     let number = |number| Scalar::new(machine, number);
     let unary = |operation| argument(0).unary(operation);
-    let share =
-        |low, high, value| (argument(value) - argument(low)) / (argument(high) - argument(low));
     match function {
         Function::Pi => number(PI),
         Function::Tau => number(TAU),
@@ -68,9 +66,7 @@ pub(super) fn function<'a, M: Machine>(
         Function::Sqrt => unary(Operation::Sqrt),
         Function::InverseSqrt => number(1.0) / unary(Operation::Sqrt),
         Function::Abs => unary(Operation::Abs),
-        Function::Sign => argument(0)
-            .less(number(0.0))
-            .select(number(-1.0), number(0.0).less(argument(0)).indicator()),
+        Function::Sign => sign(argument(0)),
         Function::Floor => unary(Operation::Floor),
         Function::Ceil => unary(Operation::Ceil),
         Function::Round => round(argument(0)),
@@ -81,18 +77,13 @@ pub(super) fn function<'a, M: Machine>(
         Function::Clamp => argument(0).max(argument(1)).min(argument(2)),
         Function::Saturate => argument(0).saturate(),
         Function::Mix => argument(0).mix(argument(1), argument(2)),
-        Function::Step => argument(1)
-            .less(argument(0))
-            .select(number(0.0), number(1.0)),
-        Function::Smoothstep => {
-            let hard_edge = argument(0).less(argument(2)).indicator();
-            let t = argument(0)
-                .binary(Operation::Equal, argument(1))
-                .select(hard_edge, share(0, 1, 2).saturate());
-            t * t * (number(3.0) - t * 2.0)
+        Function::Step => argument(1).less(argument(0)).select_numbers(0.0, 1.0),
+        Function::Smoothstep => smoothstep(argument(0), argument(1), argument(2)),
+        Function::InverseLerp => inverse_lerp(argument(0), argument(1), argument(2)),
+        Function::Remap => {
+            let share = inverse_lerp(argument(1), argument(2), argument(0));
+            argument(3).mix(argument(4), share)
         }
-        Function::InverseLerp => share(0, 1, 2),
-        Function::Remap => argument(3).mix(argument(4), share(1, 2, 0)),
         Function::Noise => noise::value([argument(0), argument(1)]),
         Function::Perlin => noise::perlin([argument(0), argument(1)]),
         Function::Perlin3 => noise::perlin([argument(0), argument(1), argument(2)]),
@@ -102,65 +93,90 @@ pub(super) fn function<'a, M: Machine>(
     }
 }
 
-/// Halves go away from zero, where WGSL's go to even. Adding a whole half would carry 0.49999997 up to 1.
+fn sign<M: Machine>(a: Scalar<'_, M>) -> Scalar<'_, M> {
+    let zero = a.number(0.0);
+    a.less(zero)
+        .select(a.number(-1.0), zero.less(a).indicator())
+}
+
+/// Halves go away from zero, where WGSL's go to even.
 fn round<M: Machine>(a: Scalar<'_, M>) -> Scalar<'_, M> {
-    let half = 0.5_f32.next_down();
-    (a + a
-        .less(a.number(0.0))
-        .select(a.number(-half), a.number(half)))
-    .unary(Operation::Trunc)
+    // Adding a whole half would carry 0.49999997 up to 1.
+    let nearly_half = 0.5_f32.next_down();
+    let is_negative = a.less(a.number(0.0));
+    (a + is_negative.select_numbers(-nearly_half, nearly_half)).trunc()
 }
 
-/// A GPU may divide 6 by 3 and fall just short of 2, which would leave a whole divisor over.
+fn inverse_lerp<'a, M: Machine>(
+    low: Scalar<'a, M>,
+    high: Scalar<'a, M>,
+    a: Scalar<'a, M>,
+) -> Scalar<'a, M> {
+    (a - low) / (high - low)
+}
+
+/// Equal edges make a hard step.
+fn smoothstep<'a, M: Machine>(
+    low: Scalar<'a, M>,
+    high: Scalar<'a, M>,
+    a: Scalar<'a, M>,
+) -> Scalar<'a, M> {
+    let hard_step = low.less(a).indicator();
+    let edges_are_equal = low.binary(Operation::Equal, high);
+    let t = edges_are_equal.select(hard_step, inverse_lerp(low, high, a).saturate());
+    t * t * (a.number(3.0) - t * 2.0)
+}
+
 fn remainder<'a, M: Machine>(a: Scalar<'a, M>, b: Scalar<'a, M>) -> Scalar<'a, M> {
-    let rest = a - b * (a / b).unary(Operation::Trunc);
-    b.unary(Operation::Abs)
-        .binary(Operation::LessOrEqual, rest.unary(Operation::Abs))
-        .select(a.number(0.0), rest)
+    let rest = a - b * (a / b).trunc();
+    // A GPU may divide 6 by 3 and fall just short of 2, which would leave a whole divisor over.
+    let fell_short = b.abs().less_or_equal(rest.abs());
+    fell_short.select(a.number(0.0), rest)
 }
 
+/// A known exponent picks the cheapest form that is right for it.
 fn power<'a, M: Machine>(base: Scalar<'a, M>, exponent: Scalar<'a, M>) -> Scalar<'a, M> {
-    let Some(known) = exponent.known() else {
-        return base.binary(Operation::Power, exponent);
-    };
-    multiplied_power(base, known).unwrap_or_else(|| {
-        let is_positive_fraction = known > 0.0 && libm::truncf(known) != known;
-        base.binary(
-            if is_positive_fraction {
-                Operation::FractionalPower
-            } else {
-                Operation::Power
-            },
-            exponent,
-        )
-    })
+    if let Some(known) = exponent.known() {
+        if let Some(product) = multiplied_power(base, known) {
+            return product;
+        }
+        if known > 0.0 && !is_whole(known) {
+            return base.binary(Operation::FractionalPower, exponent);
+        }
+    }
+    base.binary(Operation::Power, exponent)
 }
 
-/// Gives the same bits as `power`, whether or not that knew the exponent.
+/// The meaning of [`Operation::Power`]: the bits that [`power`] gives when it knows the exponent.
 pub(crate) fn power_of_numbers(base: f32, exponent: f32) -> f32 {
-    let multiplied =
-        multiplied_power(Scalar::new(&Evaluator, base), exponent).and_then(Scalar::known);
-    multiplied.unwrap_or_else(|| libm::powf(base, exponent))
+    match multiplied_power(Scalar::new(&Evaluator, base), exponent) {
+        Some(product) => f32::from_bits(product.lane),
+        None => libm::powf(base, exponent),
+    }
 }
 
+/// A power by repeated squaring, if the exponent is small and whole.
 fn multiplied_power<M: Machine>(base: Scalar<'_, M>, exponent: f32) -> Option<Scalar<'_, M>> {
-    if exponent.abs() > MAX_MULTIPLIED_EXPONENT || libm::truncf(exponent) != exponent {
+    if exponent.abs() > MAX_MULTIPLIED_EXPONENT || !is_whole(exponent) {
         return None;
     }
     let count = exponent.abs() as u32;
-    let Some(top_bit) = count.checked_ilog2() else {
+    if count == 0 {
         return Some(base.number(1.0));
-    };
+    }
     let mut product = base;
-    for bit in (0..top_bit).rev() {
+    for bit in (0..count.ilog2()).rev() {
         product = product * product;
         if count & (1 << bit) != 0 {
             product = product * base;
         }
     }
-    Some(if exponent < 0.0 {
-        base.number(1.0) / product
-    } else {
-        product
-    })
+    if exponent < 0.0 {
+        product = base.number(1.0) / product;
+    }
+    Some(product)
+}
+
+fn is_whole(number: f32) -> bool {
+    libm::truncf(number) == number
 }

@@ -1,6 +1,9 @@
 //! The tree of an expression, and its text in both directions.
+//!
+//! A tree is a list of [`Node`]s in post-order: a node comes right after its children. So every
+//! walk is a loop with a stack of operands, and no tree is too deep to check, clone or drop.
 
-mod group;
+mod operator;
 mod parse;
 mod print;
 mod token;
@@ -8,16 +11,16 @@ mod token;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(crate) use parse::parse;
+pub(crate) use operator::Operator;
+pub(crate) use parse::{Parsed, parse};
 pub(crate) use print::print;
 pub(crate) use token::is_name;
 
 use crate::builtin::Builtin;
 
+/// The longest text that is parsed.
 const MAX_BYTES: usize = 64 * 1024;
-const MAX_DEPTH: usize = 128;
 
-/// A tree is a list of these in post-order, so every walk is a loop with a stack of operands.
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
     pub(crate) term: Term,
@@ -29,10 +32,13 @@ pub(crate) struct Node {
 pub(crate) enum Term {
     /// Never negative or NaN, since no literal is.
     Number(f32),
+    /// A name that no `let` binds.
     Free(Arc<str>),
-    /// A name bound by `let`, with `skip` other bindings in between. That count survives splicing trees together.
+    /// A name bound by `let`.
     Local {
         name: Arc<str>,
+        /// How many other bindings lie between it and its `let`. Unlike a position, this count
+        /// stays right when trees are joined.
         skip: usize,
     },
     Negate,
@@ -48,78 +54,95 @@ pub(crate) enum Term {
     Index(usize),
     Call {
         name: Arc<str>,
+        /// `None` for a host's function, or an unknown one.
         builtin: Option<Builtin>,
-        count: usize,
+        argument_count: usize,
     },
 }
 
 impl Term {
-    pub(crate) fn call(name: &str, count: usize) -> Self {
+    pub(crate) fn call(name: &str, argument_count: usize) -> Self {
         Self::Call {
             name: name.into(),
             builtin: Builtin::named(name),
-            count,
+            argument_count,
         }
     }
-}
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Operator {
-    Or,
-    And,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    Equal,
-    NotEqual,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-    Power,
-}
-
-impl Operator {
-    pub(crate) fn symbol(self) -> &'static str {
+    /// How many subtrees come before it. Those of an `Unbind` are its `Bind` and the body.
+    pub(crate) fn child_count(&self) -> usize {
         match self {
-            Self::Or => "or",
-            Self::And => "and",
-            Self::Less => "<",
-            Self::LessOrEqual => "<=",
-            Self::Greater => ">",
-            Self::GreaterOrEqual => ">=",
-            Self::Equal => "==",
-            Self::NotEqual => "!=",
-            Self::Add => "+",
-            Self::Subtract => "-",
-            Self::Multiply => "*",
-            Self::Divide => "/",
-            Self::Remainder => "%",
-            Self::Power => "^",
+            Self::Number(_) | Self::Free(_) | Self::Local { .. } => 0,
+            Self::Negate | Self::Not | Self::Bind(_) | Self::Swizzle(_) | Self::Index(_) => 1,
+            Self::Binary(_) | Self::Unbind => 2,
+            Self::If => 3,
+            Self::Call { argument_count, .. } => *argument_count,
         }
-    }
-
-    fn is_comparison(self) -> bool {
-        use Operator::*;
-        matches!(
-            self,
-            Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual
-        )
     }
 }
 
-/// The lanes that a swizzle's letters pick, and how many there are.
-pub(crate) fn swizzle_lanes(letters: &str) -> Option<([usize; 4], usize)> {
-    if !(1..=4).contains(&letters.len()) {
-        return None;
+/// Computes a value for each node from those of its children, and gives the root's.
+///
+/// It looks after `let`, so `visit` never sees a `Bind`, an `Unbind` or a `Local`. It asks
+/// `proceed` before each node, and gives `None` if that says to stop.
+#[inline]
+pub(crate) fn walk<T: Clone>(
+    nodes: &[Node],
+    proceed: impl Fn() -> bool,
+    mut visit: impl FnMut(&Node, &[T]) -> T,
+) -> Option<T> {
+    let mut stack: Vec<T> = Vec::with_capacity(8);
+    let mut locals: Vec<T> = Vec::new();
+    for node in nodes {
+        if !proceed() {
+            return None;
+        }
+        match &node.term {
+            Term::Bind(_) => locals.push(stack.pop()?),
+            // The body's value stays on the stack, as that of the whole `let`.
+            Term::Unbind => {
+                locals.pop();
+            }
+            Term::Local { skip, .. } => stack.push(locals[locals.len() - 1 - skip].clone()),
+            term => {
+                let first_child = stack.len() - term.child_count();
+                let value = visit(node, &stack[first_child..]);
+                stack.truncate(first_child);
+                stack.push(value);
+            }
+        }
     }
-    [b"xyzw", b"rgba"].into_iter().find_map(|alphabet| {
+    stack.pop()
+}
+
+/// The lanes that a swizzle's letters pick.
+#[derive(Default)]
+pub(crate) struct Swizzle {
+    lanes: [usize; 4],
+    length: usize,
+}
+
+impl Swizzle {
+    /// `None` unless there are one to four letters, all from `xyzw` or all from `rgba`.
+    pub(crate) fn parse(letters: &str) -> Option<Self> {
+        if !(1..=4).contains(&letters.len()) {
+            return None;
+        }
+        Self::in_alphabet(letters, b"xyzw").or_else(|| Self::in_alphabet(letters, b"rgba"))
+    }
+
+    fn in_alphabet(letters: &str, alphabet: &[u8; 4]) -> Option<Self> {
         let mut lanes = [0; 4];
         for (lane, letter) in lanes.iter_mut().zip(letters.bytes()) {
             *lane = alphabet.iter().position(|&known| known == letter)?;
         }
-        Some((lanes, letters.len()))
-    })
+        Some(Self {
+            lanes,
+            length: letters.len(),
+        })
+    }
+
+    pub(crate) fn lanes(&self) -> &[usize] {
+        &self.lanes[..self.length]
+    }
 }

@@ -1,157 +1,145 @@
-//! The pass in front of dew: it enforces the limits, keeps spans, and takes out brackets, keywords and sugar.
+//! Text to a tree, by recursive descent.
 //!
-//! It recurses only where the text nests, which is bounded. Sums, `let`s and `else if`s are loops.
+//! ```text
+//! expression = { "let" name "=" choice ";" } choice
+//! choice     = { "if" binary "then" choice "else" } binary
+//! binary     = operand { operator operand }
+//! operand    = { "-" | "not" } atom { "." name | "[" number "]" }
+//! atom       = number | name | name "(" arguments ")" | "(" expression ")"
+//! ```
+//!
+//! Each rule is a method that appends its subtree to the nodes. The parser recurses only where the
+//! text nests, which [`MAX_DEPTH`] bounds. Whatever is in braces above is a loop, so a long sum or
+//! a long chain of `let` or `else if` takes no stack.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::group::{Step, post_order};
+use super::operator::Precedence;
 use super::token::{self, Token};
-use super::{MAX_BYTES, MAX_DEPTH, Node, Operator, Term};
+use super::{MAX_BYTES, Node, Operator, Term};
 use crate::error::{AMBIGUOUS, BAD_EXPRESSION, Error, LIMIT};
 
-/// Gives the tree and its warnings.
-pub(crate) fn parse(source: &str) -> Result<(Vec<Node>, Vec<Error>), Error> {
+const MAX_DEPTH: usize = 128;
+
+pub(crate) struct Parsed {
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) warnings: Vec<Error>,
+}
+
+pub(crate) fn parse(source: &str) -> Result<Parsed, Error> {
     if source.len() > MAX_BYTES {
-        let message = format!(
-            "this expression is {} bytes long, and the limit is 64 KiB",
-            source.len()
-        );
+        let length = source.len();
+        let message = format!("this expression is {length} bytes long, and the limit is 64 KiB");
         return Err(Error::new(LIMIT, message, 0..source.ceil_char_boundary(1)));
     }
     let (token, span) = token::next(source, 0)?;
     if token == Token::End {
-        return Err(Error::new(
-            BAD_EXPRESSION,
-            "the expression is empty",
-            0..source.len(),
-        ));
+        let message = "the expression is empty";
+        return Err(Error::new(BAD_EXPRESSION, message, 0..source.len()));
     }
+
     let mut parser = Parser {
         source,
         token,
         span,
         nodes: Vec::new(),
         warnings: Vec::new(),
-        levels: HashMap::new(),
-        bound: 0,
+        scope: Scope::default(),
     };
     parser.expression(0)?;
     match parser.token {
-        Token::End => Ok((parser.nodes, parser.warnings)),
-        Token::Mark(")") => Err(Error::new(
-            BAD_EXPRESSION,
-            "this `)` closes no bracket",
-            parser.span,
-        )),
+        Token::End => Ok(Parsed {
+            nodes: parser.nodes,
+            warnings: parser.warnings,
+        }),
+        Token::Mark(")") => Err(parser.error_here("this `)` closes no bracket")),
         _ => Err(parser.expected("an operator")),
     }
 }
 
 struct Parser<'a> {
     source: &'a str,
+    /// The next token, which has not been consumed.
     token: Token,
+    /// That token's span.
     span: Range<usize>,
     nodes: Vec<Node>,
     warnings: Vec<Error>,
-    /// For each name, the positions among the `bound` bindings in scope that bind it.
-    levels: HashMap<&'a str, Vec<usize>>,
-    bound: usize,
+    scope: Scope<'a>,
 }
 
+/// The rules of the grammar. `depth` is how deeply the text is nested where a rule starts.
 impl<'a> Parser<'a> {
     fn expression(&mut self, depth: usize) -> Result<(), Error> {
-        let mut names = Vec::new();
+        let mut bound_names = Vec::new();
         while self.eat("let")? {
             let (name, span) = self.name("a name after `let`")?;
             self.expect("=")?;
             self.choice(depth)?;
             self.expect(";")?;
             self.push(Term::Bind(name.into()), span.clone());
-            self.levels.entry(name).or_default().push(self.bound);
-            self.bound += 1;
-            names.push((name, span));
+            self.scope.bind(name);
+            bound_names.push((name, span));
         }
         self.choice(depth)?;
-        for (name, span) in names.into_iter().rev() {
-            self.levels.entry(name).or_default().pop();
-            self.bound -= 1;
+        for (name, span) in bound_names.into_iter().rev() {
+            self.scope.unbind(name);
             self.push(Term::Unbind, span);
         }
         Ok(())
     }
 
     fn choice(&mut self, depth: usize) -> Result<(), Error> {
-        let mut keywords = Vec::new();
+        let mut if_spans = Vec::new();
         while self.token == Token::Mark("if") {
             let inner = self.deeper(depth)?;
-            keywords.push(self.advance()?);
-            self.run(inner)?;
+            if_spans.push(self.advance()?);
+            self.binary(inner)?;
             self.expect("then")?;
             self.choice(inner)?;
             self.expect("else")?;
         }
-        self.run(depth)?;
-        self.nodes
-            .extend(keywords.into_iter().rev().map(|span| Node {
-                term: Term::If,
-                span,
-            }));
+        self.binary(depth)?;
+        // Each `if` is the `else` branch of the one before, so the last is complete first.
+        for span in if_spans.into_iter().rev() {
+            self.push(Term::If, span);
+        }
         Ok(())
     }
 
-    /// Operands with binary operators between them.
-    fn run(&mut self, depth: usize) -> Result<(), Error> {
-        let start = self.nodes.len();
-        let (mut operators, mut spans, mut lengths) = (Vec::new(), Vec::new(), Vec::new());
+    /// Groups operators by the shunting-yard method: each waits on a stack until its right operand
+    /// is complete, which is when an operator comes that can take it as a left operand.
+    fn binary(&mut self, depth: usize) -> Result<(), Error> {
+        let mut waiting: Vec<(Operator, Range<usize>)> = Vec::new();
         let mut operand_depth = depth;
-        let mut compared = false;
-        loop {
-            let before = self.nodes.len();
-            self.operand(operand_depth)?;
-            let length = self.nodes.len() - before;
-            let Token::Operator(operator) = self.token else {
-                if operators.is_empty() {
-                    return Ok(());
-                }
-                lengths.push(length);
-                break;
-            };
-            if operator.is_comparison() && compared {
-                let error = Error::new(
-                    BAD_EXPRESSION,
-                    "comparisons do not chain",
-                    self.span.clone(),
-                );
+        self.operand(depth)?;
+        while let Token::Operator(operator) = self.token {
+            let [loosest_left, _] = operator.loosest_operands();
+            while let Some((complete, span)) =
+                waiting.pop_if(|(earlier, _)| earlier.precedence() >= loosest_left)
+            {
+                self.push(Term::Binary(complete), span);
+            }
+            if is_comparison(operator)
+                && let Some(&(earlier, _)) = waiting.last()
+                && is_comparison(earlier)
+            {
+                let error = self.error_here("comparisons do not chain");
                 return Err(error.with_help("write `a < b and b < c`"));
             }
-            compared = (compared || operator.is_comparison())
-                && !matches!(operator, Operator::And | Operator::Or);
+
             // Powers group to the right, so a chain of them nests.
             operand_depth = if operator == Operator::Power {
                 self.deeper(operand_depth)?
             } else {
                 depth
             };
-            lengths.push(length);
-            operators.push(operator);
-            spans.push(self.advance()?);
+            waiting.push((operator, self.advance()?));
+            self.operand(operand_depth)?;
         }
-        let steps = post_order(&operators).map_err(|_| {
-            Error::new(
-                BAD_EXPRESSION,
-                "these operators do not go together",
-                spans[0].clone(),
-            )
-        })?;
-        let mut operands = self.nodes.split_off(start).into_iter();
-        for step in steps {
-            match step {
-                Step::Operand(index) => self.nodes.extend(operands.by_ref().take(lengths[index])),
-                Step::Operator(index) => {
-                    self.push(Term::Binary(operators[index]), spans[index].clone())
-                }
-            }
+        for (operator, span) in waiting.into_iter().rev() {
+            self.push(Term::Binary(operator), span);
         }
         Ok(())
     }
@@ -165,20 +153,19 @@ impl<'a> Parser<'a> {
                 _ => break,
             };
             depth = self.deeper(depth)?;
-            prefixes.push(Node {
-                term,
-                span: self.advance()?,
-            });
+            let span = self.advance()?;
+            prefixes.push(Node { term, span });
         }
         self.atom(depth)?;
         self.suffixes()?;
+
         if self.token == Token::Operator(Operator::Power)
             && let Some(minus) = prefixes.iter().find(|prefix| prefix.term == Term::Negate)
         {
             let message = "the minus applies before the power, so `-a^2` is `(-a)^2`";
-            let warning = Error::new(AMBIGUOUS, message, minus.span.start..self.span.end);
-            self.warnings
-                .push(warning.with_help("write `(-a)^2` or `-(a^2)` to say which you mean"));
+            let warning = Error::new(AMBIGUOUS, message, minus.span.start..self.span.end)
+                .with_help("write `(-a)^2` or `-(a^2)` to say which you mean");
+            self.warnings.push(warning);
         }
         self.nodes.extend(prefixes.into_iter().rev());
         Ok(())
@@ -189,41 +176,40 @@ impl<'a> Parser<'a> {
             Token::Number(number) => {
                 let span = self.advance()?;
                 self.push(Term::Number(number), span);
+                Ok(())
             }
-            Token::Mark("(") => {
-                let inner = self.deeper(depth)?;
-                let open = self.advance()?;
-                self.expression(inner)?;
-                if self.token == Token::Mark(",") {
-                    return Err(self
-                        .expected("`)`")
-                        .with_help("write a vector as `vec2(a, b)` or `vec3(a, b, c)`"));
-                }
-                self.close(open, "an operator or `)`")?;
-            }
+            Token::Mark("(") => self.bracketed(depth),
             Token::Mark(keyword @ ("if" | "let")) => {
-                return Err(self
-                    .expected("a value")
-                    .with_help(format!("put brackets around the whole `{keyword}`")));
+                let help = format!("put brackets around the whole `{keyword}`");
+                Err(self.expected("a value").with_help(help))
             }
-            _ => {
-                let (name, span) = self.name("a value")?;
-                let term = if self.token == Token::Mark("(") {
-                    Term::call(name, self.arguments(depth)?)
-                } else if let Some(level) = self.levels.get(name).and_then(|levels| levels.last()) {
-                    Term::Local {
-                        name: name.into(),
-                        skip: self.bound - 1 - level,
-                    }
-                } else {
-                    Term::Free(name.into())
-                };
-                self.push(term, span);
-            }
+            _ => self.name_or_call(depth),
         }
+    }
+
+    fn bracketed(&mut self, depth: usize) -> Result<(), Error> {
+        let inner = self.deeper(depth)?;
+        let open = self.advance()?;
+        self.expression(inner)?;
+        if self.token == Token::Mark(",") {
+            let help = "write a vector as `vec2(a, b)` or `vec3(a, b, c)`";
+            return Err(self.expected("`)`").with_help(help));
+        }
+        self.close(open, "an operator or `)`")
+    }
+
+    fn name_or_call(&mut self, depth: usize) -> Result<(), Error> {
+        let (name, span) = self.name("a value")?;
+        let term = if self.token == Token::Mark("(") {
+            Term::call(name, self.arguments(depth)?)
+        } else {
+            self.scope.resolve(name)
+        };
+        self.push(term, span);
         Ok(())
     }
 
+    /// Gives the number of arguments.
     fn arguments(&mut self, depth: usize) -> Result<usize, Error> {
         let inner = self.deeper(depth)?;
         let open = self.advance()?;
@@ -245,49 +231,59 @@ impl<'a> Parser<'a> {
                 let (letters, span) = self.name("a swizzle such as `x` or `rgb`")?;
                 self.push(Term::Swizzle(letters.into()), span);
             } else if self.eat("[")? {
-                let index = match self.token {
-                    Token::Number(number) if number.fract() == 0.0 => number as usize,
-                    _ => {
-                        return Err(self
-                            .expected("a whole number")
-                            .with_help("an index is written out, as in `v[1]`"));
-                    }
-                };
-                let span = self.advance()?;
-                self.expect("]")?;
-                self.push(Term::Index(index), span);
+                self.index()?;
             } else {
                 return Ok(());
             }
         }
     }
 
+    /// What follows a `[`.
+    fn index(&mut self) -> Result<(), Error> {
+        let index = match self.token {
+            Token::Number(number) if number.fract() == 0.0 => number as usize,
+            _ => {
+                let help = "an index is written out, as in `v[1]`";
+                return Err(self.expected("a whole number").with_help(help));
+            }
+        };
+        let span = self.advance()?;
+        self.expect("]")?;
+        self.push(Term::Index(index), span);
+        Ok(())
+    }
+}
+
+/// Tokens and errors.
+impl<'a> Parser<'a> {
     fn push(&mut self, term: Term, span: Range<usize>) {
         self.nodes.push(Node { term, span });
     }
 
+    /// The depth inside the form that the next token opens.
     fn deeper(&self, depth: usize) -> Result<usize, Error> {
         if depth < MAX_DEPTH {
             return Ok(depth + 1);
         }
         let message = format!("this expression is nested more than {MAX_DEPTH} deep");
-        Err(Error::new(LIMIT, message, self.span.clone())
-            .with_help("name the inner parts with `let`"))
+        let error = Error::new(LIMIT, message, self.span.clone());
+        Err(error.with_help("name the inner parts with `let`"))
     }
 
-    /// Moves on, and gives the span of the token that was passed.
+    /// Consumes a token, and gives its span.
     fn advance(&mut self) -> Result<Range<usize>, Error> {
         let (token, span) = token::next(self.source, self.span.end)?;
         self.token = token;
         Ok(std::mem::replace(&mut self.span, span))
     }
 
+    /// Consumes a mark if it is next, and says whether it was.
     fn eat(&mut self, mark: &'static str) -> Result<bool, Error> {
-        if self.token == Token::Mark(mark) {
-            self.advance().map(|_| true)
-        } else {
-            Ok(false)
+        let is_next = self.token == Token::Mark(mark);
+        if is_next {
+            self.advance()?;
         }
+        Ok(is_next)
     }
 
     fn expect(&mut self, mark: &'static str) -> Result<(), Error> {
@@ -298,6 +294,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Consumes the `)` that closes the bracket at `open`.
     fn close(&mut self, open: Range<usize>, wanted: &str) -> Result<(), Error> {
         if self.token == Token::End {
             return Err(Error::new(BAD_EXPRESSION, "this `(` is never closed", open));
@@ -313,30 +310,69 @@ impl<'a> Parser<'a> {
         if self.token != Token::Name {
             return Err(self.expected(wanted));
         }
-        Ok((&self.source[self.span.clone()], self.advance()?))
+        let span = self.advance()?;
+        Ok((&self.source[span.clone()], span))
     }
 
     fn expected(&self, wanted: &str) -> Error {
         if self.token == Token::End {
-            // The last character is something to underline, which the end itself is not.
+            // The end of the text cannot be underlined, so the span is the last character's.
             let end = self.source.trim_end().len();
-            let span = self.source.floor_char_boundary(end.saturating_sub(1))..end;
-            return Error::new(
-                BAD_EXPRESSION,
-                format!("expected {wanted}, but the expression ends here"),
-                span,
-            );
+            let start = self.source.floor_char_boundary(end.saturating_sub(1));
+            let message = format!("expected {wanted}, but the expression ends here");
+            return Error::new(BAD_EXPRESSION, message, start..end);
         }
         let found = &self.source[self.span.clone()];
-        let error = Error::new(
-            BAD_EXPRESSION,
-            format!("expected {wanted}, but found `{found}`"),
-            self.span.clone(),
-        );
+        let error = self.error_here(&format!("expected {wanted}, but found `{found}`"));
         if found == "=" {
             error.with_help("compare with `==`, or bind a name with `let k = a; body`")
         } else {
             error
+        }
+    }
+
+    fn error_here(&self, message: &str) -> Error {
+        Error::new(BAD_EXPRESSION, message, self.span.clone())
+    }
+}
+
+fn is_comparison(operator: Operator) -> bool {
+    operator.precedence() == Precedence::Comparison
+}
+
+/// The `let`s that enclose the next token.
+#[derive(Default)]
+struct Scope<'a> {
+    binding_count: usize,
+    /// For each name, the positions of the bindings that bind it, outermost first.
+    positions: HashMap<&'a str, Vec<usize>>,
+}
+
+impl<'a> Scope<'a> {
+    fn bind(&mut self, name: &'a str) {
+        self.positions
+            .entry(name)
+            .or_default()
+            .push(self.binding_count);
+        self.binding_count += 1;
+    }
+
+    fn unbind(&mut self, name: &'a str) {
+        self.positions.entry(name).or_default().pop();
+        self.binding_count -= 1;
+    }
+
+    fn resolve(&self, name: &str) -> Term {
+        match self
+            .positions
+            .get(name)
+            .and_then(|positions| positions.last())
+        {
+            Some(innermost) => Term::Local {
+                name: name.into(),
+                skip: self.binding_count - 1 - innermost,
+            },
+            None => Term::Free(name.into()),
         }
     }
 }

@@ -1,3 +1,5 @@
+//! Cuts text into tokens, one at a time.
+
 use std::ops::Range;
 
 use unicode_ident::{is_xid_continue, is_xid_start};
@@ -10,80 +12,64 @@ pub(super) enum Token {
     Number(f32),
     Name,
     Operator(Operator),
-    /// A keyword, or one of `( ) [ ] , ; . =`.
+    /// One of [`KEYWORDS`] or [`PUNCTUATION`].
     Mark(&'static str),
     End,
 }
 
 const KEYWORDS: [&str; 5] = ["let", "if", "then", "else", "not"];
-const MARKS: [&str; 8] = ["(", ")", "[", "]", ",", ";", ".", "="];
-// A longer symbol comes before the one that it starts with.
-const SYMBOLS: [Operator; 12] = {
-    use Operator::*;
-    [
-        Add,
-        Subtract,
-        Multiply,
-        Divide,
-        Remainder,
-        Power,
-        LessOrEqual,
-        Less,
-        GreaterOrEqual,
-        Greater,
-        Equal,
-        NotEqual,
-    ]
-};
+const PUNCTUATION: [&str; 8] = ["(", ")", "[", "]", ",", ";", ".", "="];
 
-/// The first token at or after the byte `from`.
+/// The operators that are not words. A longer symbol comes before the one that it starts with.
+const SYMBOLS: [Operator; 12] = [
+    Operator::Add,
+    Operator::Subtract,
+    Operator::Multiply,
+    Operator::Divide,
+    Operator::Remainder,
+    Operator::Power,
+    Operator::LessOrEqual,
+    Operator::Less,
+    Operator::GreaterOrEqual,
+    Operator::Greater,
+    Operator::Equal,
+    Operator::NotEqual,
+];
+
+/// The first token at or after the byte `from`, and its span.
 pub(super) fn next(source: &str, from: usize) -> Result<(Token, Range<usize>), Error> {
     let rest = source[from..].trim_start();
     let start = source.len() - rest.len();
-    let span = |length: usize| start..start + length;
+    let span_of = |text: &str| start..start + text.len();
     let Some(first) = rest.chars().next() else {
-        return Ok((Token::End, span(0)));
+        return Ok((Token::End, start..start));
     };
+
     if starts_with_digit(rest.strip_prefix('.').unwrap_or(rest)) {
         let text = number_text(rest);
-        return match text.parse() {
-            Ok(number) => Ok((Token::Number(number), span(text.len()))),
-            Err(_) => Err(Error::new(
-                BAD_EXPRESSION,
-                format!("`{text}` is not a number"),
-                span(text.len()),
-            )
-            .with_help("write numbers as `2`, `0.5` or `1e-3`, and products with `*`")),
-        };
+        let number = text.parse().map_err(|_| bad_number(text, span_of(text)))?;
+        return Ok((Token::Number(number), span_of(text)));
     }
     if first == '_' || is_xid_start(first) {
-        let word = &rest[..rest.find(|c| !is_xid_continue(c)).unwrap_or(rest.len())];
-        let token = match word {
-            "and" => Token::Operator(Operator::And),
-            "or" => Token::Operator(Operator::Or),
-            _ => KEYWORDS
-                .into_iter()
-                .find(|&keyword| keyword == word)
-                .map_or(Token::Name, Token::Mark),
-        };
-        return Ok((token, span(word.len())));
+        let end = rest.find(|c| !is_xid_continue(c)).unwrap_or(rest.len());
+        let word = &rest[..end];
+        return Ok((word_token(word), span_of(word)));
     }
     if rest.starts_with("**") {
-        return Err(
-            Error::new(BAD_EXPRESSION, "`**` is not an operator", span(2))
-                .with_help("write a power as `a^b`"),
-        );
+        let error = Error::new(BAD_EXPRESSION, "`**` is not an operator", span_of("**"));
+        return Err(error.with_help("write a power as `a^b`"));
     }
-    if let Some(operator) = SYMBOLS
-        .into_iter()
-        .find(|operator| rest.starts_with(operator.symbol()))
-    {
-        return Ok((Token::Operator(operator), span(operator.symbol().len())));
+    for operator in SYMBOLS {
+        if rest.starts_with(operator.symbol()) {
+            return Ok((Token::Operator(operator), span_of(operator.symbol())));
+        }
     }
-    match MARKS.into_iter().find(|mark| rest.starts_with(mark)) {
-        Some(mark) => Ok((Token::Mark(mark), span(1))),
-        None => Err(stray(first, span(first.len_utf8()))),
+    for mark in PUNCTUATION {
+        if rest.starts_with(mark) {
+            return Ok((Token::Mark(mark), span_of(mark)));
+        }
     }
+    Err(bad_character(first, start..start + first.len_utf8()))
 }
 
 /// Whether an expression could spell this as a name.
@@ -91,35 +77,47 @@ pub(crate) fn is_name(text: &str) -> bool {
     next(text, 0) == Ok((Token::Name, 0..text.len()))
 }
 
+fn word_token(word: &str) -> Token {
+    match word {
+        "and" => Token::Operator(Operator::And),
+        "or" => Token::Operator(Operator::Or),
+        _ => match KEYWORDS.into_iter().find(|&keyword| keyword == word) {
+            Some(keyword) => Token::Mark(keyword),
+            None => Token::Name,
+        },
+    }
+}
+
 fn starts_with_digit(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_digit())
 }
 
-/// Takes in trailing letters too, so that `2x` is reported whole.
+/// The number at the start of `rest`. It takes in trailing letters, so `2x` is reported whole.
 fn number_text(rest: &str) -> &str {
-    let is_exponent_sign = |at: usize, c| {
-        matches!(c, '+' | '-')
+    for (at, character) in rest.char_indices() {
+        let is_exponent_sign = matches!(character, '+' | '-')
             && rest[..at].ends_with(['e', 'E'])
-            && starts_with_digit(&rest[at + 1..])
-    };
-    let end = rest
-        .char_indices()
-        .find(|&(at, c)| !(c == '.' || is_xid_continue(c) || is_exponent_sign(at, c)));
-    &rest[..end.map_or(rest.len(), |(at, _)| at)]
+            && starts_with_digit(&rest[at + 1..]);
+        if !(character == '.' || is_xid_continue(character) || is_exponent_sign) {
+            return &rest[..at];
+        }
+    }
+    rest
 }
 
-fn stray(character: char, span: Range<usize>) -> Error {
+fn bad_number(text: &str, span: Range<usize>) -> Error {
+    Error::new(BAD_EXPRESSION, format!("`{text}` is not a number"), span)
+        .with_help("write numbers as `2`, `0.5` or `1e-3`, and products with `*`")
+}
+
+fn bad_character(character: char, span: Range<usize>) -> Error {
     let shown = if character.is_ascii_graphic() {
         character.to_string()
     } else {
         character.escape_debug().to_string()
     };
-    let error = Error::new(
-        BAD_EXPRESSION,
-        format!("`{shown}` has no meaning in an expression"),
-        span,
-    );
-    error.with_help(match character {
+    let message = format!("`{shown}` has no meaning in an expression");
+    let help = match character {
         '&' => "write `a and b`",
         '|' => "write `a or b`",
         '!' => "write `not a`",
@@ -130,5 +128,6 @@ fn stray(character: char, span: Range<usize>) -> Error {
         '×' | '·' => "write a product with `*`",
         '÷' => "write a quotient with `/`",
         _ => "the operators are `+ - * / % ^`, comparisons, `and`, `or` and `not`",
-    })
+    };
+    Error::new(BAD_EXPRESSION, message, span).with_help(help)
 }
