@@ -31,6 +31,7 @@ mod pictures;
 mod planning;
 mod random_graphs;
 mod resolvers;
+mod shared_maths;
 #[cfg(unix)]
 mod signals;
 mod watching;

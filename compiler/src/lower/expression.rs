@@ -122,16 +122,17 @@ impl Lowering<'_> {
             .map(|input| input.name.as_str())
             .zip(0..)
             .collect();
-        let wgsl = expression.to_wgsl(&self.compiler.functions, |name| match positions.get(name) {
-            Some(&position) => Some((
-                Type::of_lanes(signature[position].kind?.channels()?)?,
-                format!("p{position}"),
-            )),
-            None => BOUND
-                .iter()
-                .find(|bound| bound.0 == name)
-                .map(|&(_, of, text)| (of, text.into())),
-        });
+        let wgsl =
+            expression.to_kernel_wgsl(&self.compiler.functions, |name| match positions.get(name) {
+                Some(&position) => Some((
+                    Type::of_lanes(signature[position].kind?.channels()?)?,
+                    format!("p{position}"),
+                )),
+                None => BOUND
+                    .iter()
+                    .find(|bound| bound.0 == name)
+                    .map(|&(_, of, text)| (of, text.into())),
+            });
         let kernel = wgsl.map_err(|errors| {
             for error in &errors {
                 if complaints.len() > MOST_COMPLAINTS {

@@ -190,7 +190,8 @@ fn noise_is_centred_continuous_and_in_range() {
         let mut random = Random(1);
         let mut samples = Vec::new();
         for round in 0..4000 {
-            // Half of the points lie on cells' borders and diagonals, where a mistake would show as a jump.
+            // Half of the points lie on cells' borders and diagonals, where a mistake would show as
+            // a jump.
             let steps = if round % 2 == 0 { 4 } else { 1000 };
             let point = [(); 3].map(|()| random.below(40 * steps) as f32 / steps as f32 - 20.0);
             let value = sample(point);

@@ -1,4 +1,5 @@
-//! Validates generated WGSL with naga, and interprets naga's IR as the most careless device that WGSL allows.
+//! Validates generated WGSL with naga, and interprets naga's IR as the most careless device that
+//! WGSL allows.
 
 use naga::{
     BinaryOperator, Expression, Function, Literal, MathFunction, Module, ScalarKind, Statement,
