@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
+    texgraph_fingerprint::pass_up()?;
     println!("cargo::rerun-if-changed=nodes");
     let variable = |name| PathBuf::from(env::var_os(name).unwrap_or_default());
     let root = variable("CARGO_MANIFEST_DIR").join("nodes");

@@ -29,21 +29,3 @@ pub use program::Program;
 pub use texgraph_native::{Algorithm, Binding, Shape};
 
 pub use wgsl::PRELUDE;
-
-/// Stands for what decides an image but is not in its key: the prelude, and the code that writes WGSL
-/// around kernels. A cache tells one build's results from another's by it.
-pub fn build_key() -> Key {
-    let writers = [
-        include_str!("op.rs"),
-        include_str!("wgsl/mod.rs"),
-        include_str!("wgsl/function.rs"),
-        include_str!("wgsl/pass.rs"),
-    ];
-    Key::of(
-        &writers
-            .into_iter()
-            .chain([PRELUDE])
-            .map(str::as_bytes)
-            .collect::<Vec<_>>(),
-    )
-}

@@ -27,7 +27,7 @@ mod resample;
 mod texels;
 mod usage;
 
-pub use decode::{DECODER_VERSION, DecodeError, Picture, PictureHeader, decode, read_header};
+pub use decode::{DecodeError, Picture, PictureHeader, decode, read_header};
 pub use export::{
     Encoded, ExportError, ExportFile, Format, Preset, UnknownName, encode_srgb_png, layout, notes,
 };

@@ -80,6 +80,7 @@ impl InstructionSet {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct RuntimeOptions {
+    pub(crate) fingerprint: &'static str,
     pub(crate) backend: Option<Backend>,
     pub(crate) device: Option<crate::gpu::HostDevice>,
     pub(crate) threads: usize,
@@ -90,6 +91,14 @@ pub struct RuntimeOptions {
 }
 
 impl RuntimeOptions {
+    /// Names the build, so that a disk cache serves it no other build's results.
+    pub fn fingerprint(self, fingerprint: &'static str) -> Self {
+        Self {
+            fingerprint,
+            ..self
+        }
+    }
+
     /// Chooses the back end. The default is the CPU, or [`Backend::Auto`] once the host has given a device.
     pub fn backend(self, backend: Backend) -> Self {
         Self {

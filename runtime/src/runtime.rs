@@ -11,7 +11,7 @@ use crate::{
 };
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
-use texgraph_compiler::{Contents, Key, Resource, Shape, Step, TexturePlan, build_key};
+use texgraph_compiler::{Contents, Key, Resource, Shape, Step, TexturePlan};
 use texgraph_images::Image;
 
 const PICTURES_REMEMBERED: u64 = 4096;
@@ -29,7 +29,6 @@ pub struct Runtime {
     pub(crate) cache: Cache,
     /// The pictures that jobs have loaded lately, whether or not they were kept.
     pub(crate) pictures_loaded: Mutex<Lru<()>>,
-    build: OnceLock<Key>,
 }
 
 impl Runtime {
@@ -50,7 +49,6 @@ impl Runtime {
                 options.disk_cache.clone(),
             ),
             pictures_loaded: Mutex::new(Lru::new(PICTURES_REMEMBERED)),
-            build: OnceLock::new(),
             options,
         }
     }
@@ -71,13 +69,6 @@ impl Runtime {
 
     /// Stands for all that decides a result besides its key: the build, the back end, the adapter and its driver.
     pub fn identity(&self) -> Key {
-        let build = self.build.get_or_init(|| {
-            Key::of(&[
-                env!("CARGO_PKG_VERSION").as_bytes(),
-                env!("TEXGRAPH_SOURCES_HASH").as_bytes(),
-                build_key().as_bytes(),
-            ])
-        });
         let adapter = self
             .gpu()
             .ok()
@@ -85,7 +76,7 @@ impl Runtime {
             .map(Gpu::description)
             .unwrap_or_default();
         Key::of(&[
-            build.as_bytes(),
+            self.options.fingerprint.as_bytes(),
             self.backend().name().as_bytes(),
             adapter.as_bytes(),
         ])

@@ -10,9 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use texgraph_compiler::{Key, PictureInfo, Pictures, is_reference};
 use texgraph_graph_model::{Code, Diagnostic, Files, did_you_mean};
-use texgraph_images::{
-    DECODER_VERSION, DecodeError, Image, Picture, PictureHeader, decode, read_header,
-};
+use texgraph_images::{DecodeError, Image, Picture, PictureHeader, decode, read_header};
 use texgraph_runtime::{LazyPicture, RunError};
 
 /// Enough for an uncompressed picture of the largest size.
@@ -123,11 +121,7 @@ pub(crate) struct PictureFile {
 
 impl PictureFile {
     fn texels_key(&self) -> Key {
-        Key::of(&[
-            b"picture",
-            &DECODER_VERSION.to_le_bytes(),
-            self.contents.hash.as_bytes(),
-        ])
+        Key::of(&[b"picture", self.contents.hash.as_bytes()])
     }
 
     fn decode(&self) -> Result<Picture, RunError> {

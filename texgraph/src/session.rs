@@ -81,7 +81,9 @@ impl Session {
             compiler: Compiler::new(config.functions.clone(), config.natives),
             functions: config.functions,
             pictures: KnownPictures::new(config.files),
-            runtime: Arc::new(Runtime::new(config.runtime)),
+            runtime: Arc::new(Runtime::new(
+                config.runtime.fingerprint(env!("TEXGRAPH_FINGERPRINT")),
+            )),
             disk_cache: config.disk_cache,
             sweeper: Sweeper::default(),
         }

@@ -25,9 +25,6 @@ use crate::Image;
 use error::Cause;
 use planes::Planes;
 
-/// Goes up whenever some file starts to decode to other texels, so that whatever was cached for it is not used.
-pub const DECODER_VERSION: u32 = 2;
-
 const LONGEST_SIDE: u64 = 16_384;
 
 /// Reads a picture. Its first bytes say what format it is; `name` matters only for TGA, which has no signature.

@@ -24,9 +24,6 @@ use crate::formats::blocks::MipChain;
 use crate::formats::{exr, png};
 use crate::usage::Usage;
 
-/// Raise this whenever the same input would be encoded to other bytes, including by a newer dependency.
-const ENCODER_VERSION: u32 = 3;
-
 /// One file to write, as [`layout`] planned it.
 ///
 /// The methods that take `sources` want one image for each entry of [`sources`](Self::sources), in that order and all
@@ -105,7 +102,7 @@ impl ExportFile {
     /// Everything that the bytes depend on other than the size and the sources' texels, to be hashed into a cache key.
     pub fn recipe(&self) -> String {
         let name = if self.is_image() { "" } else { &self.file_name };
-        format!("texgraph-images {ENCODER_VERSION} {name:?} {:?}", self.body)
+        format!("{name:?} {:?}", self.body)
     }
 
     /// Whether people edit this file, so that one that exists must be left as it is.

@@ -232,15 +232,13 @@ fn bytes_do_not_depend_on_the_number_of_threads() {
     }
 }
 
-/// Fails on a platform that encodes differently, and when bytes change under a recipe that caches take to be the same.
+/// Fails on a platform that encodes differently, and when a change alters the bytes.
 #[test]
-fn bytes_are_pinned_to_the_encoder_version() {
+fn bytes_are_the_same_everywhere() {
     let source = image([40, 24], 4, |x, y, channel| {
         (x + y) as f32 / 80.0 + 0.1 * random(x, y, channel)
     });
     let checksum = |&format| crc32fast::hash(&encode("out", Content::Color, format, &source).bytes);
-    let recipe = layout("test", &[("out", Content::Color)], Format::Png, None).unwrap()[0].recipe();
-    assert!(recipe.starts_with("texgraph-images 3 "));
     assert_eq!(
         Format::ALL.iter().map(checksum).collect::<Vec<_>>(),
         [2935118157, 4254179685, 2581751653, 1240378589, 1386094271]
