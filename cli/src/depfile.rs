@@ -3,15 +3,12 @@
 use crate::report::Report;
 use crate::signals::uninterrupted;
 use std::path::{Path, PathBuf};
-use texgraph::{Code, Diagnostic};
+use texgraph::{Code, Diagnostic, Session};
 
 /// In `--depfile a.ron b.ron` the depfile's own name was forgotten, and writing it would cost a graph.
-pub(crate) fn check_name(depfile: &Path) -> Result<(), Diagnostic> {
-    let is_graph = depfile.extension().is_some_and(|end| {
-        ["ron", "mtlx"]
-            .iter()
-            .any(|own| end.eq_ignore_ascii_case(own))
-    });
+pub(crate) fn check_name(depfile: &Path, session: &Session) -> Result<(), Diagnostic> {
+    let extension = depfile.extension().unwrap_or_default();
+    let is_graph = extension.eq_ignore_ascii_case("ron") || session.is_imported(depfile);
     let error = Diagnostic::error(
         Code::IO,
         format!(

@@ -1,24 +1,45 @@
 //! Finding what a node's `type` stands for.
+//!
+//! A type that starts with `./` or `../` is a file. Any other is a name, and the first of these
+//! that has it wins:
+//!
+//! 1. the sub-graphs and kernels of the file that the node is written in;
+//! 2. the `.ron` files of each library folder;
+//! 3. the host's types;
+//! 4. the shipped nodes;
+//! 5. the files of each library folder that an importer reads.
+//!
+//! Imported files come last, so that adding an importer never changes a graph that worked without
+//! it. The nodes of a shipped graph see only their own file and the shipped nodes.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fmt;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use texgraph_graph_model::{
-    Catalog, Code, Diagnostic, Files, Graph, IndexMap, MAX_FILE_BYTES, Name, NodeType, Primitive,
-    Source, is_file_type, resolve_path,
+    Catalog, Code, Diagnostic, Files, ForeignFile, Graph, Importers, IndexMap, MAX_FILE_BYTES,
+    Name, NodeType, Primitive, Source, did_you_mean, is_file_type, resolve_path,
 };
 
-/// The places where types are looked up. It reads each file once, so make a new one to see changes.
+/// Past this many distinct names, unknown ones get no suggestion, which keeps a huge broken graph
+/// linear.
+const MOST_SUGGESTIONS: usize = 2000;
+
+/// Looks types up. It reads each file once, so make a new one to see changes.
 pub struct TypeSearch<'a> {
     pub(crate) catalog: &'a dyn Catalog,
     files: &'a dyn Files,
     folders: &'a [PathBuf],
     registered: Option<&'a IndexMap<Name, NodeType>>,
-    read: HashMap<PathBuf, Result<NodeType, Diagnostic>>,
-    /// What each name is outside any file, which the first use of it finds out.
-    named: HashMap<Name, Result<Found, Diagnostic>>,
-    outside_names: Option<BTreeSet<String>>,
+    importers: Importers,
+    /// The files that have been read, by their canonical paths.
+    by_path: HashMap<PathBuf, Result<NodeType, Diagnostic>>,
+    /// The names that have been looked up outside the asking file.
+    by_name: HashMap<Name, Result<Found, Diagnostic>>,
+    /// The types in the library folders, with the first file of each. Listing them is slow, so it
+    /// waits until it is needed.
+    listing: Option<BTreeMap<String, PathBuf>>,
 }
 
 /// The file that a graph is written in, which decides the types that its nodes see.
@@ -28,47 +49,27 @@ pub(crate) struct Home {
     pub(crate) shipped: bool,
 }
 
+/// A type, and where it came from.
 #[derive(Clone)]
 pub(crate) struct Found {
     pub(crate) node_type: NodeType,
-    /// `None` for a sub-graph or a kernel of the asking file, and for a kernel with a file to itself.
+    /// `None` for a sub-graph of the asking file, and for any kernel.
     pub(crate) home: Option<Home>,
     pub(crate) in_same_file: bool,
 }
 
-impl Found {
-    fn outside(node_type: NodeType, shipped: bool) -> Self {
-        let home = if let NodeType::Graph(file) = &node_type {
-            Some(Home {
-                file: file.clone(),
-                shipped,
-            })
-        } else {
-            None
-        };
-        Self {
-            node_type,
-            home,
-            in_same_file: false,
-        }
-    }
-}
-
-/// Past this many distinct names, unknown ones get no suggestion, which keeps a huge broken graph linear.
-const MOST_SUGGESTIONS: usize = 2000;
-
 impl<'a> TypeSearch<'a> {
     /// Looks among the shipped nodes, and in `files` for types that are paths.
     pub fn new(catalog: &'a dyn Catalog, files: &'a dyn Files) -> Self {
-        let (read, named) = Default::default();
         Self {
             catalog,
             files,
             folders: &[],
             registered: None,
-            read,
-            named,
-            outside_names: None,
+            importers: Importers::default(),
+            by_path: HashMap::new(),
+            by_name: HashMap::new(),
+            listing: None,
         }
     }
 
@@ -85,215 +86,278 @@ impl<'a> TypeSearch<'a> {
         }
     }
 
+    /// Takes the files of these formats as types too.
+    pub fn importers(self, importers: Importers) -> Self {
+        Self { importers, ..self }
+    }
+
     /// What `name` stands for in a file.
     pub fn node_type(&mut self, file: &Arc<Graph>, name: &Name) -> Result<NodeType, Diagnostic> {
         let home = Home {
             file: file.clone(),
             shipped: false,
         };
-        self.find(&home, name, &mut Vec::new())
-            .map(|found| found.node_type)
+        let mut warnings = Vec::new();
+        Ok(self.find(&home, name, &mut warnings)?.node_type)
     }
 
     /// Every name that a file's nodes could use, in alphabetical order.
     pub fn names(&mut self, file: &Graph) -> Vec<String> {
-        let outside = self.outside_names.get_or_insert_with(|| {
-            let listed = self
-                .folders
-                .iter()
-                .flat_map(|folder| self.files.list(folder).unwrap_or_default());
-            let listed = listed
-                .filter_map(|path| Some(path.to_str()?.strip_suffix(".ron")?.replace('\\', "/")));
-            let registered = self
-                .registered
-                .into_iter()
-                .flat_map(IndexMap::keys)
-                .map(Name::as_str);
-            registered
-                .chain(self.catalog.names())
-                .map(String::from)
-                .chain(listed)
-                .collect()
-        });
-        let own = file
-            .subgraphs
-            .keys()
-            .chain(file.kernels.keys())
-            .take(MOST_SUGGESTIONS)
-            .map(Name::to_string);
-        own.chain(outside.iter().cloned())
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect()
+        let mut names: BTreeSet<String> = self.listing().keys().cloned().collect();
+        names.extend(own_names(file).take(MOST_SUGGESTIONS).map(Name::to_string));
+        if let Some(registered) = self.registered {
+            names.extend(registered.keys().map(Name::to_string));
+        }
+        names.extend(self.catalog.names().into_iter().map(String::from));
+        names.into_iter().collect()
     }
 
-    /// Makes the author's file stand for itself, so that a path back to it is a recursion even before it is saved.
+    /// Makes the author's file stand for itself, so that a path back to it is a recursion even
+    /// before it is saved.
     pub(crate) fn adopt(&mut self, graph: &Arc<Graph>) {
         if let Some(source) = graph.span.source() {
-            self.read.insert(
-                self.files.canonical(source.path()),
-                Ok(NodeType::Graph(graph.clone())),
-            );
+            let canonical = self.files.canonical(source.path());
+            let node_type = NodeType::Graph(graph.clone());
+            self.by_path.insert(canonical, Ok(node_type));
         }
     }
 
+    /// What `name` stands for in `home`. The first use of a name that hides another type adds a
+    /// warning.
     pub(crate) fn find(
         &mut self,
         home: &Home,
         name: &Name,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Found, Diagnostic> {
-        let kernel = |kernel: &Arc<_>| {
-            NodeType::Primitive(Arc::new(Primitive::new(name.clone(), Arc::clone(kernel))))
-        };
-        let own = home.file.subgraphs.get(name).cloned().map(NodeType::Graph);
-        if let Some(node_type) = own.or_else(|| home.file.kernels.get(name).map(kernel)) {
-            return Ok(Found {
-                node_type,
-                home: None,
-                in_same_file: true,
-            });
+        if let Some(found) = Found::in_own_file(&home.file, name) {
+            return Ok(found);
         }
-        let unknown = |message: String| Diagnostic::error(Code::UNKNOWN_TYPE, message);
         if home.shipped {
-            let found = self
-                .catalog
-                .node_type(name)
-                .map(|node_type| Found::outside(node_type, true));
-            return found.ok_or_else(|| unknown(format!("there is no shipped node `{name}`")));
+            return match self.catalog.node_type(name) {
+                Some(node_type) => Ok(Found::shipped(node_type)),
+                None => Err(unknown(format!("there is no shipped node `{name}`"))),
+            };
         }
         if is_file_type(name) {
-            let folder = home
-                .file
-                .span
-                .source()
-                .map_or(Path::new(""), |source| source.folder());
-            let path = resolve_path(folder, name);
-            let missing = || {
-                Err(unknown(format!("there is no file `{}`", path.display()))
-                    .with_help("a path is relative to the file that it is written in, and ends with `.ron`"))
-            };
-            return self
-                .read(name, &path)
-                .unwrap_or_else(missing)
-                .map(|node_type| Found::outside(node_type, false));
+            return self.find_by_path(&home.file, name);
         }
-        if let Some(found) = self.named.get(name) {
+        if let Some(found) = self.by_name.get(name) {
             return found.clone();
         }
-        let found = self.find_outside(name, warnings).unwrap_or_else(|| {
-            let error = unknown(format!("there is no node type `{name}`"));
-            let help = match name.ends_with(".ron") {
-                true => Some(format!(
-                    "a type that is a file starts with `./`, as in `./{name}`"
-                )),
-                false if self.named.len() > MOST_SUGGESTIONS => None,
-                false => texgraph_graph_model::did_you_mean(name, self.names(&home.file)),
-            };
-            Err(error.with_help(help.unwrap_or(
-                "`texgraph nodes` lists the types, and `--lib` adds a folder of them".into(),
-            )))
-        });
-        self.named.insert(name.clone(), found.clone());
+        let found = match self.find_by_name(name, warnings) {
+            Some(found) => found,
+            None => Err(self.unknown_name(&home.file, name)),
+        };
+        self.by_name.insert(name.clone(), found.clone());
         found
-    }
-
-    fn find_outside(
-        &mut self,
-        name: &Name,
-        warnings: &mut Vec<Diagnostic>,
-    ) -> Option<Result<Found, Diagnostic>> {
-        let mut places = self.places(name).into_iter();
-        let first = places.next()?;
-        if let Some(hidden) = places.next() {
-            warnings.push(shadowed(name, &first.to_string(), &hidden));
-        }
-        match first {
-            Place::File(path) => Some(
-                self.read(name, &path)?
-                    .map(|node_type| Found::outside(node_type, false)),
-            ),
-            Place::Registered(node_type) => Some(Ok(Found::outside(node_type, false))),
-            Place::Shipped(node_type) => Some(Ok(Found::outside(node_type, true))),
-        }
     }
 
     /// A warning for each sub-graph or kernel of a file that hides another type.
     pub(crate) fn shadows(&self, file: &Graph) -> Vec<Diagnostic> {
-        let own = file.subgraphs.keys().chain(file.kernels.keys());
-        own.filter_map(|name| {
-            Some(shadowed(
-                name,
-                "this file's own",
-                self.places(name).first()?,
-            ))
-        })
-        .collect()
+        let mut warnings = Vec::new();
+        for name in own_names(file) {
+            if let Some(hidden) = self.candidates(name).first() {
+                warnings.push(shadowed(name, "this file's own", hidden));
+            }
+        }
+        warnings
     }
 
-    /// Everywhere outside a file that has a type of this name, in the order of the search.
-    fn places(&self, name: &str) -> Vec<Place> {
-        let relative = resolve_path(Path::new(""), &format!("{name}.ron"));
-        let stays_inside = relative
-            .components()
-            .all(|part| matches!(part, Component::Normal(_)));
-        let absent = [
+    fn find_by_path(&mut self, file: &Graph, name: &Name) -> Result<Found, Diagnostic> {
+        let source = file.span.source();
+        let folder = source.map_or(Path::new(""), |source| source.folder());
+        let path = resolve_path(folder, name);
+        match self.read(name, &path) {
+            Some(read) => read.map(Found::external),
+            None => {
+                let help = "a path is relative to the file that it is written in, \
+                            and ends with its extension, such as `.ron`";
+                Err(unknown(format!("there is no file `{}`", path.display())).with_help(help))
+            }
+        }
+    }
+
+    /// `None` if nothing has this name.
+    fn find_by_name(
+        &mut self,
+        name: &Name,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Option<Result<Found, Diagnostic>> {
+        let mut candidates = self.candidates(name);
+        if candidates.is_empty() {
+            candidates = self.imported_candidates(name);
+        }
+        if let [used, hidden, ..] = &candidates[..] {
+            warnings.push(shadowed(name, &used.to_string(), hidden));
+        }
+        Some(match candidates.into_iter().next()? {
+            Candidate::File(path) => self.read(name, &path)?.map(Found::external),
+            Candidate::Registered(node_type) => Ok(Found::external(node_type)),
+            Candidate::Shipped(node_type) => Ok(Found::shipped(node_type)),
+        })
+    }
+
+    fn unknown_name(&mut self, file: &Graph, name: &Name) -> Diagnostic {
+        let error = unknown(format!("there is no node type `{name}`"));
+        if name.ends_with(".ron") || self.importers.accepts(Path::new(name.as_str())) {
+            let help = format!("a type that is a file starts with `./`, as in `./{name}`");
+            return error.with_help(help);
+        }
+        if self.by_name.len() <= MOST_SUGGESTIONS
+            && let Some(suggestion) = did_you_mean(name, self.names(file))
+        {
+            return error.with_help(suggestion);
+        }
+        error.with_help("check its spelling, or add the library folder that holds it")
+    }
+
+    /// The `.ron` files, the host's type and the shipped node of this name, in that order.
+    fn candidates(&self, name: &str) -> Vec<Candidate> {
+        let mut candidates = self.library_files(name, &["ron"]);
+        if let Some(node_type) = self.registered.and_then(|types| types.get(name)) {
+            candidates.push(Candidate::Registered(node_type.clone()));
+        }
+        if let Some(node_type) = self.catalog.node_type(name) {
+            candidates.push(Candidate::Shipped(node_type));
+        }
+        candidates
+    }
+
+    /// The files of this name that an importer reads.
+    fn imported_candidates(&mut self, name: &str) -> Vec<Candidate> {
+        let extensions: Vec<&str> = self.importers.extensions().collect();
+        let mut candidates = self.library_files(name, &extensions);
+        // Only a listing finds an extension that is not in lower case.
+        if candidates.is_empty()
+            && let Some(path) = self.listing().get(&name.replace('\\', "/"))
+        {
+            candidates.push(Candidate::File(path.clone()));
+        }
+        candidates
+    }
+
+    /// The library folders' files that have this name and one of these extensions.
+    fn library_files(&self, name: &str, extensions: &[&str]) -> Vec<Candidate> {
+        let mut paths = Vec::new();
+        for folder in self.folders {
+            for extension in extensions {
+                let relative = resolve_path(Path::new(""), &format!("{name}.{extension}"));
+                let path = folder.join(&relative);
+                if stays_inside(&relative) && self.exists(&path) {
+                    paths.push(path);
+                }
+            }
+        }
+        paths.dedup_by_key(|path| self.files.canonical(path));
+        paths.into_iter().map(Candidate::File).collect()
+    }
+
+    /// A file that is there but cannot be read counts, so that reading it reports why.
+    fn exists(&self, path: &Path) -> bool {
+        const ABSENT: [ErrorKind; 4] = [
             ErrorKind::NotFound,
             ErrorKind::NotADirectory,
             ErrorKind::InvalidInput,
             ErrorKind::InvalidFilename,
         ];
-        let mut paths: Vec<PathBuf> = (self.folders.iter().filter(|_| stays_inside))
-            .map(|folder| folder.join(&relative))
-            .filter(|path| {
-                !self
-                    .files
-                    .read(path, 0)
-                    .is_err_and(|error| absent.contains(&error.kind()))
-            })
-            .collect();
-        paths.dedup_by_key(|path| self.files.canonical(path));
-        let registered = self
-            .registered
-            .and_then(|types| types.get(name))
-            .cloned()
-            .map(Place::Registered);
-        paths
-            .into_iter()
-            .map(Place::File)
-            .chain(registered)
-            .chain(self.catalog.node_type(name).map(Place::Shipped))
-            .collect()
+        match self.files.read(path, 0) {
+            Ok(_) => true,
+            Err(error) => !ABSENT.contains(&error.kind()),
+        }
     }
 
-    /// `None` if there is no such file.
+    fn listing(&mut self) -> &BTreeMap<String, PathBuf> {
+        self.listing.get_or_insert_with(|| {
+            let mut listing = BTreeMap::new();
+            for folder in self.folders {
+                for relative in self.files.list(folder).unwrap_or_default() {
+                    if let Some(name) = type_name_of(&relative, &self.importers) {
+                        listing.entry(name).or_insert(folder.join(relative));
+                    }
+                }
+            }
+            listing
+        })
+    }
+
+    /// The type in a file, or `None` if there is no such file.
     fn read(&mut self, name: &str, path: &Path) -> Option<Result<NodeType, Diagnostic>> {
         let canonical = self.files.canonical(path);
-        if let Some(read) = self.read.get(&canonical) {
+        if let Some(read) = self.by_path.get(&canonical) {
             return Some(read.clone());
         }
         let read = match self.files.read(path, MAX_FILE_BYTES) {
-            Ok(bytes) => {
-                Source::decode(path, bytes).and_then(|source| NodeType::read(name, &source))
-            }
+            Ok(bytes) => self.decode(name, path, bytes),
             Err(error) if error.kind() == ErrorKind::NotFound => return None,
-            Err(error) => Err(Diagnostic::error(
-                Code::UNKNOWN_TYPE,
-                format!("cannot read `{}`: {error}", path.display()),
-            )),
+            Err(error) => {
+                let message = format!("cannot read `{}`: {error}", path.display());
+                Err(unknown(message))
+            }
         };
-        Some(self.read.entry(canonical).or_insert(read).clone())
+        self.by_path.insert(canonical, read.clone());
+        Some(read)
+    }
+
+    fn decode(&self, name: &str, path: &Path, bytes: Vec<u8>) -> Result<NodeType, Diagnostic> {
+        let file = ForeignFile::new(path, &bytes, self.files);
+        match self.importers.import(&file) {
+            Some(imported) => Ok(NodeType::Graph(Arc::new(imported?))),
+            None => NodeType::read(name, &Source::decode(path, bytes)?),
+        }
     }
 }
 
-enum Place {
+impl Found {
+    fn in_own_file(file: &Graph, name: &Name) -> Option<Self> {
+        let node_type = match file.subgraphs.get(name) {
+            Some(graph) => NodeType::Graph(graph.clone()),
+            None => {
+                let kernel = file.kernels.get(name)?.clone();
+                NodeType::Primitive(Arc::new(Primitive::new(name.clone(), kernel)))
+            }
+        };
+        Some(Self {
+            node_type,
+            home: None,
+            in_same_file: true,
+        })
+    }
+
+    /// A type from another file, or from the host.
+    fn external(node_type: NodeType) -> Self {
+        let home = match &node_type {
+            NodeType::Graph(file) => Some(Home {
+                file: file.clone(),
+                shipped: false,
+            }),
+            NodeType::Primitive(_) => None,
+        };
+        Self {
+            node_type,
+            home,
+            in_same_file: false,
+        }
+    }
+
+    fn shipped(node_type: NodeType) -> Self {
+        let mut found = Self::external(node_type);
+        if let Some(home) = &mut found.home {
+            home.shipped = true;
+        }
+        found
+    }
+}
+
+/// Something outside the asking file that has the name which is being looked up.
+enum Candidate {
     File(PathBuf),
     Registered(NodeType),
     Shipped(NodeType),
 }
 
-impl std::fmt::Display for Place {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Candidate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(path) => write!(f, "`{}`", path.display()),
             Self::Registered(_) => f.write_str("the host's node"),
@@ -302,11 +366,31 @@ impl std::fmt::Display for Place {
     }
 }
 
-fn shadowed(name: &Name, used: &str, hidden: &Place) -> Diagnostic {
-    Diagnostic::warning(
-        Code::SHADOWED,
-        format!("for the type `{name}`, {used} hides {hidden}"),
-    )
-    .with_help("rename it, unless that is what you want")
-    .at(name.span().clone())
+/// The names of a file's sub-graphs and kernels.
+fn own_names(file: &Graph) -> impl Iterator<Item = &Name> {
+    file.subgraphs.keys().chain(file.kernels.keys())
+}
+
+/// Whether a path leads only downwards from the folder that it is joined to.
+fn stays_inside(relative: &Path) -> bool {
+    let is_plain = |part| matches!(part, Component::Normal(_));
+    relative.components().all(is_plain)
+}
+
+/// The type that a file in a library folder is, if it is one.
+fn type_name_of(relative: &Path, importers: &Importers) -> Option<String> {
+    let (name, extension) = relative.to_str()?.rsplit_once('.')?;
+    let is_type = extension == "ron" || importers.accepts(relative);
+    is_type.then(|| name.replace('\\', "/"))
+}
+
+fn unknown(message: String) -> Diagnostic {
+    Diagnostic::error(Code::UNKNOWN_TYPE, message)
+}
+
+fn shadowed(name: &Name, used: &str, hidden: &Candidate) -> Diagnostic {
+    let message = format!("for the type `{name}`, {used} hides {hidden}");
+    Diagnostic::warning(Code::SHADOWED, message)
+        .with_help("rename it, unless that is what you want")
+        .at(name.span().clone())
 }

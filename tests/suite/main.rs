@@ -16,6 +16,7 @@ mod files;
 mod flattening;
 mod frozen;
 mod frozen_commands;
+mod importers;
 mod kernels;
 mod library;
 mod library_docs;

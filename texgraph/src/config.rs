@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use texgraph_expr::Functions;
 use texgraph_flatten::SubGraphValues;
-use texgraph_graph_model::{DiskFiles, Files, Graph, IndexMap, Kernel, Name, NodeType, Primitive};
+use texgraph_graph_model::{
+    DiskFiles, Files, Graph, Importer, Importers, IndexMap, Kernel, Name, NodeType, Primitive,
+};
+use texgraph_materialx::MaterialX;
 use texgraph_native::{NativeNode, read_ports};
 use texgraph_resolvers::{Chain, Tokens};
 use texgraph_runtime::{Backend, DiskCache, InstructionSet, RuntimeOptions};
@@ -26,6 +29,7 @@ pub struct Config {
     pub(crate) types: IndexMap<Name, NodeType>,
     /// The code of those types that are native nodes.
     pub(crate) natives: HashMap<Name, Arc<dyn NativeNode>>,
+    pub(crate) importers: Importers,
     pub(crate) folders: Vec<PathBuf>,
     pub(crate) files: Arc<dyn Files>,
     pub(crate) runtime: RuntimeOptions,
@@ -35,19 +39,20 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        let (resolvers, functions, tokens, types, folders, runtime) = Default::default();
-        Self {
-            resolvers,
-            functions,
-            tokens,
-            types,
+        let bare = Self {
+            resolvers: Chain::default(),
+            functions: Functions::default(),
+            tokens: Tokens::default(),
+            types: IndexMap::new(),
             natives: HashMap::new(),
-            folders,
+            importers: Importers::default(),
+            folders: Vec::new(),
             files: Arc::new(DiskFiles),
-            runtime,
+            runtime: RuntimeOptions::default(),
             has_backend: false,
             disk_cache: None,
-        }
+        };
+        bare.importer("mtlx", MaterialX::default())
     }
 }
 
@@ -95,6 +100,16 @@ impl Config {
             NodeType::Primitive(Arc::new(read_ports(&name, &node))),
         );
         self.natives.insert(name, Arc::new(node));
+        self
+    }
+
+    /// Adds a file format. Files with this extension, in any case, can then be opened and used as
+    /// node types.
+    ///
+    /// The extension is what follows the last dot, such as `"mtlx"`. A later importer for it
+    /// replaces an earlier one. One for `"ron"` is ignored, since graphs are saved in that format.
+    pub fn importer(mut self, extension: &str, importer: impl Importer + 'static) -> Self {
+        self.importers.insert(extension, Arc::new(importer));
         self
     }
 

@@ -6,7 +6,7 @@ use crate::relocate::{each_graph, folder_of, relocate};
 use crate::{Options, Session, save_file};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use texgraph_graph_model::{Code, Diagnostic, Graph, Node, Source};
+use texgraph_graph_model::{Code, Diagnostic, Graph, Source};
 
 /// The oldest steps are forgotten once their texts take this many bytes.
 const MOST_HISTORY_BYTES: usize = 256 << 20;
@@ -65,15 +65,13 @@ impl Document {
         let saved = graph
             .span
             .source()
-            .filter(|source| source.text() == graph.to_ron())
+            .filter(|source| !session.is_imported(source.path()) && source.text() == graph.to_ron())
             .cloned();
         let source = saved.clone().unwrap_or_else(|| {
             let mut own = relocate(session, &graph, Some(folder_of(&graph)));
             match graph.span.source() {
-                Some(source) if texgraph_materialx::is_document(source.path()) => {
-                    each_graph(&mut own, |graph| {
-                        graph.nodes.values_mut().for_each(keep_fault)
-                    });
+                Some(source) if session.is_imported(source.path()) => {
+                    keep_import_errors(&mut own);
                     Source::new(source.path().with_extension("ron"), own.to_ron())
                 }
                 Some(source) => source.with_text(own.to_ron()),
@@ -299,10 +297,10 @@ impl Document {
         path: impl Into<PathBuf>,
     ) -> Result<(), Diagnostic> {
         let path = path.into();
-        if texgraph_materialx::is_document(&path) {
+        if session.is_imported(&path) {
             let error = Diagnostic::error(
                 Code::IO,
-                format!("`{}` would be read as MaterialX, not RON", path.display()),
+                format!("`{}` would be imported, not read as RON", path.display()),
             );
             return Err(error.with_help("end its name with `.ron`"));
         }
@@ -319,13 +317,18 @@ impl Document {
     }
 }
 
-/// Puts what the importer found wrong with a node where a file can hold it.
-fn keep_fault(node: &mut Node) {
-    if let Some(fault) = node.faults.first() {
-        node.doc = fault.message().into();
-    }
-    if node.type_name.is_empty() {
-        // No type has this name, so the node stays broken until someone replaces it.
-        node.type_name = "(not imported from MaterialX)".into();
-    }
+/// Puts what an importer found wrong with a file's nodes where RON can hold it.
+pub(crate) fn keep_import_errors(file: &mut Graph) {
+    each_graph(file, |graph| {
+        for node in graph.nodes.values_mut() {
+            let error = node.faults.iter().find(|found| found.is_error());
+            if let Some(diagnostic) = error.or(node.faults.first()) {
+                node.doc = diagnostic.message().into();
+            }
+            if error.is_some() || node.type_name.is_empty() {
+                // No type has this name, so the node stays broken until someone replaces it.
+                node.type_name = "(not imported)".into();
+            }
+        }
+    });
 }

@@ -219,6 +219,10 @@ impl Files for Includes<'_> {
             .map(|(bytes, _)| bytes)
     }
 
+    fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        self.recorder.list(folder)
+    }
+
     fn canonical(&self, path: &Path) -> PathBuf {
         self.recorder.canonical(path)
     }

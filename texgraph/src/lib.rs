@@ -24,6 +24,7 @@
 //! - To edit a graph, with undo, see [`Document`].
 //! - To give keys such as `"cm:radius"` a meaning, see [`resolve::SubGraphValues`].
 //! - To add a node that works on whole images, see [`native::NativeNode`].
+//! - To read another file format, see [`import::Importer`].
 //! - To run the WGSL yourself, see [`Compiled::plan`].
 //! - To show a material lit, see [`preview`].
 //!
@@ -87,6 +88,13 @@ pub mod resolve {
 /// What a whole-image node in Rust is written against. Register one with [`Config::native_node`].
 pub mod native {
     pub use texgraph_native::{Call, Cpu, Gpu, Measurement, NativeError, NativeNode};
+}
+
+/// What a reader of another file format is written against. Register one with
+/// [`Config::importer`].
+pub mod import {
+    pub use texgraph_graph_model::{ForeignFile, Importer};
+    pub use texgraph_materialx::MaterialX;
 }
 
 /// A plan as plain data, for hosts that run the WGSL themselves.

@@ -15,8 +15,8 @@ use std::time::Instant;
 use texgraph_compiler::{Compiler, INPUT, MESH_MAP, is_reference};
 use texgraph_flatten::{FlattenOptions, TypeSearch, flatten};
 use texgraph_graph_model::{
-    Catalog, Code, Diagnostic, FlatDiagnostic, Graph, IndexMap, Kind, MAX_FILE_BYTES, Name, Node,
-    NodeType, Ron, Source,
+    Catalog, Code, Diagnostic, FlatDiagnostic, ForeignFile, Graph, Importers, IndexMap, Kind,
+    MAX_FILE_BYTES, Name, Node, NodeType, Ron, Source,
 };
 use texgraph_library::Library;
 use texgraph_resolvers::{Chain, Expressions, Tokens, Variation};
@@ -46,6 +46,7 @@ struct Types {
     files: Recorder,
     folders: Vec<PathBuf>,
     registered: IndexMap<Name, NodeType>,
+    importers: Importers,
 }
 
 impl Types {
@@ -53,6 +54,7 @@ impl Types {
         TypeSearch::new(&self.library, &self.files)
             .folders(&self.folders)
             .registered(&self.registered)
+            .importers(self.importers.clone())
     }
 }
 
@@ -77,6 +79,7 @@ impl Session {
                 files,
                 folders: config.folders,
                 registered: config.types,
+                importers: config.importers,
             },
             compiler: Compiler::new(config.functions.clone(), config.natives),
             functions: config.functions,
@@ -89,24 +92,38 @@ impl Session {
         }
     }
 
-    /// Reads a graph file, or a MaterialX document if its name ends with `.mtlx`.
+    /// Reads a graph file, or converts one that [is imported](Self::is_imported).
     ///
-    /// It fails only if there is no graph to speak of; lesser faults come with compiling it.
+    /// It fails only if there is no graph to speak of; other errors come with compiling it.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Graph, Diagnostic> {
-        let source = self.read_source(path.as_ref(), Role::Graph)?;
-        match texgraph_materialx::is_document(path.as_ref()) {
-            true => texgraph_materialx::read(&source, &self.types.files.included_by(path.as_ref())),
-            false => Graph::read(&source),
+        let path = path.as_ref();
+        let bytes = self.read(path, Role::Graph)?;
+        let includes = self.types.files.included_by(path);
+        let file = ForeignFile::new(path, &bytes, &includes);
+        match self.types.importers.import(&file) {
+            Some(imported) => imported,
+            None => Graph::read(&Source::decode(path, bytes)?),
         }
+    }
+
+    /// Whether a path has the extension of an [importer](Config::importer). Any other is read as
+    /// RON.
+    pub fn is_imported(&self, path: impl AsRef<Path>) -> bool {
+        self.types.importers.accepts(path.as_ref())
+    }
+
+    /// The extensions of the importers, in lower case and with no dot, as for a file dialog.
+    pub fn imported_extensions(&self) -> Vec<&str> {
+        self.types.importers.extensions().collect()
     }
 
     /// Replaces the table for `@` keys with the one in a file.
     pub fn load_tokens(&mut self, path: impl AsRef<Path>) -> Result<(), Vec<Diagnostic>> {
-        self.set_tokens(Tokens::read(
-            &self
-                .read_source(path.as_ref(), Role::Tokens)
-                .map_err(|error| vec![error])?,
-        )?);
+        let source = self
+            .read(path.as_ref(), Role::Tokens)
+            .and_then(|bytes| Source::decode(path.as_ref(), bytes))
+            .map_err(|error| vec![error])?;
+        self.set_tokens(Tokens::read(&source)?);
         self.types.files.set_tokens_file(Some(path.as_ref()));
         Ok(())
     }
@@ -118,21 +135,15 @@ impl Session {
         self.resolvers = std::mem::take(&mut self.resolvers).with(tokens);
     }
 
-    fn read_source(&self, path: &Path, role: Role) -> Result<Arc<Source>, Diagnostic> {
-        let (bytes, _) = self
-            .types
-            .files
-            .read_as(role, None, path, MAX_FILE_BYTES)
-            .map_err(|error| {
-                let message = match error.kind() {
-                    std::io::ErrorKind::NotFound => {
-                        format!("there is no file `{}`", path.display())
-                    }
-                    _ => format!("cannot read `{}`: {error}", path.display()),
-                };
-                Diagnostic::error(Code::IO, message)
-            })?;
-        Source::decode(path, bytes)
+    fn read(&self, path: &Path, role: Role) -> Result<Vec<u8>, Diagnostic> {
+        let message = match self.types.files.read_as(role, None, path, MAX_FILE_BYTES) {
+            Ok((bytes, _)) => return Ok(bytes),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                format!("there is no file `{}`", path.display())
+            }
+            Err(error) => format!("cannot read `{}`: {error}", path.display()),
+        };
+        Err(Diagnostic::error(Code::IO, message))
     }
 
     /// The files that have been read or looked for since this was last asked.

@@ -12,10 +12,11 @@ pub(super) fn run(context: &mut Context, file: &Path, out: Option<&Path>) -> Opt
     let mut document = context
         .report
         .accept(Document::new(&context.session, compiled.graph().clone()))?;
-    if document.path() == file {
+    if !context.session.is_imported(file) {
+        let extensions = context.session.imported_extensions().join("` or `.");
         return context.report.accept(Err(Diagnostic::error(
             Code::IO,
-            format!("`{}` is not a `.mtlx` file", file.display()),
+            format!("`{}` is not a `.{extensions}` file", file.display()),
         )));
     }
     context

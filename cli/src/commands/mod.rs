@@ -44,7 +44,7 @@ pub(crate) fn run(config: Config, arguments: Arguments) -> ExitCode {
     let misnamed = context
         .depfile
         .as_deref()
-        .and_then(|depfile| crate::depfile::check_name(depfile).err());
+        .and_then(|depfile| crate::depfile::check_name(depfile, &context.session).err());
     if !context
         .report
         .complain(&missing.chain(misnamed).collect::<Vec<_>>())

@@ -157,14 +157,13 @@ impl<'a> Edit<'a> {
                 (1..).find(|seed| !used.contains(seed)).unwrap_or(1_i64),
             );
         }
-        Ok(self.insert(
-            type_name
-                .trim_end_matches(".ron")
-                .rsplit(['/', '\\'])
-                .next()
-                .unwrap_or(type_name),
-            node,
-        ))
+        let mut id = type_name.rsplit(['/', '\\']).next().unwrap_or(type_name);
+        if let Some((stem, extension)) = id.rsplit_once('.')
+            && (extension == "ron" || self.session.is_imported(id))
+        {
+            id = stem;
+        }
+        Ok(self.insert(id, node))
     }
 
     fn insert(&mut self, wanted: &str, node: Node) -> Name {

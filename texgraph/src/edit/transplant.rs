@@ -1,6 +1,7 @@
 //! Moving nodes between files: copying, pasting and publishing.
 
 use super::{Edit, refusal, source_node, with_node};
+use crate::document::keep_import_errors;
 use crate::file_change::Contents;
 use crate::relocate::{each_graph, folder_of, real_folder, relocate};
 use crate::{Document, save_file};
@@ -126,6 +127,10 @@ impl Edit<'_> {
             &extract(other, Graph::clone(other)),
             Some(folder_of(&self.file)),
         );
+        let source = other.span.source();
+        if source.is_some_and(|source| self.session.is_imported(source.path())) {
+            keep_import_errors(&mut other);
+        }
         let text_of = |file: &Graph, name: &Name| {
             let mut user = Graph::default();
             user.nodes
