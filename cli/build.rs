@@ -5,7 +5,8 @@ use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let variable = |name| PathBuf::from(env::var_os(name).unwrap_or_default());
-    // `materials` is a link, which a package follows. A checkout on Windows may hold it as a plain file.
+    // `materials` is a link, which a package follows. A checkout on Windows may hold it as a plain
+    // file.
     let linked = variable("CARGO_MANIFEST_DIR").join("materials");
     let folder = if linked.is_dir() {
         linked

@@ -6,6 +6,8 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use texgraph::{Backend, Config, DiskCache, Export, Format, Fusion, Options, Preset};
 
+const MEBIBYTE: u64 = 1 << 20;
+
 /// Bakes procedural texture graphs to image files.
 #[derive(Parser)]
 #[command(
@@ -167,8 +169,8 @@ impl Destination {
         if let Some(seed) = seed {
             stem += &format!("_{seed}");
         }
-        let export =
-            Export::new(self.out.clone().unwrap_or_else(|| "out".into()), stem).format(self.format);
+        let folder = self.out.clone().unwrap_or_else(|| "out".into());
+        let export = Export::new(folder, stem).format(self.format);
         match self.preset {
             Some(preset) => export.preset(preset),
             None => export,
@@ -238,11 +240,12 @@ impl Settings {
 
     /// The options for all but a range of seeds.
     pub(crate) fn options(&self) -> Options {
-        let mut options = Options::default().time(self.time).fusion(if self.no_fuse {
+        let fusion = if self.no_fuse {
             Fusion::PassPerNode
         } else {
             Fusion::Fused
-        });
+        };
+        let mut options = Options::default().time(self.time).fusion(fusion);
         options = match self.size {
             Some(Size::LongerSide(side)) => options.longer_side(side),
             Some(Size::Exact(size)) => options.size(size),
@@ -251,13 +254,16 @@ impl Settings {
         if let Some(Seeds::One(seed)) = self.seed {
             options = options.seed(seed);
         }
-        options = self.set.iter().fold(options, |options, (name, text)| {
-            options.set_text(name, text)
-        });
-        options = self.input.iter().fold(options, |options, (name, path)| {
-            options.picture_file(name, path)
-        });
-        self.output.iter().fold(options, Options::output)
+        for (name, text) in &self.set {
+            options = options.set_text(name, text);
+        }
+        for (name, path) in &self.input {
+            options = options.picture_file(name, path);
+        }
+        for name in &self.output {
+            options = options.output(name);
+        }
+        options
     }
 }
 
@@ -297,36 +303,40 @@ enum BackendName {
 impl Machine {
     /// `None` on a system with no folder for caches, unless one is named.
     pub(crate) fn cache_folder(&self) -> Option<DiskCache> {
-        let folder = self
-            .cache_dir
-            .clone()
-            .or_else(|| Some(dirs::cache_dir()?.join("texgraph")))?;
-        Some(DiskCache::new(
-            folder,
-            self.cache_size.saturating_mul(1 << 20),
-        ))
+        let folder = match &self.cache_dir {
+            Some(folder) => folder.clone(),
+            None => dirs::cache_dir()?.join("texgraph"),
+        };
+        let budget = self.cache_size.saturating_mul(MEBIBYTE);
+        Some(DiskCache::new(folder, budget))
     }
 
+    /// The cache that commands use, unless `--no-cache` forbids one.
     pub(crate) fn disk_cache(&self) -> Option<DiskCache> {
         self.cache_folder().filter(|_| !self.no_cache)
     }
 
+    /// Lays these flags over a host's configuration.
     pub(crate) fn configure(&self, config: Config, cache: Option<DiskCache>) -> Config {
-        let config = match self.backend {
+        let mut config = match self.backend {
             None => config.or_backend(Backend::Auto),
             Some(BackendName::Auto) => config.backend(Backend::Auto),
             Some(BackendName::Gpu) => config.backend(Backend::Gpu),
             Some(BackendName::Cpu) => config.backend(Backend::Cpu),
         };
-        let config = self.threads.into_iter().fold(config, Config::threads);
-        if self.no_cache {
-            config.memory_cache(0)
-        } else {
-            cache.into_iter().fold(config, Config::disk_cache)
+        if let Some(threads) = self.threads {
+            config = config.threads(threads);
         }
+        if self.no_cache {
+            config = config.memory_cache(0);
+        } else if let Some(cache) = cache {
+            config = config.disk_cache(cache);
+        }
+        config
     }
 }
 
+/// A parser for one of a library type's values, by name.
 fn one_of<T: Copy + Send + Sync>(
     all: &'static [T],
     name: fn(T) -> &'static str,
@@ -341,7 +351,7 @@ fn one_of<T: Copy + Send + Sync>(
 }
 
 fn parse_size(text: &str) -> Result<Size, &'static str> {
-    // A size too large for any image is the graph's `limit` to report, however many digits it has.
+    // A size too large for any image is the graph's `limit` to report, whatever its digits.
     let side = |text: &str| {
         let is_number = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
         is_number

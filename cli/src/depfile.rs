@@ -5,22 +5,18 @@ use crate::signals::uninterrupted;
 use std::path::{Path, PathBuf};
 use texgraph::{Code, Diagnostic, Session};
 
-/// In `--depfile a.ron b.ron` the depfile's own name was forgotten, and writing it would cost a graph.
+/// In `--depfile a.ron b.ron` the depfile's own name was forgotten, and writing it would cost a
+/// graph.
 pub(crate) fn check_name(depfile: &Path, session: &Session) -> Result<(), Diagnostic> {
     let extension = depfile.extension().unwrap_or_default();
     let is_graph = extension.eq_ignore_ascii_case("ron") || session.is_imported(depfile);
-    let error = Diagnostic::error(
-        Code::IO,
-        format!(
-            "`{}` is the name of a graph, not of a depfile",
-            depfile.display()
-        ),
-    );
-    if is_graph {
-        Err(error.with_help("`--depfile` takes the file to write, such as `wall.d`"))
-    } else {
-        Ok(())
+    if !is_graph {
+        return Ok(());
     }
+    let name = depfile.display();
+    let message = format!("`{name}` is the name of a graph, not of a depfile");
+    let help = "`--depfile` takes the file to write, such as `wall.d`";
+    Err(Diagnostic::error(Code::IO, message).with_help(help))
 }
 
 /// Writes one rule, by which the targets depend on the inputs.
@@ -30,90 +26,86 @@ pub(crate) fn write(
     targets: &[PathBuf],
     inputs: &[&Path],
 ) -> Option<()> {
-    let targets = report.accept(
-        targets
-            .iter()
-            .map(|path| escape(path))
-            .collect::<Result<Vec<_>, _>>(),
-    )?;
-    let inputs = report.accept(
-        inputs
-            .iter()
-            .map(|path| escape(path))
-            .collect::<Result<Vec<_>, _>>(),
-    )?;
-    // Neither tool has an escape for these that the other would read.
-    for (tool, characters) in [("Make", "=%"), ("Ninja", "*^<>`'\"&?")] {
-        let misread = |path: &'_ String| {
-            path.chars()
-                .find(|&character| characters.contains(character))
-        };
-        if let Some((path, character)) = targets
-            .iter()
-            .chain(&inputs)
-            .find_map(|path| Some((path, misread(path)?)))
-        {
-            report.note(&format!(
-                "note: {tool} may misread the {character:?} in the depfile's path {path}"
-            ));
+    let targets = report.accept(escape_all(targets))?;
+    let inputs = report.accept(escape_all(inputs))?;
+    note_misread_paths(report, &[&targets[..], &inputs[..]].concat());
+
+    let mut rule = format!("{}: {}\n", targets.join(" "), inputs.join(" \\\n  "));
+    // Without a rule of its own, an input that has since been renamed would stop Make from baking.
+    for input in &inputs {
+        rule += &format!("\n{input}:\n");
+    }
+    report.accept(uninterrupted(|| {
+        texgraph::save_file(depfile, rule.as_bytes())
+    }))?;
+    Some(())
+}
+
+/// Notes the characters for which neither tool has an escape that the other would read.
+fn note_misread_paths(report: &Report, paths: &[String]) {
+    for (tool, misread) in [("Make", "=%"), ("Ninja", "*^<>`'\"&?")] {
+        for path in paths {
+            if let Some(character) = path.chars().find(|&one| misread.contains(one)) {
+                report.note(&format!(
+                    "note: {tool} may misread the {character:?} in the depfile's path {path}"
+                ));
+                break;
+            }
         }
     }
     // Ninja takes the backslash and the first dollar together, and splits at the second.
-    if let Some(path) = targets
-        .iter()
-        .chain(&inputs)
-        .find(|path| path.contains("\\$"))
-    {
+    if let Some(path) = paths.iter().find(|path| path.contains("\\$")) {
         report.note(&format!(
             "note: Ninja may misread the `\\$` in the depfile's path {path}"
         ));
     }
-    let mut rule = format!("{}: {}\n", targets.join(" "), inputs.join(" \\\n  "));
-    // Without a rule of its own, an input that has since been renamed would stop Make from baking again.
-    rule.extend(inputs.iter().map(|input| format!("\n{input}:\n")));
-    report
-        .accept(uninterrupted(|| {
-            texgraph::save_file(depfile, rule.as_bytes())
-        }))
-        .map(drop)
+}
+
+fn escape_all(paths: &[impl AsRef<Path>]) -> Result<Vec<String>, Diagnostic> {
+    paths.iter().map(|path| escape(path.as_ref())).collect()
 }
 
 fn escape(path: &Path) -> Result<String, Diagnostic> {
-    let unfit = || {
-        Diagnostic::error(Code::IO, format!("a depfile cannot name the path {path:?}"))
-            .with_help("rename that file")
+    let Some(text) = nameable_text(path) else {
+        let message = format!("a depfile cannot name the path {path:?}");
+        return Err(Diagnostic::error(Code::IO, message).with_help("rename that file"));
     };
-    // To Make, `;` starts a command and `|` another list. Ninja has no escape for either, or for a last backslash.
-    let is_fit = |text: &&str| {
-        !text.contains(|c: char| c.is_control() || ";|".contains(c)) && !text.ends_with('\\')
-    };
-    let text = path.to_str().filter(is_fit).ok_or_else(unfit)?;
+    let mut escaped = String::new();
+    let mut backslashes = 0;
+    for (position, character) in text.char_indices() {
+        let follows_drive_letter = cfg!(windows) && position == 1;
+        match character {
+            // Backslashes count as themselves, except before a space.
+            ' ' => escaped.push_str(&"\\".repeat(backslashes + 1)),
+            '#' => escaped.push('\\'),
+            ':' if !follows_drive_letter => escaped.push('\\'),
+            '$' => escaped.push('$'),
+            _ => {}
+        }
+        escaped.push(character);
+        match character {
+            '\\' => backslashes += 1,
+            _ => backslashes = 0,
+        }
+    }
+    Ok(escaped)
+}
+
+/// A path as text, unless it holds something that no escape can make both tools read.
+fn nameable_text(path: &Path) -> Option<String> {
+    let text = path.to_str()?;
+    // To Make, `;` starts a command and `|` another list. Ninja has no escape for either, or for a
+    // last backslash.
+    if text.contains(char::is_control) || text.contains([';', '|']) || text.ends_with('\\') {
+        return None;
+    }
     let text = if cfg!(windows) {
         without_verbatim_prefix(text).replace('\\', "/")
     } else {
         text.into()
     };
-    if text.contains("\\#") || text.contains("\\:") {
-        return Err(unfit());
-    }
-    let (mut escaped, mut backslashes) = (String::new(), 0);
-    for (position, character) in text.char_indices() {
-        match character {
-            // Backslashes count as themselves, except before a space.
-            ' ' => escaped.push_str(&"\\".repeat(backslashes + 1)),
-            '#' => escaped.push('\\'),
-            ':' if !(cfg!(windows) && position == 1) => escaped.push('\\'),
-            '$' => escaped.push('$'),
-            _ => {}
-        }
-        backslashes = if character == '\\' {
-            backslashes + 1
-        } else {
-            0
-        };
-        escaped.push(character);
-    }
-    Ok(escaped)
+    let looks_escaped = text.contains("\\#") || text.contains("\\:");
+    (!looks_escaped).then_some(text)
 }
 
 /// Windows gives canonical paths in a form that neither tool matches with the plain one.

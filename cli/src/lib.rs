@@ -1,11 +1,30 @@
-//! The texgraph command line, as a library: a studio's own `texgraph` is a `main` that calls [`run`].
+//! The texgraph command line, as a library: a studio's own `texgraph` is a `main` that calls
+//! [`run`].
 //!
 //! ```no_run
 //! fn main() -> std::process::ExitCode {
 //!     texgraph_cli::run(texgraph::Config::default().library("/studio/nodes"))
 //! }
 //! ```
+//!
+//! A program that handles signals itself, or runs several commands, calls [`run_embedded`]:
+//!
+//! ```
+//! use std::process::ExitCode;
+//! use texgraph::{Config, Progress};
+//!
+//! let progress = Progress::default();
+//! let arguments = ["texgraph", "nodes", "filter/blur"];
+//! let status = texgraph_cli::run_embedded(Config::default(), arguments, &progress);
+//! assert_eq!(status, ExitCode::SUCCESS);
+//!
+//! // The host's own signal handler, or its Stop button, would do this with a clone.
+//! progress.cancel();
+//! let status = texgraph_cli::run_embedded(Config::default(), arguments, &progress);
+//! assert_eq!(status, ExitCode::from(130));
+//! ```
 
+mod advice;
 mod arguments;
 mod commands;
 mod depfile;
@@ -14,13 +33,17 @@ mod report;
 mod signals;
 mod terminal;
 
-use clap::Parser;
+use commands::Invocation;
 use std::ffi::OsString;
 use std::process::ExitCode;
 pub use texgraph;
-use texgraph::Config;
+use texgraph::{Config, Progress};
 
-/// Runs the process's command line with a host's resolvers, functions and nodes. Flags add to the configuration.
+/// Runs the process's command line with a host's resolvers, functions and nodes. Flags add to the
+/// configuration.
+///
+/// It catches Ctrl-C, SIGTERM and SIGHUP, so that they leave no temporary file, and its handlers
+/// stay for the life of the process.
 pub fn run(config: Config) -> ExitCode {
     run_with_arguments(config, std::env::args_os())
 }
@@ -30,12 +53,34 @@ pub fn run_with_arguments(
     config: Config,
     arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>,
 ) -> ExitCode {
-    match arguments::Arguments::try_parse_from(arguments) {
-        Ok(arguments) => commands::run(config, arguments),
-        Err(error) => {
-            // There is nowhere left to say that printing failed.
-            _ = error.print();
-            ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+    match Invocation::parse(arguments, Progress::default()) {
+        Ok(invocation) => {
+            let _signals = signals::catch(&invocation);
+            invocation.run(config)
         }
+        Err(status) => status,
+    }
+}
+
+/// Runs one command inside a host's process: it installs no signal handler and never ends the
+/// process. The first argument is the program's name.
+///
+/// Commands share nothing but the files that they name and the disk cache, so they may run one
+/// after another or on several threads. Each prints as the program would, and reads the same
+/// `TEXGRAPH_*` variables.
+///
+/// Any thread may [cancel](Progress::cancel) `progress`. The command then stops at its next step,
+/// leaves no file half written, and gives the status 130. A `bake --watch` that is only waiting
+/// gives success. Cancelling cannot be undone, so it also stops later commands with that `progress`.
+///
+/// The crate's front page has an example.
+pub fn run_embedded(
+    config: Config,
+    arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>,
+    progress: &Progress,
+) -> ExitCode {
+    match Invocation::parse(arguments, progress.clone()) {
+        Ok(invocation) => invocation.run(config),
+        Err(status) => status,
     }
 }

@@ -3,68 +3,87 @@
 use crate::report::Report;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::io::IsTerminal;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 use texgraph::Progress;
 
 const STEPS_PER_JOB: u64 = 1000;
-const PATIENCE: Duration = Duration::from_millis(400);
+/// Work that ends sooner than this shows no bar.
+const DELAY: Duration = Duration::from_millis(400);
+const REDRAW_INTERVAL: Duration = Duration::from_millis(80);
+const TEMPLATE: &str = "{bar:30} {percent:>3}% {eta} {wide_msg}";
 
-/// The number and the name of a job that has begun.
-type Begun = (u64, String);
+/// A bar over a row of jobs that share one [`Progress`].
+pub(crate) struct Bar {
+    /// `None` if there is no terminal to draw on, or no thread to draw with.
+    drawer: Option<Drawer>,
+}
 
-pub(crate) struct Bar(Option<(Sender<Begun>, JoinHandle<()>)>);
+/// The thread that draws the bar until the sender is dropped.
+struct Drawer {
+    sender: Sender<JobStarted>,
+    thread: JoinHandle<()>,
+}
+
+struct JobStarted {
+    number: u64,
+    name: String,
+}
 
 impl Bar {
     pub(crate) fn show(report: &mut Report, jobs: u64, progress: &Progress) -> Self {
         if !std::io::stderr().is_terminal() {
-            return Self(None);
+            return Self { drawer: None };
         }
-        let bar =
-            ProgressBar::with_draw_target(Some(jobs * STEPS_PER_JOB), ProgressDrawTarget::hidden());
-        bar.set_style(
-            ProgressStyle::with_template("{bar:30} {percent:>3}% {eta} {wide_msg}")
-                .unwrap_or_else(|_| ProgressStyle::default_bar()),
-        );
+        let length = Some(jobs * STEPS_PER_JOB);
+        let bar = ProgressBar::with_draw_target(length, ProgressDrawTarget::hidden());
+        if let Ok(style) = ProgressStyle::with_template(TEMPLATE) {
+            bar.set_style(style);
+        }
         report.bar = Some(bar.clone());
-        let ((sender, receiver), progress, started) =
-            (mpsc::channel(), progress.clone(), Instant::now());
-        let mut job = 0;
-        let follow = move || {
-            loop {
-                match receiver.recv_timeout(Duration::from_millis(80)) {
-                    Ok((next, name)) => (job, ()) = (next, bar.set_message(name)),
-                    Err(RecvTimeoutError::Timeout) => {}
-                    Err(RecvTimeoutError::Disconnected) => return bar.finish_and_clear(),
-                }
-                if bar.is_hidden() && started.elapsed() > PATIENCE {
-                    bar.set_draw_target(ProgressDrawTarget::stderr());
-                }
-                bar.set_position(
-                    job * STEPS_PER_JOB + (progress.fraction() * STEPS_PER_JOB as f32) as u64,
-                );
-            }
-        };
-        Self(
-            std::thread::Builder::new()
-                .spawn(follow)
-                .ok()
-                .map(|thread| (sender, thread)),
-        )
+
+        let (sender, receiver) = mpsc::channel();
+        let progress = progress.clone();
+        let thread = std::thread::Builder::new().spawn(move || draw(&bar, &receiver, &progress));
+        let drawer = thread.ok().map(|thread| Drawer { sender, thread });
+        Self { drawer }
     }
 
-    pub(crate) fn begin(&self, job: u64, name: &str) {
-        if let Some((sender, _)) = &self.0 {
-            _ = sender.send((job, name.into()));
+    pub(crate) fn begin(&self, number: u64, name: &str) {
+        if let Some(drawer) = &self.drawer {
+            let name = name.into();
+            // The work goes on without a bar whose thread has gone.
+            let _ = drawer.sender.send(JobStarted { number, name });
         }
     }
 
     pub(crate) fn hide(self, report: &mut Report) {
-        if let Some((sender, thread)) = self.0 {
-            drop(sender);
-            _ = thread.join();
+        if let Some(drawer) = self.drawer {
+            drop(drawer.sender);
+            let _ = drawer.thread.join();
         }
         report.bar = None;
     }
+}
+
+fn draw(bar: &ProgressBar, jobs: &Receiver<JobStarted>, progress: &Progress) {
+    let started = Instant::now();
+    let mut jobs_done = 0;
+    loop {
+        match jobs.recv_timeout(REDRAW_INTERVAL) {
+            Ok(job) => {
+                jobs_done = job.number;
+                bar.set_message(job.name);
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => break,
+        }
+        if bar.is_hidden() && started.elapsed() > DELAY {
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        let steps_into_job = (progress.fraction() * STEPS_PER_JOB as f32) as u64;
+        bar.set_position(jobs_done * STEPS_PER_JOB + steps_into_job);
+    }
+    bar.finish_and_clear();
 }

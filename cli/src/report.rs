@@ -1,12 +1,16 @@
 //! What a command has to say, for a person or as one JSON object.
 
-use crate::terminal;
+use crate::{advice, terminal};
 use serde_json::{Map, Value, json};
 use std::io::Write;
 use std::process::ExitCode;
 use std::time::Duration;
 use texgraph::{Code, Diagnostic, Severity};
 
+/// The status of a command that was cancelled: the one that a shell gives for Ctrl-C.
+pub(crate) const CANCELLED_STATUS: u8 = 130;
+
+/// Text is printed as it comes. JSON is gathered, and printed by [`Report::finish`].
 pub(crate) struct Report {
     json: bool,
     pub(crate) deny_warnings: bool,
@@ -27,42 +31,53 @@ impl Report {
         }
     }
 
-    /// Reports those that have not been reported already. Says whether none of them is an error.
-    pub(crate) fn complain<'a>(
+    /// Reports those that no earlier call has. Gives `None` if any of them is an error.
+    pub(crate) fn add_all<'a>(
         &mut self,
         diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
-    ) -> bool {
-        let (mut is_fine, earlier) = (true, self.diagnostics.len());
+    ) -> Option<()> {
+        let earlier = self.diagnostics.len();
+        let mut has_error = false;
         for diagnostic in diagnostics {
-            let diagnostic = diagnostic.clone().with_severity(if self.deny_warnings {
-                Severity::Error
-            } else {
-                diagnostic.severity()
-            });
-            is_fine &= !diagnostic.is_error();
-            if !self.diagnostics[..earlier].contains(&diagnostic) {
-                if !self.json {
-                    self.note(&terminal::render(&diagnostic));
-                }
-                self.diagnostics.push(diagnostic);
+            let mut diagnostic = advice::add_to(diagnostic.clone());
+            if self.deny_warnings {
+                diagnostic = diagnostic.with_severity(Severity::Error);
             }
+            has_error |= diagnostic.is_error();
+            if self.diagnostics[..earlier].contains(&diagnostic) {
+                continue;
+            }
+            if !self.json {
+                self.note(&terminal::render(&diagnostic));
+            }
+            self.diagnostics.push(diagnostic);
         }
-        is_fine
+        (!has_error).then_some(())
+    }
+
+    /// Reports why a command stops, and gives the `None` that it returns.
+    pub(crate) fn fail<T>(&mut self, error: Diagnostic) -> Option<T> {
+        self.add_all([&error]);
+        None
+    }
+
+    /// A result's value, or else `None` with its error reported.
+    pub(crate) fn accept<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => self.fail(error),
+        }
     }
 
     pub(crate) fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
-    /// A result's value, or else nothing and its error reported.
-    pub(crate) fn accept<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
-        result.map_err(|error| self.complain([&error])).ok()
-    }
-
-    /// Declares a command's fields, which are `null` unless it gets as far as setting them.
+    /// Declares a command's JSON fields, which are `null` unless it gets as far as setting them.
     pub(crate) fn declare(&mut self, fields: &[&str]) {
-        self.fields
-            .extend(fields.iter().map(|&field| (field.into(), Value::Null)));
+        for field in fields {
+            self.set(field, Value::Null);
+        }
     }
 
     pub(crate) fn set(&mut self, field: &str, value: Value) {
@@ -82,8 +97,10 @@ impl Report {
     }
 
     fn print(&self, stream: &mut dyn Write, line: &str) {
-        // A reader that has gone, as `head` does, is no reason to stop.
-        let mut print = || _ = writeln!(stream, "{line}");
+        let mut print = || {
+            // A reader that has gone, as `head` does, is no reason to stop.
+            let _ = writeln!(stream, "{line}");
+        };
         match &self.bar {
             Some(bar) => bar.suspend(print),
             None => print(),
@@ -92,47 +109,40 @@ impl Report {
 
     /// Ends the report, and leaves this one empty for the next round of a watch.
     pub(crate) fn finish(&mut self) -> ExitCode {
-        let errors = self
-            .diagnostics
-            .iter()
-            .filter(|diagnostic| diagnostic.is_error())
-            .count();
-        let was_cancelled = self
-            .diagnostics
-            .iter()
-            .any(|diagnostic| diagnostic.code() == Code::CANCELLED);
+        let diagnostics = std::mem::take(&mut self.diagnostics);
+        let errors: Vec<&Diagnostic> = diagnostics.iter().filter(|one| one.is_error()).collect();
+        let was_cancelled = diagnostics.iter().any(|one| one.code() == Code::CANCELLED);
+
         if self.json {
-            let mut object = Map::from_iter([("diagnostics".into(), json!(self.diagnostics))]);
+            let mut object = Map::new();
+            object.insert("diagnostics".into(), json!(diagnostics));
             object.append(&mut self.fields);
             self.print(&mut std::io::stdout(), &Value::Object(object).to_string());
-        } else if let Some(first) = self
-            .diagnostics
-            .iter()
-            .find(|diagnostic| diagnostic.is_error())
-            .filter(|_| !was_cancelled)
-        {
-            let advice = first
-                .code()
-                .explanation()
-                .map(|_| format!("; `texgraph explain {}` says more", first.code()));
-            self.note(&format!(
-                "{}{}",
-                count(errors, "error"),
-                advice.unwrap_or_default()
-            ));
+        } else if !was_cancelled && let Some(first) = errors.first() {
+            let mut summary = count(errors.len(), "error");
+            if first.code().explanation().is_some() {
+                summary += &format!("; `texgraph explain {}` says more", first.code());
+            }
+            self.note(&summary);
         }
-        self.diagnostics.clear();
-        ExitCode::from(if was_cancelled {
-            130
+
+        if was_cancelled {
+            ExitCode::from(CANCELLED_STATUS)
+        } else if errors.is_empty() {
+            ExitCode::SUCCESS
         } else {
-            u8::from(errors > 0)
-        })
+            ExitCode::from(1)
+        }
     }
 }
 
+/// A number with its noun, as in `1 pass` and `2 passes`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
-    let ending = if noun.ends_with('s') { "es" } else { "s" };
-    format!("{number} {noun}{}", if number == 1 { "" } else { ending })
+    match number {
+        1 => format!("1 {noun}"),
+        _ if noun.ends_with('s') => format!("{number} {noun}es"),
+        _ => format!("{number} {noun}s"),
+    }
 }
 
 pub(crate) fn milliseconds(time: Duration) -> f64 {

@@ -1,73 +1,80 @@
 //! Ctrl-C, SIGTERM and SIGHUP: ending the process so that no temporary file is left.
 //!
-//! A signal ends a command as soon as no file is being written. A bake is first asked to stop, so that it can report
-//! what it did, and only a second signal ends it. Signals belong to the process, so this state does too.
+//! A signal ends a command as soon as no file is being written. A bake is first asked to stop, so
+//! that it can report what it did, and only a second signal ends it. Signals belong to the process,
+//! so this state does too. A command that a host embeds never calls [`catch`].
 
+use crate::commands::Invocation;
+use crate::report::CANCELLED_STATUS;
 use std::sync::{Mutex, MutexGuard, Once, PoisonError, RwLock};
 use texgraph::{DiskCache, Progress};
 
-/// Held for reading while a file is being written, and for writing by the thread that ends the process.
+/// Held for reading while a file is being written, and for writing by the thread that ends the
+/// process.
 static WRITES: RwLock<()> = RwLock::new(());
-static COMMAND: Mutex<Command> = Mutex::new(Command {
-    cache: None,
-    bake: None,
-});
+static RUNNING: Mutex<Running> = Mutex::new(Running::NOTHING);
 
-/// What a signal must know about the command that is running.
-#[derive(Default)]
-struct Command {
-    cache: Option<DiskCache>,
-    bake: Option<Progress>,
+/// Handles signals on a command's behalf, until the guard is dropped.
+pub(crate) fn catch(invocation: &Invocation) -> Guard {
+    static LISTENING: Once = Once::new();
+    *running() = Running {
+        cache: invocation.cache.clone(),
+        bake: invocation.is_bake().then(|| invocation.progress.clone()),
+    };
+    LISTENING.call_once(platform::listen);
+    Guard(())
 }
 
-fn command() -> MutexGuard<'static, Command> {
-    COMMAND.lock().unwrap_or_else(PoisonError::into_inner)
+pub(crate) struct Guard(());
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        *running() = Running::NOTHING;
+    }
 }
 
-/// Runs something that makes temporary files. No signal that can be caught ends the process in the middle of it.
+/// Runs something that makes temporary files. No signal that is caught here ends the process in the
+/// middle of it.
 pub(crate) fn uninterrupted<T>(write: impl FnOnce() -> T) -> T {
     let _writing = WRITES.read();
     write()
 }
 
-/// Lives as long as one command runs.
-pub(crate) struct Signals(());
-
-impl Signals {
-    pub(crate) fn watch(cache: Option<DiskCache>) -> Self {
-        static LISTENING: Once = Once::new();
-        *command() = Command { cache, bake: None };
-        LISTENING.call_once(platform::listen);
-        Self(())
-    }
-
-    /// Makes the first signal cancel the progress that is returned, and not end the process.
-    pub(crate) fn cancel_first(&self) -> Progress {
-        command().bake.insert(Progress::default()).clone()
-    }
+/// What a signal must know about the command that is running.
+struct Running {
+    cache: Option<DiskCache>,
+    bake: Option<Progress>,
 }
 
-impl Drop for Signals {
-    fn drop(&mut self) {
-        *command() = Command::default();
-    }
+impl Running {
+    const NOTHING: Self = Self {
+        cache: None,
+        bake: None,
+    };
 }
 
-/// `end` does what the signal would have done, had it not been caught.
-fn respond(end: impl FnOnce()) {
-    let command = command();
-    if let Some(bake) = command.bake.as_ref().filter(|bake| !bake.is_cancelled()) {
-        return bake.cancel();
+fn running() -> MutexGuard<'static, Running> {
+    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// `default_action` does what the signal would have done, had it not been caught.
+fn respond(default_action: impl FnOnce()) {
+    let running = running();
+    if let Some(bake) = &running.bake
+        && !bake.is_cancelled()
+    {
+        bake.cancel();
+        return;
     }
     // The wait is short even in a bake, since that is cancelled by now.
     let _no_writes = WRITES.write();
-    if let Some(cache) = &command.cache {
+    if let Some(cache) = &running.cache {
         cache.close();
     }
-    if command.bake.is_none() {
-        end();
+    if running.bake.is_none() {
+        default_action();
     }
-    std::process::exit(130);
+    std::process::exit(CANCELLED_STATUS.into());
 }
 
 #[cfg(unix)]
@@ -77,8 +84,8 @@ mod platform {
 
     const STACK_BYTES: usize = 128 << 10;
 
-    /// Catches the signals that would end the process. One that is ignored, as `nohup` has it, or that a host handles,
-    /// is left as it is. So are they all if there can be no thread to answer them.
+    /// Catches the signals that would end the process. One that is ignored, as `nohup` has it, or
+    /// that a host handles, is left as it is. So are they all if there can be no thread to answer.
     pub(super) fn listen() {
         let (ready, is_ready) = std::sync::mpsc::channel::<()>();
         let answer = move || {
@@ -91,18 +98,22 @@ mod platform {
             drop(ready);
             for signal in signals.forever() {
                 // A shell leaves its loop only if the command died of the signal itself.
-                super::respond(|| _ = emulate_default_handler(signal));
+                super::respond(|| {
+                    let _ = emulate_default_handler(signal);
+                });
             }
         };
-        _ = std::thread::Builder::new()
+        let _ = std::thread::Builder::new()
             .stack_size(STACK_BYTES)
             .spawn(answer);
-        _ = is_ready.recv();
+        // This ends when `ready` is dropped: the handlers are in place, or never will be.
+        let _ = is_ready.recv();
     }
 
     #[expect(unsafe_code, reason = "only `sigaction` says what a signal would do")]
     fn has_default_action(signal: libc::c_int) -> bool {
-        // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills in the current one.
+        // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills in the
+        // current one.
         unsafe {
             let mut current: libc::sigaction = std::mem::zeroed();
             libc::sigaction(signal, std::ptr::null(), &mut current) == 0
@@ -115,6 +126,6 @@ mod platform {
 mod platform {
     pub(super) fn listen() {
         // It fails if a host has a handler of its own, which the host then keeps.
-        _ = ctrlc::set_handler(|| super::respond(|| ()));
+        let _ = ctrlc::set_handler(|| super::respond(|| ()));
     }
 }

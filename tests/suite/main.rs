@@ -1,5 +1,6 @@
 //! End-to-end tests, through the `texgraph` crate and the command line alone.
 
+mod advice;
 mod alpha;
 mod back_ends;
 mod baking;
@@ -10,6 +11,7 @@ mod command;
 mod commands;
 mod diagnostics;
 mod editing;
+mod embedded_commands;
 mod engines;
 mod expressions;
 mod files;

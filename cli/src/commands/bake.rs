@@ -1,118 +1,127 @@
 //! `texgraph bake`: one graph or a batch, each encoded while the next is computed.
+//!
+//! A *job* is one graph file with one seed, and a *round* bakes every job once. `--watch` starts
+//! another round whenever a file that the last one read has changed. A round has two phases:
+//!
+//! 1. [`plan_jobs`] compiles each file once and lists the files that its jobs would write. Nothing
+//!    is written until it is known that no job would replace another's file, or a file that was read.
+//! 2. [`run_jobs`] is a pipeline of two stages. This thread computes a job's images while a second
+//!    thread encodes and writes the images of the job before.
+//!
+//! At most one job is being written at a time, so files are written and reported in the jobs' order,
+//! and at most two jobs' images are in memory. Where there is no room for two, the stages take
+//! turns. A job with errors is skipped, and the others still bake.
 
+use super::watch::Watch;
 use super::{Batch, Context, stem};
 use crate::arguments::{Bake, Seeds};
 use crate::progress::Bar;
 use crate::report::{count, milliseconds};
 use crate::signals::uninterrupted;
 use serde_json::{Value, json};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::thread::{Scope, ScopedJoinHandle};
 use std::time::{Duration, Instant};
-use texgraph::{Baked, Code, Compiled, Diagnostic, DiskCache, Export, FilesRead, Progress};
+use texgraph::{Baked, Code, Compiled, ComputedBake, Diagnostic, Export, FilesRead};
 
 const MOST_SEEDS: i64 = 100_000;
 
-pub(super) fn run(
-    mut context: Context,
-    arguments: &Bake,
-    cache: Option<DiskCache>,
-    progress: &Progress,
-) -> ExitCode {
-    let mut watch = arguments
-        .watch
-        .then(super::watch::Watch::new)
-        .and_then(|watch| context.report.accept(watch));
+pub(super) fn run(mut context: Context, arguments: &Bake) -> ExitCode {
+    let mut watch = None;
+    if arguments.watch {
+        watch = context.report.accept(Watch::new());
+    }
     loop {
-        let files_read = round(&mut context, arguments, progress);
-        cache.iter().for_each(DiskCache::trim);
+        let files_read = run_round(&mut context, arguments);
+        context.trim_cache();
         let status = context.report.finish();
-        let Some(watch) = watch.as_mut().filter(|_| !progress.is_cancelled()) else {
+        let Some(watch) = &mut watch else {
             return status;
         };
-        let kept = if status == ExitCode::SUCCESS {
-            ""
-        } else {
-            "the last good files are kept; "
-        };
-        context.report.note(&format!(
-            "{kept}watching {} (Ctrl-C stops)",
-            count(files_read.found().len(), "file")
-        ));
-        if !watch.wait(&files_read, progress) {
+        if context.progress.is_cancelled() {
+            return status;
+        }
+
+        let files = count(files_read.found().len(), "file");
+        let mut note = format!("watching {files} (Ctrl-C stops)");
+        if status != ExitCode::SUCCESS {
+            note = format!("the last good files are kept; {note}");
+        }
+        context.report.note(&note);
+        if !watch.wait(&files_read, &context.progress) {
             return ExitCode::SUCCESS;
         }
     }
 }
 
-/// One graph file with one seed.
-struct Job<'a> {
-    file: &'a Path,
-    seed: Option<i64>,
-    export: Export,
-    /// The file compiled for its first seed, and how long reading and compiling took. With errors there is none.
-    first: Option<(Compiled, Duration)>,
-    is_first: bool,
-}
-
-#[derive(Default)]
-struct Outcome {
-    baked: Option<Baked>,
-    passes: Option<usize>,
-    /// Compiling, running and writing.
-    times: [Duration; 3],
-}
-
-fn round(context: &mut Context, arguments: &Bake, progress: &Progress) -> FilesRead {
+fn run_round(context: &mut Context, arguments: &Bake) -> FilesRead {
     context.report.set("graphs", json!([]));
-    if let Some(jobs) = jobs(context, arguments, progress) {
-        bake_all(context, arguments, &jobs, progress);
+    if let Some(mut jobs) = plan_jobs(context, arguments) {
+        run_jobs(context, arguments, &mut jobs);
+        context
+            .report
+            .set("graphs", jobs.iter().map(to_json).collect());
     }
     context.write_depfile()
 }
 
-/// Compiles each file once, and makes sure that no job would write a file that any job reads or another writes.
-fn jobs<'a>(
-    context: &mut Context,
-    arguments: &'a Bake,
-    progress: &Progress,
-) -> Option<Vec<Job<'a>>> {
+struct Job<'a> {
+    file: &'a Path,
+    /// Given only if it is one of a range.
+    seed: Option<i64>,
+    export: Export,
+    /// `None` if the file has errors.
+    source: Option<Source>,
+    outcome: Outcome,
+}
+
+/// A graph file compiled for its first seed, which the jobs of all its seeds share.
+#[derive(Clone)]
+struct Source {
+    compiled: Compiled,
+    seed: Option<i64>,
+    /// How long reading and compiling took.
+    time: Duration,
+}
+
+/// What is known of a job so far.
+#[derive(Default)]
+struct Outcome {
+    passes: Option<usize>,
+    /// Set once its files are written.
+    baked: Option<Baked>,
+    compile_time: Duration,
+    run_time: Duration,
+    write_time: Duration,
+}
+
+fn plan_jobs<'a>(context: &mut Context, arguments: &'a Bake) -> Option<Vec<Job<'a>>> {
     context.load_tokens(&arguments.settings)?;
-    let seeds: Vec<Option<i64>> = match &arguments.settings.seed {
-        Some(Seeds::Range(range)) if range.end().saturating_sub(*range.start()) >= MOST_SEEDS => {
-            context.report.complain([&Diagnostic::error(
-                Code::LIMIT,
-                "one run bakes at most 100,000 seeds",
-            )]);
-            return None;
-        }
-        Some(Seeds::Range(range)) => range.clone().map(Some).collect(),
-        _ => vec![None],
-    };
+    let seeds = context.report.accept(list_seeds(arguments))?;
     let mut jobs = Vec::new();
     let mut batch = Batch::default();
     for file in &arguments.files {
-        let mut first = compile_first(context, arguments, file, seeds[0]);
-        let mut paths = Vec::new();
+        let mut source = compile_source(context, arguments, file, seeds[0]);
         let mut exports = Vec::new();
+        let mut paths: Vec<PathBuf> = Vec::new();
         for &seed in &seeds {
-            if progress.is_cancelled() {
-                return context.report.accept(Err(cancelled()));
-            }
-            let export = arguments.destination.export(&stem(file), seed);
-            if let Some((compiled, _)) = &first {
+            context.check_not_cancelled()?;
+            let mut export = arguments.destination.export(&stem(file), seed);
+            if let Some(Source { compiled, .. }) = &source {
                 match context.report.accept(export.check(compiled)) {
-                    Some(own) => paths.extend(own),
-                    None => first = None,
+                    Some(own_paths) => paths.extend(own_paths),
+                    // If one seed's files cannot be written, none of the graph's are.
+                    None => source = None,
                 }
             }
-            exports.push(if context.report.deny_warnings {
-                export.deny_warnings()
-            } else {
-                export
-            });
+            if context.report.deny_warnings {
+                export = export.deny_warnings();
+            }
+            exports.push(export);
         }
-        if first.is_some() {
+
+        if source.is_some() {
             batch.add(file, paths);
         }
         for (&seed, export) in seeds.iter().zip(exports) {
@@ -120,8 +129,8 @@ fn jobs<'a>(
                 file,
                 seed,
                 export,
-                first: first.clone(),
-                is_first: seed == seeds[0],
+                source: source.clone(),
+                outcome: Outcome::default(),
             });
         }
     }
@@ -129,177 +138,206 @@ fn jobs<'a>(
     Some(jobs)
 }
 
-/// A file compiled for its first seed, unless it has errors, and how long that took.
-fn compile_first(
+/// The `seed` of each of a file's jobs. There is at least one.
+fn list_seeds(arguments: &Bake) -> Result<Vec<Option<i64>>, Diagnostic> {
+    let Some(Seeds::Range(range)) = &arguments.settings.seed else {
+        return Ok(vec![None]);
+    };
+    if range.end().saturating_sub(*range.start()) >= MOST_SEEDS {
+        let message = "one run bakes at most 100,000 seeds";
+        return Err(Diagnostic::error(Code::LIMIT, message));
+    }
+    Ok(range.clone().map(Some).collect())
+}
+
+fn compile_source(
     context: &mut Context,
     arguments: &Bake,
     file: &Path,
     seed: Option<i64>,
-) -> Option<(Compiled, Duration)> {
+) -> Option<Source> {
     let started = Instant::now();
-    let options = seed
-        .into_iter()
-        .fold(arguments.settings.options(), texgraph::Options::seed);
+    let mut options = arguments.settings.options();
+    if let Some(seed) = seed {
+        options = options.seed(seed);
+    }
     let graph = context.report.accept(context.session.open(file))?;
     let compiled = context.session.compile(graph, &options);
-    context
-        .report
-        .complain(compiled.diagnostics())
-        .then(|| (compiled, started.elapsed()))
+    context.report.add_all(compiled.diagnostics())?;
+    Some(Source {
+        compiled,
+        seed,
+        time: started.elapsed(),
+    })
 }
 
-fn bake_all(context: &mut Context, arguments: &Bake, jobs: &[Job], progress: &Progress) {
-    let bar = Bar::show(&mut context.report, jobs.len() as u64, progress);
-    let mut outcomes: Vec<Outcome> = Vec::new();
+fn run_jobs(context: &mut Context, arguments: &Bake, jobs: &mut [Job]) {
+    let job_count = jobs.len();
+    let bar = Bar::show(&mut context.report, job_count as u64, &context.progress);
     std::thread::scope(|scope| {
-        let mut writing: Option<std::thread::ScopedJoinHandle<_>> = None;
-        let mut may_overlap = false;
-        for position in 0..=jobs.len() {
-            let mut outcome = Outcome::default();
-            let job = jobs.get(position).filter(|_| !progress.is_cancelled());
-            job.inspect(|job| bar.begin(position as u64, &job.file.to_string_lossy()));
-            let mut finish_writing = |context: &mut Context| {
-                let Some(thread) = writing.take() else { return };
-                let (written, time) = thread
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-                let earlier = &mut outcomes[position - 1];
-                earlier.baked = context.report.accept(written);
-                earlier.times[2] = time;
-                announce(context, &jobs[position - 1], earlier);
-            };
-            if !may_overlap {
-                finish_writing(context);
+        let mut writing: Option<Writing> = None;
+        for (number, job) in jobs.iter_mut().enumerate() {
+            if context.progress.is_cancelled() {
+                break;
             }
-            let computed =
-                job.and_then(|job| compute(context, arguments, job, progress, &mut outcome));
-            finish_writing(context);
-            may_overlap = position + 1 < jobs.len()
-                && computed
-                    .as_ref()
-                    .is_some_and(texgraph::ComputedBake::leaves_room);
-            writing = computed.and_then(|bake| {
-                let write = || {
-                    let started = Instant::now();
-                    (uninterrupted(|| bake.write()), started.elapsed())
-                };
-                let thread = std::thread::Builder::new().spawn_scoped(scope, write);
-                let no_thread = |error| {
-                    Diagnostic::error(Code::LIMIT, format!("cannot start a thread: {error}"))
-                };
-                context.report.accept(thread.map_err(no_thread))
-            });
-            outcomes.push(outcome);
+            bar.begin(number as u64, &job.file.to_string_lossy());
+            if let Some(previous) = writing.take_if(|previous| !previous.may_overlap) {
+                previous.finish(context);
+            }
+            let computed = compute(context, arguments, job);
+            if let Some(previous) = writing.take() {
+                previous.finish(context);
+            }
+            if let Some(computed) = computed {
+                // Asking how much memory is free takes time, so the last job does not.
+                let may_overlap = number + 1 < job_count && computed.leaves_room();
+                let started = Writing::start(scope, job, computed, may_overlap);
+                writing = context.report.accept(started);
+            }
+        }
+        if let Some(last) = writing {
+            last.finish(context);
         }
     });
     bar.hide(&mut context.report);
-    outcomes.pop();
-    if progress.is_cancelled() && outcomes.iter().any(|outcome| outcome.baked.is_none()) {
-        context.report.complain([&cancelled()]);
+
+    // A cancel that came too late to stop anything is not reported.
+    if jobs.iter().any(|job| job.outcome.baked.is_none()) {
+        context.check_not_cancelled();
     }
-    context.report.set(
-        "graphs",
-        jobs.iter()
-            .zip(&outcomes)
-            .map(|(job, outcome)| to_json(job, outcome))
-            .collect(),
-    );
 }
 
-fn cancelled() -> Diagnostic {
-    Diagnostic::error(Code::CANCELLED, "the work was cancelled")
+/// The first stage: a job's images, in memory.
+fn compute(context: &mut Context, arguments: &Bake, job: &mut Job) -> Option<ComputedBake> {
+    let source = job.source.as_ref()?;
+    let started = Instant::now();
+    let mut compiled = source.compiled.clone();
+    match job.seed {
+        Some(seed) if job.seed != source.seed => {
+            let options = arguments.settings.options().seed(seed);
+            compiled = context.session.compile(compiled.graph().clone(), &options);
+            context.report.add_all(compiled.diagnostics())?;
+        }
+        _ => job.outcome.compile_time = source.time,
+    }
+    job.outcome.passes = Some(compiled.plan().steps.len());
+    job.outcome.compile_time += started.elapsed();
+
+    let started = Instant::now();
+    let progress = context.progress.clone();
+    let computed = context
+        .session
+        .start_bake(&compiled, &job.export, progress)
+        .compute();
+    job.outcome.run_time = started.elapsed();
+    context.report.accept(computed)
 }
 
-fn compute(
-    context: &mut Context,
-    arguments: &Bake,
-    job: &Job,
-    progress: &Progress,
-    outcome: &mut Outcome,
-) -> Option<texgraph::ComputedBake> {
-    let (started, (mut compiled, mut earlier)) = (Instant::now(), job.first.clone()?);
-    if let (Some(seed), false) = (job.seed, job.is_first) {
-        (compiled, earlier) = (
-            context.session.compile(
-                compiled.graph().clone(),
-                &arguments.settings.options().seed(seed),
-            ),
-            Duration::ZERO,
-        );
+/// The second stage: a job whose files are being encoded and written on another thread.
+struct Writing<'scope, 'a> {
+    job: &'scope mut Job<'a>,
+    thread: ScopedJoinHandle<'scope, (Result<Baked, Diagnostic>, Duration)>,
+    /// Whether memory has room for the next job's images beside this one's.
+    may_overlap: bool,
+}
+
+impl<'scope, 'a> Writing<'scope, 'a> {
+    fn start(
+        scope: &'scope Scope<'scope, '_>,
+        job: &'scope mut Job<'a>,
+        computed: ComputedBake,
+        may_overlap: bool,
+    ) -> Result<Self, Diagnostic> {
+        let write = || {
+            let started = Instant::now();
+            let written = uninterrupted(|| computed.write());
+            (written, started.elapsed())
+        };
+        match std::thread::Builder::new().spawn_scoped(scope, write) {
+            Ok(thread) => Ok(Self {
+                job,
+                thread,
+                may_overlap,
+            }),
+            Err(error) => {
+                let message = format!("cannot start a thread: {error}");
+                Err(Diagnostic::error(Code::LIMIT, message))
+            }
+        }
+    }
+
+    /// Waits for the files, and reports them.
+    fn finish(self, context: &mut Context) {
+        let (written, time) = match self.thread.join() {
+            Ok(result) => result,
+            Err(panic) => std::panic::resume_unwind(panic),
+        };
+        self.job.outcome.baked = context.report.accept(written);
+        self.job.outcome.write_time = time;
+        report_job(context, self.job);
+    }
+}
+
+fn report_job(context: &mut Context, job: &Job) {
+    let outcome = &job.outcome;
+    let Some(baked) = &outcome.baked else { return };
+    context.report.add_all(&baked.warnings);
+    for note in &baked.notes {
+        context.report.note(&format!("note: {note}"));
+    }
+
+    let mut name = job.file.display().to_string();
+    if let Some(seed) = job.seed {
+        name += &format!(", seed {seed}");
+    }
+    let passes_run = baked.stats.passes_run;
+    let passes = count(outcome.passes.unwrap_or(0).max(passes_run), "pass");
+    let backend = baked.backend.name().to_uppercase();
+    let time = milliseconds(outcome.compile_time + outcome.run_time + outcome.write_time);
+    context.report.say(&format!(
+        "{name}: ran {passes_run} of {passes} on the {backend} in {time:.0} ms"
+    ));
+
+    for file in &baked.files {
+        context.written.push(file.path.clone());
+        let verb = if file.written {
+            "wrote"
+        } else if file.kept {
+            "kept"
+        } else {
+            "unchanged"
+        };
         context
             .report
-            .complain(compiled.diagnostics())
-            .then_some(())?;
-    }
-    outcome.passes = Some(compiled.plan().steps.len());
-    outcome.times[0] = earlier + started.elapsed();
-    let started = Instant::now();
-    let bake = context
-        .session
-        .start_bake(&compiled, &job.export, progress.clone())
-        .compute();
-    outcome.times[1] = started.elapsed();
-    context.report.accept(bake)
-}
-
-fn announce(context: &mut Context, job: &Job, outcome: &Outcome) {
-    let Some(baked) = &outcome.baked else { return };
-    context.report.complain(&baked.warnings);
-    baked
-        .notes
-        .iter()
-        .for_each(|note| context.report.note(&format!("note: {note}")));
-    context.report.say(&format!(
-        "{}{}: ran {} of {} on the {} in {:.0} ms",
-        job.file.display(),
-        job.seed
-            .map_or(String::new(), |seed| format!(", seed {seed}")),
-        baked.stats.passes_run,
-        count(
-            outcome.passes.unwrap_or(0).max(baked.stats.passes_run),
-            "pass"
-        ),
-        baked.backend.name().to_uppercase(),
-        milliseconds(outcome.times.iter().sum()),
-    ));
-    for file in &baked.files {
-        context.wrote(&file.path);
-        context.report.say(&format!(
-            "  {:9} {}",
-            if file.written {
-                "wrote"
-            } else if file.kept {
-                "kept"
-            } else {
-                "unchanged"
-            },
-            file.path.display()
-        ));
+            .say(&format!("  {verb:9} {}", file.path.display()));
     }
 }
 
-fn to_json(
-    job: &Job,
-    Outcome {
-        baked,
-        passes,
-        times,
-    }: &Outcome,
-) -> Value {
-    let files = baked.iter().flat_map(|baked| &baked.files);
-    let outputs: Vec<Value> = files
-        .map(|file| json!({"name": file.name, "path": file.path.to_string_lossy(), "written": file.written}))
-        .collect();
-    let [compile, run, write] = times.map(milliseconds);
+fn to_json(job: &Job) -> Value {
+    let outcome = &job.outcome;
+    let baked = outcome.baked.as_ref();
+    let mut outputs = Vec::new();
+    for file in baked.iter().flat_map(|baked| &baked.files) {
+        outputs.push(json!({
+            "name": file.name,
+            "path": file.path.to_string_lossy(),
+            "written": file.written,
+        }));
+    }
+    let times = json!({
+        "compile": milliseconds(outcome.compile_time),
+        "run": milliseconds(outcome.run_time),
+        "write": milliseconds(outcome.write_time),
+    });
     json!({
         "file": job.file.to_string_lossy(),
         "seed": job.seed,
-        "backend": baked.as_ref().map(|baked| baked.backend.name()),
+        "backend": baked.map(|baked| baked.backend.name()),
         "outputs": outputs,
-        "passes": passes,
-        "passes_run": baked.as_ref().map(|baked| baked.stats.passes_run),
-        "shaders_compiled": baked.as_ref().map(|baked| baked.stats.shaders_compiled),
-        "ms": baked.as_ref().map(|_| json!({"compile": compile, "run": run, "write": write})),
-        "notes": baked.as_ref().map(|baked| &baked.notes),
+        "passes": outcome.passes,
+        "passes_run": baked.map(|baked| baked.stats.passes_run),
+        "shaders_compiled": baked.map(|baked| baked.stats.shaders_compiled),
+        "ms": baked.is_some().then_some(times),
+        "notes": baked.map(|baked| &baked.notes),
     })
 }

@@ -1,4 +1,4 @@
-//! `texgraph check`.
+//! `texgraph check`: everything that a bake does short of running.
 
 use super::{Batch, Context, stem};
 use crate::arguments::Check;
@@ -14,52 +14,57 @@ pub(super) fn run(context: &mut Context, arguments: &Check) -> Option<()> {
     let mut graphs = Vec::new();
     let mut batch = Batch::default();
     for file in &arguments.files {
+        context.check_not_cancelled()?;
         let export = arguments.destination.export(&stem(file), None);
-        let unread = || json!({"file": file.to_string_lossy(), "flat_nodes": null, "passes": null, "ms": null});
-        graphs.push(check(context, file, &options, &export, &mut batch).unwrap_or_else(unread));
+        graphs.push(check_file(context, file, &options, &export, &mut batch));
     }
     context.report.set("graphs", graphs.into());
 
-    // Graphs that are checked together need not be baked together, unless a folder is named for them.
+    // Graphs that are checked together need not be baked together, unless a folder is named.
     if arguments.destination.out.is_some() {
         context.check_writes(batch.writes())?;
     }
     Some(())
 }
 
-fn check(
+/// Gives the file's entry in the JSON, and adds what it would write to the batch.
+fn check_file(
     context: &mut Context,
     file: &Path,
     options: &Options,
     export: &Export,
     batch: &mut Batch,
-) -> Option<Value> {
+) -> Value {
+    let name = file.to_string_lossy();
     let started = Instant::now();
-    let graph = context.report.accept(context.session.open(file))?;
-    let parse = started.elapsed();
+    let Some(graph) = context.report.accept(context.session.open(file)) else {
+        return json!({"file": name, "flat_nodes": null, "passes": null, "ms": null});
+    };
+    let parse_time = started.elapsed();
     let compiled = context.session.compile(graph, options);
     let plan = compiled.plan();
-    let faults = compiled.validate(&plan);
-    let compile = started.elapsed() - parse - compiled.flatten_time();
-    let is_sound = context
-        .report
-        .complain(compiled.diagnostics().iter().chain(&faults));
+    let plan_errors = compiled.validate(&plan);
+    let compile_time = started.elapsed() - parse_time - compiled.flatten_time();
+
     let mut passes = None;
-    if is_sound && let Some(paths) = context.report.accept(export.check(&compiled)) {
+    let diagnostics = compiled.diagnostics().iter().chain(&plan_errors);
+    if context.report.add_all(diagnostics).is_some()
+        && let Some(paths) = context.report.accept(export.check(&compiled))
+    {
         batch.add(file, paths);
         passes = Some(plan.steps.len());
+        let nodes = count(compiled.flat_node_count(), "node");
+        let steps = count(plan.steps.len(), "pass");
+        context.report.say(&format!("{name}: {nodes} in {steps}"));
     }
-    if let Some(passes) = passes {
-        context.report.say(&format!(
-            "{}: {} in {}",
-            file.display(),
-            count(compiled.flat_node_count(), "node"),
-            count(passes, "pass")
-        ));
-    }
-    let [parse, flatten, compile] = [parse, compiled.flatten_time(), compile].map(milliseconds);
-    let times = json!({"parse": parse, "flatten": flatten, "compile": compile});
-    Some(
-        json!({"file": file.to_string_lossy(), "flat_nodes": compiled.flat_node_count(), "passes": passes, "ms": times}),
-    )
+    json!({
+        "file": name,
+        "flat_nodes": compiled.flat_node_count(),
+        "passes": passes,
+        "ms": {
+            "parse": milliseconds(parse_time),
+            "flatten": milliseconds(compiled.flatten_time()),
+            "compile": milliseconds(compile_time),
+        },
+    })
 }

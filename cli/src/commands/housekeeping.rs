@@ -1,5 +1,7 @@
 //! The commands that read no graph: `new`, `explain`, `cache` and `completions`.
 
+use super::Context;
+use crate::advice;
 use crate::arguments::{Arguments, CacheAction};
 use crate::report::{Report, mebibytes};
 use crate::signals::uninterrupted;
@@ -11,69 +13,63 @@ use texgraph::{Code, Diagnostic, DiskCache, save_file};
 /// Each example's name and text.
 const MATERIALS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/materials.rs"));
 
-pub(super) fn new(report: &mut Report, file: &Path, from: Option<&str>) -> Option<()> {
+pub(super) fn new(context: &mut Context, file: &Path, from: Option<&str>) -> Option<()> {
+    context.check_writes([("the new graph", file)])?;
+    let report = &mut context.report;
     report.declare(&["path"]);
-    let text = match from.map(|name| name.trim_end_matches(".ron")) {
-        None => Ok(include_str!("starter.ron")),
-        Some(wanted) => MATERIALS
-            .iter()
-            .find(|(name, _)| *name == wanted)
-            .map(|(_, text)| *text)
-            .ok_or_else(|| {
-                let error = Diagnostic::error(
-                    Code::UNKNOWN_NAME,
-                    format!("there is no example `{wanted}`"),
-                );
-                error.with_suggestion(wanted, MATERIALS.iter().map(|(name, _)| name))
-            }),
+    let text = match from {
+        Some(name) => report.accept(example(name.trim_end_matches(".ron")))?,
+        None => include_str!("starter.ron"),
     };
-    let text = report.accept(text)?;
+    let name = file.display();
     if file.symlink_metadata().is_ok() {
-        let error = Diagnostic::error(
-            Code::IO,
-            format!("`{}` exists already, and is left as it is", file.display()),
-        );
-        return report.accept(Err(error.with_help("choose another name")));
+        let message = format!("`{name}` exists already, and is left as it is");
+        let error = Diagnostic::error(Code::IO, message);
+        return report.fail(error.with_help("choose another name"));
     }
     report.accept(uninterrupted(|| save_file(file, text.as_bytes())))?;
     report.say(&format!(
-        "wrote {0}; see it with `texgraph preview {0}`",
-        file.display()
+        "wrote {name}; see it with `texgraph preview {name}`"
     ));
     report.set("path", file.to_string_lossy().into());
     Some(())
 }
 
+fn example(wanted: &str) -> Result<&'static str, Diagnostic> {
+    if let Some((_, text)) = MATERIALS.iter().find(|(name, _)| *name == wanted) {
+        return Ok(text);
+    }
+    let message = format!("there is no example `{wanted}`");
+    let names = MATERIALS.iter().map(|(name, _)| name);
+    Err(Diagnostic::error(Code::UNKNOWN_NAME, message).with_suggestion(wanted, names))
+}
+
 pub(super) fn explain(report: &mut Report, wanted: Option<&str>) -> Option<()> {
     report.declare(&["codes"]);
-    let codes: Vec<&Code> = Code::ALL
-        .iter()
-        .filter(|code| wanted.is_none_or(|wanted| code.as_str().eq_ignore_ascii_case(wanted)))
-        .collect();
-    if let (Some(wanted), []) = (wanted, &codes[..]) {
-        let error = Diagnostic::error(
-            Code::UNKNOWN_NAME,
-            format!("texgraph has no code `{wanted}`"),
-        )
-        .with_help("`texgraph explain` lists them");
-        return report.accept(Err(
-            error.with_suggestion(wanted, Code::ALL.iter().map(|code| code.as_str()))
-        ));
+    let codes = match wanted {
+        Some(name) => vec![report.accept(find_code(name))?],
+        None => Code::ALL.to_vec(),
+    };
+    let mut entries = Vec::new();
+    for code in codes {
+        let explanation = advice::explanation(code);
+        report.say(&format!("{code}: {explanation}"));
+        entries.push(json!({"code": code.as_str(), "explanation": explanation}));
     }
-    codes.iter().for_each(|code| {
-        report.say(&format!(
-            "{code}: {}",
-            code.explanation().unwrap_or_default()
-        ))
-    });
-    report.set(
-        "codes",
-        codes
-            .iter()
-            .map(|code| json!({"code": code.as_str(), "explanation": code.explanation()}))
-            .collect(),
-    );
+    report.set("codes", entries.into());
     Some(())
+}
+
+fn find_code(wanted: &str) -> Result<Code, Diagnostic> {
+    let is_wanted = |code: &&Code| code.as_str().eq_ignore_ascii_case(wanted);
+    if let Some(&code) = Code::ALL.iter().find(is_wanted) {
+        return Ok(code);
+    }
+    let message = format!("texgraph has no code `{wanted}`");
+    // The suggestion replaces the help, if there is one to make.
+    Err(Diagnostic::error(Code::UNKNOWN_NAME, message)
+        .with_help("`texgraph explain` lists them")
+        .with_suggestion(wanted, Code::ALL.iter().map(|code| code.as_str())))
 }
 
 pub(super) fn cache(
@@ -82,33 +78,31 @@ pub(super) fn cache(
     cache: Option<DiskCache>,
 ) -> Option<()> {
     report.declare(&["folder", "entries", "bytes", "budget"]);
-    let homeless = || {
-        Diagnostic::error(Code::IO, "this system has no folder for caches")
-            .with_help("name one with `--cache-dir`")
+    let Some(cache) = cache else {
+        let error = Diagnostic::error(Code::IO, "this system has no folder for caches");
+        return report.fail(error.with_help("name one with `--cache-dir`"));
     };
-    let cache = report.accept(cache.ok_or_else(homeless))?;
     let folder = cache.folder().display();
     let (verb, info) = match action {
-        CacheAction::Info => ("holds", Ok(cache.info())),
-        CacheAction::Clear => ("is cleared of", cache.clear()),
+        CacheAction::Info => ("holds", cache.info()),
+        CacheAction::Clear => match cache.clear() {
+            Ok(removed) => ("is cleared of", removed),
+            Err(error) => {
+                let message = format!("cannot clear `{folder}`: {error}");
+                return report.fail(Diagnostic::error(Code::IO, message));
+            }
+        },
     };
-    let info = report.accept(info.map_err(|error| {
-        Diagnostic::error(Code::IO, format!("cannot clear `{folder}`: {error}"))
-    }))?;
     report.say(&format!(
         "{folder} {verb} {} entries, {}; its budget is {}",
         info.entries,
         mebibytes(info.bytes),
         mebibytes(info.budget)
     ));
-    for (field, value) in [
-        ("folder", json!(folder.to_string())),
-        ("entries", json!(info.entries)),
-        ("bytes", json!(info.bytes)),
-        ("budget", json!(info.budget)),
-    ] {
-        report.set(field, value);
-    }
+    report.set("folder", folder.to_string().into());
+    report.set("entries", info.entries.into());
+    report.set("bytes", info.bytes.into());
+    report.set("budget", info.budget.into());
     Some(())
 }
 

@@ -9,27 +9,22 @@ pub(super) fn run(context: &mut Context, file: &Path, out: Option<&Path>) -> Opt
     context.report.declare(&["graph", "path"]);
     let graph = context.report.accept(context.session.open(file))?;
     let compiled = context.session.compile(graph, &Options::default());
-    let mut document = context
-        .report
-        .accept(Document::new(&context.session, compiled.graph().clone()))?;
+    let document = Document::new(&context.session, compiled.graph().clone());
+    let mut document = context.report.accept(document)?;
     if !context.session.is_imported(file) {
         let extensions = context.session.imported_extensions().join("` or `.");
-        return context.report.accept(Err(Diagnostic::error(
-            Code::IO,
-            format!("`{}` is not a `.{extensions}` file", file.display()),
-        )));
+        let message = format!("`{}` is not a `.{extensions}` file", file.display());
+        return context.report.fail(Diagnostic::error(Code::IO, message));
     }
-    context
-        .report
-        .complain(compiled.diagnostics())
-        .then_some(())?;
+    context.report.add_all(compiled.diagnostics())?;
+    context.check_not_cancelled()?;
+
     let text = match out {
         Some(out) => {
             context.check_writes([("the imported graph", out)])?;
-            context
-                .report
-                .accept(uninterrupted(|| document.save_as(&context.session, out)))?;
-            context.wrote(out);
+            let saved = uninterrupted(|| document.save_as(&context.session, out));
+            context.report.accept(saved)?;
+            context.written.push(out.into());
             context.report.say(&format!("wrote {}", out.display()));
             context.report.set("path", out.to_string_lossy().into());
             document.text().into()

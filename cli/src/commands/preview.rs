@@ -1,75 +1,47 @@
-//! `texgraph preview`.
+//! `texgraph preview`: one picture of the lit material, or a sheet of every node's image.
 
 use super::{Context, output_targets, stem};
 use crate::arguments::OneGraph;
-use crate::signals::uninterrupted;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use texgraph::preview::encode_srgb_png;
-use texgraph::{Code, Diagnostic, Image, Target, save_file};
+use texgraph::{Code, Compiled, Diagnostic, Image, Target};
 
 const CELL_SIDE: u32 = 256;
 const MOST_CELLS: usize = 1024;
 
-pub(super) fn material(context: &mut Context, graph: &OneGraph, out: Option<&Path>) -> Option<()> {
+pub(super) fn material(
+    context: &mut Context,
+    arguments: &OneGraph,
+    out: Option<&Path>,
+) -> Option<()> {
     context.report.declare(&["path"]);
-    context.report.accept(check_name(out))?;
-    let compiled = context.compile(graph)?;
-    let path = destination(context, out, format!("{}_preview.png", stem(&graph.file)))?;
+    let path = context
+        .report
+        .accept(destination(arguments, out, "preview"))?;
+    let compiled = context.compile(arguments)?;
+    context.check_writes([("the preview", path.as_path())])?;
     let rendered = context.render(&compiled, &output_targets(&compiled))?;
     let picture = context.report.accept(rendered.preview())?;
     save(context, &picture, &path)
 }
 
-pub(super) fn nodes(context: &mut Context, graph: &OneGraph, out: Option<&Path>) -> Option<()> {
+pub(super) fn nodes(context: &mut Context, arguments: &OneGraph, out: Option<&Path>) -> Option<()> {
     context.report.declare(&["path"]);
-    context.report.accept(check_name(out))?;
-    let (authored, options) = context.open(graph)?;
-    // Every node's image is held at once, so they are made no larger than they are shown, unless a size is asked for.
-    let side = authored.size[0].max(authored.size[1]).min(2 * CELL_SIDE);
-    let compiled = context.session.compile(
-        authored,
-        &if graph.settings.size.is_none() {
-            options.longer_side(side)
-        } else {
-            options
-        },
-    );
-    context
+    let path = context
         .report
-        .complain(compiled.diagnostics())
-        .then_some(())?;
-    let path = destination(context, out, format!("{}_nodes.png", stem(&graph.file)))?;
-    let mut cells = Vec::new();
-    for id in compiled.graph().nodes.keys() {
-        let outputs = compiled
-            .node(&[id])
-            .map(|node| node.outputs)
-            .unwrap_or_default();
-        cells.push((id.to_string(), Target::node([id])));
-        // Further outputs are shown where something reads them.
-        let sources = compiled
-            .graph()
-            .nodes
-            .values()
-            .flat_map(|node| node.wires.values())
-            .chain(compiled.graph().outputs.values());
-        let further = outputs.iter().skip(1).map(|(port, _)| {
-            (
-                format!("{id}.{port}"),
-                Target::node([id]).port(port.as_str()),
-            )
-        });
-        cells.extend(
-            further.filter(|(label, _)| sources.clone().any(|source| source == label.as_str())),
-        );
-        if cells.len() > MOST_CELLS {
-            return context.report.accept(Err(Diagnostic::error(
-                Code::LIMIT,
-                format!("a sheet shows at most {MOST_CELLS} images"),
-            )));
-        }
+        .accept(destination(arguments, out, "nodes"))?;
+    let (graph, mut options) = context.open(arguments)?;
+    // Every node's image is held at once, so they are made little larger than they are shown.
+    if arguments.settings.size.is_none() {
+        let own_side = graph.size[0].max(graph.size[1]);
+        options = options.longer_side(own_side.min(2 * CELL_SIDE));
     }
-    let (labels, targets): (Vec<String>, Vec<Target>) = cells.into_iter().unzip();
+    let compiled = context.session.compile(graph, &options);
+    context.report.add_all(compiled.diagnostics())?;
+    context.check_writes([("the preview", path.as_path())])?;
+
+    let (labels, targets) = context.report.accept(cells(&compiled))?;
     let rendered = context.render(&compiled, &targets)?;
     let sheet = context
         .report
@@ -77,37 +49,59 @@ pub(super) fn nodes(context: &mut Context, graph: &OneGraph, out: Option<&Path>)
     save(context, &sheet, &path)
 }
 
-fn check_name(out: Option<&Path>) -> Result<(), Diagnostic> {
-    match out.filter(|out| {
-        out.extension()
-            .is_some_and(|end| !end.eq_ignore_ascii_case("png"))
-    }) {
-        Some(out) => Err(Diagnostic::error(
-            Code::IO,
-            format!(
-                "a preview is a PNG, so it cannot be called `{}`",
-                out.display()
-            ),
-        )
-        .with_help("end its name with `.png`")),
-        None => Ok(()),
+/// The labels and images of a sheet: each node's first output, and any other that something reads.
+fn cells(compiled: &Compiled) -> Result<(Vec<String>, Vec<Target>), Diagnostic> {
+    let graph = compiled.graph();
+    let wires = graph.nodes.values().flat_map(|node| node.wires.values());
+    let sources = wires.chain(graph.outputs.values());
+    let sources: HashSet<&str> = sources.map(|source| source.as_str()).collect();
+
+    let mut labels = Vec::new();
+    let mut targets = Vec::new();
+    for id in graph.nodes.keys() {
+        labels.push(id.to_string());
+        targets.push(Target::node([id]));
+        let outputs = compiled
+            .node(&[id])
+            .map(|node| node.outputs)
+            .unwrap_or_default();
+        for (port, _) in outputs.iter().skip(1) {
+            let label = format!("{id}.{port}");
+            if sources.contains(label.as_str()) {
+                labels.push(label);
+                targets.push(Target::node([id]).port(port.as_str()));
+            }
+        }
+        if targets.len() > MOST_CELLS {
+            let message = format!("a sheet shows at most {MOST_CELLS} images");
+            return Err(Diagnostic::error(Code::LIMIT, message));
+        }
     }
+    Ok((labels, targets))
 }
 
-/// Where the picture goes, unless that is a file that the graph reads.
-fn destination(context: &mut Context, out: Option<&Path>, default_name: String) -> Option<PathBuf> {
-    let path = out.map_or_else(|| Path::new("out").join(default_name), PathBuf::from);
-    context.check_writes([("the preview", path.as_path())])?;
-    Some(path)
+/// Where the picture goes: to `out`, or else to `out/<stem>_<suffix>.png`.
+fn destination(
+    arguments: &OneGraph,
+    out: Option<&Path>,
+    suffix: &str,
+) -> Result<PathBuf, Diagnostic> {
+    let Some(out) = out else {
+        let name = format!("{}_{suffix}.png", stem(&arguments.file));
+        return Ok(Path::new("out").join(name));
+    };
+    if let Some(extension) = out.extension()
+        && !extension.eq_ignore_ascii_case("png")
+    {
+        let name = out.display();
+        let message = format!("a preview is a PNG, so it cannot be called `{name}`");
+        return Err(Diagnostic::error(Code::IO, message).with_help("end its name with `.png`"));
+    }
+    Ok(out.into())
 }
 
 fn save(context: &mut Context, picture: &Image, path: &Path) -> Option<()> {
-    let bytes = encode_srgb_png(picture);
-    context
-        .report
-        .accept(uninterrupted(|| save_file(path, &bytes)))?;
-    context.wrote(path);
-    context.report.say(&path.to_string_lossy());
+    context.save(path, &encode_srgb_png(picture))?;
     context.report.set("path", path.to_string_lossy().into());
     Some(())
 }

@@ -1,0 +1,112 @@
+//! `texgraph info`: a graph's inputs, outputs, pictures and cost.
+
+use super::describe::{
+    Json, mesh_maps_needed, port_to_json, say_inputs, value_to_json, with_blank_pictures,
+};
+use super::{Context, output_targets};
+use crate::arguments::OneGraph;
+use crate::report::{Report, count, mebibytes};
+use serde_json::json;
+use texgraph::plan::peak_memory;
+use texgraph::{Compiled, Severity};
+
+pub(super) fn run(context: &mut Context, arguments: &OneGraph) -> Option<()> {
+    context.report.declare(&[
+        "doc",
+        "size",
+        "inputs",
+        "outputs",
+        "pictures",
+        "flat_nodes",
+        "passes",
+        "peak_memory",
+    ]);
+    let compiled = compile_without_mesh_maps(context, arguments)?;
+    let report = &mut context.report;
+
+    let [width, height] = compiled.size();
+    report.say(&format!("{}: {width}x{height}", arguments.file.display()));
+    report.set("size", json!([width, height]));
+    let doc = compiled.graph().doc.as_str();
+    for line in doc.lines() {
+        report.say(line);
+    }
+    report.set("doc", doc.into());
+
+    describe_inputs(report, &compiled);
+    describe_outputs(report, &compiled);
+
+    let pictures = compiled.pictures_needed();
+    if !pictures.is_empty() {
+        report.say(&format!("\npictures\n  {}", pictures.join("\n  ")));
+    }
+    report.set("pictures", pictures.into());
+    report.set("flat_nodes", compiled.flat_node_count().into());
+    if !compiled.has_errors() {
+        describe_cost(report, &compiled);
+    }
+    Some(())
+}
+
+/// Whoever asks which mesh maps a graph needs cannot be expected to have supplied them. Blank ones
+/// stand in, and the errors that this mends are reported as warnings.
+fn compile_without_mesh_maps(context: &mut Context, arguments: &OneGraph) -> Option<Compiled> {
+    let (graph, options) = context.open(arguments)?;
+    let as_given = context.session.compile(graph, &options);
+    let mut missing = mesh_maps_needed(&as_given);
+    missing.retain(|name| !arguments.settings.supplies(name));
+    if missing.is_empty() {
+        context.report.add_all(as_given.diagnostics());
+        return Some(as_given);
+    }
+
+    let options = with_blank_pictures(options, &missing);
+    let with_blanks = context.session.compile(as_given.graph().clone(), &options);
+    let mut mended = Vec::new();
+    for diagnostic in as_given.diagnostics() {
+        if !with_blanks.diagnostics().contains(diagnostic) {
+            mended.push(diagnostic.clone().with_severity(Severity::Warning));
+        }
+    }
+    context.report.add_all(&mended);
+    context.report.add_all(with_blanks.diagnostics());
+    Some(with_blanks)
+}
+
+fn describe_inputs(report: &mut Report, compiled: &Compiled) {
+    let ports = &compiled.graph().inputs;
+    say_inputs(report, ports);
+    let mut entries = Vec::new();
+    for port in ports {
+        let value = compiled.input(&port.name).and_then(|input| input.value);
+        let mut entry = port_to_json(port);
+        entry["value"] = value.map_or(Json::Null, |value| value_to_json(port, &value));
+        entries.push(entry);
+    }
+    report.set("inputs", entries.into());
+}
+
+fn describe_outputs(report: &mut Report, compiled: &Compiled) {
+    report.say("\noutputs");
+    let mut entries = Vec::new();
+    for (name, target) in compiled.outputs().iter().zip(output_targets(compiled)) {
+        let kind = compiled.kind(&target).map(|kind| kind.to_string());
+        let shown = kind.as_deref().unwrap_or("cannot be made");
+        report.say(&format!("  {name:16} {shown}"));
+        entries.push(json!({"name": name.as_str(), "kind": kind}));
+    }
+    report.set("outputs", entries.into());
+}
+
+fn describe_cost(report: &mut Report, compiled: &Compiled) {
+    let plan = compiled.plan();
+    let peak_bytes = peak_memory(&plan);
+    let nodes = count(compiled.flat_node_count(), "node");
+    let passes = count(plan.steps.len(), "pass");
+    let peak = mebibytes(peak_bytes);
+    report.say(&format!(
+        "\n{nodes} in {passes}, with {peak} of images at the peak"
+    ));
+    report.set("passes", plan.steps.len().into());
+    report.set("peak_memory", peak_bytes.into());
+}
