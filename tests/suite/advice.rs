@@ -20,7 +20,7 @@ fn help_names_the_flag_that_mends_an_error() {
     assert!(unknown_type.contains("`--lib`"), "{unknown_type}");
     assert!(unknown_type.contains("`texgraph nodes`"), "{unknown_type}");
 
-    let mesh_map = help_for(r#"(type: "source/image", values: {"path": "meshmap:ao"})"#);
+    let mesh_map = help_for(r#"(type: "source/bitmap", values: {"file": "meshmap:ao"})"#);
     assert!(mesh_map.contains("`--input meshmap:ao=FILE`"), "{mesh_map}");
 
     let token = help_for(r#"(type: "filter/blur", values: {"@radius": "soft"})"#);
@@ -33,7 +33,7 @@ fn help_names_no_flag_where_none_would_mend_the_error() {
         r#"(type: "noise/perlim")"#,
         r#"(type: "./absent.ron")"#,
         r#"(type: "absent.ron")"#,
-        r#"(type: "source/image", values: {"path": "absent.png"})"#,
+        r#"(type: "source/bitmap", values: {"file": "absent.png"})"#,
     ] {
         let help = help_for(node);
         assert!(!help.contains("--"), "{node}: {help}");
