@@ -1,7 +1,19 @@
 //! Compiles a flat texture graph to a plan of fused WGSL passes.
 //!
-//! [`Compiler::compile`] infers kinds, checks each kernel and merges equal nodes, giving a [`Program`]. That depends
-//! on the graph alone. [`Program::plan`] then prunes, orders and fuses what some outputs need, given what is stored.
+//! [`Compiler::compile`] infers kinds, checks each kernel and merges equal nodes, giving a
+//! [`Program`]. That depends on the graph alone. [`Program::plan`] then prunes, orders and fuses
+//! what some outputs need, given what is stored, into a [`TexturePlan`].
+//!
+//! To read the source, follow the data:
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `lower` | Flat nodes to operations |
+//! | `op`, `key` | Operations, and the keys that identify them |
+//! | `wgsl` | A kernel to a checked function, and functions to a pass |
+//! | `meaning`, `picture_uses` | Which values and pictures are colour, and which are data |
+//! | `planner` | Ordering, the frontier of an edit, fusion, and resources |
+//! | `plan` | The result, as plain data |
 
 mod key;
 mod lone_step;
@@ -12,6 +24,8 @@ mod picture_uses;
 mod plan;
 mod planner;
 mod program;
+mod table;
+mod validate;
 mod wgsl;
 
 pub use key::Key;

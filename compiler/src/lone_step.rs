@@ -9,8 +9,11 @@ use texgraph_native::{Call, CallInput, Work, read_ports, shipped};
 
 /// The resource that holds the picture.
 const PICTURE: usize = 0;
+/// The cost that the plan claims for each output, in operations per texel.
+const OUTPUT_COST: u32 = 100;
 
-/// A plan that runs a shipped native node, with `number` on each of its constant inputs, and outputs these ports.
+/// A plan that runs a shipped native node, with `number` on each of its constant inputs, and
+/// outputs these ports.
 pub fn lone_native_step(
     name: &str,
     size: [u32; 2],
@@ -21,16 +24,16 @@ pub fn lone_native_step(
 ) -> Option<TexturePlan> {
     let node = shipped(name)?;
     let kernel = read_ports(&name.into(), &*node).kernel;
-    let inputs = kernel.inputs.iter().map(|port| CallInput {
-        name: port.name.clone(),
-        kind: if port.needs_constant() {
-            port.kind
-        } else {
-            kind
-        },
-        constant: port.needs_constant().then_some(Value::Float(number)),
-        is_image: !port.needs_constant(),
-    });
+    let mut inputs = Vec::new();
+    for port in &kernel.inputs {
+        let is_image = !port.needs_constant();
+        inputs.push(CallInput {
+            name: port.name.clone(),
+            kind: if is_image { kind } else { port.kind },
+            constant: (!is_image).then_some(Value::Float(number)),
+            is_image,
+        });
+    }
     let outputs = match node.measurement() {
         Some(measurement) => vec![measurement.name.into()],
         None => kernel
@@ -39,7 +42,7 @@ pub fn lone_native_step(
             .map(|port| port.name.clone())
             .collect(),
     };
-    let call = Call::new(size, seed, inputs.collect(), outputs);
+    let call = Call::new(size, seed, inputs, outputs);
     let work = Work {
         name: name.into(),
         node,
@@ -60,6 +63,7 @@ pub fn lone_pyramid_step(size: [u32; 2], channels: u32) -> TexturePlan {
     lone.finish(step)
 }
 
+/// A plan whose resources are the picture, then the outputs, and then scratch space.
 struct LonePlan {
     plan: TexturePlan,
     channels: u32,
@@ -85,11 +89,10 @@ impl LonePlan {
     fn add_outputs(&mut self, algorithm: &Algorithm, ports: &[usize]) -> Vec<Write> {
         let mut writes = Vec::new();
         let shapes = algorithm.outputs(self.plan.size, self.channels);
-        for (port, shape) in shapes
-            .into_iter()
-            .enumerate()
-            .filter(|(port, _)| ports.contains(port))
-        {
+        for (port, shape) in shapes.into_iter().enumerate() {
+            if !ports.contains(&port) {
+                continue;
+            }
             let resource = self.scratch(shape);
             let key = Key::of(&[format!("{algorithm:?} {shape:?} {port}").as_bytes()]);
             writes.push(Write {
@@ -98,7 +101,7 @@ impl LonePlan {
                 node: 1,
                 port,
                 frontier: false,
-                cost: 100,
+                cost: OUTPUT_COST,
             });
             self.plan.outputs.push(PlanOutput {
                 name: port.to_string(),
@@ -119,14 +122,12 @@ impl LonePlan {
 
 impl Workspace for LonePlan {
     fn shader(&mut self, wgsl: String) -> usize {
-        self.plan
-            .shaders
-            .iter()
-            .position(|known| *known == wgsl)
-            .unwrap_or_else(|| {
-                self.plan.shaders.push(wgsl);
-                self.plan.shaders.len() - 1
-            })
+        let shaders = &mut self.plan.shaders;
+        if let Some(position) = shaders.iter().position(|known| *known == wgsl) {
+            return position;
+        }
+        shaders.push(wgsl);
+        shaders.len() - 1
     }
 
     fn scratch(&mut self, shape: Shape) -> usize {

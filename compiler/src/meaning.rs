@@ -1,14 +1,15 @@
 //! Whether a value is colour or data, which its kind alone does not say.
 //!
-//! `color/combine` gives a `Color` whether it is fed light or roughness, and `c.rgb` is a `Vec3` that is still light.
-//! So each node's output carries a [`Meaning`] beside its kind. It changes no texel by itself: it decides whether an
-//! expression gives a `Color`, and whether a file is written as sRGB.
+//! `color/combine` gives a `Color` whether it is fed light or roughness, and `c.rgb` is a `Vec3`
+//! that is still light. So each node's output carries a [`Meaning`] beside its kind. It changes no
+//! texel by itself: it decides whether an expression gives a `Color`, and whether a file is written
+//! as sRGB.
 
 use texgraph_expr::{Effect, Expr, LaneFact};
-use texgraph_graph_model::{Kernel, Kind, Primitive};
+use texgraph_graph_model::{Kind, Primitive};
 
-/// Whether a value is colour or data, and how well that is known. Where values are combined, the greatest wins, since
-/// a colour times a mask is a colour.
+/// Whether a value is colour or data, and how well that is known. Where values are combined, the
+/// greatest wins, since a colour times a mask is a colour.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Intent {
     /// Numbers and vectors.
@@ -18,7 +19,8 @@ pub enum Intent {
     LikelyData,
     /// What an expression makes of a [`PossibleColor`](Self::PossibleColor).
     PossibleData,
-    /// A `Color` whose numbers nothing has called light: greys that were combined, or a picture that was not decoded.
+    /// A `Color` whose numbers nothing has called light: greys that were combined, or a picture
+    /// that was not decoded.
     PossibleColor,
     /// What an expression makes of a colour.
     LikelyColor,
@@ -34,7 +36,8 @@ pub enum Alpha {
     Intact,
     /// Scaled it, as `c * 0.8` does. It is still a coverage, but seldom the one that was meant.
     Scaled,
-    /// Added to it or taken from it, as `1 - c` does. It is no coverage, so the value is not a `Color`.
+    /// Added to it or taken from it, as `1 - c` does. It is no coverage, so the value is not a
+    /// `Color`.
     Lost,
 }
 
@@ -57,14 +60,14 @@ impl Meaning {
 
     /// The meaning of a value of which only the kind is known.
     pub(crate) fn of_kind(kind: Kind) -> Self {
-        Self::new(if kind == Kind::Color {
-            Intent::Color
-        } else {
-            Intent::Data
-        })
+        match kind {
+            Kind::Color => Self::new(Intent::Color),
+            _ => Self::new(Intent::Data),
+        }
     }
 
-    /// The meaning of a value that has been converted. An author who converts says what the value is to be.
+    /// The meaning of a value that has been converted. An author who converts says what the value
+    /// is to be.
     pub(crate) fn converted(self, from: Kind, to: Kind) -> Self {
         match to {
             _ if from != to => Self::of_kind(to),
@@ -81,37 +84,44 @@ impl Meaning {
     }
 }
 
+/// Whether a kind is known, and has the channels for a colour.
+pub(crate) fn may_be_colour(kind: Option<Kind>) -> bool {
+    matches!(kind, Some(Kind::Vec3 | Kind::Vec4 | Kind::Color))
+}
+
 /// The meaning of a kernel's output, given the kind and the meaning of what feeds each input.
 ///
-/// An output is what the inputs of its own declared kind are. With no such input, it is what its kind says.
+/// An output is what the inputs of its own declared kind are. With no such input, it is what its
+/// kind says.
 pub(crate) fn of_kernel_output(
     primitive: &Primitive,
     output: usize,
     given: &[(Kind, Meaning)],
 ) -> Meaning {
-    let Kernel {
-        inputs, outputs, ..
-    } = &*primitive.kernel;
-    let declared = outputs[output].kind;
+    let declared = primitive.kernel.outputs[output].kind;
+    // Greys that are combined may as well be packed data as light.
     if primitive.shipped && primitive.name == "color/combine" && declared == Kind::Color {
         return Meaning::new(Intent::PossibleColor);
     }
-    let alike = inputs
-        .iter()
-        .zip(given)
-        .filter(|(port, _)| port.kind == declared);
-    let meanings = alike.map(|(_, &(kind, meaning))| match declared {
-        Kind::Any => meaning,
-        _ => meaning.converted(kind, declared),
-    });
-    meanings
-        .reduce(Meaning::merged)
-        .unwrap_or(Meaning::of_kind(declared))
+
+    let mut merged: Option<Meaning> = None;
+    for (port, &(kind, meaning)) in primitive.kernel.inputs.iter().zip(given) {
+        if port.kind != declared {
+            continue;
+        }
+        let meaning = match declared {
+            Kind::Any => meaning,
+            _ => meaning.converted(kind, declared),
+        };
+        merged = Some(merged.map_or(meaning, |others| others.merged(meaning)));
+    }
+    merged.unwrap_or(Meaning::of_kind(declared))
 }
 
 /// The kind and the meaning of an expression's result, which has three or four lanes.
 ///
-/// It is colour if each of its first three lanes is either a literal or made from a colour's red, green or blue.
+/// It is colour if each of its first three lanes is either a literal or made from a colour's red,
+/// green or blue.
 pub(crate) fn of_expression(
     expression: &Expr,
     kind: Kind,
@@ -121,27 +131,21 @@ pub(crate) fn of_expression(
         let (kind, meaning) = names(name);
         Lane::all_of(kind, meaning)
     });
-    let intent = lanes
-        .iter()
-        .take(3)
+    let colour_lanes = lanes.iter().take(Lane::ALPHA);
+    let intent = colour_lanes
         .filter_map(|lane| lane.intent)
         .min()
         .unwrap_or_default();
+
+    // Only four lanes that may be colour can be a `Color`, and only if the last is still an alpha.
     let is_colour = intent >= Intent::PossibleData;
-    match lanes.get(3) {
-        Some(last) if is_colour => {
-            let kind = if last.alpha == Alpha::Lost {
-                Kind::Vec4
-            } else {
-                Kind::Color
+    match lanes.get(Lane::ALPHA) {
+        Some(&Lane { alpha, .. }) if is_colour => {
+            let kind = match alpha {
+                Alpha::Intact | Alpha::Scaled => Kind::Color,
+                Alpha::Lost => Kind::Vec4,
             };
-            (
-                kind,
-                Meaning {
-                    intent,
-                    alpha: last.alpha,
-                },
-            )
+            (kind, Meaning { intent, alpha })
         }
         _ => (kind, Meaning::new(intent)),
     }
@@ -158,6 +162,7 @@ struct Lane {
 impl Lane {
     const ALPHA: usize = 3;
 
+    /// The lanes of a value that an expression reads. What it makes of them is less certain.
     fn all_of(kind: Kind, meaning: Meaning) -> Vec<Self> {
         let intent = match meaning.intent {
             Intent::Color => Intent::LikelyColor,

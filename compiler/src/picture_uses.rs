@@ -1,11 +1,15 @@
 //! Decides whether a picture whose `space` is `auto` is sRGB, from what the graph does with it.
 //!
-//! A file does not say whether it is a photograph or a normal map, but the outputs that it reaches do. So one walk
-//! goes backwards from the outputs, and notes on each value the [`Uses`] that it is put to. A picture is then read
-//! against the default only where its codes would plainly come out wrong. Where it may have been meant either way, it
-//! keeps the default and gets a warning.
+//! A file does not say whether it is a photograph or a normal map, but the outputs that it reaches
+//! do. So one walk goes backwards from the outputs, and notes on each value the [`Uses`] that it is
+//! put to. A picture is then read against the default only where its codes would plainly come out
+//! wrong. Where it may have been meant either way, it keeps the default and gets a warning.
 
 use crate::Program;
+use crate::lower::built_in_kind;
+use crate::meaning::may_be_colour;
+use crate::program::SlotId;
+use crate::table::Table;
 use std::collections::HashMap;
 use texgraph_expr::{Effect, Expr, LaneFact};
 use texgraph_graph_model::{
@@ -28,7 +32,8 @@ pub enum Purpose {
     Unknown,
 }
 
-/// How a picture is read where that differs from the default, which decodes its colour and not its grey.
+/// How a picture is read where that differs from the default, which decodes its colour and not its
+/// grey.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Reading {
     pub(crate) colour_is_data: bool,
@@ -38,7 +43,7 @@ pub(crate) struct Reading {
 /// What was decided, by flat node.
 #[derive(Default)]
 pub(crate) struct Decisions {
-    pub(crate) readings: HashMap<usize, Reading>,
+    pub(crate) readings: HashMap<FlatNodeId, Reading>,
     pub(crate) warnings: Vec<FlatDiagnostic>,
 }
 
@@ -53,23 +58,26 @@ pub(crate) fn decide(
         return decisions;
     };
 
+    // Follow the uses back from the outputs, as far as the first picture.
     let mut walk = Walk {
         program,
-        uses: vec![Uses::default(); program.slots.len()],
+        uses: program.slots.side_table(Uses::default()),
     };
     for (name, operand) in &flat.outputs {
-        walk.note(
-            operand,
-            Uses::of_output(purpose_of(name), program.kind(operand)),
-        );
+        let uses = Uses::of_output(purpose_of(name), program.kind(operand));
+        walk.note(operand, uses);
     }
-    for (position, node) in flat.nodes.iter().enumerate().skip(first_picture).rev() {
-        walk.pass_to_inputs(position, node);
+    for (id, node) in flat.iter().rev() {
+        if id < first_picture {
+            break;
+        }
+        walk.pass_to_inputs(id, node);
     }
 
+    // Decide from the uses of each picture's first two outputs: its colour and its grey.
     for &node in &program.undecided_pictures {
-        let slots = program.slots_of(node);
-        let &[colour, grey, ..] = &walk.uses[slots] else {
+        let mut outputs = program.slots_of(node).map(|slot| walk.uses[slot]);
+        let (Some(colour), Some(grey)) = (outputs.next(), outputs.next()) else {
             continue;
         };
         let reading = Reading {
@@ -79,9 +87,9 @@ pub(crate) fn decide(
         if reading != Reading::default() {
             decisions.readings.insert(node, reading);
         }
-        if let Some(diagnostic) = doubt(colour, grey, reading) {
+        if let Some(diagnostic) = ambiguity(colour, grey, reading) {
             decisions.warnings.push(FlatDiagnostic {
-                node: FlatNodeId::from_index(node),
+                node: Some(node),
                 diagnostic,
             });
         }
@@ -89,10 +97,12 @@ pub(crate) fn decide(
     decisions
 }
 
-fn doubt(colour: Uses, grey: Uses, reading: Reading) -> Option<Diagnostic> {
+/// A warning about a picture that may have been meant either way, given the uses of its outputs.
+fn ambiguity(colour: Uses, grey: Uses, reading: Reading) -> Option<Diagnostic> {
     let (message, help) = if colour.as_colour && colour.as_normal {
         (
-            "this picture is used both as a colour and as a normal map, and is decoded from sRGB for both",
+            "this picture is used both as a colour and as a normal map, \
+             and is decoded from sRGB for both",
             "take the normal map from its output `xyz`; or set `space` to `srgb` or `linear`",
         )
     } else if colour.as_number && !colour.as_colour && !reading.colour_is_data {
@@ -102,8 +112,10 @@ fn doubt(colour: Uses, grey: Uses, reading: Reading) -> Option<Diagnostic> {
         )
     } else if grey.stored_as_colour && !reading.grey_is_srgb {
         (
-            "this grey picture is used both as data and as a colour, which comes out lighter since sRGB is not decoded",
-            "take the colour from a `Color` input or the picture's output `out`; or set `space` to `linear`",
+            "this grey picture is used both as data and as a colour, \
+             which comes out lighter since sRGB is not decoded",
+            "take the colour from a `Color` input or the picture's output `out`; \
+             or set `space` to `linear`",
         )
     } else {
         return None;
@@ -161,6 +173,10 @@ impl Uses {
         }
     }
 
+    fn is_unused(self) -> bool {
+        self == Self::default()
+    }
+
     /// The uses of a value, given those of one that is computed from it channel by channel.
     fn reworked(self) -> Self {
         let as_number = self.as_number || (self.stored_as_data && !self.as_normal);
@@ -175,7 +191,7 @@ impl Uses {
     /// The uses of a value that only steers a result with these uses.
     fn steering(self) -> Self {
         Self {
-            as_number: self != Self::default(),
+            as_number: !self.is_unused(),
             ..Self::default()
         }
     }
@@ -183,82 +199,87 @@ impl Uses {
     /// The uses of a value that is taken for a colour on the way to a result with these uses.
     fn taken_as_colour(self) -> Self {
         Self {
-            as_colour: self != Self::default(),
+            as_colour: !self.is_unused(),
             ..Self::default()
         }
     }
 }
 
+/// The walk backwards. A node is visited after all its readers, so its uses are complete by then.
 struct Walk<'a> {
     program: &'a Program,
-    /// One for each of the program's slots.
-    uses: Vec<Uses>,
+    uses: Table<SlotId, Uses>,
 }
 
 impl Walk<'_> {
     fn note(&mut self, operand: &Operand, uses: Uses) {
-        if let Some(slot) = self.program.slot_index(operand) {
+        if let Some(slot) = self.program.slot_id(operand) {
             self.uses[slot] = self.uses[slot].or(uses);
         }
     }
 
     fn is_vector(&self, operand: &Operand) -> bool {
-        has_colour_channels(self.program.kind(operand))
+        may_be_colour(self.program.kind(operand))
     }
 
-    fn pass_to_inputs(&mut self, position: usize, node: &FlatNode) {
-        let slots = self.program.slots_of(position);
-        if self.uses[slots.clone()]
-            .iter()
-            .all(|uses| *uses == Uses::default())
-        {
-            return;
-        }
-        match &node.work {
-            Work::Convert(..) => self.note(&node.inputs[0], self.uses[slots.start]),
-            Work::Primitive(primitive) if primitive.builtin == Some(Builtin::Expr) => {
-                self.pass_through_expression(primitive, node, slots.start);
+    /// Notes on a node's inputs what follows from the uses of its outputs.
+    fn pass_to_inputs(&mut self, id: FlatNodeId, node: &FlatNode) {
+        for (output, slot) in self.program.slots_of(id).enumerate() {
+            let result = self.uses[slot];
+            if result.is_unused() {
+                continue;
             }
-            Work::Primitive(primitive) => {
-                for (slot, output) in slots.zip(&primitive.kernel.outputs) {
-                    self.pass_through_kernel(position, primitive, node, (slot, output));
+            match &node.work {
+                Work::Convert(..) => self.note(&node.inputs[0], result),
+                Work::Primitive(primitive) if primitive.builtin == Some(Builtin::Expr) => {
+                    self.pass_through_expression(primitive, node, result);
                 }
+                Work::Primitive(primitive) => {
+                    if let Some(output) = primitive.kernel.outputs.get(output) {
+                        self.pass_through_kernel(id, primitive, node, output, slot);
+                    }
+                }
+                _ => {}
             }
-            _ => {}
         }
     }
 
     fn pass_through_kernel(
         &mut self,
-        position: usize,
+        id: FlatNodeId,
         primitive: &Primitive,
         node: &FlatNode,
-        output: (usize, &Port),
+        output: &Port,
+        slot: SlotId,
     ) {
-        let (slot, output) = output;
-        let result = self.uses[slot];
         // Alpha is never decoded, so what is done with it says nothing.
-        if result == Uses::default() || (is_shipped(primitive, "color/split") && output.name == "a")
-        {
+        if is_shipped(primitive, "color/split") && output.name == "a" {
             return;
         }
-        let makes_vector = has_colour_channels(self.program.slots[slot].kind);
+        let result = self.uses[slot];
+        let makes_vector = may_be_colour(self.program.slots[slot].kind);
         let reads_vector = node.inputs.iter().any(|operand| self.is_vector(operand));
-        for (index, (port, operand)) in primitive.kernel.inputs.iter().zip(&node.inputs).enumerate()
-        {
-            let uses = match port.kind {
-                _ if self.program.pruned.contains(&(position, index)) => continue,
-                _ if keeps_values(primitive, port, output) => result,
-                Kind::Color => result.taken_as_colour(),
-                _ if self.is_vector(operand) && makes_vector => result.reworked(),
-                _ if reads_vector => result.steering(),
-                _ => grey_to_result(result),
+        let ports = primitive.kernel.inputs.iter().zip(&node.inputs);
+        for (input, (port, operand)) in ports.enumerate() {
+            if self.program.is_pruned(id, input) {
+                continue;
+            }
+            let uses = if keeps_values(primitive, port, output) {
+                result
+            } else if port.kind == Kind::Color {
+                result.taken_as_colour()
+            } else if self.is_vector(operand) && makes_vector {
+                result.reworked()
+            } else if reads_vector {
+                result.steering()
+            } else {
+                grey_to_result(result)
             };
             self.note(operand, uses);
         }
     }
 
-    fn pass_through_expression(&mut self, primitive: &Primitive, node: &FlatNode, slot: usize) {
+    fn pass_through_expression(&mut self, primitive: &Primitive, node: &FlatNode, result: Uses) {
         let Some((Operand::Constant(Value::Text(code)), operands)) = node.inputs.split_first()
         else {
             return;
@@ -266,36 +287,20 @@ impl Walk<'_> {
         let Ok(expression) = Expr::parse(code) else {
             return;
         };
-        let result = self.uses[slot];
-        let ports = || primitive.kernel.inputs[1..].iter().zip(operands);
-        let widths: HashMap<&str, usize> = ports()
-            .map(|(port, operand)| {
-                (
-                    port.name.as_str(),
-                    self.program
-                        .kind(operand)
-                        .and_then(Kind::channels)
-                        .unwrap_or(1),
-                )
-            })
-            .collect();
+        let ports = &primitive.kernel.inputs[1..];
+        let mut kinds = HashMap::new();
+        for (port, operand) in ports.iter().zip(operands) {
+            let kind = self.program.kind(operand).unwrap_or(Kind::Float);
+            kinds.insert(port.name.as_str(), kind);
+        }
+
         let reads_vector = operands.iter().any(|operand| self.is_vector(operand));
-        for (port, operand) in
-            ports().filter(|(_, operand)| matches!(operand, Operand::Output { .. }))
-        {
+        for (port, operand) in ports.iter().zip(operands) {
+            if operand.node().is_none() {
+                continue;
+            }
             let uses = if self.is_vector(operand) {
-                let lanes = expression.trace(|name| {
-                    let own_width = if matches!(name, "uv" | "resolution") {
-                        2
-                    } else {
-                        1
-                    };
-                    let width = widths.get(name).copied().unwrap_or(own_width);
-                    (0..width)
-                        .map(|lane| Channels::at(lane, port.name == name))
-                        .collect()
-                });
-                vector_to_result(&lanes, result)
+                vector_to_result(&follow_channels(&expression, &port.name, &kinds), result)
             } else if reads_vector {
                 result.steering()
             } else {
@@ -306,7 +311,22 @@ impl Walk<'_> {
     }
 }
 
-/// The uses of a grey from which, with other greys alone, a result is computed. It may be a channel of a colour.
+/// For each lane of an expression's result, the channels of one input that it is made from.
+fn follow_channels(expression: &Expr, input: &str, kinds: &HashMap<&str, Kind>) -> Vec<Channels> {
+    expression.trace(|name| {
+        let kind = kinds
+            .get(name)
+            .copied()
+            .unwrap_or_else(|| built_in_kind(name));
+        let lanes = 0..kind.channels().unwrap_or(1);
+        lanes
+            .map(|lane| Channels::at(lane, name == input))
+            .collect()
+    })
+}
+
+/// The uses of a grey from which, with other greys alone, a result is computed. It may be a channel
+/// of a colour.
 fn grey_to_result(result: Uses) -> Uses {
     Uses {
         as_colour: result.as_colour,
@@ -314,7 +334,8 @@ fn grey_to_result(result: Uses) -> Uses {
     }
 }
 
-/// The uses of a vector, given which of its channels each lane of an expression's result is made from.
+/// The uses of a vector, given which of its channels each lane of an expression's result is made
+/// from.
 fn vector_to_result(lanes: &[Channels], result: Uses) -> Uses {
     let made_from_it: Vec<Channels> = lanes
         .iter()
@@ -341,6 +362,7 @@ fn vector_to_result(lanes: &[Channels], result: Uses) -> Uses {
 /// Which of the red, green and blue of one input a lane is made from.
 #[derive(Clone, Copy, Default)]
 struct Channels {
+    /// One bit for each of the three.
     bits: u8,
     is_unchanged: bool,
 }
@@ -361,10 +383,6 @@ impl LaneFact for Channels {
             is_unchanged: false,
         }
     }
-}
-
-fn has_colour_channels(kind: Option<Kind>) -> bool {
-    matches!(kind, Some(Kind::Vec3 | Kind::Vec4 | Kind::Color))
 }
 
 fn is_shipped(primitive: &Primitive, name: &str) -> bool {

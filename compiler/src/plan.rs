@@ -3,12 +3,13 @@
 use crate::Key;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
+use texgraph_graph_model::FlatNodeId;
 use texgraph_native::{Algorithm, Binding, NativeCode, Shape};
 
 /// Steps to run in order, the resources they use, and tables that tie both back to the graph.
 ///
-/// Up to 4096², any WebGPU implementation can run it within the default limits. Resources, shaders and pictures
-/// are named by their positions in the lists here.
+/// Up to 4096², any WebGPU implementation can run it within the default limits. Resources, shaders
+/// and pictures are named by their positions in the lists here.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TexturePlan {
@@ -44,7 +45,8 @@ pub struct Resource {
 pub enum Contents {
     /// A step writes it.
     Computed,
-    /// The picture at this position in [`TexturePlan::pictures`], with its values as they are in its file.
+    /// The picture at this position in [`TexturePlan::pictures`], with its values as they are in
+    /// its file.
     Picture(usize),
     /// An image that the planner was told is already stored under this key.
     Stored(Key),
@@ -56,16 +58,20 @@ pub enum Contents {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Step {
-    /// What the dispatches add up to, for a back end that has its own code for it. A fused pass has none.
+    /// What the dispatches add up to, for a back end that has its own code for it. A fused pass has
+    /// none.
     pub algorithm: Option<Algorithm>,
-    /// The images that it reads. A fused pass binds its uniforms at 0, these from 1, and then its writes.
+    /// The images that it reads. A fused pass binds its uniforms at 0, these from 1, and then its
+    /// writes.
     pub reads: Vec<usize>,
-    /// Those of them that it may read at any texel. It reads the others only at the texel that it is computing.
+    /// Those of them that it may read at any texel. It reads the others only at the texel that it
+    /// is computing.
     pub gathers: Vec<usize>,
     /// The images that it makes.
     pub writes: Vec<Write>,
-    /// The WGSL to run, in order. A fused pass has one dispatch or, if it may take long, one for each band of rows.
-    /// Submit each by itself, since a driver resets a GPU that spends some seconds on one submission.
+    /// The WGSL to run, in order. A fused pass has one dispatch or, if it may take long, one for
+    /// each band of rows. Submit each by itself, since a driver resets a GPU that spends some
+    /// seconds on one submission.
     pub dispatches: Vec<Dispatch>,
     /// The resources whose contents no later step needs, its own scratch space among them.
     pub releases: Vec<usize>,
@@ -88,7 +94,7 @@ pub struct Write {
     pub resource: usize,
     /// What it is, structurally.
     pub key: Key,
-    /// The flat node whose image it is.
+    /// The flat node whose image it is, or `usize::MAX` for an output that is a constant or `uv`.
     pub node: usize,
     /// The position of that node's output.
     pub port: usize,
@@ -102,7 +108,7 @@ pub struct Write {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct NodeLines {
-    /// The flat node.
+    /// The flat node, or `usize::MAX` for an output that is a constant or `uv`.
     pub node: usize,
     /// The lines of its function and helpers, counted from 1. Nodes of one type share them.
     pub function: Range<u32>,
@@ -136,7 +142,7 @@ pub struct PlanOutput {
     pub key: Key,
 }
 
-/// A picture that the host owes a plan.
+/// A picture that the host must supply to a plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PictureNeed {
@@ -154,4 +160,9 @@ pub struct Parameter {
     pub name: String,
     /// Its value as a graph file would write it, or none if an image feeds it.
     pub value: Option<String>,
+}
+
+/// A flat node as a plan's tables write it: its position, or `usize::MAX` for none.
+pub(crate) fn node_number(node: Option<FlatNodeId>) -> usize {
+    node.map_or(usize::MAX, FlatNodeId::index)
 }

@@ -1,41 +1,48 @@
 //! A compiled graph, from which plans are made.
+//!
+//! A program has two levels. Its operations are what can run. Its slots, one for each output of
+//! each flat node, say which operation's value that output is. Equal nodes have slots of their own
+//! that name one value.
 
-use crate::op::{Action, Argument, Op, Place, ValueId};
-use crate::wgsl::{Function, validate};
-use crate::{Key, Meaning, Parameter, TexturePlan};
+use crate::op::{Action, Argument, Context, Op, OpId, ValueId};
+use crate::table::{Id, Table, define_id};
+use crate::wgsl::Function;
+use crate::{Key, Meaning, Parameter};
 use std::collections::HashSet;
-use std::ops::Range;
 use std::sync::Arc;
-use texgraph_graph_model::{
-    Code, Diagnostic, FlatDiagnostic, FlatGraph, FlatNodeId, Kind, Operand,
-};
+use texgraph_graph_model::{FlatDiagnostic, FlatGraph, FlatNodeId, Kind, Operand};
 
 /// A flat graph with its kinds inferred, its kernels checked and its equal nodes merged.
 #[derive(Default)]
 pub struct Program {
     pub(crate) size: [u32; 2],
     pub(crate) time: f32,
-    pub(crate) ops: Vec<Op>,
-    /// For each flat node, where its outputs start in `slots`.
-    pub(crate) first_slots: Vec<u32>,
-    pub(crate) slots: Vec<Slot>,
-    /// The flat nodes' inputs that a constant switches off.
-    pub(crate) pruned: HashSet<(usize, usize)>,
-    pub(crate) faults: Vec<FlatDiagnostic>,
-    pub(crate) pictures: Vec<(usize, String)>,
-    /// The flat nodes, in order, that read a picture which may be sRGB and leave that to be decided by its uses.
-    pub(crate) undecided_pictures: Vec<usize>,
+    pub(crate) ops: Table<OpId, Op>,
+    pub(crate) slots: Table<SlotId, Slot>,
+    /// For each flat node that has been lowered, the slot of its first output.
+    first_slots: Vec<SlotId>,
+    /// The inputs that a constant switches off, each as a node and the input's position.
+    pub(crate) pruned: HashSet<(FlatNodeId, usize)>,
+    pub(crate) diagnostics: Vec<FlatDiagnostic>,
+    pub(crate) pictures: Vec<(FlatNodeId, String)>,
+    /// The nodes, in order, whose picture may be sRGB, and which leave that to its uses to decide.
+    pub(crate) undecided_pictures: Vec<FlatNodeId>,
     pub(crate) parameters: Vec<Parameter>,
     /// For each kind of image, a function that gives its argument.
     pub(crate) copies: Vec<Arc<Function>>,
 }
 
-/// One output of a flat node. Downstream of a fault there is no value, but the kind may still be known.
+/// One output of a flat node. Downstream of an error there is no value, but the kind may be known.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Slot {
     pub(crate) kind: Option<Kind>,
     pub(crate) value: Option<ValueId>,
     pub(crate) meaning: Meaning,
+}
+
+define_id! {
+    /// The position of a [`Slot`] in its program. A node's slots are consecutive.
+    SlotId
 }
 
 impl Slot {
@@ -51,24 +58,26 @@ impl Slot {
 
 /// What makes the image of an operand.
 pub(crate) enum Maker {
+    /// One of the program's operations.
     Existing(ValueId),
+    /// An operation that a plan must add, which copies a constant, `uv` or a picture to an image.
     New(Op),
 }
 
 impl Program {
-    /// What the compiler found wrong, in needed nodes and in others.
+    /// The compiler's errors and warnings, about needed nodes and about others.
     pub fn diagnostics(&self) -> &[FlatDiagnostic] {
-        &self.faults
+        &self.diagnostics
     }
 
-    /// Each flat node that reads a picture, with that picture's reference, whether or not it was found.
+    /// Each flat node that reads a picture, with the picture's reference, even if it is missing.
     pub fn pictures(&self) -> impl Iterator<Item = (FlatNodeId, &str)> {
         self.pictures
             .iter()
-            .filter_map(|(node, reference)| Some((FlatNodeId::from_index(*node)?, &**reference)))
+            .map(|(node, reference)| (*node, reference.as_str()))
     }
 
-    /// An operand's kind, unless a fault hides it.
+    /// An operand's kind, unless an error hides it.
     pub fn kind(&self, operand: &Operand) -> Option<Kind> {
         match operand {
             Operand::Constant(value) => Some(value.kind()),
@@ -87,140 +96,129 @@ impl Program {
 
     /// The key of an operand's image, if it can be made.
     pub fn key(&self, operand: &Operand) -> Option<Key> {
-        Some(match self.maker(operand)? {
-            Maker::Existing(value) => self.ops[value.op as usize].output_key(value.port),
-            Maker::New(op) => op.key,
-        })
+        match self.maker(operand)? {
+            Maker::Existing(value) => Some(self.ops[value.op].output_key(value.port)),
+            Maker::New(op) => Some(op.key),
+        }
     }
 
-    /// For each node of the flat graph that this was compiled from, whether any of these operands depends on it.
+    /// For each node of the flat graph that this was compiled from, whether any of these operands
+    /// depends on it.
     pub fn needed<'a>(
         &self,
         flat: &FlatGraph,
         operands: impl IntoIterator<Item = &'a Operand>,
     ) -> Vec<bool> {
-        let source = |operand: &Operand| operand.node().map(FlatNodeId::index);
         let mut needed = vec![false; flat.nodes.len()];
-        operands
-            .into_iter()
-            .filter_map(source)
-            .for_each(|node| needed[node] = true);
-        for (position, node) in flat.nodes.iter().enumerate().rev() {
+        for node in operands.into_iter().filter_map(Operand::node) {
+            needed[node.index()] = true;
+        }
+        // A node's readers all come after it, so one pass backwards is enough.
+        for (id, node) in flat.iter().rev() {
+            if !needed[id.index()] {
+                continue;
+            }
             for (input, operand) in node.inputs.iter().enumerate() {
-                if let Some(source) = source(operand)
-                    .filter(|_| needed[position] && !self.pruned.contains(&(position, input)))
+                if let Some(source) = operand.node()
+                    && !self.is_pruned(id, input)
                 {
-                    needed[source] = true;
+                    needed[source.index()] = true;
                 }
             }
         }
         needed
     }
 
-    pub(crate) fn slot(&self, operand: &Operand) -> Slot {
-        self.slot_index(operand)
-            .map(|index| self.slots[index])
-            .unwrap_or_default()
+    /// A program with no nodes yet, and with a graph's size, time and parameters.
+    pub(crate) fn empty_for(flat: &FlatGraph) -> Self {
+        let mut parameters = Vec::new();
+        for (name, operand) in &flat.settings {
+            let value = match operand {
+                Operand::Constant(value) => Some(value.to_string()),
+                _ => None,
+            };
+            let name = name.to_string();
+            parameters.push(Parameter { name, value });
+        }
+        Self {
+            size: flat.size,
+            time: flat.time,
+            parameters,
+            ..Self::default()
+        }
     }
 
-    /// Where in `slots` an operand is, if it is the output of a node that has been lowered.
-    pub(crate) fn slot_index(&self, operand: &Operand) -> Option<usize> {
+    /// Adds the outputs of the next flat node.
+    pub(crate) fn push_node(&mut self, slots: Vec<Slot>) {
+        self.first_slots.push(self.slots.next_id());
+        for slot in slots {
+            self.slots.push(slot);
+        }
+    }
+
+    pub(crate) fn is_pruned(&self, node: FlatNodeId, input: usize) -> bool {
+        self.pruned.contains(&(node, input))
+    }
+
+    /// An operand's slot, which is empty unless it is the output of a node that has been lowered.
+    pub(crate) fn slot(&self, operand: &Operand) -> Slot {
+        match self.slot_id(operand) {
+            Some(id) => self.slots[id],
+            None => Slot::default(),
+        }
+    }
+
+    pub(crate) fn slot_id(&self, operand: &Operand) -> Option<SlotId> {
         let &Operand::Output { node, port } = operand else {
             return None;
         };
-        let index = (self.first_slots.get(node.index())? + port) as usize;
-        (index < self.slots.len()).then_some(index)
+        let first = self.first_slots.get(node.index())?;
+        let id = SlotId::from_index(first.index() + port as usize);
+        (id < self.slots.next_id()).then_some(id)
     }
 
-    /// Where in `slots` a flat node's outputs are.
-    pub(crate) fn slots_of(&self, node: usize) -> Range<usize> {
-        let end = self
-            .first_slots
-            .get(node + 1)
-            .map_or(self.slots.len(), |&next| next as usize);
-        self.first_slots[node] as usize..end
+    /// The slots of a flat node's outputs, in order.
+    pub(crate) fn slots_of(&self, node: FlatNodeId) -> impl Iterator<Item = SlotId> + use<> {
+        let first = self.first_slots[node.index()];
+        let next = self.first_slots.get(node.index() + 1).copied();
+        first.up_to(next.unwrap_or(self.slots.next_id()))
     }
 
-    pub(crate) fn copy(&self, argument: Argument, kind: Kind, place: Place) -> Option<Op> {
-        let function = self
-            .copies
-            .iter()
-            .find(|function| function.outputs == [kind])?
-            .clone();
+    /// An operation that makes an image of its argument, if an image can be of this kind.
+    pub(crate) fn copy(&self, argument: Argument, kind: Kind, context: Context) -> Option<Op> {
+        let function = self.copies.iter().find(|copy| copy.outputs == [kind])?;
+        let action = Action::Call(function.clone());
         Some(Op::new(
-            Action::Call(function),
+            action,
             vec![argument],
             vec![kind],
-            place,
-            |op| &self.ops[op as usize],
+            context,
+            &self.ops,
         ))
     }
 
+    /// What makes an operand's image, unless an error upstream or its kind rules one out.
     pub(crate) fn maker(&self, operand: &Operand) -> Option<Maker> {
         let kind = self.kind(operand)?.as_read();
-        let (argument, node) = match operand {
-            Operand::Constant(value) => (
-                Argument::channels(value.as_read().channels(), kind),
-                usize::MAX,
-            ),
-            Operand::Uv => (Argument::Uv, usize::MAX),
+        let mut context = Context {
+            size: self.size,
+            time: self.time,
+            node: None,
+        };
+        let argument = match operand {
+            Operand::Constant(value) => Argument::channels(value.as_read().channels(), kind),
+            Operand::Uv => Argument::Uv,
             _ => {
                 let value = self.slot(operand).value?;
-                match &self.ops[value.op as usize] {
-                    Op {
-                        action: Action::Picture { .. },
-                        node,
-                        ..
-                    } => (Argument::Texel(value, kind), *node),
-                    _ => return Some(Maker::Existing(value)),
+                let op = &self.ops[value.op];
+                if !matches!(op.action, Action::Picture { .. }) {
+                    return Some(Maker::Existing(value));
                 }
+                // A picture is the host's, so an output holds a copy of it.
+                context.node = op.node;
+                Argument::Texel(value, kind)
             }
         };
-        self.copy(
-            argument,
-            kind,
-            Place {
-                size: self.size,
-                time: self.time,
-                node,
-            },
-        )
-        .map(Maker::New)
-    }
-}
-
-impl TexturePlan {
-    /// Has naga check every shader. Each kernel has been checked by itself already, so this seldom finds anything.
-    #[doc(hidden)]
-    pub fn validate(&self) -> Vec<FlatDiagnostic> {
-        let mut unchecked = vec![true; self.shaders.len()];
-        let mut faults = Vec::new();
-        for step in &self.steps {
-            for dispatch in step
-                .dispatches
-                .iter()
-                .filter(|dispatch| std::mem::take(&mut unchecked[dispatch.shader]))
-            {
-                let shader = &self.shaders[dispatch.shader];
-                let Err(flaw) = validate(shader) else {
-                    continue;
-                };
-                let line = flaw.places.first().map_or(0, |place| {
-                    shader[..place.start].matches('\n').count() as u32 + 1
-                });
-                let wrote = step
-                    .nodes
-                    .iter()
-                    .find(|node| node.call == line || node.function.contains(&line));
-                let node = wrote
-                    .or(step.nodes.first())
-                    .and_then(|wrote| FlatNodeId::from_index(wrote.node));
-                faults.push(FlatDiagnostic {
-                    node,
-                    diagnostic: Diagnostic::error(Code::KERNEL, flaw.message),
-                });
-            }
-        }
-        faults
+        self.copy(argument, kind, context).map(Maker::New)
     }
 }

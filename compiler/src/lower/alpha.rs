@@ -1,7 +1,8 @@
 //! Weighting colours by alpha, so that what is transparent lends a filter no colour.
 //!
-//! A `Color` has straight alpha between nodes. It is premultiplied on its way into a filter and divided again after,
-//! by small operations that fuse with their neighbours. Every other kind is data, and is filtered lane by lane.
+//! A `Color` has straight alpha between nodes. It is premultiplied on its way into a filter and
+//! divided again after, by small operations that fuse with their neighbours. Every other kind is
+//! data, and is filtered lane by lane.
 
 use super::Lowering;
 use crate::op::{Action, Argument, ValueId};

@@ -1,17 +1,24 @@
 //! The `expr` node: an expression becomes a kernel.
+//!
+//! The node's first input is the code, and it has one more for each name that the code leaves
+//! free. In the kernel those are called `p0`, `p1` and so on, so no name can clash with WGSL's.
 
 use super::Lowering;
 use crate::meaning::{self, Meaning};
-use crate::op::Argument;
+use crate::op::{Argument, ValueId};
 use crate::program::Slot;
 use crate::wgsl::{Function, Specialisation};
 use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 use texgraph_expr::{self as expr, Expr, Type};
-use texgraph_graph_model::{Code, Diagnostic, Kernel, Kind, Name, Operand, Port, Severity, Value};
+use texgraph_graph_model::{
+    Code, Diagnostic, Kernel, Kind, Name, Operand, Port, Severity, Value, did_you_mean,
+};
 
-const BOUND: [(&str, Type, &str); 5] = [
+/// The names that need no input, each with its type and its WGSL.
+const BUILT_IN_NAMES: [(&str, Type, &str); 5] = [
     ("uv", Type::Vec2, "uv"),
     ("x", Type::Float, "uv.x"),
     ("y", Type::Float, "uv.y"),
@@ -19,12 +26,13 @@ const BOUND: [(&str, Type, &str); 5] = [
     ("resolution", Type::Vec2, "resolution"),
 ];
 
-/// Every instance of a node repeats its complaints, and one code can hold thousands.
-const MOST_COMPLAINTS: usize = 100;
+/// Every instance of a node repeats its diagnostics, and one code can hold thousands.
+const MAX_DIAGNOSTICS: usize = 100;
 
-/// What feeds each port but `code`.
-type Signature = Vec<Input>;
+/// The translation of each code with each list of inputs, since many nodes share both.
+pub(super) type Memo = HashMap<(Name, Vec<Input>), Rc<Translation>>;
 
+/// What feeds one port other than `code`.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Input {
     name: Name,
@@ -33,171 +41,216 @@ pub(super) struct Input {
     meaning: Meaning,
 }
 
-/// What each code comes to with each signature, since many nodes share both.
-pub(super) type Memo = HashMap<(Name, Signature), Rc<Translation>>;
-
+/// What some code comes to, with some inputs.
 #[derive(Default)]
 pub(super) struct Translation {
+    /// There is none after an error.
     function: Option<Arc<Function>>,
     meaning: Meaning,
-    /// Each with its bytes in the code.
-    complaints: Vec<(Diagnostic, std::ops::Range<usize>)>,
-}
-
-fn unplaced(error: &expr::Error) -> Diagnostic {
-    error.help().into_iter().fold(
-        Diagnostic::error(Code::new(error.code()), error.message()),
-        Diagnostic::with_help,
-    )
-}
-
-pub(super) fn placed(error: &expr::Error, text: &Name) -> Diagnostic {
-    unplaced(error).at(text.span().within_string(error.span()))
+    /// Each with its bytes in the code. Nodes in different files share this, so it holds no span.
+    diagnostics: Vec<(Diagnostic, Range<usize>)>,
 }
 
 impl Lowering<'_> {
     pub(super) fn expression(&mut self, ports: &Kernel, inputs: &[Operand]) -> Slot {
-        let Some((Operand::Constant(Value::Text(code)), inputs)) = inputs.split_first() else {
+        let Some((Operand::Constant(Value::Text(code)), operands)) = inputs.split_first() else {
             return Slot::default();
         };
-        let input = |(port, operand): (&Port, &Operand)| Input {
-            name: port.name.clone(),
-            kind: self.program.kind(operand),
-            meaning: self.program.meaning(operand),
-        };
-        let signature: Signature = ports.inputs[1..].iter().zip(inputs).map(input).collect();
-        let key = (code.clone(), signature);
-        let translation = self.expressions.get(&key).cloned().unwrap_or_else(|| {
-            let translation = Rc::new(self.translate(code, &key.1));
-            self.expressions.insert(key.clone(), translation.clone());
-            translation
-        });
-        for (complaint, range) in &translation.complaints {
-            self.complain(
-                complaint
-                    .clone()
-                    .on_port("code")
-                    .at(code.span().within_string(range.clone())),
-            );
+        let translation = self.translation(code, &ports.inputs[1..], operands);
+        for (diagnostic, range) in &translation.diagnostics {
+            let span = code.span().within_string(range.clone());
+            self.report(diagnostic.clone().on_port("code").at(span));
         }
+
         let Some(function) = translation.function.clone() else {
             return Slot::default();
         };
-        let kind = Some(function.outputs[0]);
-        let arguments: Option<Vec<Argument>> = inputs
-            .iter()
-            .zip(&key.1)
-            .map(|(operand, input)| self.texel(operand, input.kind?))
-            .collect();
-        let value = arguments.map(|mut arguments| {
-            self.pack(&mut arguments);
-            self.call(function, arguments, self.program.size)
-        });
         Slot {
-            kind,
-            value,
+            kind: Some(function.outputs[0]),
+            value: self.call_expression(function, operands),
             meaning: translation.meaning,
         }
     }
 
-    fn translate(&mut self, code: &str, signature: &Signature) -> Translation {
+    fn call_expression(
+        &mut self,
+        function: Arc<Function>,
+        operands: &[Operand],
+    ) -> Option<ValueId> {
+        let mut arguments: Vec<Argument> = Vec::new();
+        for operand in operands {
+            arguments.push(self.texel(operand, self.program.kind(operand)?)?);
+        }
+        self.pack(&mut arguments);
+        Some(self.call(function, arguments, self.program.size).output(0))
+    }
+
+    /// The translation of some code whose ports these operands feed. It is made only once.
+    fn translation(
+        &mut self,
+        code: &Name,
+        ports: &[Port],
+        operands: &[Operand],
+    ) -> Rc<Translation> {
+        let mut inputs = Vec::new();
+        for (port, operand) in ports.iter().zip(operands) {
+            inputs.push(Input {
+                name: port.name.clone(),
+                kind: self.program.kind(operand),
+                meaning: self.program.meaning(operand),
+            });
+        }
+        let key = (code.clone(), inputs);
+        if let Some(translation) = self.memos.expressions.get(&key) {
+            return translation.clone();
+        }
+        let translation = Rc::new(self.translate(code, &Scope::new(&key.1)));
+        self.memos.expressions.insert(key, translation.clone());
+        translation
+    }
+
+    fn translate(&mut self, code: &str, scope: &Scope) -> Translation {
+        let mut translation = Translation::default();
+
+        // Parse the code.
         let expression = match Expr::parse(code) {
             Ok(expression) => expression,
             Err(error) => {
-                return Translation {
-                    complaints: vec![(unplaced(&error), error.span())],
-                    ..Translation::default()
-                };
+                translation.report(diagnostic_of(&error), error.span());
+                return translation;
             }
         };
-        let warnings = expression.warnings().iter().map(|warning| {
-            (
-                unplaced(warning).with_severity(Severity::Warning),
-                warning.span(),
-            )
-        });
-        let mut complaints: Vec<_> = warnings.take(MOST_COMPLAINTS).collect();
-        let positions: HashMap<&str, usize> = signature
-            .iter()
-            .map(|input| input.name.as_str())
-            .zip(0..)
-            .collect();
+        for warning in expression.warnings().iter().take(MAX_DIAGNOSTICS) {
+            let diagnostic = diagnostic_of(warning).with_severity(Severity::Warning);
+            translation.report(diagnostic, warning.span());
+        }
+
+        // Check its types, and write it as WGSL.
         let wgsl =
-            expression.to_kernel_wgsl(&self.compiler.functions, |name| match positions.get(name) {
-                Some(&position) => Some((
-                    Type::of_lanes(signature[position].kind?.channels()?)?,
-                    format!("p{position}"),
-                )),
-                None => BOUND
-                    .iter()
-                    .find(|bound| bound.0 == name)
-                    .map(|&(_, of, text)| (of, text.into())),
-            });
-        let kernel = wgsl.map_err(|errors| {
-            for error in &errors {
-                if complaints.len() > MOST_COMPLAINTS {
-                    break;
+            match expression.to_kernel_wgsl(&self.compiler.functions, |name| scope.wgsl_of(name)) {
+                Ok(wgsl) => wgsl,
+                Err(errors) => {
+                    translation.report_type_errors(&errors, code, scope);
+                    return translation;
                 }
-                match code
-                    .get(error.span())
-                    .filter(|_| error.code() == Code::UNKNOWN_NAME.as_str())
-                {
-                    // Its kind is hidden by a fault that has been reported.
-                    Some(name) if positions.contains_key(name) => {}
-                    Some(name) => complaints.push((unknown_name(name, signature), error.span())),
-                    None => complaints.push((unplaced(error), error.span())),
-                }
+            };
+        if scope.inputs.iter().any(|input| input.kind.is_none()) {
+            return translation;
+        }
+
+        // Decide whether the result is a colour.
+        let whole_code = 0..code.len();
+        let (kind, meaning) = match result_kind(&wgsl) {
+            Ok(kind @ (Kind::Vec3 | Kind::Vec4)) => {
+                meaning::of_expression(&expression, kind, |name| scope.kind_and_meaning(name))
             }
-        });
-        let Some(wgsl) = kernel
-            .ok()
-            .filter(|_| signature.iter().all(|input| input.kind.is_some()))
-        else {
-            return Translation {
-                complaints,
-                ..Translation::default()
-            };
-        };
-        let given = |name: &str| match positions.get(name) {
-            Some(&position) => (
-                signature[position].kind.unwrap_or(Kind::Float),
-                signature[position].meaning,
-            ),
-            None if matches!(name, "uv" | "resolution") => (Kind::Vec2, Meaning::default()),
-            None => (Kind::Float, Meaning::default()),
-        };
-        let built = result_kind(&wgsl).and_then(|kind| {
-            let (kind, meaning) = match kind {
-                Kind::Vec3 | Kind::Vec4 => meaning::of_expression(&expression, kind, given),
-                _ => (kind, Meaning::default()),
-            };
-            let kernel = as_kernel(&wgsl, signature, kind);
-            let function =
-                self.compiler
-                    .function("expr", &kernel, &Specialisation::of(Kind::Float))?;
-            // A host's functions bring WGSL of their own.
-            complaints.extend(
-                function
-                    .warnings(&kernel)
-                    .map(|warning| (warning, 0..code.len())),
-            );
-            Ok((function, meaning))
-        });
-        match built {
-            Ok((function, meaning)) => Translation {
-                function: Some(function),
-                meaning,
-                complaints,
-            },
+            Ok(kind) => (kind, Meaning::default()),
             Err(error) => {
-                complaints.push((error, 0..code.len()));
-                Translation {
-                    complaints,
-                    ..Translation::default()
-                }
+                translation.report(error, whole_code);
+                return translation;
             }
+        };
+
+        // Check it as any kernel is checked, since a host's functions bring WGSL of their own.
+        let kernel = as_kernel(&wgsl, scope.inputs, kind);
+        let specialisation = Specialisation::of(Kind::Float);
+        match self.compiler.function("expr", &kernel, &specialisation) {
+            Ok(function) => {
+                for warning in function.warnings(&kernel) {
+                    translation.report(warning, whole_code.clone());
+                }
+                translation.function = Some(function);
+                translation.meaning = meaning;
+            }
+            Err(error) => translation.report(error, whole_code),
+        }
+        translation
+    }
+}
+
+impl Translation {
+    fn report(&mut self, diagnostic: Diagnostic, range: Range<usize>) {
+        self.diagnostics.push((diagnostic, range));
+    }
+
+    fn report_type_errors(&mut self, errors: &[expr::Error], code: &str, scope: &Scope) {
+        for error in errors {
+            if self.diagnostics.len() > MAX_DIAGNOSTICS {
+                break;
+            }
+            let is_unknown_name = error.code() == Code::UNKNOWN_NAME.as_str();
+            let diagnostic = match code.get(error.span()) {
+                Some(name) if is_unknown_name => {
+                    // An input is unknown only if an error, already reported, hides its kind.
+                    if scope.positions.contains_key(name) {
+                        continue;
+                    }
+                    unknown_name(name, scope.inputs)
+                }
+                _ => diagnostic_of(error),
+            };
+            self.report(diagnostic, error.span());
         }
     }
+}
+
+/// The names that an expression may use: its inputs, and then the built-in names.
+struct Scope<'a> {
+    inputs: &'a [Input],
+    /// The position of each input, by its name.
+    positions: HashMap<&'a str, usize>,
+}
+
+impl<'a> Scope<'a> {
+    fn new(inputs: &'a [Input]) -> Self {
+        let names = inputs.iter().map(|input| input.name.as_str());
+        Self {
+            inputs,
+            positions: names.zip(0..).collect(),
+        }
+    }
+
+    /// A name's type, and the WGSL that reads it.
+    fn wgsl_of(&self, name: &str) -> Option<(Type, String)> {
+        if let Some(&position) = self.positions.get(name) {
+            let channels = self.inputs[position].kind?.channels()?;
+            return Some((Type::of_lanes(channels)?, parameter(position)));
+        }
+        let &(_, built_in_type, wgsl) = BUILT_IN_NAMES.iter().find(|&&(own, ..)| own == name)?;
+        Some((built_in_type, wgsl.into()))
+    }
+
+    fn kind_and_meaning(&self, name: &str) -> (Kind, Meaning) {
+        match self.positions.get(name) {
+            Some(&position) => {
+                let input = &self.inputs[position];
+                (input.kind.unwrap_or(Kind::Float), input.meaning)
+            }
+            None => (built_in_kind(name), Meaning::default()),
+        }
+    }
+}
+
+/// The kind of a name that no input feeds.
+pub(crate) fn built_in_kind(name: &str) -> Kind {
+    match BUILT_IN_NAMES.iter().find(|&&(own, ..)| own == name) {
+        Some((_, Type::Vec2, _)) => Kind::Vec2,
+        _ => Kind::Float,
+    }
+}
+
+/// An expression's error as a diagnostic, which has no span yet.
+pub(super) fn diagnostic_of(error: &expr::Error) -> Diagnostic {
+    let diagnostic = Diagnostic::error(Code::new(error.code()), error.message());
+    match error.help() {
+        Some(help) => diagnostic.with_help(help),
+        None => diagnostic,
+    }
+}
+
+/// The kernel's name for an input.
+fn parameter(position: usize) -> String {
+    format!("p{position}")
 }
 
 fn result_kind(wgsl: &expr::Wgsl) -> Result<Kind, Diagnostic> {
@@ -207,38 +260,42 @@ fn result_kind(wgsl: &expr::Wgsl) -> Result<Kind, Diagnostic> {
         Type::Vec3 => Ok(Kind::Vec3),
         Type::Vec4 => Ok(Kind::Vec4),
         _ => {
-            let error = Diagnostic::error(
-                Code::WRONG_KIND,
-                "this gives a matrix, which no image can hold",
-            );
-            Err(error.with_help("multiply it by a vector"))
+            let message = "this gives a matrix, which no image can hold";
+            Err(Diagnostic::error(Code::WRONG_KIND, message).with_help("multiply it by a vector"))
         }
     }
 }
 
-fn as_kernel(wgsl: &expr::Wgsl, signature: &Signature, kind: Kind) -> Kernel {
+fn as_kernel(wgsl: &expr::Wgsl, inputs: &[Input], output: Kind) -> Kernel {
     let mut kernel = Kernel::default();
-    let port = |(position, input): (usize, &Input)| {
-        Port::new(format!("p{position}"), input.kind.unwrap_or(Kind::Float))
-    };
-    kernel.inputs = signature.iter().enumerate().map(port).collect();
-    kernel.outputs = vec![Port::new("out", kind)];
+    for (position, input) in inputs.iter().enumerate() {
+        let kind = input.kind.unwrap_or(Kind::Float);
+        kernel.inputs.push(Port::new(parameter(position), kind));
+    }
+    kernel.outputs = vec![Port::new("out", output)];
     kernel.helpers = wgsl.helpers().into();
     kernel.body = format!("{}    out = {};", wgsl.statements(), wgsl.result()).into();
     kernel
 }
 
-fn unknown_name(name: &str, signature: &Signature) -> Diagnostic {
-    let known = signature
-        .iter()
-        .map(|input| input.name.as_str())
-        .chain(["time", "resolution"]);
-    let help = texgraph_graph_model::did_you_mean(name, known.filter(|_| name.len() > 1));
-    Diagnostic::error(Code::UNKNOWN_NAME, format!("`{name}` has no wire or value on this node")).with_help(
-        match (name, help) {
-            ("true" | "false", _) => "write 1 for true, and 0 for false".into(),
-            (_, Some(help)) => help,
-            _ => format!("feed it under `values`, or under `wires`: `\"{name}\": \"{name}\"` for a node, and `\"${name}\"` for an input"),
-        },
+fn unknown_name(name: &str, inputs: &[Input]) -> Diagnostic {
+    let message = format!("`{name}` has no wire or value on this node");
+    Diagnostic::error(Code::UNKNOWN_NAME, message).with_help(help_for_unknown(name, inputs))
+}
+
+fn help_for_unknown(name: &str, inputs: &[Input]) -> String {
+    if matches!(name, "true" | "false") {
+        return "write 1 for true, and 0 for false".into();
+    }
+    // A single letter is close to every other, so it gets no suggestion.
+    let known = inputs.iter().map(|input| input.name.as_str());
+    if name.len() > 1
+        && let Some(suggestion) = did_you_mean(name, known.chain(["time", "resolution"]))
+    {
+        return suggestion;
+    }
+    format!(
+        "feed it under `values`, or under `wires`: `\"{name}\": \"{name}\"` for a node, \
+         and `\"${name}\"` for an input"
     )
 }

@@ -1,242 +1,293 @@
-//! Nodes that are kernels.
+//! Nodes that are kernels: their kinds, their function, and the arguments that it is called with.
 
 use super::Lowering;
-use crate::op::{Action, Argument, ValueId};
+use super::expression::diagnostic_of;
+use crate::op::{Action, Argument, OpId, ValueId};
 use crate::planner::MAX_READS;
 use crate::program::Slot;
-use crate::wgsl::Specialisation;
+use crate::wgsl::{Function, Specialisation, port_kind};
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::Arc;
 use texgraph_expr::{self as expr, Expr};
 use texgraph_graph_model::{
     Code, Diagnostic, FlatNode, Kernel, Kind, Name, Operand, Port, Primitive, Seeds, Value,
     wrong_kind,
 };
 
+/// The WGSL that one graph may have checked. A kernel counts once for each specialisation.
+const MAX_TEXT_BYTES: usize = 16 << 20;
+/// How many grey images one texture can hold.
+const LANES: usize = 4;
+
+/// The functions of one graph's kernels.
+#[derive(Default)]
+pub(super) struct Memo {
+    /// By the kernel's address, which is far cheaper to hash than its text.
+    functions: HashMap<(*const Kernel, Specialisation), Result<Arc<Function>, Diagnostic>>,
+    /// The length of the kernels in `functions`.
+    text_bytes: usize,
+}
+
+/// What a node's inputs say about its kinds.
+pub(super) struct Inference {
+    /// The one kind of its `Any` ports, unless an error hides it.
+    pub(super) any: Option<Kind>,
+    /// Whether every input is known to fit its port.
+    pub(super) all_fit: bool,
+}
+
+/// One node's use of a kernel.
+pub(super) struct KernelUse<'a> {
+    pub(super) primitive: &'a Primitive,
+    pub(super) inputs: &'a [Operand],
+    /// For a native node that measures: the measurement, which feeds one more port than `inputs`.
+    pub(super) measured: Option<ValueId>,
+    pub(super) seeds: &'a Seeds,
+    /// The kind of its `Any` ports.
+    pub(super) any: Kind,
+}
+
+impl KernelUse<'_> {
+    fn ports(&self) -> impl Iterator<Item = (&Port, &Operand)> {
+        self.primitive.kernel.inputs.iter().zip(self.inputs)
+    }
+}
+
 impl Lowering<'_> {
     pub(super) fn kernel(&mut self, primitive: &Primitive, node: &FlatNode) -> Vec<Slot> {
         let kernel = &primitive.kernel;
-        let mut inputs = std::borrow::Cow::from(&node.inputs);
-        for (position, port) in kernel.inputs.iter().enumerate() {
-            if port
-                .used
-                .as_ref()
-                .is_some_and(|used| !self.holds(used, kernel, &node.inputs))
+        let inputs = self.prune(kernel, &node.inputs);
+        let Inference { any, all_fit } = self.infer(kernel, &inputs);
+
+        let mut op = None;
+        if let Some(any) = any {
+            let usage = KernelUse {
+                primitive,
+                inputs: &inputs,
+                measured: None,
+                seeds: &node.seeds,
+                any,
+            };
+            // The kernel is checked even if its inputs are broken, so that one run reports both.
+            if let Some(function) = self.function_for(&usage)
+                && all_fit
             {
-                self.program.pruned.insert((self.node, position));
-                inputs.to_mut()[position] = Operand::Constant(Value::zero(port.kind));
+                op = self.call_kernel(function, &usage);
             }
         }
-        let (any, fits) = self.infer(kernel, &inputs);
-        let kind = |port: &Port| {
-            if port.kind == Kind::Any {
-                any
-            } else {
-                Some(port.kind.as_read())
-            }
-        };
-        let first =
-            any.and_then(|any| self.call_kernel(primitive, &inputs, None, &node.seeds, any, fits));
-        let slot = |(port, declared)| {
-            Slot::new(kind(declared), first.map(|first| ValueId { port, ..first }))
-        };
-        (0..).zip(&kernel.outputs).map(slot).collect()
+
+        let mut slots = Vec::new();
+        for (port, output) in (0..).zip(&kernel.outputs) {
+            let kind = match output.kind {
+                Kind::Any => any,
+                declared => Some(declared.as_read()),
+            };
+            slots.push(Slot::new(kind, op.map(|op| op.output(port))));
+        }
+        slots
     }
 
-    /// The one kind of a kernel's `Any` ports, if it can be known, and whether every input is known to fit.
+    /// The inputs, with zero in place of each one that its port's `used` condition switches off.
+    fn prune<'i>(&mut self, kernel: &Kernel, inputs: &'i [Operand]) -> Cow<'i, [Operand]> {
+        let mut pruned = Cow::from(inputs);
+        for (position, port) in kernel.inputs.iter().enumerate() {
+            if let Some(used) = &port.used
+                && !self.may_hold(used, kernel, inputs)
+            {
+                self.program.pruned.insert((self.node, position));
+                pruned.to_mut()[position] = Operand::Constant(Value::zero(port.kind));
+            }
+        }
+        pruned
+    }
+
+    /// Checks each input against its port, and finds the kind of the `Any` ports.
     ///
-    /// It is that of the first `Any` input that is more than a number. Numbers are spread over its channels.
-    pub(super) fn infer(&mut self, kernel: &Kernel, inputs: &[Operand]) -> (Option<Kind>, bool) {
-        let (mut any, mut all_fit) = (Some((Kind::Float, "")), true);
+    /// That is the kind of the first `Any` input that is more than a number. Numbers are spread
+    /// over its channels.
+    pub(super) fn infer(&mut self, kernel: &Kernel, inputs: &[Operand]) -> Inference {
+        let mut any = Some(Kind::Float);
+        let mut deciding_port = "";
+        let mut all_fit = true;
         for (port, operand) in kernel.inputs.iter().zip(inputs) {
-            let fits = self.fits(&port.name, operand, port.kind);
+            let fits = self.check_fit(&port.name, operand, port.kind);
             all_fit &= fits;
-            match (
-                port.kind,
-                any,
-                self.program
-                    .kind(operand)
-                    .filter(|_| fits)
-                    .map(Kind::as_read),
-            ) {
-                (Kind::Any, Some((Kind::Float, _)), given) => {
-                    any = given.map(|given| (given, port.name.as_str()))
+            if port.kind != Kind::Any {
+                continue;
+            }
+            let given = if fits {
+                self.program.kind(operand).map(Kind::as_read)
+            } else {
+                None
+            };
+            match (any, given) {
+                (Some(Kind::Float), _) => {
+                    any = given;
+                    deciding_port = port.name.as_str();
                 }
-                (Kind::Any, Some((kind, first)), Some(given))
-                    if given != Kind::Float && !given.converts_to(kind) =>
-                {
-                    let help = wrong_kind(&port.name, given, kind).help().map(String::from);
-                    let error = Diagnostic::error(
-                        Code::WRONG_KIND,
-                        format!(
-                            "`{first}` is a {kind}, so `{}` cannot be a {given}",
-                            port.name
-                        ),
-                    );
-                    self.complain(
-                        help.into_iter()
-                            .fold(error, Diagnostic::with_help)
-                            .on_port(&port.name),
-                    );
-                    (any, all_fit) = (None, false);
+                (Some(kind), Some(given)) if given != Kind::Float && !given.converts_to(kind) => {
+                    self.report(mixed_kinds(deciding_port, kind, &port.name, given));
+                    any = None;
+                    all_fit = false;
                 }
                 _ => {}
             }
         }
-        (any.map(|(kind, _)| kind), all_fit)
+        Inference { any, all_fit }
     }
 
-    /// Checks the kernel even where its inputs are broken, so that its own faults are reported in the same run.
-    ///
-    /// `measured` feeds one more input than there are `inputs`, as in the kernel of a native node that measures.
-    pub(super) fn call_kernel(
+    /// The checked function for one use of a kernel. Its warnings are reported on this node.
+    pub(super) fn function_for(&mut self, usage: &KernelUse) -> Option<Arc<Function>> {
+        let specialisation = self.specialisation(usage);
+        let built = self.specialise(usage.primitive, specialisation);
+        let function = self.ok_or_report(built)?;
+        for warning in function.warnings(&usage.primitive.kernel) {
+            self.report(warning);
+        }
+        Some(function)
+    }
+
+    fn specialisation(&self, usage: &KernelUse) -> Specialisation {
+        let first_colour = usage.ports().position(|(port, operand)| {
+            port.kind == Kind::Any && self.program.kind(operand) == Some(Kind::Color)
+        });
+        let mut switches = Vec::new();
+        for (port, operand) in usage.ports() {
+            if matches!(port.kind, Kind::Bool | Kind::Choice) {
+                switches.push(match operand {
+                    Operand::Constant(value) => value.as_number().unwrap_or(0.0) as u32,
+                    _ => 0,
+                });
+            }
+        }
+        Specialisation {
+            any: usage.any,
+            first_colour,
+            switches,
+            shipped: usage.primitive.shipped,
+        }
+    }
+
+    fn specialise(
         &mut self,
         primitive: &Primitive,
-        inputs: &[Operand],
-        measured: Option<ValueId>,
-        seeds: &Seeds,
-        any: Kind,
-        fits: bool,
-    ) -> Option<ValueId> {
-        let ports = || primitive.kernel.inputs.iter().zip(inputs);
-        let switch = |operand: &Operand| {
-            if let Operand::Constant(value) = operand {
-                value.as_number().unwrap_or(0.0) as u32
-            } else {
-                0
+        specialisation: Specialisation,
+    ) -> Result<Arc<Function>, Diagnostic> {
+        let kernel = &primitive.kernel;
+        let memo = &mut self.memos.kernels;
+        let entry = memo.functions.entry((Arc::as_ptr(kernel), specialisation));
+        let function = entry.or_insert_with_key(|(_, specialisation)| {
+            memo.text_bytes += kernel.helpers.len() + kernel.body.len();
+            if memo.text_bytes > MAX_TEXT_BYTES {
+                let message = "counted once for each combination of kinds and switches, \
+                               the kernels pass the limit of 16 MiB";
+                return Err(Diagnostic::error(Code::LIMIT, message));
             }
-        };
-        let specialisation = Specialisation {
-            any,
-            shipped: primitive.shipped,
-            first_colour: ports().position(|(port, operand)| {
-                port.kind == Kind::Any && self.program.kind(operand) == Some(Kind::Color)
-            }),
-            switches: ports()
-                .filter(|(port, _)| matches!(port.kind, Kind::Bool | Kind::Choice))
-                .map(|(_, operand)| switch(operand))
-                .collect(),
-        };
-        let function = self
-            .specialise(primitive, specialisation)
-            .map_err(|error| self.complain(error))
-            .ok()?;
-        for warning in function.warnings(&primitive.kernel) {
-            self.complain(warning);
-        }
-        if !fits {
-            return None;
-        }
+            self.compiler
+                .function(&primitive.name, kernel, specialisation)
+        });
+        function.clone()
+    }
 
-        let mut arguments = Vec::new();
-        for (port, operand) in ports() {
-            let kind = if port.kind == Kind::Any {
-                any
-            } else {
-                port.kind
-            };
-            arguments.push(match operand {
-                _ if port.gather => self.gathered(port, operand, kind, &primitive.kernel, inputs),
-                Operand::Constant(Value::Bool(_) | Value::Choice(_) | Value::Text(_)) => continue,
-                &Operand::Constant(Value::Int(number)) => Some(Argument::Numbers(
-                    [
-                        number.clamp(i32::MIN.into(), i32::MAX.into()) as u32,
-                        0,
-                        0,
-                        0,
-                    ],
-                    Kind::Int,
-                )),
-                Operand::Constant(value @ (Value::Gradient(_) | Value::Curve(_))) => {
-                    self.stops.stops(value).map(Argument::Stops)
-                }
-                _ => self.texel(operand, kind),
-            });
+    /// Adds the call of a kernel's function, for a use whose inputs all fit.
+    pub(super) fn call_kernel(
+        &mut self,
+        function: Arc<Function>,
+        usage: &KernelUse,
+    ) -> Option<OpId> {
+        // Go on after a missing argument, since a later one may have an error to report.
+        let mut found = Vec::new();
+        for (port, operand) in usage.ports() {
+            if port.gather {
+                found.push(self.gathered(port, operand, usage).map(Argument::Image));
+            } else if !is_compiled_in(operand) {
+                found.push(self.argument(operand, port_kind(port, usage.any)));
+            }
         }
-        let mut arguments: Vec<Argument> = arguments.into_iter().collect::<Option<_>>()?;
-        arguments.extend(measured.map(Argument::Image));
-        arguments.extend(
-            function
-                .reads_seed
-                .then(|| Argument::Seed(seed_word(seeds))),
-        );
+        let mut arguments: Vec<Argument> = found.into_iter().collect::<Option<_>>()?;
+
+        if let Some(measured) = usage.measured {
+            arguments.push(Argument::Image(measured));
+        }
+        if function.reads_seed {
+            arguments.push(Argument::Seed(seed_word(usage.seeds)));
+        }
         self.pack(&mut arguments);
         Some(self.call(function, arguments, self.program.size))
     }
 
-    fn gathered(
-        &mut self,
-        port: &Port,
-        operand: &Operand,
-        kind: Kind,
-        kernel: &Kernel,
-        inputs: &[Operand],
-    ) -> Option<Argument> {
-        let mut image = match (operand, self.texel(operand, kind)?) {
-            (Operand::Constant(Value::Text(path)), _) => {
-                let (picture, _) = self.picture_at(path, &port.name)?;
-                if self.kind_of(picture) == Kind::Float {
-                    self.converted(picture, Kind::Vec3)?
-                } else {
-                    picture
-                }
+    /// The argument for an input that is not gathered.
+    fn argument(&mut self, operand: &Operand, kind: Kind) -> Option<Argument> {
+        match operand {
+            Operand::Constant(Value::Int(number)) => Some(Argument::int(*number)),
+            Operand::Constant(value @ (Value::Gradient(_) | Value::Curve(_))) => {
+                self.memos.stops.stops(value).map(Argument::Stops)
             }
-            (_, Argument::Numbers(words, _)) => self.add(
-                Action::Constant(words.map(f32::from_bits)),
-                Vec::new(),
-                vec![kind],
-                [1, 1],
-            ),
-            _ => self.image(operand, kind)?,
-        };
-        let is_constant = matches!(self.op(image).action, Action::Constant(_));
-        if port
-            .premultiply
-            .as_ref()
-            .is_some_and(|when| self.holds(when, kernel, inputs))
+            _ => self.texel(operand, kind),
+        }
+    }
+
+    /// The image for a gathered input, premultiplied and with mip levels if its port asks for that.
+    fn gathered(&mut self, port: &Port, operand: &Operand, usage: &KernelUse) -> Option<ValueId> {
+        let kernel = &usage.primitive.kernel;
+        let mut image = self.image_to_gather(port, operand, port_kind(port, usage.any))?;
+        let is_one_texel = matches!(self.op(image).action, Action::Constant(_));
+        if let Some(condition) = &port.premultiply
+            && self.may_hold(condition, kernel, usage.inputs)
         {
             image = self.premultiplied(image)?;
         }
-        if !is_constant
-            && port
-                .pyramid
-                .as_ref()
-                .is_some_and(|when| self.holds(when, kernel, inputs))
+        if let Some(condition) = &port.pyramid
+            && !is_one_texel
+            && self.may_hold(condition, kernel, usage.inputs)
         {
             image = self.pyramid(image);
         }
-        Some(Argument::Image(image))
+        Some(image)
     }
 
-    /// Gathers grey images four to a texture until a node reads no more textures than WebGPU promises.
+    fn image_to_gather(&mut self, port: &Port, operand: &Operand, kind: Kind) -> Option<ValueId> {
+        // A gathered `Text` is the path of a picture, which is read at its own size.
+        if let Operand::Constant(Value::Text(path)) = operand {
+            let (picture, _) = self.picture_at(path, &port.name)?;
+            if self.kind_of(picture) == Kind::Float {
+                return self.converted(picture, Kind::Vec3);
+            }
+            return Some(picture);
+        }
+        if let Argument::Numbers(words, _) = self.texel(operand, kind)? {
+            let action = Action::Constant(words.map(f32::from_bits));
+            return Some(self.add(action, Vec::new(), vec![kind], [1, 1]).output(0));
+        }
+        self.image(operand, kind)
+    }
+
+    /// Packs grey images four to a texture, until a node reads no more than WebGPU promises.
     pub(super) fn pack(&mut self, arguments: &mut [Argument]) {
         if arguments.len() <= MAX_READS {
             return;
         }
         let mut reads: Vec<ValueId> = arguments.iter().filter_map(Argument::value).collect();
-        reads.sort_by_key(|value| (value.op, value.port));
+        reads.sort_unstable();
         reads.dedup();
-        let surplus = reads.len().saturating_sub(MAX_READS);
+        // Each pack turns four textures into one.
+        let packs_needed = reads.len().saturating_sub(MAX_READS).div_ceil(LANES - 1);
+
+        // A kernel samples what it gathers for itself, so that must stay as it is.
         let is_gathered = |value| {
-            arguments
-                .iter()
-                .any(|argument| matches!(*argument, Argument::Image(image) if image == value))
+            let mut gathered = arguments.iter().filter(|argument| argument.is_gathered());
+            gathered.any(|argument| argument.value() == Some(value))
         };
         reads.retain(|&value| self.kind_of(value) == Kind::Float && !is_gathered(value));
-        for group in reads.chunks(4).take(surplus.div_ceil(3)) {
-            let lanes = (0..4)
-                .map(|lane| Argument::Texel(group[lane % group.len()], Kind::Float))
-                .collect();
-            let Some(packed) = self.own_call(
-                "pack",
-                lanes,
-                Kind::Vec4,
-                "out = vec4f(a, b, c, d);",
-                self.program.size,
-            ) else {
+
+        for greys in reads.chunks(LANES).take(packs_needed) {
+            let Some(packed) = self.packed(greys) else {
                 return;
             };
             for argument in arguments.iter_mut() {
                 if let Argument::Texel(value, kind) = *argument
-                    && let Some(lane) = group.iter().position(|&member| member == value)
+                    && let Some(lane) = greys.iter().position(|&grey| grey == value)
                 {
                     *argument = Argument::Lane(packed, lane as u8, kind);
                 }
@@ -244,39 +295,77 @@ impl Lowering<'_> {
         }
     }
 
-    /// Whether one of a port's conditions may be true. It may if it reads an input that is not a constant.
-    pub(super) fn holds(&mut self, condition: &Name, kernel: &Kernel, inputs: &[Operand]) -> bool {
-        let parsed = self
-            .conditions
-            .entry(condition.to_string())
-            .or_insert_with(|| Expr::parse(condition));
+    /// An image with a grey in each lane. Fewer than four greys are repeated.
+    fn packed(&mut self, greys: &[ValueId]) -> Option<ValueId> {
+        let lanes = greys.iter().cycle().take(LANES);
+        let arguments = lanes
+            .map(|&grey| Argument::Texel(grey, Kind::Float))
+            .collect();
+        let body = "out = vec4f(a, b, c, d);";
+        self.own_call("pack", arguments, Kind::Vec4, body, self.program.size)
+    }
+
+    /// Whether one of a port's conditions may be true. It may if it reads an input that is not a
+    /// constant, or if it has an error.
+    pub(super) fn may_hold(
+        &mut self,
+        condition: &Name,
+        kernel: &Kernel,
+        inputs: &[Operand],
+    ) -> bool {
+        let entry = self.memos.conditions.entry(condition.to_string());
+        let parsed = entry.or_insert_with(|| Expr::parse(condition));
+
         let mut varies = false;
-        let lookup = |name: &str| {
-            let operand = inputs.get(kernel.inputs.iter().position(|port| port.name == name)?)?;
-            let constant = match operand {
+        let constant_named = |name: &str| {
+            let position = kernel.inputs.iter().position(|port| port.name == name)?;
+            let constant = match inputs.get(position)? {
                 Operand::Constant(value) => expr::Value::from_slice(value.as_read().channels()),
                 _ => None,
             };
             varies |= constant.is_none();
             constant
         };
-        match parsed
-            .as_ref()
-            .map_err(|error| vec![error.clone()])
-            .and_then(|parsed| parsed.eval(&self.compiler.functions, lookup))
-        {
-            _ if varies => true,
+        let result = match parsed {
+            Ok(parsed) => parsed.eval(&self.compiler.functions, constant_named),
+            Err(error) => Err(vec![error.clone()]),
+        };
+        if varies {
+            return true;
+        }
+
+        match result {
             Ok(value) => value.as_slice().iter().any(|&number| number != 0.0),
             Err(errors) => {
-                errors
-                    .iter()
-                    .for_each(|error| self.complain(super::expression::placed(error, condition)));
+                for error in &errors {
+                    let span = condition.span().within_string(error.span());
+                    self.report(diagnostic_of(error).at(span));
+                }
                 true
             }
         }
     }
 }
 
+/// Whether an operand is part of a function's text, or of nothing, and so is no argument.
+fn is_compiled_in(operand: &Operand) -> bool {
+    matches!(
+        operand,
+        Operand::Constant(Value::Bool(_) | Value::Choice(_) | Value::Text(_))
+    )
+}
+
+/// The error for an `Any` input that does not fit the kind which an earlier one decided.
+fn mixed_kinds(deciding_port: &str, kind: Kind, port: &str, given: Kind) -> Diagnostic {
+    let message = format!("`{deciding_port}` is a {kind}, so `{port}` cannot be a {given}");
+    let error = Diagnostic::error(Code::WRONG_KIND, message).on_port(port);
+    match wrong_kind(port, given, kind).help() {
+        Some(help) => error.with_help(help),
+        None => error,
+    }
+}
+
+/// The 32 bits of a node's randomness that its code is given.
 pub(super) fn seed_word(seeds: &Seeds) -> u32 {
     (seeds.hash() >> 32) as u32
 }

@@ -1,4 +1,14 @@
-//! Flat nodes to operations: kinds are inferred, and equal operations are merged as they are made.
+//! Lowering: from flat nodes to operations.
+//!
+//! One pass goes through the flat nodes in order, so a node's inputs are lowered before it. For
+//! each node it infers the kinds, has the kernel checked, and adds operations. An operation whose
+//! key is already there is not added again, which merges equal nodes as they are made.
+//!
+//! An error never stops the pass. The node's outputs get no value, and nor do those downstream,
+//! which report nothing more. Their kinds are kept where they are known, so that errors of their
+//! own are still found.
+//!
+//! This file holds what all nodes share. Each sort of node has a module of its own.
 
 mod alpha;
 mod expression;
@@ -7,39 +17,44 @@ mod native;
 mod pictures;
 mod stops;
 
+pub(crate) use expression::built_in_kind;
 pub use pictures::{INPUT, MESH_MAP, PictureInfo, Pictures, is_reference};
 pub(crate) use stops::Stops;
 pub use stops::curve_at;
 
-use crate::op::{Action, Argument, Op, Place, ValueId};
+use crate::op::{Action, Argument, Context, Op, OpId, ValueId};
 use crate::picture_uses::{self, Reading};
 use crate::program::Slot;
 use crate::wgsl::{Function, Specialisation};
-use crate::{Key, Meaning, Parameter, Program, Purpose, meaning};
+use crate::{Key, Meaning, Program, Purpose, meaning};
 use std::collections::HashMap;
 use std::sync::Arc;
-use texgraph_expr::Functions;
+use texgraph_expr::{Expr, Functions};
 use texgraph_graph_model::{
-    Builtin, Code, Diagnostic, FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Kernel, Kind, Name,
+    Builtin, Diagnostic, FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Kernel, Kind, Name,
     Operand, Port, Primitive, Work, wrong_kind,
 };
 use texgraph_native::NativeNode;
 
-/// An editor's compiler forgets its functions when it has this many.
-const MOST_FUNCTIONS: usize = 4096;
-/// The WGSL that one graph may have checked. A kernel counts once for each combination of kinds and switches.
-const MAX_TEXT_BYTES: usize = 16 << 20;
+/// A compiler forgets its functions when it has this many, so that an editor's cannot grow forever.
+const MAX_FUNCTIONS: usize = 4096;
 
-/// Turns flat graphs into [`Program`]s. It remembers the kernels that it has checked, so keep it between edits.
+const IMAGE_KINDS: [Kind; 5] = [Kind::Float, Kind::Vec2, Kind::Vec3, Kind::Vec4, Kind::Color];
+
+/// Turns flat graphs into [`Program`]s. It remembers the kernels that it has checked, so keep it
+/// between edits.
 #[derive(Default)]
 pub struct Compiler {
+    /// What `expr` nodes may call.
     functions: Functions,
     natives: HashMap<Name, Arc<dyn NativeNode>>,
+    /// The kernels' functions that naga has accepted, by their keys.
     checked: HashMap<Key, Arc<Function>>,
 }
 
 impl Compiler {
-    /// A compiler whose `expr` nodes may call these functions, and which has the code of the host's native nodes.
+    /// A compiler whose `expr` nodes may call these functions, and which has the code of the host's
+    /// native nodes.
     pub fn new(functions: Functions, natives: HashMap<Name, Arc<dyn NativeNode>>) -> Self {
         Self {
             functions,
@@ -57,16 +72,17 @@ impl Compiler {
         pictures: &mut dyn Pictures,
         purpose_of: &dyn Fn(&str) -> Purpose,
     ) -> Program {
-        if self.checked.len() > MOST_FUNCTIONS {
+        if self.checked.len() > MAX_FUNCTIONS {
             self.checked.clear();
         }
-        // A picture's uses can be followed only once kinds are known, so a graph that reads one as data is lowered twice.
+        // A picture's uses can be followed only once kinds are known, so a graph that reads one as
+        // data is lowered twice.
         let mut program = self.lower(flat, pictures, &HashMap::new());
         let decisions = picture_uses::decide(flat, &program, purpose_of);
         if !decisions.readings.is_empty() {
             program = self.lower(flat, pictures, &decisions.readings);
         }
-        program.faults.extend(decisions.warnings);
+        program.diagnostics.extend(decisions.warnings);
         program
     }
 
@@ -74,58 +90,41 @@ impl Compiler {
         &mut self,
         flat: &FlatGraph,
         pictures: &mut dyn Pictures,
-        readings: &HashMap<usize, Reading>,
+        readings: &HashMap<FlatNodeId, Reading>,
     ) -> Program {
-        let written = |operand: &Operand| {
-            if let Operand::Constant(value) = operand {
-                Some(value.to_string())
-            } else {
-                None
-            }
-        };
-        let parameters = flat.settings.iter().map(|(name, operand)| Parameter {
-            name: name.to_string(),
-            value: written(operand),
-        });
-        let program = Program {
-            size: flat.size,
-            time: flat.time,
-            parameters: parameters.collect(),
-            ..Program::default()
-        };
-        let (merged, specialised, expressions, conditions, stops) = Default::default();
-        let mut lowering = Lowering {
-            compiler: self,
-            pictures,
-            readings,
-            program,
-            merged,
-            specialised,
-            expressions,
-            conditions,
-            stops,
-            native_types: HashMap::new(),
-            text_bytes: 0,
-            node: 0,
-        };
-        lowering.program.copies = [Kind::Float, Kind::Vec2, Kind::Vec3, Kind::Vec4, Kind::Color]
-            .into_iter()
-            .filter_map(|kind| {
-                lowering.own_function("copy", &[Port::new("in", kind)], kind, "out = in;")
-            })
-            .collect();
-        for (position, node) in flat.nodes.iter().enumerate() {
-            lowering.node = position;
+        let mut program = Program::empty_for(flat);
+        self.add_copy_functions(&mut program);
+
+        let mut memos = Memos::default();
+        for (id, node) in flat.iter() {
+            let mut lowering = Lowering {
+                compiler: self,
+                pictures,
+                readings,
+                program: &mut program,
+                memos: &mut memos,
+                node: id,
+            };
             let slots = lowering.lower(node);
-            lowering
-                .program
-                .first_slots
-                .push(lowering.program.slots.len() as u32);
-            lowering.program.slots.extend(slots);
+            program.push_node(slots);
         }
-        lowering.program
+        program
     }
 
+    /// A plan may need these, and has no compiler to build them.
+    fn add_copy_functions(&mut self, program: &mut Program) {
+        for kind in IMAGE_KINDS {
+            match self.own_function("copy", vec![Port::new("in", kind)], kind, "out = in;") {
+                Ok(function) => program.copies.push(function),
+                Err(diagnostic) => program.diagnostics.push(FlatDiagnostic {
+                    node: None,
+                    diagnostic,
+                }),
+            }
+        }
+    }
+
+    /// A kernel's function for one specialisation. It is built and checked only once.
     fn function(
         &mut self,
         name: &str,
@@ -140,60 +139,94 @@ impl Compiler {
         self.checked.insert(key, function.clone());
         Ok(function)
     }
+
+    /// The function of a small kernel of the compiler's own, which has one output, `out`.
+    fn own_function(
+        &mut self,
+        name: &str,
+        inputs: Vec<Port>,
+        output: Kind,
+        body: &str,
+    ) -> Result<Arc<Function>, Diagnostic> {
+        let mut kernel = Kernel::default();
+        kernel.inputs = inputs;
+        kernel.outputs = vec![Port::new("out", output)];
+        kernel.body = body.into();
+        self.function(name, &kernel, &Specialisation::of(output))
+    }
 }
 
-struct Lowering<'a> {
-    compiler: &'a mut Compiler,
-    pictures: &'a mut dyn Pictures,
-    /// By flat node, the pictures that are not read in the default way.
-    readings: &'a HashMap<usize, Reading>,
-    program: Program,
-    merged: HashMap<Key, u32>,
-    /// By the kernel's address, which is far cheaper to hash than its text.
-    specialised: HashMap<(*const Kernel, Specialisation), Result<Arc<Function>, Diagnostic>>,
+/// What is worked out once for all the nodes of a graph, since many share it.
+#[derive(Default)]
+struct Memos {
+    /// The program's operations, by their keys.
+    ops: HashMap<Key, OpId>,
+    kernels: kernel::Memo,
     expressions: expression::Memo,
-    conditions: HashMap<String, Result<texgraph_expr::Expr, texgraph_expr::Error>>,
+    /// The ports' conditions, by their text.
+    conditions: HashMap<String, Result<Expr, texgraph_expr::Error>>,
     stops: stops::Memo,
     /// By the address of their ports.
     native_types: HashMap<*const Kernel, Arc<native::NativeType>>,
-    /// The length of the kernels in `specialised`.
-    text_bytes: usize,
-    /// The flat node in hand.
-    node: usize,
+}
+
+/// The lowering of one flat node.
+///
+/// A method that gives `None` has reported why, or has met a value that an earlier error withheld.
+struct Lowering<'a> {
+    compiler: &'a mut Compiler,
+    pictures: &'a mut dyn Pictures,
+    /// The pictures that are not read in the default way.
+    readings: &'a HashMap<FlatNodeId, Reading>,
+    program: &'a mut Program,
+    memos: &'a mut Memos,
+    node: FlatNodeId,
 }
 
 impl Lowering<'_> {
+    /// Adds the node's operations, and gives a slot for each of its outputs.
     fn lower(&mut self, node: &FlatNode) -> Vec<Slot> {
         match &node.work {
-            Work::Primitive(primitive) => match primitive.builtin {
-                Some(Builtin::Expr) => vec![self.expression(&primitive.kernel, &node.inputs)],
-                Some(Builtin::Bitmap) => self.bitmap(&primitive.kernel, &node.inputs),
-                Some(Builtin::MeshMap) => vec![self.mesh_map(&primitive.kernel, &node.inputs)],
-                Some(Builtin::Native) => {
-                    let slots = self.native(primitive, node);
-                    self.with_meanings(slots, primitive, node)
-                }
-                _ => {
-                    let slots = self.kernel(primitive, node);
-                    self.with_meanings(slots, primitive, node)
-                }
-            },
-            Work::Convert(port, kind) => {
-                let fits = self.fits(port, &node.inputs[0], *kind);
-                let value = fits.then(|| self.image(&node.inputs[0], *kind)).flatten();
-                let (given, meaning) = self.kind_and_meaning(&node.inputs[0]);
-                vec![Slot {
-                    kind: Some(*kind),
-                    value,
-                    meaning: meaning.converted(given, *kind),
-                }]
-            }
-            // A constant's kind may itself be a result of the fault, so only a computing node's is passed on.
+            Work::Primitive(primitive) => self.primitive(primitive, node),
+            Work::Convert(port, kind) => vec![self.conversion(port, &node.inputs[0], *kind)],
+            // A constant's kind may itself come from the error, so only a node's is passed on.
             Work::Poisoned => vec![Slot {
                 value: None,
                 ..self.program.slot(&node.inputs[0])
             }],
             _ => vec![Slot::default()],
+        }
+    }
+
+    fn primitive(&mut self, primitive: &Primitive, node: &FlatNode) -> Vec<Slot> {
+        let ports = &primitive.kernel;
+        match primitive.builtin {
+            Some(Builtin::Expr) => vec![self.expression(ports, &node.inputs)],
+            Some(Builtin::Bitmap) => self.bitmap(ports, &node.inputs),
+            Some(Builtin::MeshMap) => vec![self.mesh_map(ports, &node.inputs)],
+            Some(Builtin::Native) => {
+                let slots = self.native(primitive, node);
+                self.with_meanings(slots, primitive, node)
+            }
+            _ => {
+                let slots = self.kernel(primitive, node);
+                self.with_meanings(slots, primitive, node)
+            }
+        }
+    }
+
+    /// The output of a node that converts an operand where it crosses a sub-graph's port.
+    fn conversion(&mut self, port: &str, operand: &Operand, kind: Kind) -> Slot {
+        let value = if self.check_fit(port, operand, kind) {
+            self.image(operand, kind)
+        } else {
+            None
+        };
+        let (given, meaning) = self.kind_and_meaning(operand);
+        Slot {
+            kind: Some(kind),
+            value,
+            meaning: meaning.converted(given, kind),
         }
     }
 
@@ -204,22 +237,18 @@ impl Lowering<'_> {
         primitive: &Primitive,
         node: &FlatNode,
     ) -> Vec<Slot> {
-        if slots
-            .iter()
-            .all(|slot| slot.kind.and_then(Kind::channels) < Some(3))
-        {
+        if !slots.iter().any(|slot| meaning::may_be_colour(slot.kind)) {
             return slots;
         }
-        let is_used = |input: usize| !self.program.pruned.contains(&(self.node, input));
-        let given: Vec<(Kind, Meaning)> = (node.inputs.iter().enumerate())
-            .map(|(input, operand)| {
-                self.kind_and_meaning(if is_used(input) {
-                    operand
-                } else {
-                    &Operand::Uv
-                })
-            })
-            .collect();
+        let mut given = Vec::new();
+        for (input, operand) in node.inputs.iter().enumerate() {
+            // An input that is switched off counts as plain data, such as `uv` is.
+            if self.program.is_pruned(self.node, input) {
+                given.push(self.kind_and_meaning(&Operand::Uv));
+            } else {
+                given.push(self.kind_and_meaning(operand));
+            }
+        }
         for (output, slot) in slots.iter_mut().enumerate() {
             slot.meaning = meaning::of_kernel_output(primitive, output, &given);
         }
@@ -228,62 +257,50 @@ impl Lowering<'_> {
 
     /// An operand whose kind is hidden by an error counts as a number.
     fn kind_and_meaning(&self, operand: &Operand) -> (Kind, Meaning) {
-        (
-            self.program.kind(operand).unwrap_or(Kind::Float),
-            self.program.meaning(operand),
-        )
+        let kind = self.program.kind(operand).unwrap_or(Kind::Float);
+        (kind, self.program.meaning(operand))
     }
 
-    /// A kernel's function for one use of it, which is built only once.
-    fn specialise(
-        &mut self,
-        primitive: &Primitive,
-        specialisation: Specialisation,
-    ) -> Result<Arc<Function>, Diagnostic> {
-        let kernel = &primitive.kernel;
-        let entry = self
-            .specialised
-            .entry((Arc::as_ptr(kernel), specialisation));
-        let function = entry.or_insert_with_key(|(_, specialisation)| {
-            self.text_bytes += kernel.helpers.len() + kernel.body.len();
-            if self.text_bytes > MAX_TEXT_BYTES {
-                let message =
-                    "counted once for each combination of kinds and switches, the kernels pass the limit of 16 MiB";
-                return Err(Diagnostic::error(Code::LIMIT, message));
-            }
-            self.compiler.function(&primitive.name, kernel, specialisation)
-        });
-        function.clone()
-    }
-
-    fn complain(&mut self, diagnostic: Diagnostic) {
-        self.program.faults.push(FlatDiagnostic {
-            node: FlatNodeId::from_index(self.node),
+    /// Reports a diagnostic about this node.
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.program.diagnostics.push(FlatDiagnostic {
+            node: Some(self.node),
             diagnostic,
         });
     }
 
-    /// Whether an operand may feed a port of this kind. One that is known not to is a fault.
-    fn fits(&mut self, port: &str, operand: &Operand, wanted: Kind) -> bool {
+    fn ok_or_report<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.report(error);
+                None
+            }
+        }
+    }
+
+    /// Whether an operand is known to fit a port of this kind. One known not to is reported.
+    fn check_fit(&mut self, port: &str, operand: &Operand, wanted: Kind) -> bool {
         let Some(given) = self.program.kind(operand) else {
             return false;
         };
-        if !given.converts_to(wanted) {
-            self.complain(wrong_kind(port, given, wanted).on_port(port));
+        let fits = given.converts_to(wanted);
+        if !fits {
+            self.report(wrong_kind(port, given, wanted).on_port(port));
         }
-        given.converts_to(wanted)
+        fits
     }
 
-    fn place(&self, size: [u32; 2]) -> Place {
-        Place {
+    fn context(&self, size: [u32; 2]) -> Context {
+        Context {
             size,
             time: self.program.time,
-            node: self.node,
+            node: Some(self.node),
         }
     }
 
     fn op(&self, value: ValueId) -> &Op {
-        &self.program.ops[value.op as usize]
+        &self.program.ops[value.op]
     }
 
     fn kind_of(&self, value: ValueId) -> Kind {
@@ -294,14 +311,10 @@ impl Lowering<'_> {
         Slot::new(Some(self.kind_of(value)), Some(value))
     }
 
-    /// Gives the first output of this operation, or of an equal one that there already is.
-    fn intern(&mut self, op: Op) -> ValueId {
-        let ops = &mut self.program.ops;
-        let op = *self.merged.entry(op.key).or_insert_with(|| {
-            ops.push(op);
-            ops.len() as u32 - 1
-        });
-        ValueId { op, port: 0 }
+    /// Adds an operation, unless an equal one is there already.
+    fn intern(&mut self, op: Op) -> OpId {
+        let entry = self.memos.ops.entry(op.key);
+        *entry.or_insert_with(|| self.program.ops.push(op))
     }
 
     fn add(
@@ -310,57 +323,45 @@ impl Lowering<'_> {
         arguments: Vec<Argument>,
         outputs: Vec<Kind>,
         size: [u32; 2],
-    ) -> ValueId {
+    ) -> OpId {
+        let context = self.context(size);
         self.intern(Op::new(
             action,
             arguments,
             outputs,
-            self.place(size),
-            |op| &self.program.ops[op as usize],
+            context,
+            &self.program.ops,
         ))
     }
 
-    fn call(
-        &mut self,
-        function: Arc<Function>,
-        arguments: Vec<Argument>,
-        size: [u32; 2],
-    ) -> ValueId {
+    fn call(&mut self, function: Arc<Function>, arguments: Vec<Argument>, size: [u32; 2]) -> OpId {
         let outputs = function.outputs.clone();
         self.add(Action::Call(function), arguments, outputs, size)
     }
 
     /// An image with its mip levels.
     fn pyramid(&mut self, image: ValueId) -> ValueId {
-        self.add(
-            Action::Pyramid,
-            vec![Argument::Image(image)],
-            vec![self.kind_of(image)],
-            self.op(image).size,
-        )
+        let arguments = vec![Argument::Image(image)];
+        let outputs = vec![self.kind_of(image)];
+        let size = self.op(image).size;
+        self.add(Action::Pyramid, arguments, outputs, size)
+            .output(0)
     }
 
     /// An operand at this texel, as a kind that it converts to.
-    fn texel(&mut self, operand: &Operand, kind: Kind) -> Option<Argument> {
+    fn texel(&self, operand: &Operand, kind: Kind) -> Option<Argument> {
         match operand {
             Operand::Constant(value) => Some(Argument::channels(value.as_read().channels(), kind)),
             Operand::Uv => Some(Argument::Uv),
-            _ => self
-                .program
-                .slot(operand)
-                .value
-                .map(|value| Argument::Texel(value, kind)),
+            _ => Some(Argument::Texel(self.program.slot(operand).value?, kind)),
         }
     }
 
-    /// An operand as an image of the graph's size and of a kind that it converts to.
+    /// An operand as an image of the graph's size, and of a kind that it converts to.
     fn image(&mut self, operand: &Operand, kind: Kind) -> Option<ValueId> {
         match self.texel(operand, kind)? {
             Argument::Texel(value, _) => self.converted(value, kind),
-            argument => self
-                .program
-                .copy(argument, kind, self.place(self.program.size))
-                .map(|op| self.intern(op)),
+            argument => self.copy(argument, kind, self.program.size),
         }
     }
 
@@ -368,30 +369,12 @@ impl Lowering<'_> {
         if self.kind_of(value) == kind {
             return Some(value);
         }
-        self.program
-            .copy(
-                Argument::Texel(value, kind),
-                kind,
-                self.place(self.op(value).size),
-            )
-            .map(|op| self.intern(op))
+        self.copy(Argument::Texel(value, kind), kind, self.op(value).size)
     }
 
-    /// A small kernel of the compiler's own, with one output, `out`.
-    fn own_function(
-        &mut self,
-        name: &str,
-        inputs: &[Port],
-        output: Kind,
-        body: &str,
-    ) -> Option<Arc<Function>> {
-        let mut kernel = Kernel::default();
-        (kernel.inputs, kernel.outputs, kernel.body) =
-            (inputs.into(), vec![Port::new("out", output)], body.into());
-        self.compiler
-            .function(name, &kernel, &Specialisation::of(output))
-            .map_err(|error| self.complain(error))
-            .ok()
+    fn copy(&mut self, argument: Argument, kind: Kind, size: [u32; 2]) -> Option<ValueId> {
+        let op = self.program.copy(argument, kind, self.context(size))?;
+        Some(self.intern(op).output(0))
     }
 
     /// Runs a kernel of the compiler's own, whose inputs are `a`, `b` and so on.
@@ -403,18 +386,18 @@ impl Lowering<'_> {
         body: &str,
         size: [u32; 2],
     ) -> Option<ValueId> {
-        let port = |(argument, name): (&Argument, char)| {
-            let kind = if let Argument::Texel(_, kind) = argument {
-                *kind
-            } else {
-                Kind::Vec4
+        let mut inputs = Vec::new();
+        for (argument, letter) in arguments.iter().zip('a'..) {
+            let kind = match *argument {
+                Argument::Texel(_, kind) => kind,
+                _ => Kind::Vec4,
             };
-            let mut port = Port::new(name.to_string(), kind);
-            port.gather = matches!(argument, Argument::Image(_));
-            port
-        };
-        let inputs: Vec<Port> = arguments.iter().zip('a'..).map(port).collect();
-        let function = self.own_function(name, &inputs, output, body)?;
-        Some(self.call(function, arguments, size))
+            let mut port = Port::new(letter.to_string(), kind);
+            port.gather = argument.is_gathered();
+            inputs.push(port);
+        }
+        let built = self.compiler.own_function(name, inputs, output, body);
+        let function = self.ok_or_report(built)?;
+        Some(self.call(function, arguments, size).output(0))
     }
 }

@@ -1,8 +1,11 @@
-//! The nodes that read pictures.
+//! The nodes that read pictures: `source/bitmap` and `source/mesh_map`.
+//!
+//! A picture is an operation with the size and the values of its file. Decoding sRGB, fitting it to
+//! the graph's size and picking channels are small kernels after it. They are added for every
+//! output, and a plan runs only those that are needed.
 
 use super::Lowering;
 use crate::op::{Action, Argument, ValueId};
-use crate::picture_uses::Reading;
 use crate::program::Slot;
 use crate::{Intent, Key, Meaning};
 use texgraph_graph_model::{Code, Diagnostic, Kernel, Kind, Name, Operand, Value};
@@ -53,51 +56,53 @@ impl PictureInfo {
 }
 
 impl Lowering<'_> {
+    /// The picture that a port names, by a path or a reference.
     pub(super) fn picture_at(&mut self, path: &Name, port: &str) -> Option<(ValueId, PictureInfo)> {
         if path.is_empty() {
             let error =
                 Diagnostic::error(Code::MISSING_IMAGE, "this node names no picture").on_port(port);
-            self.complain(error.with_help(format!("give `{port}` the path of one")));
+            self.report(error.with_help(format!("give `{port}` the path of one")));
             return None;
         }
-        match is_reference(path) {
-            true => self.picture(path, port),
-            false => self.picture(&path.to_path().to_string_lossy(), port),
+        if is_reference(path) {
+            self.picture(path, port)
+        } else {
+            self.picture(&path.to_path().to_string_lossy(), port)
         }
     }
 
     fn picture(&mut self, reference: &str, port: &str) -> Option<(ValueId, PictureInfo)> {
         self.program.pictures.push((self.node, reference.into()));
-        let info = self
-            .pictures
-            .describe(reference)
-            .map_err(|error| self.complain(error.on_port(port)))
-            .ok()?;
-        let kind =
-            [Kind::Float, Kind::Vec2, Kind::Vec3, Kind::Color][info.channels.clamp(1, 4) - 1];
+        let described = self.pictures.describe(reference);
+        let info = self.ok_or_report(described.map_err(|error| error.on_port(port)))?;
+        let kind = match info.channels {
+            0 | 1 => Kind::Float,
+            2 => Kind::Vec2,
+            3 => Kind::Vec3,
+            _ => Kind::Color,
+        };
         let action = Action::Picture {
             reference: reference.into(),
             contents: info.contents,
         };
-        Some((self.add(action, Vec::new(), vec![kind], info.size), info))
+        let op = self.add(action, Vec::new(), vec![kind], info.size);
+        Some((op.output(0), info))
     }
 
-    /// The outputs of `source/bitmap`: the colour, and then the first one, two, three and four channels.
+    /// The outputs of `source/bitmap`: the colour, and then the first one, two, three and four
+    /// channels.
     pub(super) fn bitmap(&mut self, ports: &Kernel, inputs: &[Operand]) -> Vec<Slot> {
-        let slots = match inputs {
-            [
-                Operand::Constant(Value::Text(path)),
-                Operand::Constant(Value::Choice(space)),
-            ] => self.bitmap_slots(path, &ports.inputs[1].options[*space as usize]),
-            _ => None,
-        };
-        slots.unwrap_or_else(|| {
-            ports
-                .outputs
-                .iter()
-                .map(|port| Slot::new(Some(port.kind), None))
-                .collect()
-        })
+        if let [Operand::Constant(file), Operand::Constant(space)] = inputs
+            && let Value::Text(path) = file
+            && let Value::Choice(space) = *space
+            && let Some(slots) = self.bitmap_slots(path, &ports.inputs[1].options[space as usize])
+        {
+            return slots;
+        }
+        let outputs = ports.outputs.iter();
+        outputs
+            .map(|port| Slot::new(Some(port.kind), None))
+            .collect()
     }
 
     fn bitmap_slots(&mut self, path: &Name, space: &str) -> Option<Vec<Slot>> {
@@ -105,14 +110,11 @@ impl Lowering<'_> {
         if space == "auto" && !info.linear {
             self.program.undecided_pictures.push(self.node);
         }
-        let Reading {
-            colour_is_data,
-            grey_is_srgb,
-        } = self.readings.get(&self.node).copied().unwrap_or_default();
+        let reading = self.readings.get(&self.node).copied().unwrap_or_default();
         let data = self.fitted(picture)?;
 
         // Decoding comes first, so that light is averaged and not its encoding.
-        let (colour, intent) = if colour_is_data {
+        let (colour, intent) = if reading.colour_is_data {
             (data, Intent::Data)
         } else if space == "linear" || info.linear {
             (self.fitted_colour(picture, info)?, Intent::PossibleColor)
@@ -120,7 +122,7 @@ impl Lowering<'_> {
             let decoded = self.decoded(picture)?;
             (self.fitted_colour(decoded, info)?, Intent::Color)
         };
-        let grey = if grey_is_srgb {
+        let grey = if reading.grey_is_srgb {
             let decoded = self.decoded(picture)?;
             self.fitted(decoded)?
         } else {
@@ -160,29 +162,28 @@ impl Lowering<'_> {
 
     fn mesh_map_image(&mut self, map: &str, kind: Kind) -> Option<ValueId> {
         let (picture, info) = self.picture(&format!("{MESH_MAP}{map}"), "map")?;
+        // An average of two ids would be a third, so they are never filtered.
         if map == "id" {
             let colour = if info.linear {
                 self.narrowed(picture, Kind::Color)?
             } else {
                 self.decoded(picture)?
             };
-            return self.own_call(
-                "nearest",
-                vec![Argument::Image(colour)],
-                Kind::Color,
-                "out = sample_nearest(a, uv);",
-                self.program.size,
-            );
+            let arguments = vec![Argument::Image(colour)];
+            let body = "out = sample_nearest(a, uv);";
+            return self.own_call("nearest", arguments, Kind::Color, body, self.program.size);
         }
         let fitted = self.fitted(picture)?;
         self.narrowed(fitted, kind)
     }
 
+    /// A picture's colours, decoded from sRGB.
     fn decoded(&mut self, picture: ValueId) -> Option<ValueId> {
+        let arguments = vec![Argument::Texel(picture, Kind::Color)];
         let body = "out = vec4f(srgb_to_linear(a.rgb), a.a);";
         self.own_call(
             "decode",
-            vec![Argument::Texel(picture, Kind::Color)],
+            arguments,
             Kind::Color,
             body,
             self.op(picture).size,
@@ -194,13 +195,9 @@ impl Lowering<'_> {
         if self.kind_of(image) == kind {
             return Some(image);
         }
-        self.own_call(
-            "channels",
-            vec![Argument::Texel(image, Kind::Color)],
-            kind,
-            "out = to_any(a);",
-            self.op(image).size,
-        )
+        let arguments = vec![Argument::Texel(image, Kind::Color)];
+        let body = "out = to_any(a);";
+        self.own_call("channels", arguments, kind, body, self.op(image).size)
     }
 
     /// Like [`fitted`](Self::fitted), but weighted by alpha if the picture has any.
@@ -215,16 +212,16 @@ impl Lowering<'_> {
 
     /// An image of any size, stretched over the graph's.
     fn fitted(&mut self, image: ValueId) -> Option<ValueId> {
-        let (from, to, kind) = (self.op(image).size, self.program.size, self.kind_of(image));
+        let from = self.op(image).size;
+        let to = self.program.size;
         if from == to {
             return Some(image);
         }
-        let image = if from[0] > to[0] || from[1] > to[1] {
-            self.pyramid(image)
-        } else {
-            image
-        };
-        let body = "out = to_any(sample_footprint(a, uv, vec2f(1.0 / resolution.x, 0.0), vec2f(0.0, 1.0 / resolution.y)));";
-        self.own_call("fit", vec![Argument::Image(image)], kind, body, to)
+        let kind = self.kind_of(image);
+        let shrinks = from[0] > to[0] || from[1] > to[1];
+        let source = if shrinks { self.pyramid(image) } else { image };
+        let body = "out = to_any(sample_footprint(a, uv, \
+                    vec2f(1.0 / resolution.x, 0.0), vec2f(0.0, 1.0 / resolution.y)));";
+        self.own_call("fit", vec![Argument::Image(source)], kind, body, to)
     }
 }

@@ -1,11 +1,28 @@
-//! Turns groups of tasks into steps, and gives their values images by liveness.
+//! Turns groups of tasks into steps, and gives their values resources by liveness.
+//!
+//! # Method
+//!
+//! One pass over the groups, like a register allocator's over straight-line code. For each group:
+//!
+//! 1. Take a resource for each value that it stores: a free one of the same shape, or a new one.
+//! 2. Write its step. A value that it reads and that no step has made comes from outside the plan,
+//!    and gets a resource that says so: a picture, a constant or a cached image.
+//! 3. Release its scratch space, and each value that it is the last to read.
+//!
+//! # Invariants
+//!
+//! - A step takes its resources before it releases any, so it never writes one that it reads.
+//! - A target is never released.
+//! - Only [`Contents::Computed`] resources are used again. The others belong to the host or the
+//!   cache, and releasing one says only that the plan is done with it.
 
 use super::Ops;
 use super::fuse::Group;
 use super::order::Schedule;
 use super::whole::{self, Workspace};
 use crate::op::{Action, Op, ValueId};
-use crate::wgsl::{Band, Call, write_pass};
+use crate::plan::node_number;
+use crate::wgsl::{Call, write_pass};
 use crate::{
     Algorithm, Binding, Contents, Dispatch, NodeLines, PictureNeed, PlanOutput, Resource, Shape,
     Step, TexturePlan, Write,
@@ -13,219 +30,260 @@ use crate::{
 use std::collections::HashMap;
 use texgraph_native::NativeCode;
 
+/// A plan with a step for each group, and these named outputs.
 pub(super) fn assemble(
     ops: &Ops,
     schedule: &Schedule,
     groups: &[Group],
-    targets: Vec<(String, ValueId)>,
+    outputs: Vec<(String, ValueId)>,
     time: f32,
 ) -> TexturePlan {
-    let mut last_reader = HashMap::new();
-    for (position, group) in groups.iter().enumerate() {
-        let inputs = group
-            .tasks
-            .iter()
-            .flat_map(|&task| ops.get(schedule.tasks[task].op).inputs());
-        last_reader.extend(inputs.map(|input| (input, position)));
-    }
-    let (plan, homes, free, shaders, scratch) = Default::default();
     let mut assembler = Assembler {
         ops,
         schedule,
-        plan,
-        homes,
-        free,
-        shaders,
-        scratch,
+        time,
+        last_steps: last_steps(ops, schedule, groups),
+        plan: TexturePlan::default(),
+        resources: HashMap::new(),
+        free: HashMap::new(),
+        shaders: HashMap::new(),
+        scratch: Vec::new(),
     };
-    for (position, group) in groups.iter().enumerate() {
-        // Images are taken before any is released, so that a step never writes what it reads.
-        let writes = group
-            .writes
-            .iter()
-            .map(|&value| assembler.write(value))
-            .collect();
-        let first = ops.get(schedule.tasks[group.tasks[0]].op);
-        let (mut step, reads) = if first.action.is_whole_image() {
-            assembler.whole(first, writes)
-        } else {
-            assembler.pass(group, writes, time)
-        };
-        let is_finished = |value: &ValueId| {
-            last_reader.get(value) == Some(&position) && !schedule.targets.contains(value)
-        };
-        step.releases = reads
-            .into_iter()
-            .filter(is_finished)
-            .map(|value| assembler.home(value))
-            .collect();
-        step.releases.append(&mut assembler.scratch);
-        for &resource in &step.releases {
-            if let Resource {
-                shape,
-                contents: Contents::Computed,
-            } = assembler.plan.resources[resource]
-            {
-                assembler.free.entry(shape).or_default().push(resource);
-            }
-        }
-        assembler.plan.steps.push(step);
+    for group in groups {
+        assembler.add_step(group);
     }
-    let outputs = targets.into_iter().map(|(name, value)| PlanOutput {
-        name,
-        resource: assembler.home(value),
-        key: ops.key(value),
-    });
-    TexturePlan {
-        outputs: outputs.collect(),
-        ..assembler.plan
+    for (name, value) in outputs {
+        let output = PlanOutput {
+            name,
+            resource: assembler.resource_of(value),
+            key: ops.key(value),
+        };
+        assembler.plan.outputs.push(output);
     }
+    assembler.plan
 }
 
+/// For each value that is read and is no target, the position of the last step that reads it.
+fn last_steps(ops: &Ops, schedule: &Schedule, groups: &[Group]) -> HashMap<ValueId, usize> {
+    let mut last_steps = HashMap::new();
+    for (step, group) in groups.iter().enumerate() {
+        for &task in &group.tasks {
+            for input in ops[schedule.tasks[task].op].inputs() {
+                last_steps.insert(input, step);
+            }
+        }
+    }
+    for target in &schedule.targets {
+        last_steps.remove(target);
+    }
+    last_steps
+}
+
+/// Resources, shaders and steps go by their positions in the plan, as its public types name them.
 struct Assembler<'a> {
     ops: &'a Ops<'a>,
     schedule: &'a Schedule,
+    time: f32,
+    last_steps: HashMap<ValueId, usize>,
     plan: TexturePlan,
-    homes: HashMap<ValueId, usize>,
+    /// The resource of each value that has been written or read so far.
+    resources: HashMap<ValueId, usize>,
+    /// The resources that may be written again.
     free: HashMap<Shape, Vec<usize>>,
+    /// The plan's shaders, by their text.
     shaders: HashMap<String, usize>,
     /// The scratch space of the step in hand.
     scratch: Vec<usize>,
 }
 
+/// A step that releases nothing yet.
+struct Draft {
+    step: Step,
+    /// The values that it reads, each once.
+    inputs: Vec<ValueId>,
+}
+
 impl Assembler<'_> {
-    fn channels(&self, value: ValueId) -> u32 {
-        self.ops.kind(value).channels().unwrap_or(1) as u32
-    }
-
-    fn shape(&self, value: ValueId) -> Shape {
-        let op = self.ops.get(value.op);
-        match &op.action {
-            Action::Pyramid => Algorithm::Pyramid.outputs(op.size, self.channels(value))[0],
-            _ => Shape::image(op.size, self.channels(value)),
+    fn add_step(&mut self, group: &Group) {
+        let mut writes = Vec::new();
+        for &value in &group.writes {
+            writes.push(self.add_write(value));
         }
+
+        let ops = self.ops;
+        let first = &ops[self.schedule.tasks[group.tasks[0]].op];
+        let Draft { mut step, inputs } = if first.action.is_whole_image() {
+            self.whole_image_step(first, writes)
+        } else {
+            self.fused_step(group, first.size, writes)
+        };
+
+        step.releases = self.release(&inputs);
+        self.plan.steps.push(step);
     }
 
-    fn add(&mut self, shape: Shape, contents: Contents) -> usize {
-        self.plan.resources.push(Resource { shape, contents });
-        self.plan.resources.len() - 1
-    }
-
-    fn take(&mut self, shape: Shape) -> usize {
-        self.free
-            .get_mut(&shape)
-            .and_then(Vec::pop)
-            .unwrap_or_else(|| self.add(shape, Contents::Computed))
-    }
-
-    fn write(&mut self, value: ValueId) -> Write {
-        let (op, resource) = (self.ops.get(value.op), self.take(self.shape(value)));
-        self.homes.insert(value, resource);
-        let frontier = self.schedule.frontier.contains(&value);
+    /// Gives a resource to a value that the step in hand stores.
+    fn add_write(&mut self, value: ValueId) -> Write {
+        let resource = self.take(self.shape(value));
+        self.resources.insert(value, resource);
+        let op = &self.ops[value.op];
         Write {
             resource,
             key: self.ops.key(value),
-            node: op.node,
+            node: node_number(op.node),
             port: value.port as usize,
-            frontier,
+            frontier: self.schedule.frontier.contains(&value),
             cost: op.cost,
         }
     }
 
-    /// The resource that holds a value, which unless a step has written it comes from outside the plan.
-    fn home(&mut self, value: ValueId) -> usize {
-        if let Some(&resource) = self.homes.get(&value) {
+    /// Frees what the step in hand is the last to need, and lists it.
+    fn release(&mut self, inputs: &[ValueId]) -> Vec<usize> {
+        let step = self.plan.steps.len();
+        let mut releases = Vec::new();
+        for &input in inputs {
+            if self.last_steps.get(&input) == Some(&step) {
+                releases.push(self.resource_of(input));
+            }
+        }
+        releases.append(&mut self.scratch);
+
+        for &released in &releases {
+            let resource = &self.plan.resources[released];
+            if resource.contents == Contents::Computed {
+                self.free.entry(resource.shape).or_default().push(released);
+            }
+        }
+        releases
+    }
+
+    /// The step of a native node or a pyramid.
+    fn whole_image_step(&mut self, op: &Op, writes: Vec<Write>) -> Draft {
+        let mut inputs: Vec<ValueId> = op.inputs().collect();
+        let reads = self.resources_of(&inputs);
+        let mut step = match &op.action {
+            Action::Native(native) => whole::native_step(&native.work, reads, writes, self),
+            _ => {
+                let channels = self.ops.channels(inputs[0]);
+                whole::pyramid_step(op.size, channels, reads, writes, self)
+            }
+        };
+        step.nodes = vec![NodeLines {
+            node: node_number(op.node),
+            function: 0..0,
+            call: 0,
+        }];
+
+        inputs.sort_unstable();
+        inputs.dedup();
+        Draft { step, inputs }
+    }
+
+    /// The step of a fused pass.
+    fn fused_step(&mut self, group: &Group, size: [u32; 2], writes: Vec<Write>) -> Draft {
+        // Write the shader.
+        let ops = self.ops;
+        let mut calls = Vec::new();
+        for &task in &group.tasks {
+            let task = &self.schedule.tasks[task];
+            let op = &ops[task.op];
+            if let Action::Call(function) = &op.action {
+                calls.push(Call {
+                    op: task.op,
+                    ports: &task.ports,
+                    node: op.node,
+                    function,
+                    arguments: &op.arguments,
+                });
+            }
+        }
+        let kind_of = |value| ops.kind(value);
+        let pass = write_pass(&calls, &group.writes, size, self.time, &kind_of);
+        let shader = self.shader(pass.shader);
+
+        // Bind what it reads and then what it writes, as the shader declares them.
+        let reads = self.resources_of(&pass.reads);
+        let gathers = self.resources_of(&pass.gathers);
+        let mut bindings: Vec<Binding> = reads.iter().copied().map(Binding::Read).collect();
+        for write in &writes {
+            bindings.push(Binding::Write(write.resource, 0));
+        }
+
+        let mut dispatches = Vec::new();
+        for band in pass.bands {
+            dispatches.push(Dispatch {
+                shader,
+                uniforms: band.uniforms,
+                bindings: bindings.clone(),
+                workgroups: band.workgroups,
+            });
+        }
+        let step = Step {
+            algorithm: None,
+            reads,
+            gathers,
+            writes,
+            dispatches,
+            releases: Vec::new(),
+            nodes: pass.nodes,
+            scratch_bytes: 0,
+            native: NativeCode::default(),
+        };
+        Draft {
+            step,
+            inputs: pass.reads,
+        }
+    }
+
+    fn resources_of(&mut self, values: &[ValueId]) -> Vec<usize> {
+        values
+            .iter()
+            .map(|&value| self.resource_of(value))
+            .collect()
+    }
+
+    /// The resource that holds a value. Unless a step has written it, it comes from outside.
+    fn resource_of(&mut self, value: ValueId) -> usize {
+        if let Some(&resource) = self.resources.get(&value) {
             return resource;
         }
-        let op = self.ops.get(value.op);
+        let op = &self.ops[value.op];
         let contents = match &op.action {
             Action::Picture { reference, .. } => {
                 self.plan.pictures.push(PictureNeed {
                     reference: reference.to_string(),
-                    node: op.node,
+                    node: node_number(op.node),
                 });
                 Contents::Picture(self.plan.pictures.len() - 1)
             }
             Action::Constant(channels) => Contents::Constant(*channels),
             _ => Contents::Stored(self.ops.key(value)),
         };
-        let resource = self.add(self.shape(value), contents);
-        self.homes.insert(value, resource);
+        let resource = self.add_resource(self.shape(value), contents);
+        self.resources.insert(value, resource);
         resource
     }
 
-    /// The step of a native node or a pyramid, and the values that it reads, each once.
-    fn whole(&mut self, op: &Op, writes: Vec<Write>) -> (Step, Vec<ValueId>) {
-        let mut inputs: Vec<ValueId> = op.inputs().collect();
-        let reads: Vec<usize> = inputs.iter().map(|&input| self.home(input)).collect();
-        let mut step = match &op.action {
-            Action::Native(native) => whole::native_step(&native.work, reads, writes, self),
-            _ => whole::pyramid_step(op.size, self.channels(inputs[0]), reads, writes, self),
-        };
-        step.nodes = vec![NodeLines {
-            node: op.node,
-            function: 0..0,
-            call: 0,
-        }];
-        inputs.sort_by_key(|input| (input.op, input.port));
-        inputs.dedup();
-        (step, inputs)
+    /// A resource for the step in hand to write.
+    fn take(&mut self, shape: Shape) -> usize {
+        match self.free.get_mut(&shape).and_then(Vec::pop) {
+            Some(resource) => resource,
+            None => self.add_resource(shape, Contents::Computed),
+        }
     }
 
-    fn pass(&mut self, group: &Group, writes: Vec<Write>, time: f32) -> (Step, Vec<ValueId>) {
-        let ops = self.ops;
-        let call = |&task: &usize| {
-            let task = &self.schedule.tasks[task];
-            let op = ops.get(task.op);
-            let Action::Call(function) = &op.action else {
-                return None;
-            };
-            Some(Call {
-                op: task.op,
-                ports: &task.ports,
-                node: op.node,
-                function,
-                arguments: &op.arguments,
-            })
-        };
-        let calls: Vec<Call> = group.tasks.iter().filter_map(call).collect();
-        let pass = write_pass(
-            &calls,
-            &group.writes,
-            ops.get(calls[0].op).size,
-            time,
-            &|value| ops.kind(value),
-        );
-        let reads: Vec<usize> = pass.reads.iter().map(|&value| self.home(value)).collect();
-        let gathers = pass.gathers.iter().map(|&value| self.home(value)).collect();
-        let bindings = reads
-            .iter()
-            .map(|&read| Binding::Read(read))
-            .chain(writes.iter().map(|write| Binding::Write(write.resource, 0)));
-        let (shader, bindings) = (self.shader(pass.shader), bindings.collect::<Vec<_>>());
-        let dispatch = |Band {
-                            uniforms,
-                            workgroups,
-                        }| Dispatch {
-            shader,
-            uniforms,
-            bindings: bindings.clone(),
-            workgroups,
-        };
-        (
-            Step {
-                algorithm: None,
-                reads,
-                gathers,
-                writes,
-                dispatches: pass.bands.into_iter().map(dispatch).collect(),
-                releases: Vec::new(),
-                nodes: pass.nodes,
-                scratch_bytes: 0,
-                native: NativeCode::default(),
-            },
-            pass.reads,
-        )
+    fn add_resource(&mut self, shape: Shape, contents: Contents) -> usize {
+        self.plan.resources.push(Resource { shape, contents });
+        self.plan.resources.len() - 1
+    }
+
+    fn shape(&self, value: ValueId) -> Shape {
+        let op = &self.ops[value.op];
+        let channels = self.ops.channels(value);
+        match &op.action {
+            Action::Pyramid => Algorithm::Pyramid.outputs(op.size, channels)[0],
+            _ => Shape::image(op.size, channels),
+        }
     }
 }
 

@@ -1,179 +1,311 @@
-//! Groups tasks into passes.
+//! Fusion: cuts the schedule's tasks into groups, each of which becomes one step.
+//!
+//! Within a fused pass a value is a local variable. It costs an image only if something outside
+//! the pass needs it, so longer passes mean less memory traffic.
+//!
+//! # Method
+//!
+//! Grow a pass task by task, then keep the longest prefix that stores at most four images. Start
+//! the next pass at the first task that is left.
+//!
+//! [`Fuser::grow_pass`] takes tasks in the schedule's order, and stops before one that
+//!
+//! - gathers a value of the pass, since other texels of that value do not exist yet;
+//! - works at another size;
+//! - would take the pass past a limit: see [`Footprint`]; or
+//! - lies across the frontier of an edit.
+//!
+//! A whole-image task (a native node or a pyramid) is always a step of its own. If it reads a value
+//! of the growing pass, the pass ends. If not, it runs ahead of the pass, which goes on growing.
+//!
+//! The limit on stored images cannot be one more reason to stop, since their number falls as well
+//! as rises: a task that is the last to read some values saves storing them. Hence the second
+//! stage, [`Fuser::longest_storable_prefix`].
+//!
+//! # Examples
+//!
+//! ```text
+//! task                       step      stores
+//! noise                      pass 1
+//! levels(noise)              pass 1    levels    the blur reads this pass, which ends it
+//! blur(levels)               a step    blur
+//! stripes                    pass 2
+//! blend(blur, stripes)       pass 2    blend     the normal gathers from this pass, which ends it
+//! normal(gathers blend)      pass 3    normal    a target
+//! ```
+//!
+//! Now take five noises and then their sum. Ending the pass after each task would store 1, 2, 3, 4,
+//! 5 and 1 images, so all six are one pass. If the last task gathered the noises instead, the pass
+//! would stop growing at five, its longest storable prefix would be four, and the fifth noise would
+//! start the next pass.
+//!
+//! # Invariants
+//!
+//! - Every task is in exactly one group, and a group comes after those whose values it reads.
+//! - A pass stores exactly those of its values that are targets, are at the frontier, or are read
+//!   by a later group. There are at most [`MAX_WRITES`].
+//! - A pass takes its first task whatever the limits say, and one task is always storable. So every
+//!   round makes progress.
 
-use super::order::Schedule;
+use super::order::{Schedule, TaskId};
 use super::{Fusion, Ops};
 use crate::Shape;
 use crate::op::{Action, Argument, Op, ValueId};
+use crate::table::Table;
+use crate::wgsl::Function;
 use std::collections::HashMap;
 
-/// WebGPU's default limits: sampled textures, storage textures, and rows of 16 bytes in a uniform buffer.
+/// WebGPU's default limit on sampled textures.
 pub(crate) const MAX_READS: usize = 16;
+/// WebGPU's default limit on storage textures.
 pub(super) const MAX_WRITES: usize = 4;
+/// WebGPU's default limit on a uniform buffer, in rows of 16 bytes.
 const MAX_UNIFORM_ROWS: usize = 4096;
-/// A driver's compile time grows faster than the shader, so a pass stops at about this many operations.
-const BUDGET: u32 = 900;
-/// lavapipe ends all loops once an invocation has had 65,535 iterations, so kernels with loops of their own keep apart.
-const LOOP_WEIGHT: u32 = BUDGET / 2;
+/// A driver's compile time grows faster than the shader, so a pass stops at about this many
+/// operations.
+const MAX_WEIGHT: u32 = 900;
+/// What calling a function adds to its own operations.
+const CALL_WEIGHT: u32 = 2;
+/// lavapipe ends all loops once an invocation has had 65,535 iterations. At this weight, no two
+/// kernels that may loop for long share a pass.
+const LONG_LOOP_WEIGHT: u32 = MAX_WEIGHT / 2;
 /// All that a pass reads is in memory at once, so large pictures are read by separate passes.
 const MAX_PICTURE_BYTES: u64 = 256 << 20;
 
+/// The groups, in the order that they run in.
+pub(super) fn group(ops: &Ops, schedule: &Schedule, fusion: Fusion) -> Vec<Group> {
+    let mut fuser = Fuser {
+        ops,
+        schedule,
+        fusion,
+        lifetimes: lifetimes(ops, schedule),
+        is_grouped: schedule.tasks.side_table(false),
+        groups: Vec::new(),
+    };
+    for start in schedule.tasks.ids() {
+        if fuser.is_grouped[start] {
+            continue;
+        }
+        if fuser.op(start).action.is_whole_image() {
+            fuser.add_whole_image_step(start);
+        } else {
+            let tasks = fuser.grow_pass(start);
+            let pass = fuser.longest_storable_prefix(tasks);
+            fuser.add(pass);
+        }
+    }
+    fuser.groups
+}
+
 /// The tasks of one step, and the values that it stores.
 pub(super) struct Group {
-    pub(super) tasks: Vec<usize>,
+    pub(super) tasks: Vec<TaskId>,
     pub(super) writes: Vec<ValueId>,
 }
 
-pub(super) fn group(ops: &Ops, schedule: &Schedule, fusion: Fusion) -> Vec<Group> {
-    let tasks = &schedule.tasks;
-    let mut last_reader: HashMap<ValueId, usize> = HashMap::new();
-    for (position, task) in tasks.iter().enumerate() {
-        last_reader.extend(ops.get(task.op).inputs().map(|input| (input, position)));
-    }
-    last_reader.extend(
-        schedule
-            .targets
-            .iter()
-            .chain(&schedule.frontier)
-            .map(|&value| (value, usize::MAX)),
-    );
+/// How long a value is needed. Longer is greater.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Lifetime {
+    /// Until this task, which is the last to read it.
+    Until(TaskId),
+    /// After the plan, since it is a target or lies at the frontier.
+    BeyondPlan,
+}
 
-    let (mut groups, mut done) = (Vec::new(), vec![false; tasks.len()]);
-    for start in 0..tasks.len() {
-        let mut pass = OpenPass::default();
-        // The longest run of tasks so far that leaves few enough values to store. A run of one always does.
-        let mut best = None;
-        let end = if start < schedule.first_new {
-            schedule.first_new
-        } else {
-            tasks.len()
-        };
-        for position in start..end {
-            let (task, op) = (&tasks[position], ops.get(tasks[position].op));
-            if done[position] {
-                if pass.tasks.is_empty() {
-                    break;
-                } else {
-                    continue;
-                }
+fn lifetimes(ops: &Ops, schedule: &Schedule) -> HashMap<ValueId, Lifetime> {
+    let mut lifetimes = HashMap::new();
+    for task in schedule.tasks.ids() {
+        for input in ops[schedule.tasks[task].op].inputs() {
+            lifetimes.insert(input, Lifetime::Until(task));
+        }
+    }
+    for &value in schedule.targets.iter().chain(&schedule.frontier) {
+        lifetimes.insert(value, Lifetime::BeyondPlan);
+    }
+    lifetimes
+}
+
+struct Fuser<'a> {
+    ops: &'a Ops<'a>,
+    schedule: &'a Schedule,
+    fusion: Fusion,
+    lifetimes: HashMap<ValueId, Lifetime>,
+    is_grouped: Table<TaskId, bool>,
+    groups: Vec<Group>,
+}
+
+impl<'a> Fuser<'a> {
+    /// The most tasks, from `start` on, that can run as one pass if it may store any number of
+    /// images. Whole-image tasks that can run ahead of them become groups on the way.
+    fn grow_pass(&mut self, start: TaskId) -> Vec<TaskId> {
+        let mut tasks = Vec::new();
+        let mut made = Vec::new();
+        let mut footprint = Footprint::new(self.op(start).size);
+        let mut certain_writes = 0;
+        for task in self.schedule.same_side_from(start) {
+            // This one ran ahead of an earlier pass.
+            if self.is_grouped[task] {
+                continue;
             }
+
+            let op = self.op(task);
             if op.action.is_whole_image() {
-                // A whole-image step that needs nothing from the open pass runs before it, and leaves it open.
-                if op.inputs().any(|input| pass.made.contains(&input)) {
+                if op.inputs().any(|input| made.contains(&input)) {
                     break;
                 }
-                groups.push(Group {
-                    tasks: vec![position],
-                    writes: task.values().collect(),
-                });
-                done[position] = true;
-                if pass.tasks.is_empty() {
-                    break;
-                } else {
-                    continue;
-                }
+                self.add_whole_image_step(task);
+                continue;
             }
-            let has_room = pass.take(op, ops) && fusion == Fusion::Fused;
-            if !has_room && !pass.tasks.is_empty() {
+
+            footprint.add(op, &made, self.ops);
+            let may_join = self.fusion == Fusion::Fused && footprint.can_run();
+            if task != start && !may_join {
                 break;
             }
-            pass.tasks.push(position);
-            pass.made.extend(task.values());
-            pass.live.extend(task.values());
-            pass.live.retain(|value| {
-                last_reader
-                    .get(value)
-                    .is_some_and(|&reader| reader > position)
-            });
-            if pass.live.len() <= MAX_WRITES {
-                best = Some((pass.tasks.len(), pass.live.clone()));
+            tasks.push(task);
+            for value in self.schedule.tasks[task].values() {
+                made.push(value);
+                if self.lifetimes.get(&value) == Some(&Lifetime::BeyondPlan) {
+                    certain_writes += 1;
+                }
             }
-            // What the plan must store stays live, so with too many of those no longer run can do.
-            pass.kept += task
-                .values()
-                .filter(|value| last_reader.get(value) == Some(&usize::MAX))
-                .count();
-            if pass.kept > MAX_WRITES {
+
+            // No later task saves storing these, so no longer prefix could be storable.
+            if certain_writes > MAX_WRITES {
                 break;
             }
         }
-        if let Some((length, writes)) = best {
-            pass.tasks.truncate(length);
-            pass.tasks
-                .iter()
-                .for_each(|&position| done[position] = true);
-            groups.push(Group {
-                tasks: pass.tasks,
-                writes,
-            });
+        tasks
+    }
+
+    /// The longest prefix of a grown pass that leaves at most [`MAX_WRITES`] values to store.
+    fn longest_storable_prefix(&self, mut tasks: Vec<TaskId>) -> Group {
+        let mut length = 0;
+        let mut writes = Vec::new();
+        // What the pass would store if it ended with the task in hand.
+        let mut live = Vec::new();
+        for (position, &task) in tasks.iter().enumerate() {
+            live.extend(self.schedule.tasks[task].values());
+            live.retain(|&value| self.is_needed_after(value, task));
+            if live.len() <= MAX_WRITES {
+                length = position + 1;
+                writes.clone_from(&live);
+            }
         }
+        tasks.truncate(length);
+        Group { tasks, writes }
     }
-    groups
+
+    fn is_needed_after(&self, value: ValueId, task: TaskId) -> bool {
+        let lifetime = self.lifetimes.get(&value);
+        lifetime.is_some_and(|&lifetime| lifetime > Lifetime::Until(task))
+    }
+
+    fn add_whole_image_step(&mut self, task: TaskId) {
+        self.add(Group {
+            tasks: vec![task],
+            writes: self.schedule.tasks[task].values().collect(),
+        });
+    }
+
+    fn add(&mut self, group: Group) {
+        for &task in &group.tasks {
+            self.is_grouped[task] = true;
+        }
+        self.groups.push(group);
+    }
+
+    fn op(&self, task: TaskId) -> &'a Op {
+        &self.ops[self.schedule.tasks[task].op]
+    }
 }
 
-/// The size of a picture, or of a pyramid such as shrinks one. Any other value counts as 0.
-fn picture_bytes(ops: &Ops, value: ValueId) -> u64 {
-    let op = ops.get(value.op);
-    let is_picture = matches!(op.action, Action::Picture { .. } | Action::Pyramid);
-    let channels = ops.kind(value).channels().unwrap_or(1) as u32;
-    if is_picture {
-        Shape::image(op.size, channels).bytes()
-    } else {
-        0
-    }
-}
-
+/// What a growing pass asks of a device, apart from the images that it stores.
 #[derive(Default)]
-struct OpenPass {
-    tasks: Vec<usize>,
-    size: Option<[u32; 2]>,
-    made: Vec<ValueId>,
-    /// What it has made that something after it reads.
-    live: Vec<ValueId>,
-    /// How many of those are targets or lie at the frontier.
-    kept: usize,
+struct Footprint {
+    size: [u32; 2],
+    has_other_size: bool,
+    gathers_own_value: bool,
+    /// The images that it reads from outside, each once.
     reads: Vec<ValueId>,
+    /// How many of those are pictures.
+    pictures: usize,
     picture_bytes: u64,
+    /// Whether the last operation added a picture that is too much beside the others.
+    has_too_many_pictures: bool,
+    /// Roughly the operations in its shader.
     weight: u32,
+    /// An upper bound, since small arguments share rows.
     uniform_rows: usize,
 }
 
-impl OpenPass {
-    /// Counts an operation in, and says whether the pass can still run.
-    fn take(&mut self, op: &Op, ops: &Ops) -> bool {
-        let mut can_run = *self.size.get_or_insert(op.size) == op.size;
+impl Footprint {
+    fn new(size: [u32; 2]) -> Self {
+        Self {
+            size,
+            ..Self::default()
+        }
+    }
+
+    /// Whether the operations that have been added can be one pass.
+    fn can_run(&self) -> bool {
+        !self.has_other_size
+            && !self.gathers_own_value
+            && !self.has_too_many_pictures
+            && self.reads.len() <= MAX_READS
+            && self.weight <= MAX_WEIGHT
+            && self.uniform_rows < MAX_UNIFORM_ROWS
+    }
+
+    /// Counts an operation in. `made` holds the values of the operations before it in the pass.
+    fn add(&mut self, op: &Op, made: &[ValueId], ops: &Ops) {
+        self.has_other_size |= op.size != self.size;
+        if let Action::Call(function) = &op.action {
+            self.weight += weight(function);
+        }
+
+        let pictures_before = self.pictures;
         for argument in &op.arguments {
-            self.uniform_rows += if let Argument::Stops(stops) = argument {
-                stops.rows.len() + 1
-            } else {
-                1
-            };
+            self.uniform_rows += uniform_rows(argument);
             let Some(value) = argument.value() else {
                 continue;
             };
-            // What a task reads is usually what the one before it made.
-            if self.made.iter().rev().any(|&made| made == value) {
-                can_run &= !matches!(argument, Argument::Image(_));
+            // What a task reads is usually what the one before it made, so search from the end.
+            if made.iter().rev().any(|&own| own == value) {
+                self.gathers_own_value |= argument.is_gathered();
             } else if !self.reads.contains(&value) {
-                self.reads.push(value);
-                let bytes = picture_bytes(ops, value);
-                can_run &= bytes == 0
-                    || self.picture_bytes == 0
-                    || self.picture_bytes + bytes <= MAX_PICTURE_BYTES;
-                self.picture_bytes += bytes;
+                self.add_read(value, ops);
             }
         }
-        if let Action::Call(function) = &op.action {
-            self.weight += function.operations
-                + 2
-                + if function.may_loop_long {
-                    LOOP_WEIGHT
-                } else {
-                    0
-                };
+
+        // A pass that needs large pictures anyway may go on, so long as it adds no more.
+        let adds_picture = self.pictures > pictures_before;
+        self.has_too_many_pictures =
+            adds_picture && self.pictures > 1 && self.picture_bytes > MAX_PICTURE_BYTES;
+    }
+
+    fn add_read(&mut self, value: ValueId, ops: &Ops) {
+        self.reads.push(value);
+        // A pyramid counts as a picture, since a large picture is shrunk through one.
+        let source = &ops[value.op];
+        if matches!(source.action, Action::Picture { .. } | Action::Pyramid) {
+            self.pictures += 1;
+            self.picture_bytes += Shape::image(source.size, ops.channels(value)).bytes();
         }
-        can_run
-            && self.weight <= BUDGET
-            && self.reads.len() <= MAX_READS
-            && self.uniform_rows < MAX_UNIFORM_ROWS
+    }
+}
+
+fn weight(function: &Function) -> u32 {
+    let mut weight = function.operations + CALL_WEIGHT;
+    if function.may_loop_long {
+        weight += LONG_LOOP_WEIGHT;
+    }
+    weight
+}
+
+fn uniform_rows(argument: &Argument) -> usize {
+    match argument {
+        Argument::Stops(stops) => stops.rows.len() + 1,
+        _ => 1,
     }
 }

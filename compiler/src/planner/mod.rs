@@ -1,23 +1,69 @@
-//! From a program to a plan: what must run, in what order, fused how, and into which images.
+//! From a program to a plan, in three stages:
+//!
+//! 1. [`order`] finds the operations that must run, given what is stored, and lists them as tasks.
+//! 2. [`fuse`] cuts that list into groups, one for each step, and says what each group stores.
+//! 3. [`assemble`] writes each group's step, and gives each stored value a resource.
+//!
+//! The planner changes speed and memory, never a texel: any order and any grouping give the same
+//! images, but for rounding.
 
 mod assemble;
 mod fuse;
 mod order;
+#[cfg(test)]
+mod tests;
 pub(crate) mod whole;
 
 pub(crate) use fuse::MAX_READS;
 
-use crate::op::{Op, ValueId};
+use crate::op::{Op, OpId, ValueId};
 use crate::program::Maker;
+use crate::table::{Id, Table};
 use crate::{Key, Program, TexturePlan};
+use std::ops::Index;
 use texgraph_graph_model::{Kind, Operand};
+
+impl Program {
+    /// Plans the images of some named operands. Those that cannot be made are left out of the
+    /// plan's outputs.
+    pub fn plan(
+        &self,
+        wanted: &[(String, Operand)],
+        fusion: Fusion,
+        history: &mut dyn History,
+    ) -> TexturePlan {
+        let mut ops = Ops {
+            program: &self.ops,
+            added: Vec::new(),
+        };
+        let mut outputs = Vec::new();
+        for (name, operand) in wanted {
+            let value = match self.maker(operand) {
+                Some(Maker::Existing(value)) => value,
+                Some(Maker::New(op)) => ops.add(op).output(0),
+                None => continue,
+            };
+            outputs.push((name.clone(), value));
+        }
+        let targets: Vec<ValueId> = outputs.iter().map(|&(_, value)| value).collect();
+
+        let schedule = order::schedule(&ops, &targets, history);
+        let groups = fuse::group(&ops, &schedule, fusion);
+        let mut plan = assemble::assemble(&ops, &schedule, &groups, outputs, self.time);
+        plan.size = self.size;
+        plan.parameters = self.parameters.clone();
+        plan
+    }
+}
 
 /// What earlier bakes left behind.
 pub trait History {
-    /// Whether this image is stored. If so the plan will count on it, and compute nothing that only it needs.
+    /// Whether this image is stored. If so the plan will count on it, and compute nothing that only
+    /// it needs.
     fn is_stored(&mut self, key: Key) -> bool;
 
-    /// Whether an earlier bake computed this value. One that feeds a new value is the frontier of an edit.
+    /// Whether an earlier bake computed this value. One that feeds a new value is the frontier of
+    /// an edit.
     fn was_seen(&mut self, key: Key) -> bool;
 
     /// Notes the values that the plan computes.
@@ -51,72 +97,39 @@ pub enum Fusion {
     PassPerNode,
 }
 
-impl Program {
-    /// Plans the images of some named operands. Those that cannot be made are left out of the plan's outputs.
-    pub fn plan(
-        &self,
-        wanted: &[(String, Operand)],
-        fusion: Fusion,
-        history: &mut dyn History,
-    ) -> TexturePlan {
-        let mut ops = Ops {
-            program: &self.ops,
-            added: Vec::new(),
-        };
-        let mut targets = Vec::new();
-        for (name, operand) in wanted {
-            match self.maker(operand) {
-                Some(Maker::Existing(value)) => targets.push((name.clone(), value)),
-                Some(Maker::New(op)) => {
-                    targets.push((
-                        name.clone(),
-                        ValueId {
-                            op: ops.len() as u32,
-                            port: 0,
-                        },
-                    ));
-                    ops.added.push(op);
-                }
-                None => {}
-            }
-        }
-        let schedule = order::schedule(
-            &ops,
-            targets.iter().map(|&(_, value)| value).collect(),
-            history,
-        );
-        let groups = fuse::group(&ops, &schedule, fusion);
-        let plan = assemble::assemble(&ops, &schedule, &groups, targets, self.time);
-        TexturePlan {
-            size: self.size,
-            parameters: self.parameters.clone(),
-            ..plan
-        }
-    }
-}
-
-/// A program's operations, and those that turn constants into images for one plan.
+/// A program's operations, followed by those that one plan adds: see [`Maker::New`].
 struct Ops<'a> {
-    program: &'a [Op],
+    program: &'a Table<OpId, Op>,
     added: Vec<Op>,
 }
 
 impl Ops<'_> {
-    fn len(&self) -> usize {
-        self.program.len() + self.added.len()
-    }
-
-    fn get(&self, op: u32) -> &Op {
-        self.program
-            .get(op as usize)
-            .unwrap_or_else(|| &self.added[op as usize - self.program.len()])
+    fn add(&mut self, op: Op) -> OpId {
+        let id = OpId::from_index(self.program.len() + self.added.len());
+        self.added.push(op);
+        id
     }
 
     fn kind(&self, value: ValueId) -> Kind {
-        self.get(value.op).outputs[value.port as usize]
+        self[value.op].outputs[value.port as usize]
+    }
+
+    fn channels(&self, value: ValueId) -> u32 {
+        self.kind(value).channels().unwrap_or(1) as u32
     }
 
     fn key(&self, value: ValueId) -> Key {
-        self.get(value.op).output_key(value.port)
+        self[value.op].output_key(value.port)
+    }
+}
+
+impl Index<OpId> for Ops<'_> {
+    type Output = Op;
+
+    fn index(&self, id: OpId) -> &Op {
+        match self.program.get(id) {
+            Some(op) => op,
+            None => &self.added[id.index() - self.program.len()],
+        }
     }
 }

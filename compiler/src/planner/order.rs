@@ -1,158 +1,273 @@
-//! Which operations must run, and in what order.
+//! Which operations must run, in what order, and where the frontier of an edit lies.
+//!
+//! # Method
+//!
+//! 1. [`find_needs`] walks upstream from the *targets*, the values that were asked for. It stops at
+//!    any value that the cache has *stored*, so nothing that only such a value needs will run.
+//! 2. [`recall`] asks the history which of the operations that must run are *old*: an earlier bake
+//!    computed the same key, though it may have stored nothing.
+//! 3. [`find_frontier`] finds the old values that a *new* operation reads.
+//! 4. [`Lister`] lists the tasks depth-first: the old work, and then the new.
+//!
+//! # The edit frontier
+//!
+//! A fused pass stores only its results, so a first bake leaves little for an edit to reuse, and
+//! storing every value would undo fusion. Instead the planner finds out where the author is
+//! working. An edit changes the keys of the edited node and of all that is downstream, and no
+//! others. So the place where old keys feed new ones is just upstream of the edit, and the next
+//! edit is likely to be at the same node. The values there, the *frontier*, are stored and cached.
+//!
+//! Take `noise -> blend -> levels -> tint`, with the author dragging a slider of `levels`:
+//!
+//! | Bake | Old | Stored | Passes | Frontier |
+//! |---|---|---|---|---|
+//! | First | | | `[noise, blend, levels, tint]` | |
+//! | After one edit | `noise`, `blend` | | `[noise, blend]`, `[levels, tint]` | `blend` |
+//! | After another | | `blend` | `[levels, tint]` | |
+//!
+//! The second bake redoes the old work once, to store `blend`. The third runs only what the slider
+//! changes, with the shader that the second has already built.
+//!
+//! Only an operation that is [`is_tracked`] can be old. The others are too cheap to store, or are
+//! never cached. Such a one counts as new if it is a target or a new operation reads it, so the
+//! frontier passes upstream of it, or vanishes.
+//!
+//! # Invariants
+//!
+//! - Each value that a task reads is stored, is supplied by the host, or is made by an earlier
+//!   task.
+//! - Each value is made by at most one task, and a task makes at most [`MAX_WRITES`] values. So any
+//!   task can be a step by itself.
+//! - The tasks that make the frontier and the old targets, and all that they need, come before
+//!   [`Schedule::first_new`].
 
 use super::fuse::MAX_WRITES;
 use super::{History, Ops};
-use crate::op::{Action, ValueId};
+use crate::Key;
+use crate::op::{Op, OpId, ValueId};
+use crate::table::{Id, Table, define_id};
 use std::collections::{HashMap, HashSet};
 
-/// A value that takes fewer operations per texel than this is not worth a pass and an image of its own.
-const LEAST_FRONTIER_COST: u32 = 24;
+/// A value that takes fewer operations per texel than this, with all that is upstream, is quicker
+/// to compute again than to store in a pass of its own.
+const MIN_FRONTIER_COST: u32 = 24;
 
-/// An operation, for some of its outputs.
-pub(super) struct Task {
-    pub(super) op: u32,
-    pub(super) ports: Vec<u32>,
-}
+pub(super) fn schedule(ops: &Ops, targets: &[ValueId], history: &mut dyn History) -> Schedule {
+    let needs = find_needs(ops, targets, history);
+    let old = recall(ops, &needs.ops, history);
+    let frontier = find_frontier(ops, targets, &needs, &old);
 
-impl Task {
-    pub(super) fn values(&self) -> impl Iterator<Item = ValueId> {
-        self.ports.iter().map(|&port| ValueId { op: self.op, port })
+    let mut lister = Lister {
+        ops,
+        stored: needs.stored,
+        unlisted: needs.ports,
+        tasks: Table::default(),
+    };
+    let old_targets = targets.iter().filter(|target| old.contains(&target.op));
+    for &value in old_targets.chain(&frontier) {
+        lister.list_tasks_for(value);
+    }
+    let first_new = lister.tasks.next_id();
+    for &target in targets {
+        lister.list_tasks_for(target);
+    }
+
+    Schedule {
+        tasks: lister.tasks,
+        first_new,
+        frontier: frontier.into_iter().collect(),
+        targets: targets.iter().copied().collect(),
     }
 }
 
+/// The work of a plan, in an order that it can run in.
 pub(super) struct Schedule {
-    pub(super) tasks: Vec<Task>,
-    /// The tasks before this one redo earlier work. No pass spans it, so that the passes after it are the very ones
-    /// that the next edit will need.
-    pub(super) first_new: usize,
+    pub(super) tasks: Table<TaskId, Task>,
+    /// The tasks before this one redo old work. No pass has tasks on both sides, so that the passes
+    /// from here on are the very ones that the next edit will need.
+    first_new: TaskId,
+    /// The old values that new operations read. They are stored, and marked for the cache.
     pub(super) frontier: HashSet<ValueId>,
+    /// The values that were asked for.
     pub(super) targets: HashSet<ValueId>,
 }
 
-pub(super) fn schedule(ops: &Ops, targets: Vec<ValueId>, history: &mut dyn History) -> Schedule {
-    let is_leaf = |op: u32| {
-        matches!(
-            ops.get(op).action,
-            Action::Picture { .. } | Action::Constant(_)
-        )
-    };
-    let may_be_kept = |op: u32| match &ops.get(op).action {
-        Action::Call(_) => true,
-        Action::Native(native) => !native.is_measurement,
-        Action::Pyramid | Action::Picture { .. } | Action::Constant(_) => false,
-    };
-
-    let (mut stored, mut reached, mut pending) = (HashSet::new(), HashSet::new(), targets.clone());
-    let (mut ports, mut computed) = (HashMap::<u32, Vec<u32>>::new(), Vec::new());
-    while let Some(value) = pending.pop() {
-        if is_leaf(value.op) || !reached.insert(value) {
-            continue;
+impl Schedule {
+    /// A task, and those after it that are on the same side of the frontier.
+    pub(super) fn same_side_from(&self, start: TaskId) -> impl Iterator<Item = TaskId> + use<> {
+        if start < self.first_new {
+            start.up_to(self.first_new)
+        } else {
+            start.up_to(self.tasks.next_id())
         }
-        if may_be_kept(value.op) && history.is_stored(ops.key(value)) {
-            stored.insert(value);
-            continue;
-        }
-        let needed = ports.entry(value.op).or_default();
-        if needed.is_empty() {
-            computed.push(value.op);
-            pending.extend(ops.get(value.op).inputs());
-        }
-        needed.push(value.port);
     }
+}
 
-    computed.sort_unstable();
-    let is_old = |op: u32| may_be_kept(op) && ops.get(op).cost >= LEAST_FRONTIER_COST;
-    let old: HashSet<u32> = computed
-        .iter()
-        .copied()
-        .filter(|&op| is_old(op) && history.was_seen(ops.get(op).key))
-        .collect();
-    history.see(
-        &computed
-            .iter()
-            .filter(|&&op| is_old(op))
-            .map(|&op| ops.get(op).key)
-            .collect::<Vec<_>>(),
-    );
-    // An operation that is never kept is new only if something new reads it.
-    let mut new: HashSet<u32> = targets
-        .iter()
-        .map(|value| value.op)
-        .filter(|op| !old.contains(op))
-        .collect();
+/// An operation, for some of its outputs. One with many outputs takes several tasks.
+pub(super) struct Task {
+    pub(super) op: OpId,
+    pub(super) ports: Vec<u32>,
+}
+
+define_id! {
+    /// The position of a [`Task`] in its schedule.
+    TaskId
+}
+
+impl Task {
+    /// The values that it makes.
+    pub(super) fn values(&self) -> impl Iterator<Item = ValueId> {
+        self.ports.iter().map(|&port| self.op.output(port))
+    }
+}
+
+/// What the targets depend on.
+#[derive(Default)]
+struct Needs {
+    /// The values that come from the cache.
+    stored: HashSet<ValueId>,
+    /// The operations that must run, each after those that it reads.
+    ops: Vec<OpId>,
+    /// For each of those, the outputs that it must make.
+    ports: HashMap<OpId, Vec<u32>>,
+}
+
+fn find_needs(ops: &Ops, targets: &[ValueId], history: &mut dyn History) -> Needs {
+    let mut needs = Needs::default();
+    let mut reached = HashSet::new();
+    let mut pending = targets.to_vec();
+    while let Some(value) = pending.pop() {
+        let op = &ops[value.op];
+        if op.action.is_supplied() || !reached.insert(value) {
+            continue;
+        }
+        if op.action.is_cacheable() && history.is_stored(ops.key(value)) {
+            needs.stored.insert(value);
+            continue;
+        }
+        let ports = needs.ports.entry(value.op).or_default();
+        if ports.is_empty() {
+            needs.ops.push(value.op);
+            pending.extend(op.inputs());
+        }
+        ports.push(value.port);
+    }
+    needs.ops.sort_unstable();
+    needs
+}
+
+/// Whether the history records an operation, since storing it could save time.
+fn is_tracked(op: &Op) -> bool {
+    op.action.is_cacheable() && op.cost >= MIN_FRONTIER_COST
+}
+
+/// Gives the old ones among the operations that must run, and tells the history of this bake.
+fn recall(ops: &Ops, running: &[OpId], history: &mut dyn History) -> HashSet<OpId> {
+    let mut old = HashSet::new();
+    let mut keys: Vec<Key> = Vec::new();
+    for &id in running {
+        let op = &ops[id];
+        if is_tracked(op) {
+            keys.push(op.key);
+            if history.was_seen(op.key) {
+                old.insert(id);
+            }
+        }
+    }
+    history.see(&keys);
+    old
+}
+
+/// The old values that a new operation reads, and that are not stored yet.
+fn find_frontier(
+    ops: &Ops,
+    targets: &[ValueId],
+    needs: &Needs,
+    old: &HashSet<OpId>,
+) -> Vec<ValueId> {
     let mut frontier = Vec::new();
-    for &op in computed.iter().rev() {
-        if new.contains(&op) || (is_old(op) && !old.contains(&op)) {
-            for input in ops.get(op).inputs().filter(|input| !stored.contains(input)) {
-                if old.contains(&input.op) {
-                    frontier.push(input)
-                } else {
-                    _ = new.insert(input.op)
+    // The targets, and what new operations read. Going backwards meets every reader first.
+    let mut wanted_by_new: HashSet<OpId> = targets.iter().map(|target| target.op).collect();
+    for &id in needs.ops.iter().rev() {
+        let op = &ops[id];
+        let is_new = if is_tracked(op) {
+            !old.contains(&id)
+        } else {
+            wanted_by_new.contains(&id)
+        };
+        if !is_new {
+            continue;
+        }
+        for input in op.inputs() {
+            if needs.stored.contains(&input) {
+                continue;
+            }
+            if old.contains(&input.op) {
+                frontier.push(input);
+            } else {
+                wanted_by_new.insert(input.op);
+            }
+        }
+    }
+    frontier
+}
+
+/// Lists tasks depth-first, which puts a value close to its reader: the two can then share a pass,
+/// and few values are alive at once.
+struct Lister<'a> {
+    ops: &'a Ops<'a>,
+    stored: HashSet<ValueId>,
+    /// The operations that must run and that the walk has not reached, with their needed outputs.
+    unlisted: HashMap<OpId, Vec<u32>>,
+    tasks: Table<TaskId, Task>,
+}
+
+/// An entry on the walk's own stack. A chain of nodes may be too long for recursion.
+enum Visit {
+    /// Look at a value, and at its inputs.
+    Enter(ValueId),
+    /// List an operation, for these outputs. Its inputs have been listed.
+    Leave(OpId, Vec<u32>),
+}
+
+impl Lister<'_> {
+    /// Lists whatever a value needs that is not listed yet, each task after those that it reads.
+    fn list_tasks_for(&mut self, root: ValueId) {
+        let mut pending = vec![Visit::Enter(root)];
+        while let Some(visit) = pending.pop() {
+            match visit {
+                Visit::Enter(value) if self.stored.contains(&value) => {}
+                Visit::Enter(value) => {
+                    if let Some(ports) = self.unlisted.remove(&value.op) {
+                        pending.push(Visit::Leave(value.op, ports));
+                        let inputs = self.inputs_in_order(value.op);
+                        pending.extend(inputs.rev().map(Visit::Enter));
+                    }
+                }
+                Visit::Leave(op, mut ports) => {
+                    ports.sort_unstable();
+                    for chunk in ports.chunks(MAX_WRITES) {
+                        let ports = chunk.to_vec();
+                        self.tasks.push(Task { op, ports });
+                    }
                 }
             }
         }
     }
 
-    let mut tasks = Vec::new();
-    let old_targets = targets.iter().filter(|value| old.contains(&value.op));
-    let mut visit = |roots: Vec<ValueId>, tasks: &mut Vec<Task>| {
-        depth_first(ops, roots, &stored, &mut ports, tasks)
-    };
-    visit(old_targets.chain(&frontier).copied().collect(), &mut tasks);
-    let first_new = tasks.len();
-    visit(targets.clone(), &mut tasks);
-    Schedule {
-        tasks,
-        first_new,
-        frontier: frontier.into_iter().collect(),
-        targets: targets.into_iter().collect(),
-    }
-}
-
-/// Adds a task for each operation in `ports` that the roots reach, after those that it reads, and takes it out.
-fn depth_first(
-    ops: &Ops,
-    roots: Vec<ValueId>,
-    stored: &HashSet<ValueId>,
-    ports: &mut HashMap<u32, Vec<u32>>,
-    tasks: &mut Vec<Task>,
-) {
-    enum Visit {
-        Enter(ValueId),
-        Leave(u32, Vec<u32>),
-    }
-    let mut pending: Vec<Visit> = roots.into_iter().rev().map(Visit::Enter).collect();
-    while let Some(visit) = pending.pop() {
-        match visit {
-            Visit::Enter(value) => {
-                let Some(needed) = (!stored.contains(&value))
-                    .then(|| ports.remove(&value.op))
-                    .flatten()
-                else {
-                    continue;
-                };
-                pending.push(Visit::Leave(value.op, needed));
-                // Inputs with the most stored images behind them go first, so that the rest fuse with their reader.
-                let mut inputs: Vec<_> = ops
-                    .get(value.op)
-                    .arguments
-                    .iter()
-                    .filter_map(|argument| Some((argument, argument.value()?)))
-                    .collect();
-                inputs.reverse();
-                inputs.sort_by_key(|(argument, input)| {
-                    ops.get(input.op).stage
-                        + u32::from(matches!(argument, crate::op::Argument::Image(_)))
-                });
-                pending.extend(inputs.into_iter().map(|(_, input)| Visit::Enter(input)));
-            }
-            Visit::Leave(op, mut needed) => {
-                needed.sort_unstable();
-                tasks.extend(needed.chunks(MAX_WRITES).map(|ports| Task {
-                    op,
-                    ports: ports.into(),
-                }));
+    /// An operation's inputs, in the order to compute them in.
+    ///
+    /// Those with the most stored images behind them go first, since each such image ends a pass.
+    /// The rest then come just before their reader, and can fuse with it.
+    fn inputs_in_order(&self, op: OpId) -> impl DoubleEndedIterator<Item = ValueId> + use<> {
+        let mut inputs = Vec::new();
+        for argument in &self.ops[op].arguments {
+            if let Some(value) = argument.value() {
+                let stage = argument.stage_after(&self.ops[value.op]);
+                inputs.push((stage, value));
             }
         }
+        inputs.sort_by_key(|&(stage, _)| std::cmp::Reverse(stage));
+        inputs.into_iter().map(|(_, value)| value)
     }
 }

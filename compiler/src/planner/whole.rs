@@ -23,24 +23,17 @@ pub(crate) fn native_step(
         call: work.call.for_outputs(&ports),
         ..work.clone()
     };
-    let resource_of = |port| {
-        writes
-            .iter()
-            .find(|write| write.port == port)
-            .map(|write| write.resource)
-    };
-    let outputs: Vec<Option<usize>> = (0..=ports.iter().copied().max().unwrap_or(0))
-        .map(resource_of)
-        .collect();
 
-    let mut recorder = Recorder {
-        workspace,
-        dispatches: Vec::new(),
-    };
-    work.node.dispatch(
-        &work.call,
-        &mut Gpu::new(&work.call, &reads, &outputs, &mut recorder),
-    );
+    // The resource of each output, by its port. One that is not wanted has none.
+    let last_port = ports.iter().copied().max().unwrap_or(0);
+    let mut outputs = vec![None; last_port + 1];
+    for write in &writes {
+        outputs[write.port] = Some(write.resource);
+    }
+
+    let mut recorder = Recorder::new(workspace);
+    let mut gpu = Gpu::new(&work.call, &reads, &outputs, &mut recorder);
+    work.node.dispatch(&work.call, &mut gpu);
 
     let mut step = recorder.into_step(work.algorithm(), reads, writes);
     step.scratch_bytes = work.node.scratch_bytes(&work.call);
@@ -56,10 +49,7 @@ pub(crate) fn pyramid_step(
     writes: Vec<Write>,
     workspace: &mut dyn Workspace,
 ) -> Step {
-    let mut recorder = Recorder {
-        workspace,
-        dispatches: Vec::new(),
-    };
+    let mut recorder = Recorder::new(workspace);
     pyramid::dispatch(&mut recorder, size, channels, reads[0], writes[0].resource);
     recorder.into_step(Algorithm::Pyramid, reads, writes)
 }
@@ -70,7 +60,14 @@ struct Recorder<'a> {
     dispatches: Vec<Dispatch>,
 }
 
-impl Recorder<'_> {
+impl<'a> Recorder<'a> {
+    fn new(workspace: &'a mut dyn Workspace) -> Self {
+        Self {
+            workspace,
+            dispatches: Vec::new(),
+        }
+    }
+
     fn into_step(self, algorithm: Algorithm, reads: Vec<usize>, writes: Vec<Write>) -> Step {
         Step {
             algorithm: Some(algorithm),

@@ -1,18 +1,35 @@
 //! Kernels as WGSL functions, and passes made of them.
+//!
+//! [`Function::build`] turns one kernel into one checked function, and [`write_pass`] pastes such
+//! functions into the shader of a pass. A kernel is checked once, alone, so a pass needs no check.
+//!
+//! | Stage of a kernel | Modules |
+//! |---|---|
+//! | Its text is bounded before naga sees it | [`tokens`], [`kernel_text`], [`extent`] |
+//! | It is written as a function | [`specialisation`], [`writer`], [`prelude`] |
+//! | naga checks that | [`check`], [`error`] |
+//! | Our own rules are checked on naga's module | [`measure`], [`stops`], [`portable`] |
 
 mod check;
+mod error;
 mod extent;
 mod function;
+mod kernel_text;
+mod measure;
 mod pass;
 mod portable;
 mod prelude;
+mod specialisation;
 mod stops;
 mod tokens;
+mod writer;
 
 pub(crate) use check::validate;
-pub(crate) use function::{Function, Specialisation};
-pub(crate) use pass::{Band, Call, write_pass};
+pub(crate) use error::WgslError;
+pub(crate) use function::Function;
+pub(crate) use pass::{Call, write_pass};
 pub use prelude::PRELUDE;
+pub(crate) use specialisation::{Specialisation, port_kind};
 
 use texgraph_graph_model::Kind;
 
@@ -31,10 +48,16 @@ fn type_of(kind: Kind) -> &'static str {
 
 /// The swizzle that takes a kind's channels from a texel.
 fn swizzle_of(kind: Kind) -> &'static str {
-    ["", ".x", ".xy", ".xyz", ""][kind.channels().unwrap_or(0)]
+    match kind {
+        Kind::Float => ".x",
+        Kind::Vec2 => ".xy",
+        Kind::Vec3 => ".xyz",
+        _ => "",
+    }
 }
 
-/// `value` of one kind as another. It also widens any kind to a texel, and fills a `Vec4` from a `Float`.
+/// `value` of one kind as another. It also widens any kind to a texel, and fills a `Vec4` from a
+/// `Float`.
 fn convert(value: &str, from: Kind, to: Kind) -> String {
     match (from, to) {
         _ if from.channels() == to.channels() => value.into(),

@@ -12,34 +12,38 @@ pub const PRELUDE: &str = concat!(
     include_str!("materialx.wgsl")
 );
 
+/// The prelude's items, in the order that they are written in.
 struct Index {
-    positions: HashMap<String, usize>,
-    /// Each item's text, and the items that it names.
-    items: Vec<(&'static str, Vec<usize>)>,
+    items: Vec<IndexedItem>,
+    /// The position of each item, by its name.
+    positions: HashMap<&'static str, usize>,
+}
+
+struct IndexedItem {
+    text: &'static str,
+    /// The positions of the items that it names.
+    dependencies: Vec<usize>,
 }
 
 static INDEX: LazyLock<Index> = LazyLock::new(|| {
     let tokens = tokenize(PRELUDE).unwrap_or_default();
     let items = items(&tokens);
-    let positions: HashMap<String, usize> = items
-        .iter()
-        .map(|item| item.name.to_owned())
-        .zip(0..)
-        .collect();
-    let items = (items.iter())
-        .map(|item| {
-            let named = item
-                .tokens
-                .iter()
-                .filter(|token| token.is_name)
-                .filter_map(|token| positions.get(token.text));
-            (
-                &PRELUDE[item.keyword.start..item.tokens[item.tokens.len() - 1].range().end],
-                named.copied().collect(),
-            )
-        })
-        .collect();
-    Index { positions, items }
+    let positions: HashMap<&str, usize> = items.iter().map(|item| item.name).zip(0..).collect();
+
+    let mut indexed = Vec::new();
+    for item in &items {
+        let names = item.tokens.iter().filter(|token| token.is_name);
+        let dependencies = names.filter_map(|name| positions.get(name.text).copied());
+        let last_token = item.tokens[item.tokens.len() - 1];
+        indexed.push(IndexedItem {
+            text: &PRELUDE[item.keyword.start..last_token.range().end],
+            dependencies: dependencies.collect(),
+        });
+    }
+    Index {
+        items: indexed,
+        positions,
+    }
 });
 
 /// Some of the prelude's items, with all that they need.
@@ -49,10 +53,13 @@ pub(super) struct Excerpt(BTreeSet<usize>);
 impl Excerpt {
     /// Adds the item of this name, if there is one.
     pub(super) fn include(&mut self, name: &str) {
-        let mut pending = Vec::from_iter(INDEX.positions.get(name).copied());
+        let Some(&named) = INDEX.positions.get(name) else {
+            return;
+        };
+        let mut pending = vec![named];
         while let Some(item) = pending.pop() {
             if self.0.insert(item) {
-                pending.extend(&INDEX.items[item].1);
+                pending.extend(&INDEX.items[item].dependencies);
             }
         }
     }
@@ -63,13 +70,14 @@ impl Excerpt {
 
     pub(super) fn write(&self, out: &mut String) {
         for &item in &self.0 {
-            out.extend([INDEX.items[item].0, "\n\n"]);
+            out.extend([INDEX.items[item].text, "\n\n"]);
         }
     }
 
-    pub(super) fn names() -> impl Iterator<Item = &'static str> {
-        let mut names: Vec<_> = INDEX.positions.keys().map(String::as_str).collect();
+    /// The name of every item of the prelude, in alphabetical order.
+    pub(super) fn names() -> Vec<&'static str> {
+        let mut names: Vec<_> = INDEX.positions.keys().copied().collect();
         names.sort_unstable();
-        names.into_iter()
+        names
     }
 }

@@ -1,13 +1,20 @@
-//! Just enough of WGSL's grammar to rename things and to bound a text before naga sees it.
+//! Just enough of WGSL's grammar to rename things, and to bound a text before naga sees it.
 
 use std::ops::Range;
+
+/// naga recurses once per operator of an expression, per bracket and per `else`, so their nesting
+/// is bounded.
+pub(super) const MAX_NESTING: usize = 400;
+/// What an open bracket adds to the nesting. An operator adds 1.
+const BRACKET_DEPTH: usize = 2;
 
 /// A word, a number or one mark. White space and comments lie between tokens.
 #[derive(Clone, Copy)]
 pub(super) struct Token<'a> {
     pub(super) text: &'a str,
     pub(super) start: usize,
-    /// Whether it is a word that may refer to a declaration: not a member, where it is declared or where it is read.
+    /// Whether it is a word that may refer to a declaration. The member of a structure is not,
+    /// either where it is declared or where it is read.
     pub(super) is_name: bool,
 }
 
@@ -17,61 +24,91 @@ impl Token<'_> {
     }
 }
 
-pub(super) fn is_identifier(text: &str) -> bool {
-    let mut characters = text.chars();
-    characters
-        .next()
-        .is_some_and(|first| first.is_alphabetic() || first == '_')
-        && characters.all(|c| c.is_alphanumeric() || c == '_')
-        && text != "_"
-        && !text.starts_with("__")
-}
-
-/// The tokens of a text, or the place of a comment that is never closed.
+/// The tokens of a text, or the span that opens a comment which is never closed.
 pub(super) fn tokenize(text: &str) -> Result<Vec<Token<'_>>, Range<usize>> {
-    let (mut tokens, mut at, mut in_struct) = (Vec::<Token>::new(), 0, false);
+    let mut tokens: Vec<Token> = Vec::new();
+    let mut in_struct = false;
+    let mut at = 0;
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
-        let ends_line = |c| matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}');
-        let in_word =
-            |c: char| c.is_alphanumeric() || c == '_' || (first.is_ascii_digit() && c == '.');
-        let length = match first {
-            '/' if rest.starts_with("//") => rest.find(ends_line).unwrap_or(rest.len()),
-            '/' if rest.starts_with("/*") => block_comment(rest).ok_or(at..at + 2)?,
-            // WGSL counts the marks of writing direction as white space too.
-            _ if first.is_whitespace() || matches!(first, '\u{200e}' | '\u{200f}') => {
-                first.len_utf8()
-            }
-            _ => {
-                let length = rest
-                    .find(|c| !in_word(c))
-                    .unwrap_or(rest.len())
-                    .max(first.len_utf8());
-                let word = &rest[..length];
-                let before = tokens.last().map_or("", |token| token.text);
-                in_struct = word == "struct" || (in_struct && word != "}");
-                if let (Some(member), true) = (tokens.last_mut(), in_struct && word == ":") {
-                    member.is_name = false;
-                }
-                tokens.push(Token {
-                    text: word,
-                    start: at,
-                    is_name: is_identifier(word) && before != ".",
-                });
-                length
-            }
-        };
-        at += length;
+        if rest.starts_with("//") {
+            at += rest.find(ends_line).unwrap_or(rest.len());
+            continue;
+        }
+        if rest.starts_with("/*") {
+            at += block_comment_length(rest).ok_or(at..at + 2)?;
+            continue;
+        }
+        if is_blank(first) {
+            at += first.len_utf8();
+            continue;
+        }
+
+        let word = &rest[..token_length(rest, first)];
+        match word {
+            "struct" => in_struct = true,
+            "}" => in_struct = false,
+            _ => {}
+        }
+        if in_struct
+            && word == ":"
+            && let Some(member) = tokens.last_mut()
+        {
+            member.is_name = false;
+        }
+        let follows_dot = tokens.last().is_some_and(|token| token.text == ".");
+        tokens.push(Token {
+            text: word,
+            start: at,
+            is_name: is_identifier(word) && !follows_dot,
+        });
+        at += word.len();
     }
     Ok(tokens)
 }
 
-fn block_comment(text: &str) -> Option<usize> {
-    let (mut at, mut open) = (2, 1);
+pub(super) fn is_identifier(text: &str) -> bool {
+    let starts_well = text.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    starts_well && text.chars().all(is_in_word) && text != "_" && !text.starts_with("__")
+}
+
+fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+fn ends_line(character: char) -> bool {
+    matches!(character, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}
+
+/// WGSL counts the marks of writing direction as white space too.
+fn is_blank(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{200e}' | '\u{200f}')
+}
+
+/// The length of the word, number or mark that a text starts with. `first` is its first character.
+fn token_length(text: &str, first: char) -> usize {
+    let is_number = first.is_ascii_digit();
+    let continues = |character| is_in_word(character) || (is_number && character == '.');
+    let word_length = text
+        .find(|character| !continues(character))
+        .unwrap_or(text.len());
+    word_length.max(first.len_utf8())
+}
+
+/// The length of the block comment that a text starts with, if it is closed. Such comments nest.
+fn block_comment_length(text: &str) -> Option<usize> {
+    let mut at = 2;
+    let mut open = 1;
     while open > 0 {
         match text.as_bytes().get(at..at + 2)? {
-            b"/*" => (open, at) = (open + 1, at + 2),
-            b"*/" => (open, at) = (open - 1, at + 2),
+            b"/*" => {
+                open += 1;
+                at += 2;
+            }
+            b"*/" => {
+                open -= 1;
+                at += 2;
+            }
             _ => at += 1,
         }
     }
@@ -79,76 +116,94 @@ fn block_comment(text: &str) -> Option<usize> {
 }
 
 /// A declaration at the top level of a module.
-pub(super) struct Item<'a> {
+pub(super) struct Item<'t, 'a> {
     pub(super) keyword: Token<'a>,
     pub(super) name: &'a str,
-    pub(super) tokens: &'a [Token<'a>],
+    /// All of it, from the keyword on.
+    pub(super) tokens: &'t [Token<'a>],
 }
 
-pub(super) fn items<'a>(tokens: &'a [Token<'a>]) -> Vec<Item<'a>> {
+/// Cuts a module's tokens after each `;` or `}` that is inside no braces.
+pub(super) fn items<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<Item<'t, 'a>> {
     let mut depth = 0;
-    let ends = |token: &Token| {
-        depth += i32::from(token.text == "{") - i32::from(token.text == "}");
+    let ends_item = |token: &Token| {
+        match token.text {
+            "{" => depth += 1,
+            "}" => depth -= 1,
+            _ => {}
+        }
         depth == 0 && matches!(token.text, "}" | ";")
     };
-    let item = |tokens: &'a [Token<'a>]| {
-        let after_address_space = if tokens.get(1)?.text == "<" { 4 } else { 1 };
-        Some(Item {
-            keyword: tokens[0],
-            name: tokens.get(after_address_space)?.text,
-            tokens,
-        })
-    };
-    tokens.split_inclusive(ends).filter_map(item).collect()
+    tokens.split_inclusive(ends_item).filter_map(item).collect()
 }
 
-/// What is wrong with the shape of a text.
-pub(super) enum Misshapen {
+fn item<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<Item<'t, 'a>> {
+    // The name follows the keyword, or its address space as in `var<private> uv`.
+    let has_address_space = tokens.get(1)?.text == "<";
+    let name = tokens.get(if has_address_space { 4 } else { 1 })?;
+    Some(Item {
+        keyword: tokens[0],
+        name: name.text,
+        tokens,
+    })
+}
+
+/// What is wrong with the nesting of a text, and at which token.
+pub(super) enum NestingError {
     Unbalanced(Range<usize>),
     TooDeep(Range<usize>),
 }
 
-/// naga recurses once per operator of an expression, per bracket and per `else`, so their nesting is bounded.
-pub(super) const MAX_NESTING: usize = 400;
+/// Checks that brackets match, and that naga's recursion stays within [`MAX_NESTING`].
+///
+/// The depth rises with each operator and open bracket. At a comma or the end of a statement, it
+/// falls back to what it was just inside the innermost bracket.
+pub(super) fn check_nesting(tokens: &[Token]) -> Result<(), NestingError> {
+    struct OpenBracket<'a> {
+        token: Token<'a>,
+        depth_inside: usize,
+    }
+    let depth_inside = |open: &[OpenBracket]| open.last().map_or(0, |bracket| bracket.depth_inside);
 
-pub(super) fn check_shape(tokens: &[Token]) -> Result<(), Misshapen> {
-    // For each open bracket: the token, and the depth where it stands.
-    let (mut open, mut depth) = (Vec::<(&Token, usize)>::new(), 0);
-    for (position, token) in tokens.iter().enumerate() {
-        let outside = open.last().map_or(0, |&(_, depth)| depth);
+    let mut open = Vec::new();
+    let mut depth = 0;
+    for (position, &token) in tokens.iter().enumerate() {
         match token.text {
             "(" | "[" | "{" => {
-                depth += 2;
-                open.push((token, depth));
+                depth += BRACKET_DEPTH;
+                open.push(OpenBracket {
+                    token,
+                    depth_inside: depth,
+                });
             }
-            ")" | "]" | "}" => match open
-                .pop()
-                .map(|(opener, depth)| ((opener.text, token.text), depth))
-            {
-                Some((("(", ")") | ("[", "]"), before)) => {
-                    depth = before - 2 + usize::from(token.text == "]")
-                }
-                Some((("{", "}"), before))
-                    if tokens
-                        .get(position + 1)
-                        .is_some_and(|next| next.text == "else") =>
-                {
-                    depth = before
-                }
-                Some((("{", "}"), _)) => depth = open.last().map_or(0, |&(_, depth)| depth),
-                _ => return Err(Misshapen::Unbalanced(token.range())),
-            },
-            "," | ";" => depth = outside,
+            ")" | "]" | "}" => {
+                let Some(bracket) = open.pop() else {
+                    return Err(NestingError::Unbalanced(token.range()));
+                };
+                let depth_before = bracket.depth_inside - BRACKET_DEPTH;
+                let next = tokens.get(position + 1).map(|next| next.text);
+                depth = match (bracket.token.text, token.text) {
+                    ("(", ")") => depth_before,
+                    // An index is an operator on what comes before it.
+                    ("[", "]") => depth_before + 1,
+                    // An `else` lies within its `if`.
+                    ("{", "}") if next == Some("else") => bracket.depth_inside,
+                    ("{", "}") => depth_inside(&open),
+                    _ => return Err(NestingError::Unbalanced(token.range())),
+                };
+            }
+            "," | ";" => depth = depth_inside(&open),
             "+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<" | ">" | "!" | "~" | "." => {
-                depth += 1
+                depth += 1;
             }
             _ => {}
         }
         if depth > MAX_NESTING {
-            return Err(Misshapen::TooDeep(token.range()));
+            return Err(NestingError::TooDeep(token.range()));
         }
     }
-    open.pop().map_or(Ok(()), |(token, _)| {
-        Err(Misshapen::Unbalanced(token.range()))
-    })
+    match open.pop() {
+        Some(unclosed) => Err(NestingError::Unbalanced(unclosed.token.range())),
+        None => Ok(()),
+    }
 }

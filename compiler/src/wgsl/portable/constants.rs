@@ -1,11 +1,13 @@
 //! Constant arguments that browsers check and naga does not.
 //!
-//! naga folds most constant expressions, and refuses the same ones as browsers do. It leaves a few functions for the
-//! device, and never looks at the constant arguments of a call that also has others. One pass over a function's
-//! expressions works out what is left, and checks each call as it goes.
+//! naga folds most constant expressions, and refuses the same ones as browsers do. It leaves a few
+//! functions for the device, and never looks at the constant arguments of a call that also has
+//! others. One pass over a function's expressions works out what is left, and checks each call as
+//! it goes.
 
-use super::{Refusal, place_of};
+use super::{Refusal, range_of};
 use crate::wgsl::check::Checked;
+use naga::valid::FunctionInfo;
 use naga::{
     BinaryOperator, Expression, Handle, Literal, MathFunction, Module, ScalarKind, TypeInner,
 };
@@ -19,46 +21,58 @@ const USE_LET: &str = "or give an argument a name with `let`, which makes it no 
 type Lanes = Vec<f64>;
 
 pub(super) fn check(checked: &Checked, refusals: &mut Vec<Refusal>) {
-    let module = &checked.module;
     for (function, info) in checked.own_functions() {
-        let mut known: Vec<Option<Lanes>> = Vec::with_capacity(function.expressions.len());
-        for (handle, expression) in function.expressions.iter() {
-            let operand = |handle: Handle<Expression>| known[handle.index()].as_deref();
-            let kind_of = |handle: Handle<Expression>| {
-                info[handle].ty.inner_with(&module.types).scalar_kind()
-            };
-            let is_float = kind_of(handle) == Some(ScalarKind::Float);
-            let mut value = match *expression {
-                Expression::As {
-                    expr,
-                    kind,
-                    convert: None,
-                } => operand(expr)
-                    .zip(kind_of(expr))
-                    .map(|(lanes, from)| bitcast(lanes, from, kind)),
-                Expression::Binary { .. } | Expression::Math { .. } if is_float => {
-                    compute(expression, operand)
-                }
-                _ => construct(module, expression, |handle| operand(handle).map(Vec::from)),
-            };
+        check_function(&checked.module, function, info, refusals);
+    }
+}
 
-            let place = place_of(function.expressions.get_span(handle));
-            if let Some((what, help)) = bad_arguments(expression, is_float, operand) {
-                refusals.push(Refusal::new(what, format!("{help}, {USE_LET}"), place));
-            } else if value.iter().flatten().any(|lane| !lane.is_finite()) {
-                let help = format!(
-                    "use a finite number, of which the largest is `3.4028234e38`, {USE_LET}"
-                );
-                refusals.push(Refusal::new(
-                    "a constant that is infinite or not a number",
-                    help,
-                    place,
-                ));
-                value = None;
+fn check_function(
+    module: &Module,
+    function: &naga::Function,
+    info: &FunctionInfo,
+    refusals: &mut Vec<Refusal>,
+) {
+    let kind_of =
+        |handle: Handle<Expression>| info[handle].ty.inner_with(&module.types).scalar_kind();
+    // The value of each expression so far, if it is a constant. Operands come before their users.
+    let mut known: Vec<Option<Lanes>> = Vec::with_capacity(function.expressions.len());
+    for (handle, expression) in function.expressions.iter() {
+        let operand = |handle: Handle<Expression>| known[handle.index()].as_deref();
+        let is_float = kind_of(handle) == Some(ScalarKind::Float);
+
+        // Work out its value.
+        let mut value = match *expression {
+            Expression::As {
+                expr,
+                kind,
+                convert: None,
+            } => match (operand(expr), kind_of(expr)) {
+                (Some(lanes), Some(from)) => Some(bitcast(lanes, from, kind)),
+                _ => None,
+            },
+            Expression::Binary { .. } | Expression::Math { .. } if is_float => {
+                compute(expression, operand)
             }
-            // What a `let` names is never a constant to WGSL, though naga keeps it as the same literal.
-            known.push(value.filter(|_| !function.named_expressions.contains_key(&handle)));
+            _ => construct(module, expression, |handle| operand(handle).map(Vec::from)),
+        };
+
+        // Check its arguments, and then its value.
+        let span = range_of(function.expressions.get_span(handle));
+        if let Some((what, help)) = bad_arguments(expression, is_float, operand) {
+            refusals.push(Refusal::new(what, format!("{help}, {USE_LET}"), span));
+        } else if value.iter().flatten().any(|lane| !lane.is_finite()) {
+            let what = "a constant that is infinite or not a number";
+            let help = "use a finite number, of which the largest is `3.4028234e38`";
+            refusals.push(Refusal::new(what, format!("{help}, {USE_LET}"), span));
+            // What is computed from it needs no warning of its own.
+            value = None;
         }
+
+        // What a `let` names is never a constant to WGSL, though naga keeps it as the same literal.
+        if function.named_expressions.contains_key(&handle) {
+            value = None;
+        }
+        known.push(value);
     }
 }
 
@@ -201,58 +215,67 @@ fn bitcast(lanes: &[f64], from: ScalarKind, to: ScalarKind) -> Lanes {
     lanes.iter().map(convert).collect()
 }
 
-/// The float operations that naga does not fold, and those that may turn their results into infinity or NaN.
+/// The float operations that naga does not fold, and those that may turn their results into
+/// infinity or NaN.
 fn compute<'a>(
     expression: &Expression,
     operand: impl Fn(Handle<Expression>) -> Option<&'a [f64]>,
 ) -> Option<Lanes> {
-    let (operands, formula): (_, fn([f64; 3]) -> f64) = match *expression {
-        Expression::Binary { op, left, right } => (
-            [left, right, right],
-            match op {
-                BinaryOperator::Add => |[a, b, _]| a + b,
-                BinaryOperator::Subtract => |[a, b, _]| a - b,
-                BinaryOperator::Multiply => |[a, b, _]| a * b,
-                BinaryOperator::Divide => |[a, b, _]| a / b,
-                _ => return None,
-            },
-        ),
+    // A formula of fewer than three operands is given one of them again, and ignores it.
+    let (formula, [a, b, c]) = match *expression {
+        Expression::Binary { op, left, right } => (operator_formula(op)?, [left, right, right]),
         Expression::Math {
             fun,
             arg,
             arg1,
             arg2,
             ..
-        } => (
-            [arg, arg1.unwrap_or(arg), arg2.unwrap_or(arg)],
-            match fun {
-                MathFunction::Mix => |[a, b, share]| a * (1.0 - share) + b * share,
-                MathFunction::SmoothStep => |[low, high, a]| {
-                    let share = ((a - low) / (high - low)).clamp(0.0, 1.0);
-                    share * share * (3.0 - 2.0 * share)
-                },
-                MathFunction::Ldexp => |[a, exponent, _]| a * exponent.exp2(),
-                MathFunction::Sqrt => |[a, ..]| a.sqrt(),
-                MathFunction::InverseSqrt => |[a, ..]| 1.0 / a.sqrt(),
-                MathFunction::Log => |[a, ..]| a.ln(),
-                MathFunction::Exp => |[a, ..]| a.exp(),
-                MathFunction::Acos => |[a, ..]| a.acos(),
-                MathFunction::Asin => |[a, ..]| a.asin(),
-                MathFunction::Acosh => |[a, ..]| a.acosh(),
-                MathFunction::Atanh => |[a, ..]| a.atanh(),
-                _ => return None,
-            },
-        ),
+        } => {
+            let handles = [arg, arg1.unwrap_or(arg), arg2.unwrap_or(arg)];
+            (function_formula(fun)?, handles)
+        }
         _ => return None,
     };
-    let operands = [
-        operand(operands[0])?,
-        operand(operands[1])?,
-        operand(operands[2])?,
-    ];
-    let count = operands.iter().map(|lanes| lanes.len()).max()?;
-    // A number beside a vector is repeated.
-    let lane =
-        |lane: usize| f64::from(formula(operands.map(|lanes| lanes[lane % lanes.len()])) as f32);
-    Some((0..count).map(lane).collect())
+    let operands = [operand(a)?, operand(b)?, operand(c)?];
+
+    let mut result = Lanes::new();
+    for lane in 0..operands.iter().map(|lanes| lanes.len()).max()? {
+        // A number beside a vector is repeated.
+        let arguments = operands.map(|lanes| lanes[lane % lanes.len()]);
+        result.push(f64::from(formula(arguments) as f32));
+    }
+    Some(result)
+}
+
+/// One lane of a result, from that lane of each operand.
+type Formula = fn([f64; 3]) -> f64;
+
+fn operator_formula(operator: BinaryOperator) -> Option<Formula> {
+    Some(match operator {
+        BinaryOperator::Add => |[a, b, _]| a + b,
+        BinaryOperator::Subtract => |[a, b, _]| a - b,
+        BinaryOperator::Multiply => |[a, b, _]| a * b,
+        BinaryOperator::Divide => |[a, b, _]| a / b,
+        _ => return None,
+    })
+}
+
+fn function_formula(function: MathFunction) -> Option<Formula> {
+    Some(match function {
+        MathFunction::Mix => |[a, b, share]| a * (1.0 - share) + b * share,
+        MathFunction::SmoothStep => |[low, high, a]| {
+            let share = ((a - low) / (high - low)).clamp(0.0, 1.0);
+            share * share * (3.0 - 2.0 * share)
+        },
+        MathFunction::Ldexp => |[a, exponent, _]| a * exponent.exp2(),
+        MathFunction::Sqrt => |[a, ..]| a.sqrt(),
+        MathFunction::InverseSqrt => |[a, ..]| 1.0 / a.sqrt(),
+        MathFunction::Log => |[a, ..]| a.ln(),
+        MathFunction::Exp => |[a, ..]| a.exp(),
+        MathFunction::Acos => |[a, ..]| a.acos(),
+        MathFunction::Asin => |[a, ..]| a.asin(),
+        MathFunction::Acosh => |[a, ..]| a.acosh(),
+        MathFunction::Atanh => |[a, ..]| a.atanh(),
+        _ => return None,
+    })
 }

@@ -1,30 +1,31 @@
-//! The two analyses that WGSL asks for and naga leaves out: where statements can lead, and which pointers alias.
+//! The two analyses that WGSL asks for and naga leaves out: where statements can lead, and which
+//! pointers alias.
 
-use super::{Refusal, place_of, start_of};
+use super::{Refusal, range_of, start_of};
 use crate::wgsl::check::{Checked, root, statements};
 use naga::{Block, Expression, Function, Statement};
 
 pub(super) fn check(checked: &Checked, refusals: &mut Vec<Refusal>) {
     for (function, _) in checked.own_functions() {
-        if exits_of(&function.body, refusals).goes_on && function.result.is_some() {
+        let exits = exits_of(&function.body, refusals);
+        if exits.goes_on && function.result.is_some() {
             let what = "a function that can reach its end without a `return`";
-            refusals.push(Refusal::new(
-                what,
-                "end it with a `return`",
-                start_of(function),
-            ));
+            let help = "end it with a `return`";
+            refusals.push(Refusal::new(what, help, start_of(function)));
         }
     }
     // naga keeps functions after those that they call.
     let mut uses = Vec::new();
     for (_, function) in checked.module.functions.iter() {
-        uses.push(check_pointers(function, &uses, refusals));
+        let own = check_pointers(function, &uses, refusals);
+        uses.push(own);
     }
 }
 
 /// The ways out of some statements, whatever their conditions come to.
 #[derive(Clone, Copy, Default)]
 struct Exits {
+    /// To the next statement.
     goes_on: bool,
     breaks: bool,
     returns: bool,
@@ -40,7 +41,7 @@ impl Exits {
     }
 }
 
-/// Also reports each loop that has no way out.
+/// The ways out of a block. It also reports each loop that has no way out.
 fn exits_of(block: &Block, refusals: &mut Vec<Refusal>) -> Exits {
     let mut exits = Exits {
         goes_on: true,
@@ -82,7 +83,7 @@ fn exits_of(block: &Block, refusals: &mut Vec<Refusal>) -> Exits {
                 let goes_on = inner.breaks || break_if.is_some();
                 if !goes_on && !inner.returns {
                     let help = "give it a condition, a `break` or a `return`";
-                    refusals.push(Refusal::new("a loop with no way out", help, place_of(span)));
+                    refusals.push(Refusal::new("a loop with no way out", help, range_of(span)));
                 }
                 Exits {
                     goes_on,
@@ -92,6 +93,7 @@ fn exits_of(block: &Block, refusals: &mut Vec<Refusal>) -> Exits {
             }
             _ => continue,
         };
+        // A statement that cannot be reached adds no way out.
         if exits.goes_on {
             exits = Exits {
                 goes_on: own.goes_on,
@@ -110,7 +112,8 @@ enum Use {
     Write,
 }
 
-/// Reports calls that reach one variable by two pointers and write to it. Gives the use of each parameter.
+/// Reports calls that reach one variable by two pointers and write to it. Gives the use of each
+/// parameter.
 fn check_pointers(
     function: &Function,
     callees: &[Vec<Use>],
@@ -142,17 +145,14 @@ fn check_pointers(
                     }
                     note(argument, how);
                     let variable = root(function, argument);
-                    if reached
-                        .iter()
-                        .any(|&(other, before)| other == variable && before.max(how) == Use::Write)
-                    {
+                    let conflicts = |&(other, before): &(&Expression, Use)| {
+                        other == variable && before.max(how) == Use::Write
+                    };
+                    if reached.iter().any(conflicts) {
                         let what =
                             "two pointers into one variable, in a call that writes through either";
-                        refusals.push(Refusal::new(
-                            what,
-                            "pass a copy as one of them",
-                            place_of(span),
-                        ));
+                        let help = "pass a copy as one of them";
+                        refusals.push(Refusal::new(what, help, range_of(span)));
                         break;
                     }
                     reached.push((variable, how));

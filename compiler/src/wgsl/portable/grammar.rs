@@ -1,14 +1,18 @@
-//! What browsers refuse in the way a text is written: operators that need brackets, literals, and depth.
+//! What browsers refuse in the way a text is written: operators that need brackets, literals, and
+//! depth.
 //!
-//! naga has already accepted the text, so one walk over its tokens is enough. It keeps a stack of open brackets, each
-//! with the operators that it has held since the last comma, semicolon or assignment.
+//! naga has already accepted the text, so one walk over its tokens is enough. It keeps a stack of
+//! open brackets, each with the operators that it has held since the last comma, semicolon or
+//! assignment.
 
 use super::Refusal;
+use crate::wgsl::kernel_text::Part;
 use crate::wgsl::tokens::Token;
 use std::collections::HashSet;
 use std::ops::Range;
 
-/// Browsers count statements within statements against this, and separately brackets and prefix operators.
+/// Browsers count statements within statements against this, and separately brackets and prefix
+/// operators.
 const MAX_DEPTH: usize = 127;
 
 /// Marks of more than one character, the longest first.
@@ -32,20 +36,23 @@ const PRECEDENCE: &[(&[&str], Family)] = &[
 /// Keywords that an expression follows, so that a `-` after one is a prefix.
 const BEFORE_EXPRESSIONS: &[&str] = &["return", "if", "while", "switch", "case", "const_assert"];
 
-/// The places are in `text`, which is a kernel's helpers or its body.
-pub(in crate::wgsl) fn check_text(text: &str, tokens: &[Token], is_body: bool) -> Vec<Refusal> {
+/// The spans are in `text`, which is a kernel's helpers or its body.
+pub(in crate::wgsl) fn check_text(text: &str, tokens: &[Token], part: Part) -> Vec<Refusal> {
     let mut walk = Walk::default();
     if let Some(at) = text.find('\0') {
-        walk.refusals.push(Refusal::new(
+        walk.refuse(
             "a NUL character, even in a comment",
             "remove it",
             at..at + 1,
-        ));
+        );
     }
     // A body stands in the braces of a function.
-    walk.bracket.parser_depth = usize::from(is_body);
-    walk.bracket.statement_depth = usize::from(is_body);
+    if part == Part::Body {
+        walk.bracket.parser_depth = 1;
+        walk.bracket.statement_depth = 1;
+    }
 
+    // A word may be several tokens, and then the later ones are passed over.
     let mut end = 0;
     for token in tokens {
         if token.start >= end {
@@ -99,26 +106,27 @@ struct Run<'a> {
 impl<'a> Run<'a> {
     /// Adds an operator, and gives an earlier one that WGSL wants bracketed apart from it.
     fn push(&mut self, next: Operator<'a>) -> Option<Operator<'a>> {
-        use Family::*;
-        let neighbour = self
-            .last
-            .replace(next)
-            .filter(|last| match (last.family, next.family) {
-                (Bitwise, _) | (_, Bitwise) => last.text != next.text,
-                (Shift, Shift | Arithmetic) | (Arithmetic, Shift) => true,
-                _ => false,
-            });
-        let relative = match next.family {
+        use Family::{Arithmetic, Bitwise, Comparison, Logical, Shift};
+
+        // Bitwise operators mix with no other beside them, and shifts with no arithmetic.
+        let last = self.last.replace(next);
+        let neighbour = last.filter(|last| match (last.family, next.family) {
+            (Bitwise, _) | (_, Bitwise) => last.text != next.text,
+            (Shift, Shift | Arithmetic) | (Arithmetic, Shift) => true,
+            _ => false,
+        });
+
+        // However far apart they are, `&&` and `||` do not mix, and comparisons do not chain.
+        let same_family = match next.family {
             Logical => {
                 self.comparison = None;
-                self.logical
-                    .replace(next)
-                    .filter(|logical| logical.text != next.text)
+                let earlier = self.logical.replace(next);
+                earlier.filter(|earlier| earlier.text != next.text)
             }
             Comparison => self.comparison.replace(next),
             _ => None,
         };
-        neighbour.or(relative)
+        neighbour.or(same_family)
     }
 }
 
@@ -150,6 +158,7 @@ struct Walk<'a> {
     is_after_operand: bool,
     /// How many prefix operators have come in a row.
     prefixes: usize,
+    /// Whether the depth has been reported, which it is only once.
     is_too_deep: bool,
     refusals: Vec<Refusal>,
 }
@@ -158,22 +167,23 @@ impl<'a> Walk<'a> {
     /// The whole operator or number that `rest` starts with, which may be several tokens.
     fn word_at(&self, rest: &'a str, token: &Token) -> &'a str {
         let closes_template = self.bracket.is_template && token.text == ">";
-        let mark = LONG_MARKS
-            .iter()
-            .find(|&&mark| !closes_template && rest.starts_with(mark));
-        &rest[..mark
-            .map(|mark| mark.len())
-            .or_else(|| number_length(rest))
-            .unwrap_or(token.text.len())]
+        if !closes_template
+            && let Some(mark) = LONG_MARKS.iter().find(|&&mark| rest.starts_with(mark))
+        {
+            return mark;
+        }
+        &rest[..number_length(rest).unwrap_or(token.text.len())]
     }
 
-    fn visit(&mut self, word: &'a str, place: Range<usize>) {
+    fn visit(&mut self, word: &'a str, span: Range<usize>) {
         if self.previous == "}" && word != "else" {
             self.end_statement();
         }
         if self.bracket.head.is_empty() {
             self.bracket.head = word;
         }
+
+        // Follow brackets, statements and operators.
         let is_mark = word.bytes().all(|byte| byte.is_ascii_punctuation());
         let is_prefix = !self.is_after_operand && matches!(word, "-" | "!" | "~" | "*" | "&");
         match word {
@@ -186,38 +196,43 @@ impl<'a> Walk<'a> {
             ">" if self.bracket.is_template => self.close(),
             "{" => self.open_block(),
             ")" | "]" | "}" => {
-                // A variable with the name of a type may have been compared, and so have left a `<` open.
+                // A variable with the name of a type may have been compared, and so have left a `<`
+                // open.
                 while self.bracket.is_template {
                     self.close();
                 }
                 self.close();
             }
             ";" => {
-                self.check_depth(self.bracket.statement_depth + 1, place.clone());
+                self.check_depth(self.bracket.statement_depth + 1, span.clone());
                 self.end_statement();
             }
             "." => {}
-            _ if !is_mark => self.visit_word(word, place.clone()),
+            _ if !is_mark => self.visit_word(word, span.clone()),
             _ => match Operator::parse(word) {
-                Some(operator) => self.visit_operator(operator, place.clone()),
+                Some(operator) => self.visit_operator(operator, span.clone()),
                 None => self.bracket.run = Run::default(),
             },
         }
+
+        // Check both depths, and note what the next word needs to know about this one.
         self.prefixes = if is_prefix { self.prefixes + 1 } else { 0 };
-        self.check_depth(self.bracket.statement_depth, place.clone());
-        self.check_depth(self.bracket.parser_depth + self.prefixes, place);
+        self.check_depth(self.bracket.statement_depth, span.clone());
+        self.check_depth(self.bracket.parser_depth + self.prefixes, span);
         self.is_after_operand =
             matches!(word, ")" | "]") || !(is_mark || BEFORE_EXPRESSIONS.contains(&word));
         self.previous = word;
     }
 
-    fn visit_operator(&mut self, second: Operator<'a>, place: Range<usize>) {
+    fn visit_operator(&mut self, second: Operator<'a>, span: Range<usize>) {
         let Some(first) = self.bracket.run.push(second) else {
             return;
         };
-        if std::mem::replace(&mut self.bracket.run.is_reported, true) {
+        if self.bracket.run.is_reported {
             return;
         }
+        self.bracket.run.is_reported = true;
+
         let meaning = if first.precedence >= second.precedence {
             format!("(a {} b) {} c", first.text, second.text)
         } else {
@@ -227,15 +242,12 @@ impl<'a> Walk<'a> {
             "`{}` and `{}` together without brackets",
             first.text, second.text
         );
-        self.refusals.push(Refusal::new(
-            what,
-            format!("add brackets; as it stands it means `{meaning}`"),
-            place,
-        ));
+        let help = format!("add brackets; as it stands it means `{meaning}`");
+        self.refuse(&what, &help, span);
     }
 
     /// A name, a keyword or a number.
-    fn visit_word(&mut self, word: &'a str, place: Range<usize>) {
+    fn visit_word(&mut self, word: &'a str, span: Range<usize>) {
         match (self.previous, word) {
             ("else", "if") => self.bracket.chained += 1,
             ("let" | "var" | "const", _) => {
@@ -256,19 +268,11 @@ impl<'a> Walk<'a> {
                 let what = format!(
                     "`{word}` in `continuing`, since a `continue` can skip its declaration"
                 );
-                self.refusals.push(Refusal::new(
-                    what,
-                    "declare it before the first `continue`",
-                    place,
-                ));
+                self.refuse(&what, "declare it before the first `continue`", span);
             }
             _ if rounds_down_to_largest_float(word) => {
                 let what = "a literal above the largest `f32`";
-                self.refusals.push(Refusal::new(
-                    what,
-                    "write `3.4028234e38`, which is the same `f32`",
-                    place,
-                ));
+                self.refuse(what, "write `3.4028234e38`, which is the same `f32`", span);
             }
             _ => {}
         }
@@ -294,7 +298,8 @@ impl<'a> Walk<'a> {
             statement_depth,
             ..
         } = self.bracket;
-        // Browsers count a statement and its block apart, and each `else if` as lying within the last.
+        // Browsers count a statement and its block apart, and each `else if` as lying within the
+        // last.
         let levels = if matches!(head, "{" | "fn" | "struct" | "continuing" | "switch") {
             1
         } else {
@@ -308,15 +313,10 @@ impl<'a> Walk<'a> {
         });
     }
 
-    fn open(&mut self, bracket: Bracket<'a>) {
-        let parser_depth = self.bracket.parser_depth + self.prefixes + 1;
-        self.enclosing.push(std::mem::replace(
-            &mut self.bracket,
-            Bracket {
-                parser_depth,
-                ..bracket
-            },
-        ));
+    fn open(&mut self, mut bracket: Bracket<'a>) {
+        bracket.parser_depth = self.bracket.parser_depth + self.prefixes + 1;
+        let outer = std::mem::replace(&mut self.bracket, bracket);
+        self.enclosing.push(outer);
     }
 
     fn close(&mut self) {
@@ -329,13 +329,19 @@ impl<'a> Walk<'a> {
         self.bracket.chained = 0;
     }
 
-    fn check_depth(&mut self, depth: usize, place: Range<usize>) {
-        if depth > MAX_DEPTH && !std::mem::replace(&mut self.is_too_deep, true) {
+    fn check_depth(&mut self, depth: usize, span: Range<usize>) {
+        if depth > MAX_DEPTH && !self.is_too_deep {
+            self.is_too_deep = true;
             let what =
                 format!("statements, `else if`s or brackets that lie more than {MAX_DEPTH} deep");
-            let help = "use `switch`, an early `return` or a helper, and split long expressions with `let`";
-            self.refusals.push(Refusal::new(what, help, place));
+            let help = "use `switch`, an early `return` or a helper, \
+                        and split long expressions with `let`";
+            self.refuse(&what, help, span);
         }
+    }
+
+    fn refuse(&mut self, what: &str, help: &str, span: Range<usize>) {
+        self.refusals.push(Refusal::new(what, help, span));
     }
 }
 
@@ -367,11 +373,8 @@ fn number_length(text: &str) -> Option<usize> {
         b'+' | b'-' => bytes[at - 1].eq_ignore_ascii_case(&exponent),
         byte => byte == b'.' || byte.is_ascii_alphanumeric(),
     };
-    Some(
-        (1..bytes.len())
-            .find(|&at| !is_in_number(at))
-            .unwrap_or(bytes.len()),
-    )
+    let end = (1..bytes.len()).find(|&at| !is_in_number(at));
+    Some(end.unwrap_or(bytes.len()))
 }
 
 /// naga refuses larger literals by itself, where they have to be an `f32`.

@@ -1,7 +1,8 @@
 //! Finds WGSL that naga accepts and that browsers refuse.
 //!
-//! Such a kernel bakes on both back ends, so these are warnings. They matter to a host that runs the plan in a browser.
-//! The rules are those that Chrome's compiler, Tint, was seen to enforce where naga does not.
+//! Such a kernel bakes on both back ends, so these are warnings. They matter to a host that runs
+//! the plan in a browser. The rules are those that Chrome's compiler, Tint, was seen to enforce
+//! where naga does not.
 
 mod constants;
 mod flow;
@@ -21,20 +22,21 @@ pub(super) struct Refusal {
     pub(super) what: String,
     /// How to spell it instead.
     pub(super) help: String,
-    pub(super) place: Range<usize>,
+    /// Its bytes in the text that was checked.
+    pub(super) span: Range<usize>,
 }
 
 impl Refusal {
-    fn new(what: impl Into<String>, help: impl Into<String>, place: Range<usize>) -> Self {
+    fn new(what: impl Into<String>, help: impl Into<String>, span: Range<usize>) -> Self {
         Self {
             what: what.into(),
             help: help.into(),
-            place,
+            span,
         }
     }
 }
 
-/// What only naga's module shows. The places are in `source`, which is the module's text.
+/// What only naga's module shows. The spans are in `source`, which is the module's text.
 pub(super) fn check_module(checked: &Checked, source: &str) -> Vec<Refusal> {
     let mut refusals = Vec::new();
     constants::check(checked, &mut refusals);
@@ -43,6 +45,7 @@ pub(super) fn check_module(checked: &Checked, source: &str) -> Vec<Refusal> {
     refusals
 }
 
+/// Checks the number of parameters, and the operands of `sign` and `bitcast`.
 fn check_types(checked: &Checked, source: &str, refusals: &mut Vec<Refusal>) {
     for (function, info) in checked.own_functions() {
         if function.arguments.len() > MAX_PARAMETERS {
@@ -54,30 +57,24 @@ fn check_types(checked: &Checked, source: &str, refusals: &mut Vec<Refusal>) {
             let type_of = |handle: naga::Handle<Expression>| {
                 info[handle].ty.inner_with(&checked.module.types)
             };
-            let place = place_of(function.expressions.get_span(handle));
+            let span = range_of(function.expressions.get_span(handle));
             match *expression {
                 Expression::Math {
                     fun: MathFunction::Sign,
                     arg,
                     ..
                 } if type_of(arg).scalar_kind() == Some(ScalarKind::Uint) => {
-                    refusals.push(Refusal::new(
-                        "`sign` of an unsigned integer",
-                        "write `min(value, 1u)`",
-                        place,
-                    ));
+                    let what = "`sign` of an unsigned integer";
+                    refusals.push(Refusal::new(what, "write `min(value, 1u)`", span));
                 }
                 Expression::As {
                     expr,
                     convert: None,
                     ..
-                } if !may_bitcast(type_of(expr), &source[place.clone()]) => {
+                } if !may_bitcast(type_of(expr), &source[span.clone()]) => {
                     let what = "a `bitcast` that is not between numbers, or vectors of one size";
-                    refusals.push(Refusal::new(
-                        what,
-                        "match the sizes, as in `bitcast<vec2u>(uv)`",
-                        place,
-                    ));
+                    let help = "match the sizes, as in `bitcast<vec2u>(uv)`";
+                    refusals.push(Refusal::new(what, help, span));
                 }
                 _ => {}
             }
@@ -109,11 +106,11 @@ fn may_bitcast(operand: &TypeInner, call: &str) -> bool {
         .all(|&(name, size)| !target.starts_with(name) || size == lanes)
 }
 
-fn place_of(span: naga::Span) -> Range<usize> {
+fn range_of(span: naga::Span) -> Range<usize> {
     span.to_range().unwrap_or_default()
 }
 
-/// The place of a function's first statement.
+/// The span of a function's first statement.
 fn start_of(function: &naga::Function) -> Range<usize> {
     function
         .body
