@@ -11,9 +11,11 @@ pub struct FlattenOptions {
     pub(crate) inputs: IndexMap<Name, Given>,
 }
 
+/// What an input of the author's graph is set to.
 #[derive(Clone, Debug)]
 pub(crate) enum Given {
     Value(Ron),
+    /// A node, and which of its outputs.
     Node(Box<Node>, Name),
 }
 
@@ -42,7 +44,8 @@ impl FlattenOptions {
         self
     }
 
-    /// Feeds an input of the graph from an output of a shipped node that is not in the graph and has no wires.
+    /// Feeds an input of the graph from an output of a shipped node that is not in the graph and
+    /// has no wires.
     pub fn feed(mut self, input: impl Into<Name>, node: Node, output: impl Into<Name>) -> Self {
         self.inputs
             .insert(input.into(), Given::Node(Box::new(node), output.into()));

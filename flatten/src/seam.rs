@@ -1,19 +1,23 @@
 //! The seam between the flattener and resolvers.
 
+use crate::ids::{Id, NodeId};
 use crate::template::Template;
 use std::cell::RefCell;
 use texgraph_graph_model::{
-    Diagnostic, FlatGraph, Graph, Name, Node, Operand, Port, Ron, Seeds, Value, Work,
+    Diagnostic, FlatGraph, Graph, Name, Operand, Port, Ron, Seeds, Value, Work,
 };
 
-/// A resolver: it says what ports are worth, given keys in a node's `values` that are not ports' names.
+/// A resolver: it says what ports are worth, given keys in a node's `values` that are not ports'
+/// names.
 ///
-/// 1. [`claims`](Self::claims) is asked first. A key that nobody claims is `unknown-port`, and two keys for one port
-///    are `conflicting-keys`.
+/// 1. [`claims`](Self::claims) is asked first. A key that nobody claims is `unknown-port`, and two
+///    keys for one port are `conflicting-keys`.
 /// 2. A wire wins, silently: a connected port is never offered.
-/// 3. [`resolve`](Self::resolve) is called once per node in each instance, with all its claims, if it has any.
+/// 3. [`resolve`](Self::resolve) is called once per node in each instance, with all its claims, if
+///    it has any.
 /// 4. A port that it leaves out keeps its typed value or its default.
-/// 5. The scope is that of the graph which the node is written in, never the sub-graph that the node stands for.
+/// 5. The scope is that of the graph which the node is written in, never the sub-graph that the
+///    node stands for.
 /// 6. Answers are converted and range-checked like any value.
 /// 7. Shipped nodes' ports go through the same seam as sub-graph nodes' ports.
 ///
@@ -41,7 +45,7 @@ use texgraph_graph_model::{
 /// }
 /// ```
 pub trait SubGraphValues: Send {
-    /// Called once before each walk, with the author's own graph. Gives any complaints about it.
+    /// Called once before each walk, with the author's own graph. Gives any diagnostics about it.
     fn prepare(&mut self, _authored: &Graph) -> Vec<Diagnostic> {
         Vec::new()
     }
@@ -52,8 +56,9 @@ pub trait SubGraphValues: Send {
     /// Says what one node's claimed ports are worth.
     fn resolve(&mut self, scope: &SubGraphScope, claims: &[Claim]) -> Answers;
 
-    /// The enclosing graph's inputs that a claim names, each with its span in the claim's value, so that grouping and
-    /// renaming can carry it along. `None` means that this is unknown, and such edits are refused.
+    /// The enclosing graph's inputs that a claim names, each with its span in the claim's value, so
+    /// that grouping and renaming can carry it along. `None` means that this is unknown, and such
+    /// edits are refused.
     fn reads(&self, _claim: &Claim) -> Option<Vec<Name>> {
         None
     }
@@ -101,11 +106,11 @@ impl<'a> Claim<'a> {
     }
 }
 
-/// A resolver's values and complaints for one node.
+/// A resolver's values and diagnostics for one node.
 #[derive(Debug, Default)]
 pub struct Answers {
     pub(crate) values: Vec<(Name, Value)>,
-    pub(crate) complaints: Vec<Diagnostic>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
 impl Answers {
@@ -119,7 +124,7 @@ impl Answers {
     pub fn report(&mut self, claim: &Claim, diagnostic: Diagnostic) {
         let diagnostic = diagnostic.on_port(&claim.port.name);
         let span = claim.value.span().clone();
-        self.complaints.push(diagnostic.at(span));
+        self.diagnostics.push(diagnostic.at(span));
     }
 
     /// The same as [`report`](Self::report).
@@ -130,7 +135,7 @@ impl Answers {
     /// Adds another resolver's answers.
     pub fn append(&mut self, mut other: Answers) {
         self.values.append(&mut other.values);
-        self.complaints.append(&mut other.complaints);
+        self.diagnostics.append(&mut other.diagnostics);
     }
 }
 
@@ -142,7 +147,7 @@ pub enum Setting<'a> {
     Constant(&'a Value),
     /// It differs from texel to texel.
     Image,
-    /// It has a fault that is already reported. Leave the port out without a complaint.
+    /// It has an error that is already reported. Leave the port out, and report nothing more.
     Broken,
 }
 
@@ -153,10 +158,11 @@ pub struct SubGraphScope<'a> {
     pub(crate) settings: &'a [Operand],
     pub(crate) type_name: Option<&'a Name>,
     pub(crate) expansion: u64,
-    pub(crate) node: (&'a Name, &'a Node),
+    pub(crate) node: NodeId,
     pub(crate) seeds: &'a Seeds,
     pub(crate) blame: &'a Name,
-    /// The broken settings that were asked for. Ports that are then left out depend on those faults.
+    /// The broken settings that were asked for. Ports that are then left out depend on their
+    /// errors.
     pub(crate) broken_reads: RefCell<Vec<Operand>>,
 }
 
@@ -178,7 +184,8 @@ impl<'a> SubGraphScope<'a> {
 
     /// What the enclosing graph's input of this name is worth, if it has one.
     pub fn setting(&self, name: &str) -> Option<Setting<'a>> {
-        let operand = &self.settings[*self.template.input_positions.get(name)?];
+        let input = self.template.input_ids.get(name)?;
+        let operand = &self.settings[input.index()];
         Some(match operand {
             Operand::Constant(value) => Setting::Constant(value),
             _ if is_broken(self.flat, operand) => {
@@ -201,12 +208,12 @@ impl<'a> SubGraphScope<'a> {
 
     /// The id of the node whose ports are asked about.
     pub fn node_id(&self) -> &'a str {
-        self.node.0
+        self.template.name(self.node)
     }
 
     /// That node's `meta`.
     pub fn meta(&self) -> Option<&'a Ron> {
-        self.node.1.meta.as_ref()
+        self.template.written(self.node).meta.as_ref()
     }
 
     /// That node's randomness, from its typed seed.
@@ -220,6 +227,9 @@ impl<'a> SubGraphScope<'a> {
     }
 }
 
+/// Whether an operand depends on an error that the flattener has already logged.
 pub(crate) fn is_broken(flat: &FlatGraph, operand: &Operand) -> bool {
-    matches!(operand, &Operand::Output { node, .. } if matches!(flat[node].work, Work::Broken | Work::Poisoned))
+    operand
+        .node()
+        .is_some_and(|node| matches!(flat[node].work, Work::Broken | Work::Poisoned))
 }

@@ -1,20 +1,79 @@
-//! A graph with its names looked up and its values read: everything that is the same for each instance of it.
+//! A graph with its names looked up and its values read: everything that is the same for each
+//! instance of it. `link` makes templates, and `expand` only reads them.
 
+use crate::ids::{Id, InputId, KeyId, NodeId, OutputId, Table, TemplateId, with_ids};
 use std::collections::HashMap;
 use std::sync::Arc;
-use texgraph_graph_model::{Builtin, Diagnostic, Graph, Name, NodeType, Port, Value};
+use texgraph_graph_model::{
+    Builtin, Diagnostic, Graph, Name, Node, NodeType, Port, Primitive, Ron, Value,
+};
 
 pub(crate) struct Template {
     pub(crate) graph: Arc<Graph>,
-    pub(crate) input_positions: HashMap<Name, usize>,
-    /// One for each of the graph's nodes.
-    pub(crate) nodes: Vec<NodeTemplate>,
-    /// The nodes' positions, each after those that it reads.
-    pub(crate) order: Vec<usize>,
+    pub(crate) input_ids: HashMap<Name, InputId>,
+    pub(crate) nodes: Table<NodeId, NodeTemplate>,
+    /// Every node, each after those that it reads.
+    pub(crate) order: Vec<NodeId>,
+    /// One for each of the graph's outputs.
     pub(crate) outputs: Vec<Result<Link, Diagnostic>>,
     pub(crate) cost: Cost,
 }
 
+pub(crate) type Templates = Table<TemplateId, Template>;
+
+impl Template {
+    pub(crate) fn find_node(&self, name: &str) -> Option<NodeId> {
+        self.graph.nodes.get_index_of(name).map(NodeId::new)
+    }
+
+    /// The id that the author gave a node.
+    pub(crate) fn name(&self, node: NodeId) -> &Name {
+        let entry = self.graph.nodes.get_index(node.index());
+        entry.expect("a template has its graph's nodes").0
+    }
+
+    /// A node as the author wrote it.
+    pub(crate) fn written(&self, node: NodeId) -> &Node {
+        &self.graph.nodes[node.index()]
+    }
+
+    /// A key in a node's `values`, and what is written under it.
+    pub(crate) fn entry(&self, node: NodeId, key: KeyId) -> (&Name, &Ron) {
+        let values = &self.written(node).values;
+        let entry = values.get_index(key.index());
+        entry.expect("a claim is made only for a key of its node")
+    }
+
+    pub(crate) fn role(&self, node: NodeId) -> Role<'_> {
+        let linked = &self.nodes[node];
+        let Some(interface) = &linked.interface else {
+            return Role::Broken;
+        };
+        match &interface.node_type {
+            _ if self.written(node).bypass => Role::PassThrough(interface),
+            NodeType::Primitive(primitive) if primitive.builtin == Some(Builtin::Value) => {
+                Role::PassThrough(interface)
+            }
+            NodeType::Primitive(primitive) => Role::Primitive(primitive),
+            NodeType::Graph(_) => linked.inner.map_or(Role::Broken, Role::SubGraph),
+        }
+    }
+}
+
+/// What a node becomes in the flat graph.
+#[derive(Clone, Copy)]
+pub(crate) enum Role<'a> {
+    /// One flat node.
+    Primitive(&'a Arc<Primitive>),
+    /// The nodes of another template.
+    SubGraph(TemplateId),
+    /// Nothing, since its outputs are its inputs: a bypassed node or a `value` node.
+    PassThrough(&'a Interface),
+    /// A broken flat node: its type was not found, or contains itself.
+    Broken,
+}
+
+/// One node of a [`Template`].
 #[derive(Default)]
 pub(crate) struct NodeTemplate {
     /// `None` where the type was not found.
@@ -22,95 +81,166 @@ pub(crate) struct NodeTemplate {
     /// Whether the type comes with texgraph.
     pub(crate) is_shipped: bool,
     /// The template of a sub-graph that is to be inlined.
-    pub(crate) inner: Option<usize>,
+    pub(crate) inner: Option<TemplateId>,
     /// One for each input of the interface, and then one for the seed.
-    pub(crate) feeds: Vec<Feed>,
+    pub(crate) feeds: Table<InputId, Feed>,
+    /// The seed or list of seeds under the key `seed`.
     pub(crate) typed_seed: Vec<i64>,
     /// Wires that lead to no port. What they read still counts as needed.
     pub(crate) stray: Vec<Link>,
-    pub(crate) faults: Vec<Diagnostic>,
+    /// What the reader and the linker found, to be reported for each instance.
+    pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
 impl NodeTemplate {
-    /// The seed does not count.
+    /// The inputs of its type, which do not include the seed.
+    pub(crate) fn inputs(&self) -> &[Port] {
+        match &self.interface {
+            Some(interface) => interface.inputs(),
+            None => &[],
+        }
+    }
+
     pub(crate) fn input_count(&self) -> usize {
         self.feeds.len() - 1
     }
 
-    /// A node of no known type has one output, which every wire from it reads.
-    pub(crate) fn output_count(&self) -> usize {
-        self.interface
-            .as_ref()
-            .map_or(1, |interface| interface.outputs.len())
+    pub(crate) fn seed_input(&self) -> InputId {
+        InputId::new(self.input_count())
     }
 
+    /// A node of no known type has one output, which every wire from it reads.
+    pub(crate) fn output_count(&self) -> usize {
+        match &self.interface {
+            Some(interface) => interface.outputs.len(),
+            None => 1,
+        }
+    }
+
+    /// What each of its wires reads, stray or not.
     pub(crate) fn links(&self) -> impl Iterator<Item = Link> {
-        self.feeds
-            .iter()
-            .filter_map(|feed| feed.wire)
-            .chain(self.stray.iter().copied())
+        let wires = self.feeds.values().filter_map(|feed| feed.wire);
+        wires.chain(self.stray.iter().copied())
     }
 }
 
 /// A type's ports, indexed by name.
 pub(crate) struct Interface {
     pub(crate) node_type: NodeType,
-    pub(crate) input_positions: HashMap<Name, usize>,
-    pub(crate) defaults: Vec<Value>,
+    pub(crate) input_ids: HashMap<Name, InputId>,
+    pub(crate) defaults: Table<InputId, Value>,
     pub(crate) outputs: Vec<Name>,
-    pub(crate) output_positions: HashMap<Name, usize>,
+    pub(crate) output_ids: HashMap<Name, OutputId>,
 }
 
 impl Interface {
     pub(crate) fn new(node_type: NodeType) -> Arc<Self> {
+        let inputs = node_type.inputs();
+        let defaults: Vec<Value> = inputs.iter().map(Port::default_value).collect();
         let outputs: Vec<Name> = node_type.output_names().into_iter().cloned().collect();
         Arc::new(Self {
-            input_positions: positions(node_type.inputs().iter().map(|port| &port.name)),
-            defaults: node_type.inputs().iter().map(Port::default_value).collect(),
-            output_positions: positions(&outputs),
+            input_ids: ids_by_name(inputs.iter().map(|port| &port.name)),
+            defaults: defaults.into(),
+            output_ids: ids_by_name(&outputs),
             outputs,
             node_type,
         })
     }
 
-    /// The position of the input that a bypass passes on as an output: the one of the same name, or else the first.
-    pub(crate) fn passed_input(&self, output: &Name) -> usize {
-        // An `expr` node's code is no image, so its first free name stands in.
-        let is_expression = matches!(&self.node_type, NodeType::Primitive(primitive) if primitive.builtin == Some(Builtin::Expr));
-        self.input_positions
-            .get(output)
-            .copied()
-            .unwrap_or(is_expression.into())
+    pub(crate) fn inputs(&self) -> &[Port] {
+        self.node_type.inputs()
+    }
+
+    /// The input of this name, which may be the seed.
+    pub(crate) fn find_input(&self, name: &str) -> Option<InputId> {
+        match self.input_ids.get(name) {
+            Some(&input) => Some(input),
+            None if name == "seed" => Some(InputId::new(self.inputs().len())),
+            None => None,
+        }
+    }
+
+    /// The type, if it is `expr`.
+    pub(crate) fn as_expression(&self) -> Option<&Primitive> {
+        match &self.node_type {
+            NodeType::Primitive(primitive) if primitive.builtin == Some(Builtin::Expr) => {
+                Some(primitive)
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_expression(&self) -> bool {
+        self.as_expression().is_some()
+    }
+
+    /// Whether an input is the `code` of an `expr` node.
+    pub(crate) fn is_code(&self, input: InputId) -> bool {
+        input == InputId::FIRST && self.is_expression()
+    }
+
+    /// The input that a bypass passes on as an output: the one of the same name, or else the first.
+    /// A type with no inputs has no such port.
+    pub(crate) fn passed_input(&self, output: &Name) -> InputId {
+        match self.input_ids.get(output) {
+            Some(&input) => input,
+            // An `expr` node's code is no image, so its first free name stands in.
+            None if self.is_expression() => InputId::new(1),
+            None => InputId::FIRST,
+        }
     }
 }
 
-pub(crate) fn positions<'a>(names: impl IntoIterator<Item = &'a Name>) -> HashMap<Name, usize> {
-    names.into_iter().cloned().zip(0..).collect()
+pub(crate) fn ids_by_name<'a, I: Id>(
+    names: impl IntoIterator<Item = &'a Name>,
+) -> HashMap<Name, I> {
+    with_ids(names)
+        .map(|(id, name)| (name.clone(), id))
+        .collect()
 }
 
-/// What a node says about one of its ports.
+/// What a node says about one of its ports. Of a wire, a claim and a typed value, the first wins.
 #[derive(Clone, Default)]
 pub(crate) struct Feed {
     pub(crate) wire: Option<Link>,
-    /// The position, in the node's `values`, of the key that a resolver claimed.
-    pub(crate) claim: Option<u32>,
+    /// The key that a resolver claimed for the port.
+    pub(crate) claim: Option<KeyId>,
     /// Converted, but not clamped.
     pub(crate) typed: Option<Value>,
-    /// Whether one of the node's faults leaves the port with no value.
+    /// Whether one of the node's errors leaves the port with no value.
     pub(crate) broken: bool,
 }
 
+impl Feed {
+    /// Whether the port has a wire, a claim or a typed value.
+    pub(crate) fn is_given(&self) -> bool {
+        self.wire.is_some() || self.claim.is_some() || self.typed.is_some()
+    }
+}
+
+/// What a wire or a graph's output reads, within one graph.
 #[derive(Clone, Copy)]
 pub(crate) enum Link {
-    Input(u32),
-    Node { node: u32, output: u32 },
+    Input(InputId),
+    Node { node: NodeId, output: OutputId },
+}
+
+impl Link {
+    pub(crate) fn node(self) -> Option<NodeId> {
+        match self {
+            Self::Input(_) => None,
+            Self::Node { node, .. } => Some(node),
+        }
+    }
 }
 
 /// What inlining one instance takes, with everything inside it.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Cost {
+    /// Flat nodes.
     pub(crate) nodes: u64,
     /// Instances, ports and expression tokens together.
     pub(crate) work: u64,
+    /// Levels of sub-graphs.
     pub(crate) depth: usize,
 }

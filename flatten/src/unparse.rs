@@ -4,14 +4,15 @@ use crate::Flattened;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use texgraph_graph_model::{
-    Builtin, Graph, Kernel, Kind, Name, Node, Operand, Port, Primitive, Ron, Value, Work,
+    Builtin, FlatNode, FlatNodeId, Graph, Kernel, Kind, Name, Node, Operand, Port, Primitive, Ron,
+    RonData, Seeds, Value, Work,
 };
 
 impl Flattened {
     /// A graph with no sub-graphs, inputs or resolver keys that bakes to the same images.
     ///
-    /// It holds the `outputs` named and the flat nodes that are `kept`, which must not be broken. `relocate` says how
-    /// to write the path of a picture, since the result may be saved anywhere.
+    /// It holds the `outputs` named and the flat nodes that are `kept`, which must not be broken.
+    /// `relocate` says how to write the path of a picture, since the result may be saved anywhere.
     pub fn to_graph(
         &self,
         outputs: &[Name],
@@ -20,91 +21,28 @@ impl Flattened {
     ) -> Graph {
         let mut writer = Writer {
             flattened: self,
+            relocate: &relocate,
             graph: Graph::default(),
-            ids: HashMap::new(),
-            kernels: HashMap::new(),
-            taken: HashMap::new(),
+            names: HashMap::new(),
+            kernel_names: HashMap::new(),
+            conversions: HashMap::new(),
+            last_suffixes: HashMap::new(),
         };
-        (writer.graph.size, writer.graph.seed) = (self.graph.size, self.graph.seed);
-        let mut conversions = HashMap::new();
-        for (position, flat) in self
-            .graph
-            .nodes
-            .iter()
-            .enumerate()
-            .filter(|&(position, _)| kept(position))
-        {
-            let primitive = match &flat.work {
-                Work::Primitive(primitive) => primitive.clone(),
-                &Work::Convert(_, kind) => conversions
-                    .entry(kind)
-                    .or_insert_with(|| conversion(kind))
-                    .clone(),
-                _ => continue,
-            };
-            let mut node = Node::new(writer.type_name(&primitive));
-            for (port, operand) in primitive.kernel.inputs.iter().zip(&flat.inputs) {
-                // An `expr` node has only the ports that it mentions.
-                let may_omit = primitive.builtin != Some(Builtin::Expr);
-                match operand {
-                    Operand::Constant(Value::Text(path)) if port.gather => {
-                        node.values
-                            .insert(port.name.clone(), relocate(path).as_str().into());
-                    }
-                    Operand::Constant(value)
-                        if may_omit && !port.defaults_to_uv && *value == port.default_value() => {}
-                    Operand::Constant(value) => {
-                        _ = node.values.insert(port.name.clone(), port.write(value))
-                    }
-                    Operand::Uv if port.defaults_to_uv => {}
-                    _ => node.wires.extend(
-                        writer
-                            .source(operand)
-                            .map(|source| (port.name.clone(), source)),
-                    ),
-                }
+        writer.graph.size = self.graph.size;
+        writer.graph.seed = self.graph.seed;
+        for (id, node) in self.graph.iter() {
+            if kept(id.index()) {
+                writer.write_node(id, node);
             }
-            match flat.seeds.run()[..] {
-                [] | [0] => {}
-                [seed] => _ = node.values.insert("seed".into(), seed.into()),
-                ref run => {
-                    let list = texgraph_graph_model::RonData::List(
-                        run.iter().map(|&seed| seed.into()).collect(),
-                    );
-                    node.values.insert("seed".into(), list.into());
-                }
-            }
-            let mut path: Vec<String> = self
-                .origins
-                .path(position)
-                .iter()
-                .map(Name::to_string)
-                .collect();
-            if let Work::Convert(port, _) = &flat.work {
-                path.push(port.to_string());
-            }
-            let id = writer.add(
-                &if path.is_empty() {
-                    "input".into()
-                } else {
-                    path.join("/")
-                },
-                node,
-            );
-            writer.ids.insert(position, id);
         }
-        let outputs: HashSet<&str> = outputs.iter().map(Name::as_str).collect();
-        for (name, operand) in self
-            .graph
-            .outputs
-            .iter()
-            .filter(|(name, _)| outputs.contains(name.as_str()))
-        {
-            let source = writer.source(operand);
-            writer
-                .graph
-                .outputs
-                .extend(source.map(|source| (name.clone(), source)));
+
+        let wanted: HashSet<&str> = outputs.iter().map(Name::as_str).collect();
+        for (name, operand) in &self.graph.outputs {
+            if wanted.contains(name.as_str())
+                && let Some(source) = writer.source(operand)
+            {
+                writer.graph.outputs.insert(name.clone(), source);
+            }
         }
         writer.graph
     }
@@ -112,87 +50,150 @@ impl Flattened {
 
 struct Writer<'a> {
     flattened: &'a Flattened,
+    relocate: &'a dyn Fn(&Name) -> String,
     graph: Graph,
-    ids: HashMap<usize, Name>,
-    kernels: HashMap<*const Kernel, Name>,
-    /// How many nodes have asked for each id.
-    taken: HashMap<String, usize>,
+    /// The id that each flat node was written under.
+    names: HashMap<FlatNodeId, Name>,
+    /// The name that each kernel was copied in under.
+    kernel_names: HashMap<*const Kernel, Name>,
+    conversions: HashMap<Kind, Arc<Primitive>>,
+    /// For each id that was asked for, the last `#number` that was tried to make it unique.
+    last_suffixes: HashMap<String, usize>,
 }
 
 impl Writer<'_> {
+    fn write_node(&mut self, id: FlatNodeId, flat: &FlatNode) {
+        let primitive = match &flat.work {
+            Work::Primitive(primitive) => primitive.clone(),
+            &Work::Convert(_, kind) => {
+                let shared = self.conversions.entry(kind);
+                shared.or_insert_with(|| conversion(kind)).clone()
+            }
+            _ => return,
+        };
+        let mut node = Node::new(self.type_name(&primitive));
+        for (port, operand) in primitive.kernel.inputs.iter().zip(&flat.inputs) {
+            self.write_input(&mut node, &primitive, port, operand);
+        }
+        if let Some(seed) = typed_seed(&flat.seeds) {
+            node.values.insert("seed".into(), seed);
+        }
+        let name = self.add(&self.wanted_name(id, flat), node);
+        self.names.insert(id, name);
+    }
+
+    /// Gives a port its value or its wire, unless its default will do.
+    fn write_input(&mut self, node: &mut Node, of: &Primitive, port: &Port, operand: &Operand) {
+        let name = port.name.clone();
+        match operand {
+            Operand::Constant(Value::Text(path)) if port.gather => {
+                let path = (self.relocate)(path);
+                node.values.insert(name, path.as_str().into());
+            }
+            Operand::Constant(value) => {
+                let is_default = !port.defaults_to_uv && *value == port.default_value();
+                // An `expr` node has only the ports that it mentions.
+                if !is_default || of.builtin == Some(Builtin::Expr) {
+                    node.values.insert(name, port.write(value));
+                }
+            }
+            Operand::Uv if port.defaults_to_uv => {}
+            _ => {
+                if let Some(source) = self.source(operand) {
+                    node.wires.insert(name, source);
+                }
+            }
+        }
+    }
+
+    /// A flat node is named after the path that leads to it, such as `bricks/mortar`.
+    fn wanted_name(&self, id: FlatNodeId, flat: &FlatNode) -> String {
+        let mut path = self.flattened.origins.path(id.index());
+        if let Work::Convert(port, _) = &flat.work {
+            path.push(port.clone());
+        }
+        if path.is_empty() {
+            return "input".to_owned();
+        }
+        path.join("/")
+    }
+
+    /// Adds a node under a valid and unused id that is close to the `wanted` one.
     fn add(&mut self, wanted: &str, node: Node) -> Name {
         let wanted = wanted.replace(['.', '$'], "_");
-        let count = self.taken.entry(wanted.clone()).or_default();
+        let suffix = self.last_suffixes.entry(wanted.clone()).or_default();
         let mut id = wanted.clone();
         while id.is_empty() || self.graph.nodes.contains_key(id.as_str()) {
-            *count += 1;
-            id = format!("{wanted}#{count}");
+            *suffix += 1;
+            id = format!("{wanted}#{suffix}");
         }
         self.graph.nodes.insert(id.as_str().into(), node);
         id.into()
     }
 
+    /// The source of a wire that carries an operand. A constant or `uv` gets a node to come from.
+    ///
     /// `None` for a node that is not kept, which only an input that is switched off can read.
     fn source(&mut self, operand: &Operand) -> Option<Name> {
-        match operand {
-            Operand::Constant(value) => Some(self.add(
-                "constant",
-                Node::new("value").with_value("in", Ron::from(&value.as_read())),
-            )),
-            &Operand::Output { node, port } => {
-                let id = self.ids.get(&node.index())?;
-                Some(match &self.flattened.graph[node].work {
+        match *operand {
+            Operand::Constant(ref value) => {
+                let node = Node::new("value").with_value("in", value.as_read());
+                Some(self.add("constant", node))
+            }
+            Operand::Output { node, port } => {
+                let name = self.names.get(&node)?;
+                match &self.flattened.graph[node].work {
                     Work::Primitive(primitive) if port > 0 => {
-                        format!("{id}.{}", primitive.kernel.outputs[port as usize].name).into()
+                        let output = &primitive.kernel.outputs[port as usize].name;
+                        Some(format!("{name}.{output}").into())
                     }
-                    _ => id.clone(),
-                })
+                    _ => Some(name.clone()),
+                }
             }
             _ => Some(self.add("uv", Node::new("source/uv"))),
         }
     }
 
-    /// Kernels that are not shipped are copied in, under names that hide nothing. A host's Rust cannot be.
+    /// Kernels that are not shipped are copied in, under names that hide nothing. A host's Rust
+    /// cannot be.
     fn type_name(&mut self, primitive: &Primitive) -> Name {
         if primitive.shipped || primitive.builtin == Some(Builtin::Native) {
             return primitive.name.clone();
         }
-        let name = self
-            .kernels
-            .entry(Arc::as_ptr(&primitive.kernel))
-            .or_insert_with(|| {
-                let stem = format!(
-                    "flat/{}",
-                    primitive
-                        .name
-                        .trim_start_matches(['.', '/'])
-                        .trim_end_matches(".ron")
-                );
-                let clashes = self.graph.kernels.contains_key(stem.as_str());
-                let name = Name::from(if clashes {
-                    format!("{stem}#{}", self.graph.kernels.len())
-                } else {
-                    stem
-                });
-                self.graph
-                    .kernels
-                    .insert(name.clone(), primitive.kernel.clone());
-                name
-            });
-        name.clone()
+        let address = Arc::as_ptr(&primitive.kernel);
+        if let Some(name) = self.kernel_names.get(&address) {
+            return name.clone();
+        }
+
+        let kernels = &mut self.graph.kernels;
+        let stem = primitive.name.trim_start_matches(['.', '/']);
+        let mut name = format!("flat/{}", stem.trim_end_matches(".ron"));
+        if kernels.contains_key(name.as_str()) {
+            name = format!("{name}#{}", kernels.len());
+        }
+        let name = Name::from(name);
+        kernels.insert(name.clone(), primitive.kernel.clone());
+        self.kernel_names.insert(address, name.clone());
+        name
+    }
+}
+
+/// What to type under `seed`, so that a node keeps the seeds of the instances that were around it.
+fn typed_seed(seeds: &Seeds) -> Option<Ron> {
+    let run = seeds.run();
+    match run[..] {
+        [] | [0] => None,
+        [seed] => Some(seed.into()),
+        _ => Some(RonData::List(run.into_iter().map(Ron::from).collect()).into()),
     }
 }
 
 /// A kernel whose port does what a sub-graph's border did.
 fn conversion(kind: Kind) -> Arc<Primitive> {
     let mut kernel = Kernel::default();
-    (kernel.inputs, kernel.outputs, kernel.body) = (
-        vec![Port::new("in", kind)],
-        vec![Port::new("out", kind)],
-        "out = in;".into(),
-    );
-    Arc::new(Primitive::new(
-        format!("as_{kind}").to_lowercase().into(),
-        Arc::new(kernel),
-    ))
+    kernel.inputs = vec![Port::new("in", kind)];
+    kernel.outputs = vec![Port::new("out", kind)];
+    kernel.body = "out = in;".into();
+    let name = format!("as_{kind}").to_lowercase();
+    Arc::new(Primitive::new(name.into(), Arc::new(kernel)))
 }

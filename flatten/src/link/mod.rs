@@ -1,400 +1,310 @@
-//! Makes a [`Template`] of every graph that is reached, and counts what inlining them would take.
+//! Linking: makes a [`Template`] of every graph that is reached, and counts what inlining would
+//! take.
+//!
+//! # Method
+//!
+//! A graph may have a million instances, so whatever is the same in all of them is done here, once.
+//! The linker goes depth first from the author's graph. For each graph it:
+//!
+//! 1. finds each node's type, and links that first if it is a sub-graph (this file);
+//! 2. gives each `expr` node the ports that its code names ([`expressions`]);
+//! 3. matches each node's wires and keys to its ports ([`ports`], [`sources`]), and warns of wires
+//!    that do nothing ([`wiring`]);
+//! 4. sorts the nodes, and cuts any loops ([`order`]);
+//! 5. adds up the cost of one instance from the costs of its sub-graphs ([`cost`]).
+//!
+//! # Invariants
+//!
+//! - A graph is linked once. It is known by its address, which its template keeps alive.
+//! - A template refers only to earlier templates. A node that would lead back into a graph that is
+//!   still open gets a `recursion` error and no inner template, so expansion ends.
+//! - Every [`Link`](crate::template::Link) names a port that exists, and links form no loop.
+//! - Only a limit makes linking fail. Any other error is kept on its node, since only the caller
+//!   knows whether an output that it wants depends on that node.
+//! - Once linking succeeds, expansion is within every limit, and checks none.
 
+mod cost;
+mod expressions;
 mod order;
 mod ports;
+mod sources;
 mod wiring;
 
 use crate::SubGraphValues;
-use crate::template::{Cost, Interface, NodeTemplate, Template, positions};
+use crate::ids::TemplateId;
+use crate::template::{Cost, Interface, NodeTemplate, Template, Templates, ids_by_name};
 use crate::types::{Found, Home, TypeSearch};
+use sources::Suggestions;
 use std::collections::HashMap;
 use std::sync::Arc;
-use texgraph_graph_model::{
-    Builtin, Code, Diagnostic, Graph, Name, Node, NodeType, Port, Severity, Value,
-};
+use texgraph_graph_model::{Code, Diagnostic, Graph, Name, Node, NodeType, Port, Severity};
 
-const MAX_DEPTH: usize = 64;
-const MAX_NODES: u64 = 1_000_000;
-const MAX_WORK: u64 = 50_000_000;
-/// Hashing or copying this much text takes about as long as the work for one token.
-const BYTES_PER_TOKEN: usize = 32;
+/// Each node that uses another file repeats at most this many of that file's diagnostics.
+const MAX_REPEATED_DIAGNOSTICS: usize = 100;
 
 pub(crate) struct Linker<'a, 'b> {
     search: &'a mut TypeSearch<'b>,
     resolver: &'a dyn SubGraphValues,
     seed_port: Port,
-    pub(crate) templates: Vec<Template>,
-    linked: HashMap<*const Graph, usize>,
+    templates: Templates,
+    template_ids: HashMap<*const Graph, TemplateId>,
     /// By the address of the graph or kernel, which the interface keeps alive.
     interfaces: HashMap<*const (), Arc<Interface>>,
-    /// The faults of each other file as a whole, which every node that uses the file is blamed for.
-    file_faults: HashMap<*const Graph, Vec<Diagnostic>>,
-    /// The graphs that are being linked, outermost first, each with the type and id of the node that leads to it.
-    open: Vec<(*const Graph, Name, Name)>,
-    /// Only so many faults are reported, so later ones need no costly suggestion.
-    suggestions_left: usize,
-    /// The ports that nodes have been given, and the pairs of a port and a key that resolvers will be asked about.
-    /// Both grow as a product, so they are counted before any graph's cost is known.
+    /// The diagnostics of each other file as a whole. Every node that uses the file repeats them.
+    file_diagnostics: HashMap<*const Graph, Vec<Diagnostic>>,
+    /// The graphs that are being linked, outermost first.
+    open: Vec<OpenGraph>,
+    suggestions: Suggestions,
+    /// The ports that nodes have been given, and the pairs of a port and a key that resolvers will
+    /// be asked about. Both grow as a product, so they are counted before any cost is known.
     linking_work: u64,
+}
+
+/// A graph whose linking has begun and not ended.
+struct OpenGraph {
+    address: *const Graph,
+    /// Its type as the node that leads to it writes that, or the author's file's name.
+    type_name: Name,
+    /// The id of the node that leads to it. The author's graph has none.
+    node_name: Option<Name>,
 }
 
 impl<'a, 'b> Linker<'a, 'b> {
     pub(crate) fn new(search: &'a mut TypeSearch<'b>, resolver: &'a dyn SubGraphValues) -> Self {
-        let (templates, linked, interfaces, file_faults, open) = Default::default();
         Self {
             search,
             resolver,
             seed_port: Port::seed(),
-            templates,
-            linked,
-            interfaces,
-            file_faults,
-            open,
-            suggestions_left: 1000,
+            templates: Templates::default(),
+            template_ids: HashMap::new(),
+            interfaces: HashMap::new(),
+            file_diagnostics: HashMap::new(),
+            open: Vec::new(),
+            suggestions: Suggestions::default(),
             linking_work: 0,
         }
     }
 
-    /// Gives the position of the author's graph among the templates, or the limit that it is past.
+    /// Links the author's graph, or gives the limit that it is past. What is wrong with its file as
+    /// a whole is added to `diagnostics`.
     pub(crate) fn link_file(
         &mut self,
         graph: &Arc<Graph>,
-        faults: &mut Vec<Diagnostic>,
-    ) -> Result<usize, Diagnostic> {
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Result<TemplateId, Diagnostic> {
         self.search.adopt(graph);
-        let name = graph
-            .span
-            .source()
-            .and_then(|source| source.path().file_name())
-            .unwrap_or_default();
-        self.open.push((
-            Arc::as_ptr(graph),
-            name.to_string_lossy().into(),
-            Name::default(),
-        ));
-        let top = self.link(
-            graph,
-            &Home {
-                file: graph.clone(),
-                shipped: false,
-            },
-        )?;
+        let source = graph.span.source();
+        let file_name = source.and_then(|source| source.path().file_name());
+        let home = Home {
+            file: graph.clone(),
+            shipped: false,
+        };
+        self.open.push(OpenGraph {
+            address: Arc::as_ptr(graph),
+            type_name: file_name.unwrap_or_default().to_string_lossy().into(),
+            node_name: None,
+        });
+        let top = self.link(graph, &home)?;
         self.open.clear();
-        faults.extend(self.faults_of_file(graph));
-        let unused = graph
-            .subgraphs
-            .values()
-            .filter(|graph| !self.linked.contains_key(&Arc::as_ptr(graph)));
-        let in_unused = unused
-            .flat_map(|graph| graph.nodes.values())
-            .flat_map(|node| &node.faults);
-        faults.extend(in_unused.map(|fault| fault.clone().with_severity(Severity::Warning)));
+
+        diagnostics.extend(diagnostics_of_file(graph, self.search));
+
+        // Nothing expands a sub-graph that no node uses, so its nodes' errors are only warnings.
+        for subgraph in graph.subgraphs.values() {
+            if self.template_ids.contains_key(&Arc::as_ptr(subgraph)) {
+                continue;
+            }
+            for error in subgraph.nodes.values().flat_map(|node| &node.faults) {
+                diagnostics.push(error.clone().with_severity(Severity::Warning));
+            }
+        }
         Ok(top)
     }
 
-    /// The template of a graph that holds only shipped nodes.
-    pub(crate) fn link_shipped(&mut self, graph: &Arc<Graph>) -> Result<usize, Diagnostic> {
-        self.link(
-            graph,
-            &Home {
-                file: graph.clone(),
-                shipped: true,
-            },
-        )
+    /// Links a graph that holds only shipped nodes.
+    pub(crate) fn link_shipped(&mut self, graph: &Arc<Graph>) -> Result<TemplateId, Diagnostic> {
+        let home = Home {
+            file: graph.clone(),
+            shipped: true,
+        };
+        self.link(graph, &home)
     }
 
-    fn faults_of_file(&self, file: &Graph) -> Vec<Diagnostic> {
-        let of_graphs = file
-            .faults
-            .iter()
-            .chain(file.subgraphs.values().flat_map(|graph| &graph.faults));
-        let of_kernels = file.kernels.values().flat_map(|kernel| &kernel.faults);
-        of_graphs
-            .chain(of_kernels)
-            .cloned()
-            .chain(self.search.shadows(file))
-            .collect()
+    pub(crate) fn into_templates(self) -> Templates {
+        self.templates
     }
 
-    fn link(&mut self, graph: &Arc<Graph>, home: &Home) -> Result<usize, Diagnostic> {
+    /// This and [`Self::link_subgraph`] call each other once for each level of nesting. The steps
+    /// that do not recurse are never inlined, so that their locals are not on the stack meanwhile.
+    fn link(&mut self, graph: &Arc<Graph>, home: &Home) -> Result<TemplateId, Diagnostic> {
         let mut nodes = Vec::with_capacity(graph.nodes.len());
-        for (id, node) in &graph.nodes {
-            let linked = self.find_type(id, node, home)?;
-            self.linking_work += linked
-                .interface
-                .as_ref()
-                .map_or(0, |interface| linking_work(node, interface));
-            if self.linking_work > MAX_WORK {
-                return Err(self.too_much_work(id));
+        for (name, node) in &graph.nodes {
+            let mut linked = NodeTemplate::default();
+            let found = self.find_type(node, home, &mut linked);
+            if let Some(found) = &found
+                && let NodeType::Graph(subgraph) = &found.node_type
+                && !node.bypass
+            {
+                match self.check_recursion(subgraph, node) {
+                    Ok(()) => {
+                        let home = found.home.as_ref().unwrap_or(home);
+                        linked.inner = Some(self.link_subgraph(subgraph, home, name, node)?);
+                    }
+                    Err(error) => linked.diagnostics.push(error),
+                }
+            }
+            if let Some(interface) = &linked.interface {
+                self.spend_linking_work(cost::matching_work(node, interface), name)?;
             }
             nodes.push(linked);
         }
-        let input_positions = positions(graph.inputs.iter().map(|port| &port.name));
-        let mut template = Template {
-            graph: graph.clone(),
-            input_positions,
-            nodes,
-            order: vec![],
-            outputs: vec![],
-            cost: Cost::default(),
-        };
-        self.narrow_expressions(&mut template)?;
-        for position in 0..template.nodes.len() {
-            self.feed_ports(&mut template, position);
-            let warnings = wiring::warnings(&template, position, self.search.catalog);
-            template.nodes[position].faults.extend(warnings);
-        }
-        template.outputs = graph
-            .outputs
-            .values()
-            .map(|source| self.link_source(&template, source))
-            .collect();
-        order::sort(&mut template);
-        template.cost = self.count(&template)?;
-        self.linked.insert(Arc::as_ptr(graph), self.templates.len());
-        self.templates.push(template);
-        Ok(self.templates.len() - 1)
+        self.finish_template(graph, nodes)
     }
 
-    fn find_type(
+    /// The template of the sub-graph that a node stands for, which its first use links.
+    fn link_subgraph(
         &mut self,
-        id: &Name,
-        node: &Node,
+        subgraph: &Arc<Graph>,
         home: &Home,
-    ) -> Result<NodeTemplate, Diagnostic> {
-        let mut template = NodeTemplate {
-            faults: node.faults.clone(),
-            ..NodeTemplate::default()
-        };
-        if node.type_name.is_empty() && !node.faults.is_empty() {
+        name: &Name,
+        node: &Node,
+    ) -> Result<TemplateId, Diagnostic> {
+        let address = Arc::as_ptr(subgraph);
+        if let Some(&template) = self.template_ids.get(&address) {
+            self.check_depth(self.templates[template].cost.depth, name)?;
             return Ok(template);
         }
-        let found = match self
-            .search
-            .find(home, &node.type_name, &mut template.faults)
-        {
-            Ok(found) => found,
-            Err(error) => {
-                template
-                    .faults
-                    .push(error.at(node.type_name.span().clone()));
-                return Ok(template);
-            }
-        };
-        template
-            .faults
-            .extend(self.faults_elsewhere(&found).into_iter().take(100));
-        template.is_shipped = match &found.node_type {
-            NodeType::Graph(_) => found.home.as_ref().is_some_and(|home| home.shipped),
-            NodeType::Primitive(primitive) => primitive.shipped,
-        };
-        let address = match &found.node_type {
-            NodeType::Graph(graph) => Arc::as_ptr(graph).cast(),
-            NodeType::Primitive(primitive) => Arc::as_ptr(&primitive.kernel).cast(),
-        };
-        let interface = self
-            .interfaces
-            .entry(address)
-            .or_insert_with(|| Interface::new(found.node_type.clone()));
-        template.interface = Some(interface.clone());
-        let (NodeType::Graph(graph), false) = (&found.node_type, node.bypass) else {
-            return Ok(template);
-        };
-        if let Some(start) = self
-            .open
-            .iter()
-            .position(|(open, ..)| *open == Arc::as_ptr(graph))
-        {
-            let chain: Vec<&str> = self.open[start..]
-                .iter()
-                .map(|(_, name, _)| name.as_str())
-                .collect();
-            let message = format!(
-                "`{0}` contains itself: {1} → {0}",
-                chain[0],
-                chain.join(" → ")
-            );
-            let error = Diagnostic::error(Code::RECURSION, message)
-                .with_help("remove one node of that chain");
-            template
-                .faults
-                .push(error.at(node.type_name.span().clone()));
-            return Ok(template);
-        }
-        template.inner = self.linked.get(&Arc::as_ptr(graph)).copied();
-        if self.open.len()
-            + template
-                .inner
-                .map_or(0, |inner| self.templates[inner].cost.depth)
-            > MAX_DEPTH
-        {
-            return Err(self.limit(
-                id,
-                format!("sub-graphs are nested deeper than the limit of {MAX_DEPTH}"),
-            ));
-        }
-        if template.inner.is_none() {
-            self.open
-                .push((Arc::as_ptr(graph), node.type_name.clone(), id.clone()));
-            template.inner = Some(self.link(graph, found.home.as_ref().unwrap_or(home))?);
-            self.open.pop();
-        }
+        // What lies inside it is checked as it is linked.
+        self.check_depth(0, name)?;
+        self.open.push(OpenGraph {
+            address,
+            type_name: node.type_name.clone(),
+            node_name: Some(name.clone()),
+        });
+        let template = self.link(subgraph, home)?;
+        self.open.pop();
         Ok(template)
     }
 
-    /// The reader's faults in the file that a type comes from, unless that is the file in hand.
-    fn faults_elsewhere(&mut self, found: &Found) -> Vec<Diagnostic> {
-        match (&found.home, &found.node_type) {
-            (Some(home), _)
-                if !home.shipped
-                    && self
-                        .open
-                        .first()
-                        .is_none_or(|top| top.0 != Arc::as_ptr(&home.file)) =>
-            {
-                if !self.file_faults.contains_key(&Arc::as_ptr(&home.file)) {
-                    self.file_faults
-                        .insert(Arc::as_ptr(&home.file), self.faults_of_file(&home.file));
-                }
-                self.file_faults[&Arc::as_ptr(&home.file)]
-                    .iter()
-                    .take(100)
-                    .cloned()
-                    .collect()
-            }
-            (_, NodeType::Primitive(primitive)) if !found.in_same_file => {
-                primitive.kernel.faults.clone()
-            }
-            _ => Vec::new(),
-        }
-    }
-
-    fn count(&self, template: &Template) -> Result<Cost, Diagnostic> {
-        let mut cost = Cost {
-            work: template.outputs.len() as u64,
-            ..Cost::default()
-        };
-        for ((id, node), linked) in template.graph.nodes.iter().zip(&template.nodes) {
-            let claimed = linked.feeds.iter().filter_map(|feed| feed.claim);
-            let tokens: usize = claimed
-                .map(|key| count_tokens(&node.values[key as usize]))
-                .sum();
-            let parts = linked.feeds.len()
-                + linked.output_count()
-                + linked.stray.len()
-                + linked.faults.len();
-            cost.work +=
-                (1 + parts + linked.typed_seed.len() + tokens + weight_of_texts(linked)) as u64;
-            match (
-                linked.inner,
-                linked
-                    .interface
-                    .as_ref()
-                    .map(|interface| &interface.node_type),
-            ) {
-                (Some(inner), _) => {
-                    let inner = self.templates[inner].cost;
-                    cost.nodes += inner.nodes;
-                    cost.work += inner.work;
-                    cost.depth = cost.depth.max(inner.depth + 1);
-                }
-                (_, Some(NodeType::Primitive(primitive)))
-                    if primitive.builtin == Some(Builtin::Value) => {}
-                _ => cost.nodes += u64::from(!node.bypass),
-            }
-            if cost.nodes > MAX_NODES {
-                return Err(self.limit(
-                    id,
-                    "inlining the sub-graphs would give more than the limit of 1,000,000 nodes"
-                        .into(),
-                ));
-            }
-            if cost.work > MAX_WORK {
-                return Err(self.too_much_work(id));
-            }
-        }
-        Ok(cost)
-    }
-
-    fn too_much_work(&self, id: &Name) -> Diagnostic {
-        let message = "inlining would take more than the limit of 50,000,000 instances, ports and expression tokens";
-        self.limit(id, message.into())
-    }
-
-    fn limit(&self, id: &Name, message: String) -> Diagnostic {
-        let path = self
-            .open
-            .iter()
-            .skip(1)
-            .map(|(_, _, id)| id)
-            .chain([id])
-            .cloned()
-            .collect();
-        Diagnostic::error(Code::LIMIT, message)
-            .with_help("use fewer levels of sub-graphs, or fewer instances on each")
-            .with_path(path)
-            .at(id.span().clone())
-    }
-
-    fn suggest<T: AsRef<str>>(
+    /// Steps 2 to 5 of the method, for nodes whose types are known.
+    #[inline(never)]
+    fn finish_template(
         &mut self,
-        error: Diagnostic,
-        name: &str,
-        known: impl IntoIterator<Item = T>,
-    ) -> Diagnostic {
-        self.suggestions_left = self.suggestions_left.saturating_sub(1);
-        if self.suggestions_left == 0 {
-            error
-        } else {
-            error.with_suggestion(name, known)
+        graph: &Arc<Graph>,
+        nodes: Vec<NodeTemplate>,
+    ) -> Result<TemplateId, Diagnostic> {
+        let mut template = Template {
+            graph: graph.clone(),
+            input_ids: ids_by_name(graph.inputs.iter().map(|port| &port.name)),
+            nodes: nodes.into(),
+            order: Vec::new(),
+            outputs: Vec::new(),
+            cost: Cost::default(),
+        };
+        self.give_expressions_ports(&mut template)?;
+        for node in template.nodes.ids() {
+            self.feed_ports(&mut template, node);
+            let warnings = wiring::warnings(&template, node, self.search.catalog);
+            template.nodes[node].diagnostics.extend(warnings);
         }
+        for source in graph.outputs.values() {
+            let link = sources::link(&template, source, &mut self.suggestions);
+            template.outputs.push(link);
+        }
+        order::sort(&mut template);
+        template.cost = self.count_cost(&template)?;
+
+        let id = self.templates.push(template);
+        self.template_ids.insert(Arc::as_ptr(graph), id);
+        Ok(id)
+    }
+
+    /// Looks up a node's type, and fills in what follows from that alone.
+    #[inline(never)]
+    fn find_type(&mut self, node: &Node, home: &Home, linked: &mut NodeTemplate) -> Option<Found> {
+        let diagnostics = &mut linked.diagnostics;
+        diagnostics.extend_from_slice(&node.faults);
+        // The reader has already said why such a node has no type.
+        if node.type_name.is_empty() && !node.faults.is_empty() {
+            return None;
+        }
+        let found = match self.search.find(home, &node.type_name, diagnostics) {
+            Ok(found) => found,
+            Err(error) => {
+                diagnostics.push(error.at(node.type_name.span().clone()));
+                return None;
+            }
+        };
+        let in_other_file = self.diagnostics_in_other_file(&found);
+        diagnostics.extend(in_other_file.iter().take(MAX_REPEATED_DIAGNOSTICS).cloned());
+
+        linked.is_shipped = match &found.node_type {
+            NodeType::Graph(_) => found.home.as_ref().is_some_and(|home| home.shipped),
+            NodeType::Primitive(primitive) => primitive.shipped,
+        };
+        linked.interface = Some(self.interface(&found.node_type));
+        Some(found)
+    }
+
+    /// The interface that all nodes of a type share.
+    fn interface(&mut self, node_type: &NodeType) -> Arc<Interface> {
+        let address = match node_type {
+            NodeType::Graph(graph) => Arc::as_ptr(graph).cast(),
+            NodeType::Primitive(primitive) => Arc::as_ptr(&primitive.kernel).cast(),
+        };
+        self.interfaces
+            .entry(address)
+            .or_insert_with(|| Interface::new(node_type.clone()))
+            .clone()
+    }
+
+    /// What the reader found in the file that a type comes from, unless that is the author's file
+    /// or the asking node's own.
+    fn diagnostics_in_other_file<'s>(&'s mut self, found: &'s Found) -> &'s [Diagnostic] {
+        let authors_file = self.open.first().map(|top| top.address);
+        if let Some(home) = &found.home
+            && !home.shipped
+            && authors_file != Some(Arc::as_ptr(&home.file))
+        {
+            return self
+                .file_diagnostics
+                .entry(Arc::as_ptr(&home.file))
+                .or_insert_with(|| diagnostics_of_file(&home.file, self.search));
+        }
+        match &found.node_type {
+            NodeType::Primitive(primitive) if !found.in_same_file => &primitive.kernel.faults,
+            _ => &[],
+        }
+    }
+
+    /// Refuses a sub-graph that the node which stands for it is already inside.
+    #[inline(never)]
+    fn check_recursion(&self, subgraph: &Arc<Graph>, node: &Node) -> Result<(), Diagnostic> {
+        let address = Arc::as_ptr(subgraph);
+        let Some(start) = self.open.iter().position(|open| open.address == address) else {
+            return Ok(());
+        };
+        let chain: Vec<&str> = self.open[start..]
+            .iter()
+            .map(|open| open.type_name.as_str())
+            .collect();
+        let first = chain[0];
+        let message = format!("`{first}` contains itself: {} → {first}", chain.join(" → "));
+        Err(Diagnostic::error(Code::RECURSION, message)
+            .with_help("remove one node of that chain")
+            .at(node.type_name.span().clone()))
     }
 }
 
-/// A node's ports, and as many again for each key that is not a port's name.
-fn linking_work(node: &Node, interface: &Interface) -> u64 {
-    let keys = node
-        .values
-        .keys()
-        .filter(|key| !interface.input_positions.contains_key(*key) && *key != "seed");
-    (1 + keys.count() as u64) * (1 + interface.node_type.inputs().len() as u64)
-}
-
-/// The work that each instance of a node takes over texts that are no resolver's: code, conditions and complaints.
-fn weight_of_texts(linked: &NodeTemplate) -> usize {
-    let typed = linked.feeds.iter().filter_map(|feed| match &feed.typed {
-        Some(Value::Text(text)) => Some(text.len()),
-        _ => None,
-    });
-    let bytes = typed
-        .chain(linked.faults.iter().map(|fault| fault.message().len()))
-        .sum::<usize>();
-    let ports = linked
-        .interface
-        .iter()
-        .flat_map(|interface| interface.node_type.inputs());
-    let conditions = ports
-        .flat_map(|port| [&port.used, &port.pyramid, &port.premultiply])
-        .flatten();
-    bytes / BYTES_PER_TOKEN
-        + conditions
-            .map(|condition| tokens_in(condition))
-            .sum::<usize>()
-}
-
-/// The words and marks in a key's value. What they mean is the resolver's business, but its work grows with them.
-fn count_tokens(value: &texgraph_graph_model::Ron) -> usize {
-    value
-        .as_text()
-        .map_or_else(|| tokens_in(&value.to_string()), tokens_in)
-}
-
-fn tokens_in(text: &str) -> usize {
-    let in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
-    let before = std::iter::once(' ').chain(text.chars());
-    let starts = text
-        .chars()
-        .zip(before)
-        .filter(|&(c, before)| !(c.is_whitespace() || (in_word(c) && in_word(before))));
-    starts.count().max(text.len() / BYTES_PER_TOKEN)
+/// What is wrong with a file, other than inside its nodes.
+fn diagnostics_of_file(file: &Graph, search: &TypeSearch) -> Vec<Diagnostic> {
+    let mut diagnostics = file.faults.clone();
+    for subgraph in file.subgraphs.values() {
+        diagnostics.extend_from_slice(&subgraph.faults);
+    }
+    for kernel in file.kernels.values() {
+        diagnostics.extend_from_slice(&kernel.faults);
+    }
+    diagnostics.extend(search.shadows(file));
+    diagnostics
 }

@@ -1,122 +1,174 @@
 //! Puts a graph's nodes in order, and cuts its loops.
+//!
+//! The order is that of the strongly connected components of the wiring, sources first. In a valid
+//! graph each component is one node that does not read itself. Any other component holds loops. It
+//! gets one `cycle` error, on the node that is written first, and its wires are changed so that
+//! this node comes before the others, which all read it.
 
+use crate::ids::{Id, NodeId, OutputId};
 use crate::template::{Link, Template};
 use petgraph::graph::{DiGraph, NodeIndex};
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 use texgraph_graph_model::{Code, Diagnostic};
 
-/// Fills in the template's order. Each tangle of loops gets one `cycle` fault, and loses the wires that close it.
+/// A message names at most this many nodes of a loop, besides the first.
+const MAX_NODES_SHOWN: usize = 24;
+
+/// An edge leads from each node to each node that it reads.
+type Dependencies = DiGraph<(), ()>;
+
+/// Fills in the template's order.
 pub(super) fn sort(template: &mut Template) {
-    let reads = |link: Link| {
-        if let Link::Node { node, .. } = link {
-            Some(node as usize)
-        } else {
-            None
+    let dependencies = dependencies(template);
+    // Kosaraju's algorithm is the one that petgraph runs without recursion.
+    for vertices in petgraph::algo::kosaraju_scc(&dependencies) {
+        let component = Component::new(vertices);
+        template.order.extend(component.nodes());
+        if component.has_loop(template) {
+            let error = cycle_error(template, &shortest_loop(&dependencies, &component));
+            cut_loops(template, &component);
+            template.nodes[component.first()].diagnostics.push(error);
         }
-    };
-    let mut wiring = DiGraph::<(), ()>::with_capacity(template.nodes.len(), template.nodes.len());
-    template.nodes.iter().for_each(|_| _ = wiring.add_node(()));
-    for (position, node) in template.nodes.iter().enumerate() {
-        for source in node.links().filter_map(reads) {
-            wiring.add_edge(NodeIndex::new(position), NodeIndex::new(source), ());
-        }
-    }
-    // Kosaraju's algorithm is the one that petgraph runs without recursion. It gives sources before their readers.
-    for mut tangle in petgraph::algo::kosaraju_scc(&wiring) {
-        tangle.sort();
-        let first = tangle[0].index();
-        template
-            .order
-            .extend(tangle.iter().map(|node| node.index()));
-        if tangle.len() == 1
-            && !template.nodes[first]
-                .links()
-                .any(|link| reads(link) == Some(first))
-        {
-            continue;
-        }
-        let in_tangle = |node: usize| tangle.binary_search(&NodeIndex::new(node)).is_ok();
-        let fault = describe(template, &shortest_loop(&wiring, first, in_tangle));
-        let closes = |link: Link| reads(link).is_some_and(in_tangle);
-        let entering: Vec<Link> = tangle
-            .iter()
-            .flat_map(|node| template.nodes[node.index()].links())
-            .collect();
-        for position in tangle.iter().map(|node| node.index()) {
-            let node = &mut template.nodes[position];
-            node.stray.retain(|&link| !closes(link));
-            for feed in node
-                .feeds
-                .iter_mut()
-                .filter(|feed| feed.wire.is_some_and(closes))
-            {
-                // The others read the first node, which is broken, so that they all depend on its fault.
-                feed.wire = (position != first).then_some(Link::Node {
-                    node: first as u32,
-                    output: 0,
-                });
-                feed.broken = position == first;
-            }
-        }
-        template.nodes[first]
-            .stray
-            .extend(entering.into_iter().filter(|&link| !closes(link)));
-        template.nodes[first].faults.push(fault);
     }
 }
 
-/// The nodes of a loop, each reading the next and the last reading `start`.
-fn shortest_loop(
-    wiring: &DiGraph<(), ()>,
-    start: usize,
-    allowed: impl Fn(usize) -> bool,
-) -> Vec<usize> {
-    let (mut reader_of, mut pending) = (HashMap::new(), VecDeque::from([start]));
-    while let Some(node) = pending
-        .pop_front()
-        .filter(|_| !reader_of.contains_key(&start))
-    {
-        for source in wiring
-            .neighbors(NodeIndex::new(node))
-            .map(|source| source.index())
-            .filter(|&source| allowed(source))
-        {
-            reader_of.entry(source).or_insert_with(|| {
-                pending.push_back(source);
-                node
-            });
+fn dependencies(template: &Template) -> Dependencies {
+    let count = template.nodes.len();
+    let mut dependencies = Dependencies::with_capacity(count, count);
+    for _ in 0..count {
+        dependencies.add_node(());
+    }
+    for (reader, linked) in template.nodes.iter() {
+        for source in linked.links().filter_map(Link::node) {
+            dependencies.add_edge(vertex_of(reader), vertex_of(source), ());
         }
     }
-    let readers = std::iter::successors(reader_of.get(&start), |node| reader_of.get(node))
-        .take_while(|&&node| node != start);
-    let mut nodes: Vec<usize> = readers.copied().chain([start]).collect();
+    dependencies
+}
+
+fn vertex_of(node: NodeId) -> NodeIndex {
+    NodeIndex::new(node.index())
+}
+
+fn node_of(vertex: NodeIndex) -> NodeId {
+    NodeId::new(vertex.index())
+}
+
+/// Nodes that all depend on each other, in the order that they are written.
+struct Component(Vec<NodeIndex>);
+
+impl Component {
+    fn new(mut vertices: Vec<NodeIndex>) -> Self {
+        vertices.sort();
+        Self(vertices)
+    }
+
+    fn first(&self) -> NodeId {
+        node_of(self.0[0])
+    }
+
+    fn nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.0.iter().copied().map(node_of)
+    }
+
+    fn contains(&self, node: NodeId) -> bool {
+        self.0.binary_search(&vertex_of(node)).is_ok()
+    }
+
+    fn is_read_by(&self, link: Link) -> bool {
+        link.node().is_some_and(|node| self.contains(node))
+    }
+
+    fn has_loop(&self, template: &Template) -> bool {
+        let mut links = template.nodes[self.first()].links();
+        links.any(|link| self.is_read_by(link))
+    }
+}
+
+/// Breaks the first node's wires from within the component, and leads all the other wires within it
+/// to that node, so that the whole component depends on its one error.
+fn cut_loops(template: &mut Template, component: &Component) {
+    let first = component.first();
+    let mut from_outside = Vec::new();
+    for node in component.nodes() {
+        let linked = &mut template.nodes[node];
+        from_outside.extend(linked.links().filter(|&link| !component.is_read_by(link)));
+        linked.stray.retain(|&link| !component.is_read_by(link));
+        for feed in linked.feeds.values_mut() {
+            if !feed.wire.is_some_and(|link| component.is_read_by(link)) {
+                continue;
+            }
+            if node == first {
+                feed.wire = None;
+                feed.broken = true;
+            } else {
+                feed.wire = Some(Link::Node {
+                    node: first,
+                    output: OutputId::FIRST,
+                });
+            }
+        }
+    }
+    // Whatever needs one node of a loop needs all that any of them reads.
+    template.nodes[first].stray.extend(from_outside);
+}
+
+/// A shortest loop through the component's first node, found breadth first. It starts with that
+/// node, each node reads the next, and the last reads the first.
+fn shortest_loop(dependencies: &Dependencies, component: &Component) -> Vec<NodeId> {
+    let start = component.first();
+    let mut reader_of = HashMap::new();
+    let mut pending = VecDeque::from([start]);
+    while !reader_of.contains_key(&start)
+        && let Some(reader) = pending.pop_front()
+    {
+        for source in dependencies.neighbors(vertex_of(reader)).map(node_of) {
+            if component.contains(source)
+                && let Entry::Vacant(entry) = reader_of.entry(source)
+            {
+                entry.insert(reader);
+                pending.push_back(source);
+            }
+        }
+    }
+
+    // Follow the readers back round to the start.
+    let mut nodes = Vec::new();
+    let mut node = start;
+    while let Some(&reader) = reader_of.get(&node)
+        && reader != start
+    {
+        nodes.push(reader);
+        node = reader;
+    }
+    nodes.push(start);
     nodes.reverse();
     nodes
 }
 
-fn describe(template: &Template, nodes: &[usize]) -> Diagnostic {
-    const MOST_SHOWN: usize = 24;
-    let ids = template.graph.nodes.keys();
-    let (id, source) = (&ids[nodes[0]], &ids[nodes[1 % nodes.len()]]);
-    let mut flow: Vec<&str> = nodes[1..]
-        .iter()
-        .rev()
-        .take(MOST_SHOWN)
-        .map(|&node| ids[node].as_str())
-        .collect();
-    flow.extend((nodes.len() > MOST_SHOWN + 1).then_some("…"));
-    flow.push(id);
-    let error = Diagnostic::error(
-        Code::CYCLE,
-        format!("these wires run in a loop: {id} → {}", flow.join(" → ")),
-    )
-    .with_help("remove one of them");
-    match template.graph.nodes[nodes[0]]
-        .wires
-        .iter()
-        .find(|(_, wire)| wire.split('.').next() == Some(source))
-    {
-        Some((port, wire)) => error.on_port(port).at(wire.span().clone()),
-        None => error,
+/// The error for a loop that [`shortest_loop`] found, placed on the first node's wire.
+fn cycle_error(template: &Template, nodes: &[NodeId]) -> Diagnostic {
+    let first = nodes[0];
+    let others = &nodes[1..];
+
+    // The message follows the data, which flows from each node to its reader.
+    let mut flow = vec![template.name(first).as_str()];
+    for &node in others.iter().rev().take(MAX_NODES_SHOWN) {
+        flow.push(template.name(node));
     }
+    if others.len() > MAX_NODES_SHOWN {
+        flow.push("…");
+    }
+    flow.push(template.name(first));
+    let message = format!("these wires run in a loop: {}", flow.join(" → "));
+    let error = Diagnostic::error(Code::CYCLE, message).with_help("remove one of them");
+
+    let source = template.name(others.first().copied().unwrap_or(first));
+    for (port, wire) in &template.written(first).wires {
+        if wire.split('.').next() == Some(source) {
+            return error.on_port(port).at(wire.span().clone());
+        }
+    }
+    error
 }

@@ -1,0 +1,118 @@
+//! The tree of sites: every node of every instance, and what its ports came to.
+
+use crate::ids::{Id, NodeId, OperandId, SiteId, Table, TemplateId};
+use crate::template::{NodeTemplate, Templates};
+use texgraph_graph_model::{FlatNodeId, Operand};
+
+#[derive(Default)]
+pub(crate) struct Sites {
+    sites: Table<SiteId, Site>,
+    /// For each site: its inputs, and then its outputs.
+    operands: Table<OperandId, Operand>,
+    /// The site of each flat node. Those that stand for the author's inputs and outputs have none.
+    of_flat_nodes: Vec<Option<SiteId>>,
+}
+
+/// One node in one instance.
+#[derive(Clone, Copy)]
+pub(crate) struct Site {
+    pub(crate) template: TemplateId,
+    pub(crate) node: NodeId,
+    /// The sub-graph node that it is inside.
+    pub(crate) parent: Option<SiteId>,
+    /// The outermost node around it, which may be itself. That is the one to blame.
+    pub(crate) outermost: SiteId,
+    /// The instance inside it, if it is an inlined sub-graph.
+    pub(crate) inside: Option<InstanceSites>,
+    first_operand: OperandId,
+}
+
+/// The sites of one instance, which lie together in the order of its template's nodes.
+#[derive(Clone, Copy)]
+pub(crate) struct InstanceSites {
+    pub(crate) template: TemplateId,
+    first: SiteId,
+}
+
+impl InstanceSites {
+    pub(crate) fn site(self, node: NodeId) -> SiteId {
+        SiteId::new(self.first.index() + node.index())
+    }
+}
+
+impl Sites {
+    /// Adds a site for each node of a new instance. Their operands are placeholders until
+    /// [`Self::set_operands`].
+    pub(crate) fn add_instance(
+        &mut self,
+        templates: &Templates,
+        template: TemplateId,
+        parent: Option<SiteId>,
+    ) -> InstanceSites {
+        let instance = InstanceSites {
+            template,
+            first: self.sites.next_id(),
+        };
+        for (node, linked) in templates[template].nodes.iter() {
+            let outermost = match parent {
+                Some(parent) => self.sites[parent].outermost,
+                None => instance.site(node),
+            };
+            let ports = linked.input_count() + linked.output_count();
+            self.sites.push(Site {
+                template,
+                node,
+                parent,
+                outermost,
+                inside: None,
+                first_operand: self.operands.push_copies(Operand::Uv, ports),
+            });
+        }
+        if let Some(parent) = parent {
+            self.sites[parent].inside = Some(instance);
+        }
+        instance
+    }
+
+    pub(crate) fn set_operands(
+        &mut self,
+        site: SiteId,
+        inputs: Vec<Operand>,
+        outputs: Vec<Operand>,
+    ) {
+        let slots = self.operands.tail_mut(self.sites[site].first_operand);
+        for (slot, operand) in slots.iter_mut().zip(inputs.into_iter().chain(outputs)) {
+            *slot = operand;
+        }
+    }
+
+    /// What feeds each input of a site, whose node is `linked`.
+    pub(crate) fn inputs(&self, site: SiteId, linked: &NodeTemplate) -> &[Operand] {
+        let first = self.sites[site].first_operand;
+        self.operands.slice(first, linked.input_count())
+    }
+
+    /// What each output of a site is, whose node is `linked`.
+    pub(crate) fn outputs(&self, site: SiteId, linked: &NodeTemplate) -> &[Operand] {
+        let first_input = self.sites[site].first_operand;
+        let first = OperandId::new(first_input.index() + linked.input_count());
+        self.operands.slice(first, linked.output_count())
+    }
+
+    /// Records the site of the flat node that was added last.
+    pub(crate) fn add_flat_node(&mut self, site: Option<SiteId>) {
+        self.of_flat_nodes.push(site);
+    }
+
+    pub(crate) fn of_flat_node(&self, node: FlatNodeId) -> Option<SiteId> {
+        *self.of_flat_nodes.get(node.index())?
+    }
+}
+
+impl std::ops::Index<SiteId> for Sites {
+    type Output = Site;
+
+    fn index(&self, site: SiteId) -> &Site {
+        &self.sites[site]
+    }
+}
