@@ -1,8 +1,13 @@
-//! The one shape that every complaint has.
+//! The one shape that every error and warning has.
 
+use crate::suggest::{MAX_CANDIDATES, did_you_mean};
 use crate::{Code, Name, Span};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use std::fmt;
+use std::path::Path;
+
+/// Help lists the known names only if there are at most this many.
+const MAX_CHOICES_LISTED: usize = 24;
 
 /// Whether a diagnostic stops a bake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
@@ -15,19 +20,22 @@ pub enum Severity {
     Error,
 }
 
-/// A complaint: what is wrong, where it is written, and which node the author can select to mend it.
+/// An error or a warning: what is wrong, where it is written, and which node the author can select
+/// to mend it.
 ///
 /// It serialises as an entry of `diagnostics` in the command line's JSON.
 ///
 /// ```
 /// use texgraph_graph_model::{Code, Diagnostic};
 ///
-/// let complaint = Diagnostic::error(Code::new("no-scale"), "the graph has no size").with_help("add one to `meta`");
-/// assert!(complaint.is_error());
+/// let error = Diagnostic::error(Code::new("no-scale"), "the graph has no size")
+///     .with_help("add one to `meta`");
+/// assert!(error.is_error());
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnostic(Box<Parts>);
 
+/// These are boxed, so that a `Result` with a diagnostic in it stays small.
 #[derive(Clone, Debug, PartialEq)]
 struct Parts {
     severity: Severity,
@@ -40,13 +48,12 @@ struct Parts {
 }
 
 impl Diagnostic {
-    /// An error, so far with no place.
+    /// An error, so far with no span.
     pub fn error(code: Code, message: impl Into<String>) -> Self {
-        let (severity, message) = (Severity::Error, message.into());
         Self(Box::new(Parts {
-            severity,
+            severity: Severity::Error,
             code,
-            message,
+            message: message.into(),
             help: None,
             span: Span::default(),
             path: vec![],
@@ -54,7 +61,7 @@ impl Diagnostic {
         }))
     }
 
-    /// A warning, so far with no place.
+    /// A warning, so far with no span.
     pub fn warning(code: Code, message: impl Into<String>) -> Self {
         Self::error(code, message).with_severity(Severity::Warning)
     }
@@ -71,27 +78,26 @@ impl Diagnostic {
         self
     }
 
-    /// Helps with the nearest of the `known` names to a misspelt one, or else with a list of the first few.
+    /// Helps with the nearest of the `known` names to a misspelt one, or else lists them if they
+    /// are few.
     pub fn with_suggestion<T: AsRef<str>>(
         self,
         misspelt: &str,
         known: impl IntoIterator<Item = T>,
     ) -> Self {
-        let known: Vec<T> = known.into_iter().take(MOST_CANDIDATES).collect();
-        match did_you_mean(misspelt, &known) {
-            Some(help) => self.with_help(help),
-            None if known.is_empty() || known.len() > 24 => self,
-            None => {
-                let names: Vec<_> = known
-                    .iter()
-                    .map(|name| format!("`{}`", name.as_ref()))
-                    .collect();
-                self.with_help(format!("the choices are {}", names.join(", ")))
-            }
+        let known: Vec<T> = known.into_iter().take(MAX_CANDIDATES).collect();
+        if let Some(help) = did_you_mean(misspelt, &known) {
+            return self.with_help(help);
         }
+        if known.is_empty() || known.len() > MAX_CHOICES_LISTED {
+            return self;
+        }
+        let quote = |name: &T| format!("`{}`", name.as_ref());
+        let names: Vec<String> = known.iter().map(quote).collect();
+        self.with_help(format!("the choices are {}", names.join(", ")))
     }
 
-    /// Gives it a place, unless it has one already.
+    /// Gives it a span, unless it has one already.
     pub fn at(mut self, span: Span) -> Self {
         self.0.span = self.0.span.or(&span);
         self
@@ -103,7 +109,7 @@ impl Diagnostic {
         self
     }
 
-    /// Gives the ids that lead from the author's canvas to the node at fault.
+    /// Gives the ids that lead from the author's canvas to the node that it is about.
     #[doc(hidden)]
     pub fn with_path(mut self, path: Vec<Name>) -> Self {
         self.0.path = path;
@@ -135,12 +141,12 @@ impl Diagnostic {
         self.0.help.as_deref()
     }
 
-    /// Where the fault is written.
+    /// Where it points.
     pub fn span(&self) -> &Span {
         &self.0.span
     }
 
-    /// The ids from the blamed node down to the node at fault, each with the place where it is written.
+    /// The ids from the blamed node down to the node that it is about, each with its span.
     pub fn path(&self) -> &[Name] {
         &self.0.path
     }
@@ -152,73 +158,18 @@ impl Diagnostic {
 
     /// The node to blame for someone who is looking inside the instance that these ids lead to.
     pub fn node_within<T: AsRef<str>>(&self, instance: &[T]) -> Option<&str> {
-        let inside = self
-            .path()
-            .iter()
-            .zip(instance)
-            .all(|(id, wanted)| id == wanted.as_ref());
-        self.path()
-            .get(instance.len())
-            .filter(|_| inside)
-            .map(Name::as_str)
+        for (id, entered) in self.path().iter().zip(instance) {
+            if id != entered.as_ref() {
+                return None;
+            }
+        }
+        self.path().get(instance.len()).map(Name::as_str)
     }
 
     /// The port concerned, on the last node of the path.
     pub fn port(&self) -> Option<&str> {
         self.0.port.as_deref()
     }
-}
-
-/// Bounds the search for a suggestion, which a huge graph with many faults would otherwise make quadratic.
-const MOST_CANDIDATES: usize = 2000;
-/// Comparing two names takes the product of their lengths, and one search stops when those add up to this.
-const MOST_STEPS: usize = 500_000;
-
-/// Help that names the nearest of `known`, if any is near.
-pub fn did_you_mean<T: AsRef<str>>(
-    misspelt: &str,
-    known: impl IntoIterator<Item = T>,
-) -> Option<String> {
-    if misspelt.len() > 200 {
-        return None;
-    }
-    let wanted = misspelt.to_lowercase();
-    let allowed = wanted.chars().count().div_ceil(3);
-    let mut steps = 0;
-    // Distances are in half edits, so that an abbreviation can rank between one slip and two.
-    let mut distance = |name: &str| {
-        if name.len() > 400 || steps > MOST_STEPS {
-            return usize::MAX;
-        }
-        let name = name.to_lowercase();
-        // `perlin` is near `noise/perlin`, although many letters apart.
-        if name.rsplit('/').next() == wanted.rsplit('/').next() {
-            return usize::from(name != wanted);
-        }
-        // `cols` is short for `columns`, although it is nearer to `rows`.
-        let mut letters = name.chars();
-        let has_same_start = wanted.len() >= 4 && wanted.chars().take(3).eq(name.chars().take(3));
-        if has_same_start
-            && wanted
-                .chars()
-                .all(|letter| letters.any(|own| own == letter))
-        {
-            return (2 * (name.len() - wanted.len())).min(3);
-        }
-        if name.len().abs_diff(wanted.len()) > 2 * allowed {
-            return usize::MAX;
-        }
-        steps += name.len() * wanted.len();
-        2 * strsim::osa_distance(&wanted, &name)
-    };
-    let scored = known
-        .into_iter()
-        .take(MOST_CANDIDATES)
-        .map(|name| (distance(name.as_ref()), name));
-    let (least, nearest) = scored
-        .filter(|(_, name)| name.as_ref() != misspelt)
-        .min_by_key(|(score, _)| *score)?;
-    (least <= 2 * allowed).then(|| format!("did you mean `{}`?", nearest.as_ref()))
 }
 
 impl fmt::Display for Diagnostic {
@@ -237,7 +188,8 @@ impl std::error::Error for Diagnostic {}
 
 impl Serialize for Diagnostic {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let place = self.span().line_and_column();
+        let file = self.span().source().map(|source| source.path());
+        let position = self.span().line_and_column();
         let path: Vec<&str> = self.path().iter().map(Name::as_str).collect();
         let mut record = serializer.serialize_struct("Diagnostic", 10)?;
         record.serialize_field("severity", &self.severity())?;
@@ -245,17 +197,11 @@ impl Serialize for Diagnostic {
         record.serialize_field("message", self.message())?;
         record.serialize_field("help", &self.help())?;
         record.serialize_field("node", &self.node())?;
-        record.serialize_field("path", &Some(path).filter(|path| !path.is_empty()))?;
+        record.serialize_field("path", &(!path.is_empty()).then_some(path))?;
         record.serialize_field("port", &self.port())?;
-        record.serialize_field(
-            "file",
-            &self
-                .span()
-                .source()
-                .map(|source| source.path().to_string_lossy()),
-        )?;
-        record.serialize_field("line", &place.map(|(line, _)| line))?;
-        record.serialize_field("column", &place.map(|(_, column)| column))?;
+        record.serialize_field("file", &file.map(Path::to_string_lossy))?;
+        record.serialize_field("line", &position.map(|(line, _)| line))?;
+        record.serialize_field("column", &position.map(|(_, column)| column))?;
         record.end()
     }
 }

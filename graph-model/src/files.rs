@@ -1,16 +1,18 @@
 //! How files reach the library.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
 /// The host's files: graphs, kernels and pictures.
 pub trait Files: Send + Sync {
-    /// A file's bytes. The caller refuses a file longer than `limit`, so reading may stop just past that.
+    /// A file's bytes. The caller refuses a file longer than `limit`, so reading may stop just past
+    /// that.
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>>;
 
-    /// The files in a library folder and the folders below it, relative to it. They fill palettes and suggestions.
+    /// The files in a library folder and the folders below it, relative to it. They fill palettes
+    /// and suggestions.
     fn list(&self, _folder: &Path) -> io::Result<Vec<PathBuf>> {
         Ok(Vec::new())
     }
@@ -21,7 +23,8 @@ pub trait Files: Send + Sync {
     }
 }
 
-/// Joins a path, as a graph file writes it, to that file's folder. Either kind of slash separates its parts.
+/// Joins a path, as a graph file writes it, to that file's folder. Either kind of slash separates
+/// its parts.
 pub fn resolve_path(folder: &Path, written: &str) -> PathBuf {
     // `..` is left to the file system, since it may follow a link.
     folder
@@ -33,17 +36,21 @@ pub fn resolve_path(folder: &Path, written: &str) -> PathBuf {
 
 /// Whether a node's type is a path to a file, and not a name to look up.
 pub fn is_file_type(type_name: &str) -> bool {
-    ["./", "../", ".\\", "..\\"].iter().any(|start| type_name.starts_with(start))
-        // No relative path leads to another drive.
-        || cfg!(windows) && Path::new(type_name).is_absolute()
+    let starts = ["./", "../", ".\\", "..\\"];
+    let is_relative = starts.iter().any(|start| type_name.starts_with(start));
+    // On Windows no relative path leads to another drive.
+    is_relative || (cfg!(windows) && Path::new(type_name).is_absolute())
 }
 
+/// A path with each `.` and `..` worked out from its text alone.
 fn without_parents(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in path.components() {
         match part {
             Component::CurDir => {}
-            Component::ParentDir if plain.file_name().is_some() => drop(plain.pop()),
+            Component::ParentDir if plain.file_name().is_some() => {
+                plain.pop();
+            }
             part => plain.push(part),
         }
     }
@@ -57,6 +64,7 @@ pub struct DiskFiles;
 impl Files for DiskFiles {
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
         let file = std::fs::File::open(path)?;
+        // One byte past the limit shows the caller that the file is too long.
         let most = (limit as u64).saturating_add(1);
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(file.metadata()?.len().min(most) as usize)?;
@@ -65,24 +73,28 @@ impl Files for DiskFiles {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
-        let (mut found, mut pending, mut seen) = (
-            Vec::new(),
-            vec![PathBuf::new()],
-            std::collections::HashSet::new(),
-        );
-        while let Some(inside) = pending.pop() {
-            let whole = folder.join(&inside);
+        let mut found = Vec::new();
+        let mut pending = vec![PathBuf::new()];
+        let mut seen = HashSet::new();
+        while let Some(relative) = pending.pop() {
+            let whole = folder.join(&relative);
+            // A link may lead back to a folder that has been listed.
             if !seen.insert(self.canonical(&whole)) {
                 continue;
             }
-            for entry in std::fs::read_dir(whole).into_iter().flatten().flatten() {
-                if !entry.file_name().as_encoded_bytes().starts_with(b".") {
-                    if entry.path().is_dir() {
-                        &mut pending
-                    } else {
-                        &mut found
-                    }
-                    .push(inside.join(entry.file_name()));
+            // The list only fills palettes and suggestions, so what cannot be read is left out.
+            let Ok(entries) = std::fs::read_dir(whole) else {
+                continue;
+            };
+            for entry in entries.flatten() {
+                let name = entry.file_name();
+                if name.as_encoded_bytes().starts_with(b".") {
+                    continue;
+                }
+                if entry.path().is_dir() {
+                    pending.push(relative.join(name));
+                } else {
+                    found.push(relative.join(name));
                 }
             }
         }
@@ -127,10 +139,8 @@ impl Files for MemoryFiles {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
-        let (files, folder) = (
-            self.0.read().unwrap_or_else(PoisonError::into_inner),
-            without_parents(folder),
-        );
+        let files = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let folder = without_parents(folder);
         Ok(files
             .keys()
             .filter_map(|path| path.strip_prefix(&folder).ok())

@@ -103,9 +103,11 @@ pub enum Work {
     Primitive(Arc<Primitive>),
     /// The conversion of its one input where that crossed into a sub-graph's port.
     Convert(Name, Kind),
-    /// It stands where something is broken, and makes nothing. Its inputs are what the broken thing would have read.
+    /// It stands where something is broken, and makes nothing. Its inputs are what the broken thing
+    /// would have read.
     Broken,
-    /// Its first input, which cannot be used because of the broken things that its other inputs are.
+    /// Its first input, which cannot be used because of the broken things that its other inputs
+    /// are.
     Poisoned,
 }
 

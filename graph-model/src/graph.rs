@@ -10,9 +10,12 @@ use std::sync::Arc;
 /// use texgraph_graph_model::{Graph, Node};
 ///
 /// let mut graph = Graph::default();
-/// graph.nodes.insert("clouds".into(), Node::new("noise/perlin").with_value("octaves", 4));
+/// let clouds = Node::new("noise/perlin").with_value("octaves", 4);
+/// graph.nodes.insert("clouds".into(), clouds);
 /// graph.outputs.insert("height".into(), "clouds".into());
-/// assert_eq!(Graph::parse(&graph.to_ron()).unwrap().nodes["clouds"].type_name, "noise/perlin");
+///
+/// let reread = Graph::parse(&graph.to_ron()).unwrap();
+/// assert_eq!(reread.nodes["clouds"].type_name, "noise/perlin");
 /// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -37,7 +40,7 @@ pub struct Graph {
     pub kernels: IndexMap<Name, Arc<Kernel>>,
     /// A host's own data.
     pub meta: Option<Ron>,
-    /// What the reader could not make sense of, other than inside a node, a sub-graph or a kernel.
+    /// The reader's diagnostics, other than those inside a node, a sub-graph or a kernel.
     pub faults: Vec<Diagnostic>,
     /// Where it is written. Paths in it are relative to that file.
     pub span: Span,
@@ -80,7 +83,8 @@ impl Default for Graph {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Node {
-    /// The name of a sub-graph, a kernel or a shipped node, or a path that starts with `./` or `../`.
+    /// The name of a sub-graph, a kernel or a shipped node, or a path that starts with `./` or
+    /// `../`.
     pub type_name: Name,
     /// Each wired input's source. The key `*` feeds inputs from outputs of the same names.
     pub wires: IndexMap<Name, Name>,
@@ -94,7 +98,7 @@ pub struct Node {
     pub doc: String,
     /// A host's own data.
     pub meta: Option<Ron>,
-    /// What the reader could not make sense of in it.
+    /// The reader's diagnostics about it.
     pub faults: Vec<Diagnostic>,
 }
 
@@ -137,10 +141,12 @@ pub enum Endpoint<'a> {
 impl<'a> Endpoint<'a> {
     /// Takes a source apart.
     pub fn parse(source: &'a str) -> Self {
-        match (source.strip_prefix('$'), source.split_once('.')) {
-            (Some(input), _) => Self::Input(input),
-            (None, Some((node, port))) => Self::Node(node, Some(port)),
-            (None, None) => Self::Node(source, None),
+        if let Some(input) = source.strip_prefix('$') {
+            return Self::Input(input);
+        }
+        match source.split_once('.') {
+            Some((node, port)) => Self::Node(node, Some(port)),
+            None => Self::Node(source, None),
         }
     }
 }
@@ -171,6 +177,6 @@ pub struct Kernel {
     pub body: Name,
     /// A host's own data.
     pub meta: Option<Ron>,
-    /// What the reader could not make sense of.
+    /// The reader's diagnostics about it.
     pub faults: Vec<Diagnostic>,
 }

@@ -1,7 +1,11 @@
 //! Texture graphs, their values and diagnostics, and their file format.
 //!
-//! Everything that is read remembers where it was written, so that a complaint can point there and a save can leave
-//! the rest of the file alone.
+//! Everything that is read remembers where it was written, so that a diagnostic can point there and
+//! a save can leave the rest of the file alone.
+//!
+//! A file's bytes become a [`Source`], `syntax` parses that into a [`Ron`] tree, and `read` makes a
+//! [`Graph`] of the tree. `write` goes the other way. A [`FlatGraph`] is what the flattener makes
+//! of a graph, and is defined here so that the compiler need not depend on the flattener.
 //!
 //! ```
 //! use texgraph_graph_model::Graph;
@@ -12,6 +16,7 @@
 //! ```
 
 mod code;
+mod colour;
 mod convert;
 mod diagnostic;
 mod files;
@@ -23,13 +28,14 @@ mod port;
 mod read;
 mod seeds;
 mod source;
+mod suggest;
 mod syntax;
 mod value;
 mod write;
 
 pub use code::Code;
 pub use convert::wrong_kind;
-pub use diagnostic::{Diagnostic, Severity, did_you_mean};
+pub use diagnostic::{Diagnostic, Severity};
 pub use files::{DiskFiles, Files, MemoryFiles, is_file_type, resolve_path};
 pub use flat::{FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Operand, Work};
 pub use graph::{Endpoint, Graph, Kernel, Node};
@@ -39,6 +45,7 @@ pub use node_type::{Builtin, Catalog, NodeType, Primitive};
 pub use port::{Port, Unit};
 pub use seeds::Seeds;
 pub use source::{Name, Source, Span};
+pub use suggest::did_you_mean;
 pub use syntax::{Ron, RonData};
 pub use value::{Kind, Value};
 

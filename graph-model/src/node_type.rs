@@ -3,7 +3,8 @@
 use crate::{Diagnostic, Graph, Kernel, Name, Port, Value};
 use std::sync::Arc;
 
-/// A sub-graph, or something that the compiler knows how to compute. Every type is one or the other.
+/// A sub-graph, or something that the compiler knows how to compute. Every type is one or the
+/// other.
 #[derive(Clone, Debug)]
 pub enum NodeType {
     /// A graph, which is inlined.
@@ -71,7 +72,8 @@ impl Primitive {
     }
 }
 
-/// The nodes that a kernel cannot express: those with computed ports, pictures, and whole-image work.
+/// The nodes that a kernel cannot express: those with computed ports, pictures, and whole-image
+/// work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Builtin {
@@ -95,11 +97,14 @@ pub trait Catalog {
     /// Every name.
     fn names(&self) -> Vec<&str>;
 
-    /// The names that could be ports of an `expr` node with this code, each once, or `None` if it does not parse.
+    /// The names that could be ports of an `expr` node with this code, each once, or `None` if it
+    /// does not parse.
     fn free_names(&self, code: &str) -> Option<Vec<String>>;
 
-    /// A warning about a wire into this input of a shipped type, if the node's other ports leave it with no effect.
+    /// A warning about a wire into this input of a shipped type, if the node's other ports leave it
+    /// with no effect.
     ///
-    /// `fixed` gives a port's value where that is typed or left at its default, and so is the same in every instance.
+    /// `fixed` gives a port's value where that is typed or left at its default, and so is the same
+    /// in every instance.
     fn check_wire(&self, input: &str, fixed: &dyn Fn(&str) -> Option<Value>) -> Option<Diagnostic>;
 }

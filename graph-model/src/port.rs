@@ -49,16 +49,20 @@ pub struct Port {
     pub group: String,
     /// A host's own data.
     pub meta: Option<Ron>,
-    /// On a kernel's input: the kernel reads it as a whole image, at any texel. A gathered `Text` names a picture.
+    /// On a kernel's input: the kernel reads it as a whole image, at any texel. A gathered `Text`
+    /// names a picture.
     pub gather: bool,
-    /// On a gathered input: an expression of the kernel's constant inputs that says when it needs mip levels.
+    /// On a gathered input: an expression of the kernel's constant inputs that says when it needs
+    /// mip levels.
     pub pyramid: Option<Name>,
-    /// On a gathered input: an expression of the kernel's constant inputs that says when a `Color` arrives multiplied
-    /// by its alpha, so that sums of its texels are weighted by alpha.
+    /// On a gathered input: an expression of the kernel's constant inputs that says when a `Color`
+    /// arrives multiplied by its alpha, so that sums of its texels are weighted by alpha.
     pub premultiply: Option<Name>,
-    /// On a kernel's input: an expression of its constant inputs. Where that is 0, what feeds the input is pruned.
+    /// On a kernel's input: an expression of its constant inputs. Where that is 0, what feeds the
+    /// input is pruned.
     pub used: Option<Name>,
-    /// On a kernel's `Any` output: a `Color` takes its alpha from the first `Any` input that is given a `Color`.
+    /// On a kernel's `Any` output: a `Color` takes its alpha from the first `Any` input that is
+    /// given a `Color`.
     pub keeps_alpha: bool,
 }
 
@@ -97,12 +101,14 @@ impl Port {
 
     /// Its default or else its kind's zero, within its range.
     pub fn default_value(&self) -> Value {
-        let given = self
-            .default
-            .clone()
-            .and_then(|value| self.convert(value).ok());
-        self.clamp(given.unwrap_or_else(|| Value::zero(self.kind)))
-            .0
+        let converted = self.default.clone().map(|value| self.convert(value));
+        let value = match converted {
+            Some(Ok(value)) => value,
+            _ => Value::zero(self.kind),
+        };
+        // The reader has warned of a default that is out of range.
+        let (clamped, _warning) = self.clamp(value);
+        clamped
     }
 
     /// Whether it accepts only a value that is the same for every texel.
@@ -112,11 +118,11 @@ impl Port {
 
     /// A value as a file would write it on this port, which for a `Choice` is the option's name.
     pub fn write(&self, value: &Value) -> Ron {
-        match value {
-            &Value::Choice(index) if (index as usize) < self.options.len() => {
-                self.options[index as usize].as_str().into()
-            }
-            _ => value.into(),
+        if let &Value::Choice(index) = value
+            && let Some(option) = self.options.get(index as usize)
+        {
+            return option.as_str().into();
         }
+        value.into()
     }
 }

@@ -7,7 +7,9 @@ use std::sync::Arc;
 /// A resolver gets a node's from its scope, and [`draw`](Self::draw)s random numbers from them.
 #[derive(Clone, Debug)]
 pub struct Seeds {
+    /// The seeds of the sub-graph nodes around, innermost first.
     around: Option<Arc<Link>>,
+    /// The node's own seed. The seeds of a whole instance have none.
     own: Option<i64>,
     hash: u64,
 }
@@ -45,14 +47,13 @@ impl Seeds {
         if seeds.is_empty() {
             return self.clone();
         }
-        let hash = seeds
-            .iter()
-            .fold(self.hash, |hash, &seed| mix(hash, seed as u64));
+        let mut hash = self.hash;
+        for &seed in &seeds {
+            hash = mix(hash, seed as u64);
+        }
+        let outer = self.around.clone();
         Self {
-            around: Some(Arc::new(Link {
-                outer: self.around.clone(),
-                seeds,
-            })),
+            around: Some(Arc::new(Link { outer, seeds })),
             own: None,
             hash,
         }
@@ -72,12 +73,16 @@ impl Seeds {
 
     /// The run of seeds, outermost first and without the graph's.
     pub fn run(&self) -> Vec<i64> {
-        let links = std::iter::successors(self.around.as_deref(), |link| link.outer.as_deref());
-        let mut run: Vec<i64> = self
-            .own
-            .into_iter()
-            .chain(links.flat_map(|link| link.seeds.iter().rev().copied()))
-            .collect();
+        // The chain leads outwards, so the run is gathered backwards.
+        let mut run = Vec::new();
+        if let Some(own) = self.own {
+            run.push(own);
+        }
+        let mut next = &self.around;
+        while let Some(link) = next {
+            run.extend(link.seeds.iter().rev());
+            next = &link.outer;
+        }
         run.reverse();
         run
     }
@@ -89,12 +94,13 @@ impl Seeds {
 
     /// A number from 0 up to 1 that depends on the seeds and on `label`.
     pub fn draw(&self, label: &str) -> f64 {
-        let hash = label
-            .bytes()
-            .fold(mix(self.hash, label.len() as u64), |hash, byte| {
-                mix(hash, byte.into())
-            });
-        (hash >> 11) as f64 / (1_u64 << 53) as f64
+        let mut hash = mix(self.hash, label.len() as u64);
+        for byte in label.bytes() {
+            hash = mix(hash, byte.into());
+        }
+        // Take as many of the top bits as an `f64` holds exactly.
+        let bits = f64::MANTISSA_DIGITS;
+        (hash >> (u64::BITS - bits)) as f64 / (1_u64 << bits) as f64
     }
 }
 

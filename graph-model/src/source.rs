@@ -1,6 +1,7 @@
-//! The text of files, and places in it.
+//! The text of files, and spans in it.
 
-use crate::{Code, Diagnostic, MAX_FILE_BYTES};
+use crate::syntax::offset_in_literal;
+use crate::{Code, Diagnostic, MAX_FILE_BYTES, resolve_path};
 use std::borrow::Borrow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -8,17 +9,21 @@ use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
 /// The text of one file, or of something that stands in for one.
 pub struct Source {
     path: PathBuf,
     text: String,
     encoding: Encoding,
+    /// The offset of each line, found when a line's number is first asked for.
     line_starts: OnceLock<Vec<u32>>,
 }
 
 #[derive(Clone, Copy)]
 enum Encoding {
     Utf8,
+    /// UTF-8 with a byte-order mark.
     MarkedUtf8,
     Utf16Little,
     Utf16Big,
@@ -31,7 +36,7 @@ impl Source {
     }
 
     fn encoded(path: PathBuf, mut text: String, mut encoding: Encoding) -> Arc<Self> {
-        if text.starts_with('\u{feff}') {
+        if text.starts_with(BYTE_ORDER_MARK) {
             text.remove(0);
             if matches!(encoding, Encoding::Utf8) {
                 encoding = Encoding::MarkedUtf8;
@@ -51,40 +56,36 @@ impl Source {
         if bytes.len() > MAX_FILE_BYTES {
             return Err(too_large(Span::new(&Self::new(path, ""), 0..0)));
         }
-        let unreadable = |path, readable: String| {
-            let source = Self::new(path, readable);
-            Diagnostic::error(Code::SYNTAX, "this file is not text in UTF-8 or UTF-16")
-                .with_help("if it is a graph, save it again with the encoding UTF-8")
-                .at(Span::new(&source, source.text.len()..source.text.len()))
+        let (encoding, text) = match bytes[..] {
+            [0xff, 0xfe, ..] => (
+                Encoding::Utf16Little,
+                decode_utf16(&bytes, u16::from_le_bytes),
+            ),
+            [0xfe, 0xff, ..] => (Encoding::Utf16Big, decode_utf16(&bytes, u16::from_be_bytes)),
+            _ => (Encoding::Utf8, decode_utf8(bytes)),
         };
-        let (encoding, unit): (_, fn([u8; 2]) -> u16) = match bytes[..] {
-            [0xff, 0xfe, ..] => (Encoding::Utf16Little, u16::from_le_bytes),
-            [0xfe, 0xff, ..] => (Encoding::Utf16Big, u16::from_be_bytes),
-            _ => {
-                return String::from_utf8(bytes)
-                    .map(|text| Self::new(&path, text))
-                    .map_err(|error| {
-                        let readable = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-                        unreadable(path, String::from_utf8_lossy(readable).into_owned())
-                    });
+        match text {
+            Ok(text) => Ok(Self::encoded(path, text, encoding)),
+            Err(NotText { readable_start }) => {
+                let source = Self::new(path, readable_start);
+                let end = source.text.len();
+                let message = "this file is not text in UTF-8 or UTF-16";
+                Err(Diagnostic::error(Code::SYNTAX, message)
+                    .with_help("if it is a graph, save it again with the encoding UTF-8")
+                    .at(Span::new(&source, end..end)))
             }
-        };
-        let (pairs, rest) = bytes.as_chunks();
-        match String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()) {
-            Ok(text) if rest.is_empty() => Ok(Self::encoded(path, text, encoding)),
-            _ => Err(unreadable(path, String::new())),
         }
     }
 
     /// The bytes that a save should write: the text, in the encoding that it was read in.
     #[doc(hidden)]
     pub fn to_bytes(&self) -> Vec<u8> {
-        let marked = || std::iter::once(0xfeff).chain(self.text.encode_utf16());
+        let marked = || format!("{BYTE_ORDER_MARK}{}", self.text);
         match self.encoding {
             Encoding::Utf8 => self.text.clone().into_bytes(),
-            Encoding::MarkedUtf8 => format!("\u{feff}{}", self.text).into_bytes(),
-            Encoding::Utf16Little => marked().flat_map(u16::to_le_bytes).collect(),
-            Encoding::Utf16Big => marked().flat_map(u16::to_be_bytes).collect(),
+            Encoding::MarkedUtf8 => marked().into_bytes(),
+            Encoding::Utf16Little => encode_utf16(&marked(), u16::to_le_bytes),
+            Encoding::Utf16Big => encode_utf16(&marked(), u16::to_be_bytes),
         }
     }
 
@@ -110,21 +111,54 @@ impl Source {
     }
 
     fn line_and_column(&self, offset: usize) -> (usize, usize) {
-        let starts = self.line_starts.get_or_init(|| {
-            let bytes = self.text.as_bytes();
-            let ends_line = |&at: &usize| {
-                bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
-            };
-            std::iter::once(0)
-                .chain((0..bytes.len()).filter(ends_line).map(|at| at as u32 + 1))
-                .collect()
-        });
+        let starts = self.line_starts.get_or_init(|| line_starts(&self.text));
         let line = starts.partition_point(|&start| start as usize <= offset);
-        (
-            line,
-            self.text[starts[line - 1] as usize..offset].chars().count() + 1,
-        )
+        let line_start = starts[line - 1] as usize;
+        let column = self.text[line_start..offset].chars().count() + 1;
+        (line, column)
     }
+}
+
+/// Bytes that could not be decoded.
+struct NotText {
+    /// What comes before the first bad byte, where that is known, so that an error can point at it.
+    readable_start: String,
+}
+
+fn decode_utf8(bytes: Vec<u8>) -> Result<String, NotText> {
+    String::from_utf8(bytes).map_err(|error| {
+        let readable = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let readable_start = String::from_utf8_lossy(readable).into_owned();
+        NotText { readable_start }
+    })
+}
+
+fn decode_utf16(bytes: &[u8], to_unit: fn([u8; 2]) -> u16) -> Result<String, NotText> {
+    let (pairs, odd_byte) = bytes.as_chunks();
+    let units: Vec<u16> = pairs.iter().copied().map(to_unit).collect();
+    match String::from_utf16(&units) {
+        Ok(text) if odd_byte.is_empty() => Ok(text),
+        _ => Err(NotText {
+            readable_start: String::new(),
+        }),
+    }
+}
+
+fn encode_utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(to_bytes).collect()
+}
+
+/// A line ends with LF, CRLF or a CR alone.
+fn line_starts(text: &str) -> Vec<u32> {
+    let bytes = text.as_bytes();
+    let mut starts = vec![0];
+    for (at, &byte) in bytes.iter().enumerate() {
+        let is_lone_return = byte == b'\r' && bytes.get(at + 1) != Some(&b'\n');
+        if byte == b'\n' || is_lone_return {
+            starts.push(at as u32 + 1);
+        }
+    }
+    starts
 }
 
 pub(crate) fn too_large(span: Span) -> Diagnostic {
@@ -185,18 +219,23 @@ impl Span {
 
     /// This span, or `other` if this one is nowhere.
     pub fn or(&self, other: &Span) -> Span {
-        if self.source.is_some() { self } else { other }.clone()
+        match self.source {
+            Some(_) => self.clone(),
+            None => other.clone(),
+        }
     }
 
-    /// For the span of a string, the span of some bytes of its value, whatever escapes lie before them.
+    /// For the span of a string, the span of some bytes of its value, whatever escapes lie before
+    /// them.
     pub fn within_string(&self, range: Range<usize>) -> Span {
-        let place = |offset| {
-            Some(self.start as usize + crate::syntax::offset_in_literal(self.text(), offset)?)
-        };
-        match (&self.source, place(range.start), place(range.end)) {
-            (Some(source), Some(start), Some(end)) => Span::new(source, start..end),
-            _ => self.clone(),
+        let literal_start = self.start as usize;
+        if let Some(source) = &self.source
+            && let Some(start) = offset_in_literal(self.text(), range.start)
+            && let Some(end) = offset_in_literal(self.text(), range.end)
+        {
+            return Span::new(source, literal_start + start..literal_start + end);
         }
+        self.clone()
     }
 }
 
@@ -232,7 +271,7 @@ impl fmt::Debug for Span {
     }
 }
 
-/// A piece of text with the place where it was written. It compares and hashes as the text alone.
+/// A piece of text with the span where it was written. It compares and hashes as the text alone.
 #[derive(Clone, Default)]
 pub struct Name {
     text: Arc<str>,
@@ -260,12 +299,11 @@ impl Name {
 
     /// The text as a path, which is relative to the file that it was written in.
     pub fn to_path(&self) -> PathBuf {
-        crate::resolve_path(
-            self.span
-                .source()
-                .map_or(Path::new(""), |source| source.folder()),
-            &self.text,
-        )
+        let folder = match self.span.source() {
+            Some(source) => source.folder(),
+            None => Path::new(""),
+        };
+        resolve_path(folder, &self.text)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Kinds, and constants of them.
 
+use crate::colour::colour_to_ron;
 use crate::{Name, Ron, RonData};
 use std::fmt;
 use std::sync::Arc;
@@ -187,63 +188,15 @@ impl Value {
     }
 
     pub(crate) fn is_finite(&self) -> bool {
+        let all_finite = |numbers: &[f32]| numbers.iter().all(|number| number.is_finite());
         match self {
             Self::Gradient(stops) => stops
                 .iter()
-                .all(|(at, colour)| colour.iter().chain([at]).all(|x| x.is_finite())),
-            Self::Curve(points) => points.as_flattened().iter().all(|x| x.is_finite()),
-            _ => self.channels().iter().all(|x| x.is_finite()),
+                .all(|(at, colour)| at.is_finite() && all_finite(colour)),
+            Self::Curve(points) => all_finite(points.as_flattened()),
+            _ => all_finite(self.channels()),
         }
     }
-}
-
-/// Reads `#rgb`, `#rrggbb` or `#rrggbbaa` as a linear colour.
-pub(crate) fn parse_hex(text: &str) -> Option<[f32; 4]> {
-    let digits: Vec<u32> = text
-        .strip_prefix('#')?
-        .chars()
-        .map(|digit| digit.to_digit(16))
-        .collect::<Option<_>>()?;
-    let mut bytes = [255; 4];
-    match digits.len() {
-        3 => bytes
-            .iter_mut()
-            .zip(&digits)
-            .for_each(|(byte, digit)| *byte = digit * 17),
-        6 | 8 => bytes
-            .iter_mut()
-            .zip(digits.chunks(2))
-            .for_each(|(byte, pair)| *byte = pair[0] * 16 + pair[1]),
-        _ => return None,
-    }
-    Some([
-        decode_srgb(bytes[0]),
-        decode_srgb(bytes[1]),
-        decode_srgb(bytes[2]),
-        bytes[3] as f32 / 255.0,
-    ])
-}
-
-fn decode_srgb(byte: u32) -> f32 {
-    let encoded = f64::from(byte) / 255.0;
-    texgraph_maths::srgb::to_linear(encoded) as f32
-}
-
-/// A colour in hexadecimal where that is exact, and otherwise as `Color(..)`, which stays a colour on an `Any` port.
-fn colour_to_ron(colour: [f32; 4]) -> Ron {
-    let bytes: [u32; 256] = std::array::from_fn(|byte| byte as u32);
-    let [red, green, blue, _] =
-        colour.map(|channel| bytes.partition_point(|&byte| decode_srgb(byte) < channel));
-    let alpha = if colour[3] == 1.0 {
-        String::new()
-    } else {
-        format!("{:02x}", (colour[3] * 255.0).round() as u8)
-    };
-    let hex = format!("#{red:02x}{green:02x}{blue:02x}{alpha}");
-    if parse_hex(&hex) == Some(colour) {
-        return hex.as_str().into();
-    }
-    RonData::Tuple(Some("Color".into()), colour.map(Ron::from).into()).into()
 }
 
 impl From<&Value> for Ron {

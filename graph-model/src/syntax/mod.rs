@@ -1,16 +1,22 @@
 //! RON as a tree that knows where each part was written.
 //!
-//! The `ron` crate gives no spans, keeps only the last of two equal keys and loses bare names, so files are read here.
+//! The `ron` crate gives no spans, keeps only the last of two equal keys and loses bare names, so
+//! files are read here.
 
+mod lex;
 mod parse;
 mod print;
 mod splice;
 
-pub(crate) use parse::offset_in_literal;
+pub(crate) use lex::offset_in_literal;
 pub(crate) use splice::splice;
 
 use crate::{Diagnostic, Kind, Name, Source, Span};
+use std::num::NonZeroU32;
 use std::sync::Arc;
+
+/// A round number just below the largest `i64`.
+const MAX_WHOLE_FLOAT: f64 = 9e18;
 
 /// Any RON value, with its span. It compares by its data alone, and prints as RON.
 ///
@@ -24,8 +30,8 @@ use std::sync::Arc;
 pub struct Ron {
     data: RonData,
     span: Span,
-    /// For a value that was parsed, where it ends with any `Some(..)` around it; otherwise 0.
-    outer_end: u32,
+    /// For a value that was parsed, where it ends with any `Some(..)` around it.
+    outer_end: Option<NonZeroU32>,
 }
 
 /// The shapes of a [`Ron`]. `Some(x)` reads as `x`.
@@ -58,23 +64,28 @@ impl Ron {
         parse::parse(source)
     }
 
-    /// What someone means by typing `text` for a port of some kind: as in a file, but quotes and outer brackets are
-    /// optional. With `Kind::Text`, even a number is a string.
+    /// What someone means by typing `text` for a port of some kind: as in a file, but quotes and
+    /// outer brackets are optional. With `Kind::Text`, even a number is a string.
     pub fn from_typed(text: &str, kind: Kind) -> Self {
-        let wants_words = kind == Kind::Text;
-        let parsed = [text.to_owned(), format!("[{text}]")]
-            .into_iter()
-            .find_map(|text| text.parse::<Self>().ok());
-        let fits = |ron: &Self| match ron.data() {
+        let takes_text = kind == Kind::Text;
+        let parsed = text
+            .parse::<Self>()
+            .or_else(|_| format!("[{text}]").parse());
+        let Ok(parsed) = parsed else {
+            return text.into();
+        };
+        let means_what_it_parses_as = match parsed.data() {
             RonData::Text(_) => true,
             RonData::Word(_) => false,
-            RonData::List(items) => !wants_words && !items.is_empty() || text.trim() == "[]",
-            _ => !wants_words,
+            // Blank text in the brackets that were added is no list.
+            RonData::List(items) if items.is_empty() => text.trim() == "[]",
+            _ => !takes_text,
         };
-        parsed
-            .filter(fits)
-            .unwrap_or_else(|| text.into())
-            .at(Span::default())
+        if means_what_it_parses_as {
+            parsed.at(Span::default())
+        } else {
+            text.into()
+        }
     }
 
     /// The same value, as if it were written at `span`.
@@ -82,7 +93,7 @@ impl Ron {
         Self {
             data: self.data,
             span,
-            outer_end: 0,
+            outer_end: None,
         }
     }
 
@@ -109,7 +120,7 @@ impl Ron {
     pub fn as_integer(&self) -> Option<i64> {
         match self.data {
             RonData::Integer(number) => Some(number),
-            RonData::Float(number) if number.fract() == 0.0 && number.abs() < 9e18 => {
+            RonData::Float(number) if number.fract() == 0.0 && number.abs() < MAX_WHOLE_FLOAT => {
                 Some(number as i64)
             }
             _ => None,
@@ -125,7 +136,7 @@ impl Ron {
         }
     }
 
-    /// Its text and place, if it is a string or a bare name.
+    /// Its text and span, if it is a string or a bare name.
     pub fn as_name(&self) -> Option<Name> {
         match &self.data {
             RonData::Text(text) | RonData::Word(text) => {
@@ -160,6 +171,12 @@ impl Ron {
             .map(|(_, value)| value)
     }
 
+    /// Where it ends in its source, with any `Some(..)` around it. `None` unless it was parsed.
+    fn outer_end(&self) -> Option<usize> {
+        Some(self.outer_end?.get() as usize)
+    }
+
+    /// Its text, if it is a string or a bare name, either of which a key may be.
     pub(crate) fn key_text(&self) -> Option<&str> {
         if let RonData::Text(text) | RonData::Word(text) = &self.data {
             Some(text)
@@ -213,7 +230,7 @@ impl From<RonData> for Ron {
         Self {
             data,
             span: Span::default(),
-            outer_end: 0,
+            outer_end: None,
         }
     }
 }
@@ -227,12 +244,10 @@ impl From<f64> for Ron {
 impl From<f32> for Ron {
     /// Widens by way of the shortest decimal, so that 0.1 is written as 0.1.
     fn from(number: f32) -> Self {
-        let short = number
-            .to_string()
-            .parse::<f64>()
-            .ok()
-            .filter(|&short| short as f32 == number);
-        short.unwrap_or(number.into()).into()
+        match number.to_string().parse::<f64>() {
+            Ok(short) if short as f32 == number => short.into(),
+            _ => f64::from(number).into(),
+        }
     }
 }
 

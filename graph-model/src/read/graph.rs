@@ -1,0 +1,195 @@
+//! The records `Graph(..)` and `Kernel(..)`, and a graph's nodes.
+
+use super::is_record;
+use super::port::Owner;
+use super::reader::Reader;
+use crate::{Code, Diagnostic, FORMAT_VERSION, Graph, Kernel, MAX_SIDE, Name, Node, Ron};
+use std::sync::Arc;
+
+const GRAPH_FIELDS: &[&str] = &[
+    "version",
+    "doc",
+    "size",
+    "seed",
+    "inputs",
+    "nodes",
+    "outputs",
+    "default_outputs",
+    "subgraphs",
+    "kernels",
+    "meta",
+];
+const KERNEL_FIELDS: &[&str] = &[
+    "version", "doc", "inputs", "outputs", "helpers", "body", "meta",
+];
+const NODE_FIELDS: &[&str] = &["type", "wires", "values", "at", "bypass", "doc", "meta"];
+
+pub(super) fn read_graph(tree: &Ron) -> Graph {
+    let mut reader = Reader::default();
+    let mut graph = Graph {
+        span: tree.span().clone(),
+        ..Graph::default()
+    };
+    for (field, value) in reader.fields(tree, "graph", GRAPH_FIELDS) {
+        match field {
+            "version" => reader.check_version(value),
+            "doc" => graph.doc = reader.string(value),
+            "size" => graph.size = reader.size(value).unwrap_or(Graph::DEFAULT_SIZE),
+            "seed" => graph.seed = reader.seed(value).unwrap_or_default(),
+            "inputs" => graph.inputs = reader.inputs(value, Owner::Graph),
+            "nodes" => graph.nodes = reader.map_with_names(value, Reader::node),
+            "outputs" => graph.outputs = reader.map(value, Reader::source),
+            "default_outputs" => graph.default_outputs = reader.names(value),
+            "subgraphs" => graph.subgraphs = reader.map(value, Reader::subgraph),
+            "kernels" => graph.kernels = reader.map(value, Reader::kernel),
+            "meta" => graph.meta = reader.any(value),
+            _ => {}
+        }
+    }
+
+    // Sub-graphs and kernels are both types, and so share their names.
+    for name in graph.kernels.keys() {
+        if graph.subgraphs.contains_key(name) {
+            let message = format!("`{name}` is both a sub-graph and a kernel");
+            let error = Diagnostic::error(Code::DUPLICATE, message).with_help("rename one of them");
+            reader.report(name.span(), error);
+        }
+    }
+    graph.faults = reader.diagnostics;
+    graph
+}
+
+pub(super) fn read_kernel(tree: &Ron) -> Kernel {
+    let mut reader = Reader::default();
+    let mut kernel = Kernel::default();
+    for (field, value) in reader.fields(tree, "kernel", KERNEL_FIELDS) {
+        match field {
+            "version" => reader.check_version(value),
+            "doc" => kernel.doc = reader.string(value),
+            "inputs" => kernel.inputs = reader.inputs(value, Owner::Kernel),
+            "outputs" => kernel.outputs = reader.ports(value, Owner::Kernel),
+            "helpers" => kernel.helpers = reader.text(value).unwrap_or_default(),
+            "body" => kernel.body = reader.text(value).unwrap_or_default(),
+            "meta" => kernel.meta = reader.any(value),
+            _ => {}
+        }
+    }
+    kernel.faults = reader.diagnostics;
+    kernel
+}
+
+/// A node keeps its own errors, so that they break only what depends on it.
+fn read_node(id: &Name, tree: &Ron) -> Node {
+    let mut reader = Reader::default();
+    let mut node = Node::default();
+    if !is_record(tree, "Node") {
+        reader.report_unexpected(tree, "a node, such as `(type: \"value\")`");
+        node.faults = reader.diagnostics;
+        return node;
+    }
+    for (field, value) in reader.fields(tree, "node", NODE_FIELDS) {
+        match field {
+            "type" => node.type_name = reader.text(value).unwrap_or_default(),
+            "wires" => node.wires = reader.map(value, Reader::source),
+            "values" => node.values = reader.map(value, Reader::any),
+            "at" => node.at = reader.pair(value),
+            "bypass" => node.bypass = reader.flag(value),
+            "doc" => node.doc = reader.string(value),
+            "meta" => node.meta = reader.any(value),
+            _ => {}
+        }
+    }
+    // Another error, such as a misspelt `type`, is the likelier cause.
+    if tree.get("type").is_none() && reader.diagnostics.is_empty() {
+        let message = format!("the node `{id}` has no `type`");
+        reader.report(tree.span(), Diagnostic::error(Code::SYNTAX, message));
+    }
+    node.faults = reader.diagnostics;
+    node
+}
+
+impl Reader {
+    fn check_version(&mut self, value: &Ron) {
+        let version = self.expect(value, "a version such as 1", Ron::as_integer);
+        if version.is_some_and(|version| version > FORMAT_VERSION) {
+            let message = format!("this build reads the format up to version {FORMAT_VERSION}");
+            self.report(
+                value.span(),
+                Diagnostic::error(Code::NEWER_VERSION, message),
+            );
+        }
+    }
+
+    /// A width and a height, or one number for both.
+    fn size(&mut self, value: &Ron) -> Option<[u32; 2]> {
+        let read_sides = |value: &Ron| match value.as_items() {
+            Some([width, height]) => Some([width.as_integer()?, height.as_integer()?]),
+            _ => Some([value.as_integer()?; 2]),
+        };
+        let sides = self.expect(value, "a size such as `(1024, 1024)`", read_sides)?;
+        let allowed = 1..=i64::from(MAX_SIDE);
+        if !sides.iter().all(|side| allowed.contains(side)) {
+            let message = format!("each side of an image is from 1 to {MAX_SIDE} texels");
+            self.report(value.span(), Diagnostic::error(Code::LIMIT, message));
+            return None;
+        }
+        Some(sides.map(|side| side as u32))
+    }
+
+    fn seed(&mut self, value: &Ron) -> Option<i64> {
+        self.expect(value, "a whole number", Ron::as_integer)
+    }
+
+    /// The source of a wire or an output.
+    fn source(&mut self, value: &Ron) -> Option<Name> {
+        if value.as_number().is_some() {
+            let message = "expected a node's id in quotes, but found a number";
+            let error = Diagnostic::error(Code::SYNTAX, message)
+                .with_help("type it under `values`; for a constant output, add a `value` node");
+            self.report(value.span(), error);
+            return None;
+        }
+        self.text(value)
+    }
+
+    /// Even a node with errors is kept, so that wires from it add no more.
+    fn node(&mut self, id: &Name, tree: &Ron) -> Option<Node> {
+        if !Node::is_valid_id(id) {
+            let message = format!("`{id}` cannot be a node's id");
+            let error = Diagnostic::error(Code::RESERVED_NAME, message)
+                .with_help("an id holds no `.` and does not start with `$`");
+            self.report(id.span(), error);
+        }
+        Some(read_node(id, tree))
+    }
+
+    fn subgraph(&mut self, tree: &Ron) -> Option<Arc<Graph>> {
+        if !is_record(tree, "Graph") {
+            self.report_unexpected(tree, "`Graph(..)`");
+            return None;
+        }
+        let graph = read_graph(tree);
+        for (key, _) in tree.as_entries().unwrap_or_default() {
+            let is_misplaced = match key.key_text() {
+                Some("subgraphs") => !graph.subgraphs.is_empty(),
+                Some("kernels") => !graph.kernels.is_empty(),
+                _ => false,
+            };
+            if is_misplaced {
+                let message = format!("a sub-graph has no `{key}` of its own");
+                let help = "move them to the top level of the file, where all its graphs see them";
+                let error = Diagnostic::error(Code::UNKNOWN_FIELD, message).with_help(help);
+                self.report(key.span(), error);
+            }
+        }
+        Some(Arc::new(graph))
+    }
+
+    fn kernel(&mut self, tree: &Ron) -> Option<Arc<Kernel>> {
+        if !is_record(tree, "Kernel") {
+            self.report_unexpected(tree, "`Kernel(..)`");
+            return None;
+        }
+        Some(Arc::new(read_kernel(tree)))
+    }
+}
