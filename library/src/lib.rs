@@ -1,7 +1,8 @@
 //! The nodes and compounds that come with texgraph.
 //!
-//! Each is a file under `nodes/`, in the same format as a user's kernels and graphs. The few that are Rust inside the
-//! compiler have their ports and docs there too. The native nodes come from `texgraph-native`.
+//! Each is a file under `nodes/`, in the same format as a user's kernels and graphs. The few that
+//! are Rust inside the compiler have their ports and docs there too. The native nodes come from
+//! `texgraph-native`.
 //!
 //! ```
 //! use texgraph_graph_model::Catalog;
@@ -25,10 +26,8 @@ pub struct Library {
 
 impl Default for Library {
     fn default() -> Self {
-        let names = FILES
-            .iter()
-            .map(|(name, _)| *name)
-            .chain(texgraph_native::shipped_names());
+        let in_files = FILES.iter().map(|(name, _)| *name);
+        let names = in_files.chain(texgraph_native::shipped_names());
         Self {
             types: names.map(|name| (name, OnceLock::new())).collect(),
         }
@@ -48,14 +47,15 @@ impl Catalog for Library {
     }
 
     fn free_names(&self, code: &str) -> Option<Vec<String>> {
-        let (expression, mut seen) = (Expr::parse(code).ok()?, HashSet::new());
-        Some(
-            expression
-                .free_names()
-                .filter(|(name, _)| seen.insert(*name))
-                .map(|(name, _)| name.into())
-                .collect(),
-        )
+        let expression = Expr::parse(code).ok()?;
+        let mut seen = HashSet::new();
+        let mut names = Vec::new();
+        for (name, _) in expression.free_names() {
+            if seen.insert(name) {
+                names.push(name.to_owned());
+            }
+        }
+        Some(names)
     }
 
     /// The nodes that place stamps pick from the first `stamps` of `in`, `in2`, `in3` and `in4`.
@@ -66,34 +66,37 @@ impl Catalog for Library {
             return None;
         }
         let message = format!("`{input}` is wired, but is never picked since `stamps` is {stamps}");
-        Some(
-            Diagnostic::warning(Code::UNUSED_WIRE, message)
-                .with_help(format!("set `stamps` to {position}")),
-        )
+        let help = format!("set `stamps` to {position}");
+        Some(Diagnostic::warning(Code::UNUSED_WIRE, message).with_help(help))
     }
 }
 
 fn read_native(name: &str) -> Option<NodeType> {
-    let mut primitive =
-        texgraph_native::read_ports(&name.into(), &*texgraph_native::shipped(name)?);
+    let node = texgraph_native::shipped(name)?;
+    let mut primitive = texgraph_native::read_ports(&name.into(), &*node);
     primitive.shipped = true;
     Some(NodeType::Primitive(Arc::new(primitive)))
 }
 
 fn read_file(name: &str) -> Option<NodeType> {
     let &(_, text) = FILES.iter().find(|(own, _)| *own == name)?;
-    let mut node_type =
-        NodeType::read(name, &Source::new(format!("<shipped>/{name}.ron"), text)).ok()?;
+    let source = Source::new(format!("<shipped>/{name}.ron"), text);
+    let mut node_type = NodeType::read(name, &source).ok()?;
     if let NodeType::Primitive(primitive) = &mut node_type {
         let primitive = Arc::make_mut(primitive);
         primitive.shipped = true;
-        primitive.builtin = match name {
-            "value" => Some(Builtin::Value),
-            "expr" => Some(Builtin::Expr),
-            "source/bitmap" => Some(Builtin::Bitmap),
-            "source/mesh_map" => Some(Builtin::MeshMap),
-            _ => None,
-        };
+        primitive.builtin = builtin(name);
     }
     Some(node_type)
+}
+
+/// The Rust code behind a type whose file holds only its ports and docs.
+fn builtin(name: &str) -> Option<Builtin> {
+    match name {
+        "value" => Some(Builtin::Value),
+        "expr" => Some(Builtin::Expr),
+        "source/bitmap" => Some(Builtin::Bitmap),
+        "source/mesh_map" => Some(Builtin::MeshMap),
+        _ => None,
+    }
 }

@@ -20,6 +20,7 @@ impl Chain {
         self.0.pop()
     }
 
+    /// The position of the first resolver that claims a key.
     fn owner(&self, port: &Port, key: &str) -> Option<usize> {
         self.0
             .iter()
@@ -29,10 +30,11 @@ impl Chain {
 
 impl SubGraphValues for Chain {
     fn prepare(&mut self, authored: &Graph) -> Vec<Diagnostic> {
-        self.0
-            .iter_mut()
-            .flat_map(|resolver| resolver.prepare(authored))
-            .collect()
+        let mut diagnostics = Vec::new();
+        for resolver in &mut self.0 {
+            diagnostics.extend(resolver.prepare(authored));
+        }
+        diagnostics
     }
 
     fn claims(&self, port: &Port, key: &str) -> bool {
@@ -44,13 +46,16 @@ impl SubGraphValues for Chain {
             .iter()
             .map(|claim| self.owner(claim.port(), claim.key()))
             .collect();
+
+        // Each resolver is called once, with all the claims that are its own.
         let mut answers = Answers::default();
         for (position, resolver) in self.0.iter_mut().enumerate() {
-            let own = claims
-                .iter()
-                .zip(&owners)
-                .filter(|(_, owner)| **owner == Some(position));
-            let own: Vec<Claim> = own.map(|(claim, _)| *claim).collect();
+            let mut own = Vec::new();
+            for (&claim, &owner) in claims.iter().zip(&owners) {
+                if owner == Some(position) {
+                    own.push(claim);
+                }
+            }
             if !own.is_empty() {
                 answers.append(resolver.resolve(scope, &own));
             }
@@ -59,6 +64,7 @@ impl SubGraphValues for Chain {
     }
 
     fn reads(&self, claim: &Claim) -> Option<Vec<Name>> {
-        self.0[self.owner(claim.port(), claim.key())?].reads(claim)
+        let owner = self.owner(claim.port(), claim.key())?;
+        self.0[owner].reads(claim)
     }
 }

@@ -1,13 +1,16 @@
-//! The `@` key.
+//! The `@` key, which looks a port's value up in a table.
 
 use std::sync::Arc;
 use texgraph_flatten::{Answers, Claim, SubGraphScope, SubGraphValues};
-use texgraph_graph_model::{Code, Diagnostic, IndexMap, Name, Port, Ron, Source};
+use texgraph_graph_model::{Code, Diagnostic, IndexMap, Name, Port, Ron, Source, Value};
 
-/// `"@tint": "rust"` is the value called `rust` in a table that the host supplies, such as a project's palette.
+/// `"@tint": "rust"` is the value called `rust` in a table that the host supplies, such as a
+/// project's palette.
 ///
 /// ```
-/// let tokens = texgraph_resolvers::Tokens::default().with("rust", "#9c4a32").with("wear", 0.5);
+/// use texgraph_resolvers::Tokens;
+///
+/// let tokens = Tokens::default().with("rust", "#9c4a32").with("wear", 0.5);
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Tokens(IndexMap<Name, Ron>);
@@ -15,15 +18,13 @@ pub struct Tokens(IndexMap<Name, Ron>);
 impl Tokens {
     /// Reads a table from a RON map, such as `{"rust": "#9c4a32", "wear": 0.5}`.
     pub fn read(source: &Arc<Source>) -> Result<Self, Vec<Diagnostic>> {
-        let mut faults = Vec::new();
-        let table = Ron::read(source)
-            .map_err(|error| vec![error])?
-            .to_map(&mut faults);
-        if faults.is_empty() {
-            Ok(Self(table))
-        } else {
-            Err(faults)
+        let tree = Ron::read(source).map_err(|error| vec![error])?;
+        let mut errors = Vec::new();
+        let table = tree.to_map(&mut errors);
+        if !errors.is_empty() {
+            return Err(errors);
         }
+        Ok(Self(table))
     }
 
     /// Adds a token, or replaces it.
@@ -32,35 +33,39 @@ impl Tokens {
         self
     }
 
-    fn value(&self, claim: &Claim) -> Result<texgraph_graph_model::Value, Diagnostic> {
-        let name = claim.value().as_name().ok_or_else(|| {
-            let message = format!(
-                "`{}` takes the name of a token, not {}",
-                claim.key(),
-                claim.value().describe()
-            );
-            Diagnostic::error(Code::WRONG_KIND, message)
-        })?;
-        let token = self.0.get(&name).ok_or_else(|| {
-            let error =
-                Diagnostic::error(Code::UNKNOWN_NAME, format!("there is no token `{name}`"));
-            match self.0.is_empty() {
-                true => error.with_help("no tokens were supplied; supply a table of them"),
-                false => error.with_suggestion(&name, self.0.keys()),
-            }
-        })?;
-        // The token may suit other ports well, so the fault lies where it is used.
-        claim.port().read(token).map_err(|error| {
-            let origin = token
-                .span()
-                .source()
-                .map_or(String::new(), |_| format!(", written at {}", token.span()));
-            let moved = Diagnostic::error(
-                error.code(),
-                format!("{}: the token `{name}`{origin}", error.message()),
-            );
-            error.help().into_iter().fold(moved, Diagnostic::with_help)
-        })
+    fn value(&self, claim: &Claim) -> Result<Value, Diagnostic> {
+        let Some(name) = claim.value().as_name() else {
+            let given = claim.value().describe();
+            let message = format!("`{}` takes the name of a token, not {given}", claim.key());
+            return Err(Diagnostic::error(Code::WRONG_KIND, message));
+        };
+        let Some(token) = self.0.get(&name) else {
+            return Err(self.unknown_token(&name));
+        };
+        let value = claim.port().read(token);
+        value.map_err(|error| move_to_use(&error, &name, token))
+    }
+
+    fn unknown_token(&self, name: &str) -> Diagnostic {
+        let error = Diagnostic::error(Code::UNKNOWN_NAME, format!("there is no token `{name}`"));
+        if self.0.is_empty() {
+            return error.with_help("no tokens were supplied; supply a table of them");
+        }
+        error.with_suggestion(name, self.0.keys())
+    }
+}
+
+/// Moves an error from a token's definition to its use, since the token may suit other ports well.
+/// The result has no span, so it gets that of the key's value.
+fn move_to_use(error: &Diagnostic, name: &str, token: &Ron) -> Diagnostic {
+    let mut message = format!("{}: the token `{name}`", error.message());
+    if token.span().source().is_some() {
+        message += &format!(", written at {}", token.span());
+    }
+    let moved = Diagnostic::error(error.code(), message);
+    match error.help() {
+        Some(help) => moved.with_help(help),
+        None => moved,
     }
 }
 
