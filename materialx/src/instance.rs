@@ -1,467 +1,349 @@
-//! Node graphs and custom definitions, which become sub-graphs.
+//! Instances of node graphs, which become nodes whose type is a sub-graph.
+//!
+//! A node graph is instantiated in two ways. A node of a custom category *calls* the graph that
+//! implements its definition, and supplies the inputs. A `<nodegraph>` among the members *stands
+//! alone*, and its own `<input>`s are connected to the scope around it.
+//!
+//! # Method
+//!
+//! 1. Each declared input gets a value in the outer scope: what it is given, or else its default.
+//! 2. That value [crosses](Value::cross) the border. Each part of it that is numbers becomes a port
+//!    of the sub-graph and a wire or value on the instance. Inside, it is the wire from that port.
+//! 3. Strings, file names and tokens cannot travel on wires, so they are built into the sub-graph.
+//!    The node graph is converted in a scope of its own, once for each distinct [`Interface`].
+//! 4. The sub-graph's outputs cross back, as wires from the ports of the instance.
+//!
+//! # Invariants
+//!
+//! - The inner scope sees nothing of the outer one but the interface, which holds no outer id and
+//!   no number but defaults. So instances that differ only in numbers share one sub-graph.
+//! - An input that fails is a broken value, and not a broken instance: it stops only the outputs
+//!   that read it. An input that is unknown or of the wrong type does break the instance.
+//! - `Import::open_graphs` lists the node graphs around the current scope. That finds recursion,
+//!   and bounds how deeply this module and `scope.rs` call each other.
 
+use crate::catalog::{Implementation, merged_children};
+use crate::import::Import;
 use crate::literal::Tokens;
-use crate::scope::{Scope, port_name};
-use crate::value::{Feed, Outputs, Shape, Stop, Value, fault, is_color, kind_of};
-use crate::xml::{Element, MAX_DEPTH};
-use std::collections::HashMap;
+use crate::ports::{input_port, source_of};
+use crate::scope::Scope;
+use crate::value::{Failure, Feed, Outputs, Shape, Value, fail};
+use crate::xml::{Element, ElementId, MAX_DEPTH};
 use std::rc::Rc;
 use std::sync::Arc;
-use texgraph_graph_model::{self as model, Code, Diagnostic, IndexMap, Kind, Name, Node, Port};
+use texgraph_graph_model::{self as model, Code, Diagnostic, Graph, IndexMap, Name, Node, Port};
 
-/// A document's definitions, by names without their namespaces.
+/// A key of this many bytes counts as one node towards the import's limit, which bounds memory.
+const KEY_BYTES_PER_UNIT_OF_WORK: usize = 256;
+
+/// All that the inside of a node graph is told by an instance.
 #[derive(Default)]
-pub(crate) struct Catalog<'a> {
-    named: HashMap<(&'a str, &'a str), Element<'a>>,
-    by_category: HashMap<&'a str, Vec<Element<'a>>>,
-    /// The node graph of each definition, by the definition's index.
-    graphs: HashMap<usize, Element<'a>>,
-    /// The definition of each such node graph, by the graph's index.
-    definitions: HashMap<usize, Element<'a>>,
-    /// By the `holder` of the element around them, and their names.
-    tokens: HashMap<(usize, &'a str), Element<'a>>,
+struct Interface<'a> {
+    ports: Vec<Port>,
+    /// What each `interfacename` stands for: wires from the ports, or text.
+    values: Vec<(&'a str, Value)>,
+    tokens: Tokens,
 }
 
-/// Each node is compared with every definition of its category, so later ones are passed over.
-const MAX_OVERLOADS: usize = 256;
-
-/// An element's index, with the roots of all the files counted as one.
-fn holder(element: Element) -> usize {
-    if element.ancestry().nth(1).is_some() {
-        element.index
-    } else {
-        0
-    }
+/// Instances with equal keys share a sub-graph.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct SubgraphKey {
+    graph: ElementId,
+    /// The interface as text, since its floats cannot be hashed.
+    interface: String,
 }
 
-fn local(name: &str) -> &str {
-    name.rsplit(':').next().unwrap_or(name)
+/// A node graph that has been converted.
+#[derive(Clone)]
+pub(crate) struct Subgraph {
+    type_name: Name,
+    /// Its results, as they are inside it.
+    outputs: Rc<Outputs>,
 }
 
-impl<'a> Catalog<'a> {
-    pub(crate) fn new(root: Element<'a>) -> Self {
-        let mut catalog = Self::default();
-        for child in root.children() {
-            catalog
-                .named
-                .entry((child.tag(), local(child.name())))
-                .or_insert(child);
-        }
-        for definition in root.children_called("nodedef") {
-            let overloads = catalog
-                .by_category
-                .entry(local(definition.text("node")))
-                .or_default();
-            overloads.extend(Some(definition).filter(|_| overloads.len() < MAX_OVERLOADS));
-        }
-        for token in root.everything().filter(|element| element.tag() == "token") {
-            catalog
-                .tokens
-                .entry((token.ancestry().nth(1).map_or(0, holder), token.name()))
-                .or_insert(token);
-        }
-        for child in root.children() {
-            let graph = match child.tag().as_str() {
-                "nodegraph" => Some(child),
-                "implementation" => catalog.node_graph(child.text("nodegraph")),
-                _ => None,
-            };
-            let Some((graph, name)) = graph.zip(child.attribute("nodedef")) else {
-                continue;
-            };
-            // Namespaces may reuse a name, so a definition in the same one comes first.
-            let Some(any) = catalog.get("nodedef", name) else {
-                continue;
-            };
-            let namespace = |element: Element<'a>| element.inherited("namespace");
-            let mut alike = catalog
-                .by_category
-                .get(local(any.text("node")))
-                .into_iter()
-                .flatten()
-                .copied();
-            let definition = alike
-                .find(|other| other.name() == any.name() && namespace(*other) == namespace(graph));
-            catalog
-                .graphs
-                .entry(definition.unwrap_or(any).index)
-                .or_insert(graph);
-            catalog
-                .definitions
-                .insert(graph.index, definition.unwrap_or(any));
-        }
-        catalog
-    }
-
-    pub(crate) fn get(&self, tag: &str, name: &str) -> Option<Element<'a>> {
-        self.named.get(&(tag, local(name))).copied()
-    }
-
-    pub(crate) fn node_graph(&self, name: &str) -> Option<Element<'a>> {
-        self.get("nodegraph", name)
-    }
-
-    pub(crate) fn token(&self, element: Element, name: &str) -> Option<Element<'a>> {
-        self.tokens.get(&(holder(element), name)).copied()
-    }
-
-    pub(crate) fn is_implementation(&self, element: Element) -> bool {
-        self.definitions.contains_key(&element.index)
-    }
-
-    pub(crate) fn categories(&self) -> impl Iterator<Item = &'a str> {
-        self.by_category.keys().copied()
-    }
-
-    pub(crate) fn defines(&self, category: &str) -> bool {
-        self.by_category.contains_key(local(category))
-    }
-
-    /// A definition and those that it inherits from, the most distant first.
-    fn lineage(&self, definition: Element<'a>) -> Vec<Element<'a>> {
-        let parent = |definition: &Element| self.get("nodedef", definition.attribute("inherit")?);
-        let mut lineage: Vec<_> = std::iter::successors(Some(definition), parent)
-            .take(MAX_DEPTH)
-            .collect();
-        lineage.reverse();
-        lineage
-    }
-
-    /// The definitions of a node, and its node graph, if the document has them.
-    pub(crate) fn find(&self, node: Element<'a>) -> Option<(Vec<Element<'a>>, Element<'a>)> {
-        let fits = |definition: Element<'a>| {
-            let lineage = self.lineage(definition);
-            let graph = *lineage
-                .iter()
-                .rev()
-                .find_map(|definition| self.graphs.get(&definition.index))?;
-            let (declared, outputs) = (
-                ports(&lineage, Element::inputs),
-                ports(&lineage, |of| of.children_called("output")),
-            );
-            let made = match outputs.first() {
-                Some((_, output)) if outputs.len() == 1 => output.text("type"),
-                Some(_) => "multioutput",
-                None => definition.text("type"),
-            };
-            let namespace = node
-                .tag()
-                .rsplit_once(':')
-                .zip(definition.inherited("namespace"));
-            let is_named = node
-                .attribute("nodedef")
-                .map(|name| local(name) == local(definition.name()));
-            let is_version = node
-                .attribute("version")
-                .is_none_or(|version| version == definition.text("version"));
-            let fits = is_named.unwrap_or(is_version && made == node.text("type"))
-                && namespace.is_none_or(|((wanted, _), own)| own == wanted);
-            let is_misfit = |input: &Element| {
-                declared
-                    .get(input.name())
-                    .is_none_or(|own| own.text("type") != input.text("type"))
-            };
-            let is_old = definition.attribute("version").is_some()
-                && definition.text("isdefaultversion") != "true";
-            fits.then(|| {
-                (
-                    (node.inputs().filter(is_misfit).count(), is_old),
-                    (lineage, graph),
-                )
-            })
-        };
-        let candidates = self
-            .by_category
-            .get(local(node.tag()))?
-            .iter()
-            .copied()
-            .filter_map(fits);
-        candidates
-            .min_by_key(|(rank, _)| *rank)
-            .map(|(_, found)| found)
-    }
+/// One instance, while its inputs are being bound.
+struct Instance<'a, 'id> {
+    id: &'id Name,
+    /// Whether a node calls the graph. If not, the graph stands alone.
+    is_call: bool,
+    /// The inputs of the node that calls it.
+    given: IndexMap<&'a str, Element<'a>>,
+    /// The node that will stand for it in the outer graph.
+    node: Node,
+    interface: Interface<'a>,
 }
 
-/// The children that some elements declare, where later ones replace earlier ones of their names.
-fn ports<'a, I: Iterator<Item = Element<'a>>>(
-    elements: &[Element<'a>],
-    children: impl Fn(Element<'a>) -> I,
-) -> IndexMap<&'a str, Element<'a>> {
-    elements
-        .iter()
-        .copied()
-        .flat_map(children)
-        .map(|child| (child.name(), child))
-        .collect()
-}
-
-/// A port with the doc, group and slider of an input.
-fn described(name: &str, kind: Kind, input: Element) -> Port {
-    let mut port = Port::new(Name::new(name, input.span()), kind);
-    port.doc = input
-        .attribute("doc")
-        .map_or(input.text("uiname"), Name::as_str)
-        .into();
-    port.group = input.text("uifolder").into();
-    let end = |soft, hard| {
-        input
-            .attribute(soft)
-            .or(input.attribute(hard))?
-            .parse()
-            .ok()
-            .filter(|end: &f32| end.is_finite())
-    };
-    port.slider = end("uisoftmin", "uimin")
-        .zip(end("uisoftmax", "uimax"))
-        .map(Into::into);
-    port
+/// What a declared input is worth in the outer scope.
+struct Binding {
+    value: Value,
+    /// The value that the declaration gives it, if there is a valid one.
+    default: Option<Value>,
 }
 
 impl<'a> Scope<'a, '_> {
-    pub(crate) fn read_document_inputs(&mut self) {
-        for input in self.element.inputs() {
-            let id = Name::new(input.name(), input.span());
-            let value = self.connection(input, None).and_then(|value| {
-                let value = self.expose(
-                    &id,
-                    input,
-                    value.unwrap_or(Value::constant(Shape::of(input.text("type")), &[0.0])),
-                );
-                match value {
-                    // An expression would read our `Color` as four numbers.
-                    Value::Numbers(Feed::Wire(..)) if input.text("type") == "color3" => self
-                        .expression(
-                            &id,
-                            "in.rgb",
-                            Shape::Numbers(3),
-                            &[("in".into(), value)].into(),
-                        ),
-                    value => Ok(value),
-                }
-            });
-            let value = value.unwrap_or_else(|stop| Value::Broken(self.broken(&id, stop)));
-            self.interface.insert(input.name(), value);
-        }
+    /// Adds the instance of a node graph that stands alone.
+    pub(crate) fn node_graph(&mut self, id: &Name, graph: Element<'a>) -> Result<Outputs, Failure> {
+        let implementation = self.import.catalog.with_definitions(graph);
+        let caller = None;
+        self.instance(id, caller, implementation)
     }
 
-    /// Makes a constant an input of the whole graph, so that it can be set from outside.
-    fn expose(&mut self, name: &str, input: Element, value: Value) -> Value {
-        let Value::Numbers(Feed::Constant(numbers)) = &value else {
-            return value;
-        };
-        let kind = match input.text("type") {
-            "integer" => Kind::Int,
-            "boolean" => Kind::Bool,
-            type_name if is_color(type_name) => Kind::Color,
-            _ => kind_of(numbers.len()),
-        };
-        let mut port = described(&port_name(name), kind, input);
-        port.default =
-            model::Value::from_numbers(numbers).and_then(|value| port.convert(value).ok());
-        let source = Name::new(format!("${}", port.name), input.span());
-        self.graph.inputs.push(port);
-        Value::Numbers(Feed::Wire(source, numbers.len()))
-    }
-
-    /// A node graph that stands among the nodes, and is its own only instance.
-    pub(crate) fn node_graph(&mut self, id: &Name, graph: Element<'a>) -> Result<Outputs, Stop> {
-        let catalog = &self.importer.catalog;
-        let lineage = catalog
-            .definitions
-            .get(&graph.index)
-            .map_or(Vec::new(), |&found| catalog.lineage(found));
-        self.instance(id, None, lineage, graph)
-    }
-
-    /// Adds a sub-graph node. Its inputs are those of `node`, or else those that the graph and its definitions declare.
+    /// Adds a node whose type is the sub-graph of `implementation`, and gives its results.
     pub(crate) fn instance(
         &mut self,
         id: &Name,
-        node: Option<Element<'a>>,
-        mut lineage: Vec<Element<'a>>,
-        graph: Element<'a>,
-    ) -> Result<Outputs, Stop> {
-        lineage.insert(0, graph);
-        let (declared, given) = (
-            ports(&lineage, Element::inputs),
-            ports(node.as_slice(), Element::inputs),
-        );
-        self.importer.spend(declared.len(), id.span());
-        if let Some((name, input)) = given.iter().find(|(name, _)| !declared.contains_key(*name)) {
-            let error = Diagnostic::error(
-                Code::UNKNOWN_PORT,
-                format!("the definition of `{id}` has no input `{name}`"),
-            );
-            return Err(self
-                .suggest(
-                    error,
-                    &Name::new(*name, input.span()),
-                    declared.keys().copied(),
-                )
-                .into());
+        caller: Option<Element<'a>>,
+        implementation: Implementation<'a>,
+    ) -> Result<Outputs, Failure> {
+        // Definitions override the graph's own declarations, and the caller overrides their tokens.
+        let mut declarers = vec![implementation.graph];
+        declarers.extend(implementation.definitions);
+        let declared = merged_children(&declarers, Element::inputs);
+        if let Some(caller) = caller {
+            declarers.push(caller);
         }
-        lineage.extend(node);
-        let token = |(name, token): (&str, Element)| {
-            let passed = self.tokens.get(token.text("interfacename"));
-            (
-                name.to_owned(),
-                passed
-                    .map_or(token.text("value"), String::as_str)
-                    .to_owned(),
-            )
+        let mut instance = Instance {
+            id,
+            is_call: caller.is_some(),
+            given: merged_children(caller.as_slice(), Element::inputs),
+            node: Node::default(),
+            interface: Interface::default(),
         };
-        let tokens: Tokens = ports(&lineage, |of| of.children_called("token"))
-            .into_iter()
-            .map(token)
-            .collect();
+        self.import.spend(declared.len(), id.span());
+        self.check_input_names(&instance, &declared)?;
 
-        let (mut call, mut inputs, mut interface) = (Node::default(), Vec::new(), Vec::new());
-        for (&name, &input) in &declared {
-            let default = self.literal(input, Some(input).filter(|_| node.is_some()), &tokens);
-            let fed = given
-                .get(name)
-                .copied()
-                .filter(|fed| !fed.is_typed() || input.attribute("defaultgeomprop").is_none());
-            let fed = fed.or(Some(input).filter(|input| input.is_connected()));
-            let value = match (
-                fed.map_or(Ok(None), |fed| {
-                    self.connection(fed, Some(input).filter(|_| node.is_some()))
-                }),
-                default,
-            ) {
-                (Err(stop), _) | (Ok(None), Err(stop)) => (
-                    Value::Broken(self.broken(&Name::new(name, input.span()), stop)),
-                    None,
-                ),
-                (Ok(Some(value)), default) => (value, default.ok().flatten()),
-                (Ok(None), Ok(Some(default))) => (default.clone(), Some(default)),
-                (Ok(None), Ok(None)) => (
-                    self.default_geometry(input)?
-                        .unwrap_or(Value::constant(Shape::of(input.text("type")), &[0.0])),
-                    None,
-                ),
-            };
-            let (mut value, default) = value;
-            if !matches!(value, Value::Broken(_)) && value.shape() != Shape::of(input.text("type"))
-            {
-                let message = format!(
-                    "`{name}` takes a `{}`, not a `{}`",
-                    input.text("type"),
-                    value.shape().type_name()
-                );
-                return fault(Code::WRONG_KIND, &fed.unwrap_or(input).span(), message);
-            }
-            if node.is_none() && fed.is_none() && self.is_document() {
-                value = self.expose(&format!("{id}/{name}"), input, value);
-            }
-            let mut carry = |name: &str, feed: &Feed| {
-                let mut port = described(&port_name(name), kind_of(feed.channels()), input);
-                if let Some(Value::Numbers(Feed::Constant(numbers))) = &default {
-                    port.default = model::Value::from_numbers(numbers);
-                }
-                if !matches!(&default, Some(Value::Numbers(default)) if default == feed) {
-                    feed.connect(&mut call, &port.name, id.span());
-                }
-                let source = Name::new(format!("${}", port.name), input.span());
-                inputs.push(port);
-                source
-            };
-            interface.push((name, value.cross(name, &mut carry)));
+        // Take the tokens and the inputs in.
+        instance.interface.tokens = self.passed_tokens(&declarers);
+        for &input in declared.values() {
+            let binding = self.bind(&instance, input)?;
+            instance.pass_in(input, binding);
         }
 
-        let (type_name, outputs) = self.subgraph(id, graph, inputs, interface, tokens)?;
-        call.type_name = Name::new(type_name.as_str(), id.span().clone());
-        let id = self.add(id, call);
-        self.importer.spend(outputs.len(), id.span());
-        let mut carry = |name: &str, _: &Feed| Name::new(format!("{id}.{name}"), id.span().clone());
-        Ok(outputs
-            .iter()
-            .map(|(name, value)| (name.clone(), value.cross(name, &mut carry)))
-            .collect())
+        let subgraph = self
+            .import
+            .subgraph(id, implementation.graph, instance.interface)?;
+        let mut node = instance.node;
+        node.type_name = Name::new(subgraph.type_name.as_str(), id.span().clone());
+        let id = self.add(id, node);
+
+        // Bring the outputs back.
+        self.import.spend(subgraph.outputs.len(), id.span());
+        let mut carry = |port: &str, _: &Feed| Name::new(format!("{id}.{port}"), id.span().clone());
+        let mut outputs = Outputs::new();
+        for (name, inner) in subgraph.outputs.iter() {
+            outputs.insert(name.clone(), inner.cross(name, &mut carry));
+        }
+        Ok(outputs)
     }
 
-    /// Converts a node graph, once for each set of strings, file names and tokens, since those cannot travel on wires.
+    fn check_input_names(
+        &self,
+        instance: &Instance,
+        declared: &IndexMap<&str, Element>,
+    ) -> Result<(), Diagnostic> {
+        for (&name, input) in &instance.given {
+            if !declared.contains_key(name) {
+                let message = format!("the definition of `{}` has no input `{name}`", instance.id);
+                let name = input.spanned_name();
+                let known = declared.keys().copied();
+                return Err(self
+                    .import
+                    .unknown_name(Code::UNKNOWN_PORT, message, &name, known));
+            }
+        }
+        Ok(())
+    }
+
+    /// The tokens of these elements. One with an `interfacename` passes on a token of this scope.
+    fn passed_tokens(&self, declarers: &[Element<'a>]) -> Tokens {
+        let mut tokens = Tokens::new();
+        for (name, token) in merged_children(declarers, Element::tokens) {
+            let text = match self.tokens.get(token.text("interfacename")) {
+                Some(passed_on) => passed_on.as_str(),
+                None => token.text("value"),
+            };
+            tokens.insert(name.to_owned(), text.to_owned());
+        }
+        tokens
+    }
+
+    /// Finds the value of a declared input: what it is given, its default, its geometry or zero.
+    fn bind(
+        &mut self,
+        instance: &Instance<'a, '_>,
+        input: Element<'a>,
+    ) -> Result<Binding, Failure> {
+        let name = input.name();
+        let type_name = input.type_name();
+        let supplier = instance.supplier_of(input);
+        // A call's values are converted to the unit of the declaration, and others to metres.
+        let declared = instance.is_call.then_some(input);
+
+        let default = self.literal(input, declared, &instance.interface.tokens);
+        let supplied = match supplier {
+            Some(supplier) => self.declared_connection(supplier, declared),
+            None => Ok(None),
+        };
+        let mut binding = match (supplied, default) {
+            // An error in a default that is not used does not matter.
+            (Ok(Some(value)), default) => Binding {
+                value,
+                default: default.unwrap_or_default(),
+            },
+            (Ok(None), Ok(Some(default))) => Binding {
+                value: default.clone(),
+                default: Some(default),
+            },
+            (Ok(None), Ok(None)) => {
+                let geometry = self.default_geometry(input)?;
+                Binding {
+                    value: geometry.unwrap_or(Value::zero(Shape::of(type_name))),
+                    default: None,
+                }
+            }
+            (Err(failure), _) | (Ok(None), Err(failure)) => Binding {
+                value: Value::Broken(self.add_broken(&input.spanned_name(), failure)),
+                default: None,
+            },
+        };
+
+        if !binding.value.fits(type_name) {
+            let given = binding.value.shape().type_name();
+            let message = format!("`{name}` takes a `{type_name}`, not a `{given}`");
+            return fail(Code::WRONG_KIND, &supplier.unwrap_or(input).span(), message);
+        }
+        // The loose inputs of a top-level node graph are the material's own parameters.
+        if self.is_document() && !instance.is_call && supplier.is_none() {
+            binding.value = self.expose(&format!("{}/{name}", instance.id), input, binding.value);
+        }
+        Ok(binding)
+    }
+}
+
+impl<'a> Instance<'a, '_> {
+    /// The element that supplies a declared input: the caller's, or else itself if it is connected.
+    fn supplier_of(&self, declared: Element<'a>) -> Option<Element<'a>> {
+        // As in MaterialX's renderer, only a connection replaces the geometry that is a default.
+        let defaults_to_geometry = declared.attribute("defaultgeomprop").is_some();
+        match self.given.get(declared.name()) {
+            Some(&given) if !(defaults_to_geometry && given.is_literal()) => Some(given),
+            _ => declared.is_connected().then_some(declared),
+        }
+    }
+
+    /// Takes an input's value across the border, through a port for each of its parts.
+    fn pass_in(&mut self, input: Element<'a>, binding: Binding) {
+        let default = match &binding.default {
+            Some(Value::Numbers(feed)) => Some(feed),
+            _ => None,
+        };
+        let inner = binding.value.cross(input.name(), &mut |name, feed| {
+            let mut port = input_port(name, feed.kind(), input);
+            if let Some(Feed::Constant(numbers)) = default {
+                port.default = model::Value::from_numbers(numbers);
+            }
+            if default != Some(feed) {
+                feed.connect(&mut self.node, &port.name, self.id.span());
+            }
+            let source = source_of(&port);
+            self.interface.ports.push(port);
+            source
+        });
+        self.interface.values.push((input.name(), inner));
+    }
+}
+
+impl SubgraphKey {
+    fn new(graph: Element, interface: &Interface) -> Self {
+        let defaults: Vec<_> = interface.ports.iter().map(|port| &port.default).collect();
+        Self {
+            graph: graph.id,
+            interface: format!("{:?}{defaults:?}{:?}", interface.values, interface.tokens),
+        }
+    }
+}
+
+impl<'a> Import<'a> {
+    /// The sub-graph of a node graph with this interface, for the instance called `id`.
     fn subgraph(
         &mut self,
         id: &Name,
         graph: Element<'a>,
-        inputs: Vec<Port>,
-        interface: Vec<(&'a str, Value)>,
-        tokens: Tokens,
-    ) -> Result<(Name, Rc<Outputs>), Stop> {
-        let importer = &mut *self.importer;
-        let defaults: Vec<_> = inputs.iter().map(|port| &port.default).collect();
-        let key = (graph.index, format!("{interface:?}{defaults:?}{tokens:?}"));
-        importer.spend(key.1.len() / 256, id.span());
-        if let Some(known) = importer.instances.get(&key) {
+        interface: Interface<'a>,
+    ) -> Result<Subgraph, Failure> {
+        let key = SubgraphKey::new(graph, &interface);
+        self.spend(key.interface.len() / KEY_BYTES_PER_UNIT_OF_WORK, id.span());
+        if let Some(known) = self.converted.get(&key) {
             return Ok(known.clone());
         }
-        if let Some(start) = importer
-            .open
-            .iter()
-            .position(|open| open.index == graph.index)
-        {
-            let chain: Vec<&str> = importer.open[start..]
+
+        self.check_nesting(id, graph)?;
+        self.open_graphs.push(graph);
+        let (converted, outputs) = self.convert_node_graph(graph, interface);
+        self.open_graphs.pop();
+
+        let subgraph = Subgraph {
+            type_name: self.unused_type_name(graph),
+            outputs: Rc::new(outputs),
+        };
+        self.subgraphs
+            .insert(subgraph.type_name.clone(), Arc::new(converted));
+        self.converted.insert(key, subgraph.clone());
+        Ok(subgraph)
+    }
+
+    /// Refuses to open a node graph inside itself, or too deep.
+    fn check_nesting(&mut self, id: &Name, graph: Element) -> Result<(), Failure> {
+        if let Some(start) = self.open_graphs.iter().position(|open| open.id == graph.id) {
+            let names: Vec<_> = self.open_graphs[start..]
                 .iter()
                 .map(|open| open.name())
                 .collect();
-            return fault(
-                Code::RECURSION,
-                id.span(),
-                format!(
-                    "`{0}` contains itself: {1} → {0}",
-                    chain[0],
-                    chain.join(" → ")
-                ),
-            );
+            let name = graph.name();
+            let message = format!("`{name}` contains itself: {} → {name}", names.join(" → "));
+            return fail(Code::RECURSION, id.span(), message);
         }
-        if importer.open.len() == MAX_DEPTH {
+        if self.open_graphs.len() == MAX_DEPTH {
             let message = format!("node graphs are nested deeper than the limit of {MAX_DEPTH}");
-            return Err(importer
-                .limit
-                .insert(Diagnostic::error(Code::LIMIT, message).at(id.span().clone()))
-                .clone()
-                .into());
+            let error = Diagnostic::error(Code::LIMIT, message).at(id.span().clone());
+            self.limit_error = Some(error.clone());
+            return Err(error.into());
         }
-        importer.open.push(graph);
-        let mut inner = Scope::new(importer, graph);
-        (inner.graph.inputs, inner.interface, inner.tokens) =
-            (inputs, interface.into_iter().collect(), tokens);
-        inner.convert_all();
+        Ok(())
+    }
+
+    /// Converts a node graph in a scope of its own. Gives the graph, and its results inside it.
+    fn convert_node_graph(
+        &mut self,
+        graph: Element<'a>,
+        interface: Interface<'a>,
+    ) -> (Graph, Outputs) {
+        let mut scope = Scope::new(self, graph);
+        scope.graph.inputs = interface.ports;
+        scope.interface = interface.values.into_iter().collect();
+        scope.tokens = interface.tokens;
+        scope.convert_all();
+
+        // Each part of each result is an output, under the name that it will cross back by.
         let mut outputs = Outputs::new();
-        for (output, value) in inner.outputs() {
+        for (output, value) in scope.outputs() {
             value.cross(output.name(), &mut |name, feed| {
                 let name = Name::new(name, output.span());
-                let source = inner.source(&name, feed);
-                inner.graph.outputs.insert(name, source.clone());
+                let source = scope.source(&name, feed);
+                scope.graph.outputs.insert(name, source.clone());
                 source
             });
             outputs.insert(output.name().into(), value);
         }
-        let converted = inner.graph;
-        importer.open.pop();
-        // The prefix keeps a node graph called `value` or `expr` from hiding those types.
-        let mut name = format!("graph/{}", graph.name());
-        while importer.subgraphs.contains_key(name.as_str()) {
-            name = format!("{name}#{}", importer.subgraphs.len());
-        }
-        let known = (Name::new(name, graph.span()), Rc::new(outputs));
-        importer
-            .subgraphs
-            .insert(known.0.clone(), Arc::new(converted));
-        Ok(importer.instances.entry(key).or_insert(known).clone())
+        (scope.graph, outputs)
     }
 
-    /// Each `<output>` with its value, once all is converted.
-    pub(crate) fn outputs(&self) -> Vec<(Element<'a>, Value)> {
-        let outputs = self
-            .members
-            .values()
-            .filter(|member| member.tag() == "output");
-        let value = |&output: &Element<'a>| match self.results.get(&output.index)? {
-            Ok(results) => Some((output, results.first()?.1.clone())),
-            Err(broken) => Some((output, Value::Broken(broken.clone()))),
-        };
-        outputs.filter_map(value).collect()
+    fn unused_type_name(&self, graph: Element) -> Name {
+        // The prefix keeps a node graph called `value` or `expr` from hiding those types.
+        let mut name = format!("graph/{}", graph.name());
+        while self.subgraphs.contains_key(name.as_str()) {
+            name = format!("{name}#{}", self.subgraphs.len());
+        }
+        Name::new(name, graph.span())
     }
 }

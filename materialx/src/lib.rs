@@ -4,6 +4,11 @@
 //! `expr` nodes and kernels of the graph's own. Names keep their spans in the XML, so later
 //! diagnostics point there.
 //!
+//! `xml` reads the elements, `catalog` indexes their definitions, and `import` drives the rest. A
+//! `scope` converts members in order, finding each input's `value` through `connection`. A member
+//! is an `instance` of a node graph, a `material`, or a `standard` node that runs the `steps` of a
+//! definition in the `library`. Last, `outputs` names the images.
+//!
 //! ```
 //! use texgraph_graph_model::{ForeignFile, Importer, MemoryFiles};
 //! use texgraph_materialx::MaterialX;
@@ -19,13 +24,21 @@
 //! # Ok::<(), texgraph_graph_model::Diagnostic>(())
 //! ```
 
+mod catalog;
+mod color_space;
+mod connection;
+mod geometry;
+mod import;
 mod instance;
 mod library;
 mod literal;
 mod material;
+mod outputs;
 mod picture;
+mod ports;
 mod scope;
 mod standard;
+mod steps;
 mod value;
 mod xml;
 
@@ -44,6 +57,6 @@ impl Importer for MaterialX {
         let source = &file.source()?;
         let files = file.files();
         let document = xml::Document::read(source, files)?;
-        scope::Importer::new(document.root(), files)?.import()
+        import::import(document.root(), files)
     }
 }

@@ -1,10 +1,11 @@
-//! Values as they are written: numbers in their units and colour spaces, and file names with their tokens.
+//! Values as they are written: numbers in their units and colour spaces, and file names with their
+//! tokens.
 
-use crate::instance::Catalog;
+use crate::color_space::to_linear;
+use crate::connection::type_of;
 use crate::scope::Scope;
-use crate::value::{Shape, Stop, Text, Value, fault, is_color};
+use crate::value::{Failure, Shape, Text, Value, fail, is_color};
 use crate::xml::Element;
-use texgraph_expr::{self as expr, Expr, Functions};
 use texgraph_graph_model::{Code, IndexMap, Name};
 
 /// The text that each `[token]` stands for.
@@ -29,212 +30,170 @@ const UNITS: [(&str, f64); 12] = [
     ("radian", 180.0 / std::f64::consts::PI),
 ];
 
-/// An expression that takes `in` from a colour space to linear Rec. 709, or `None` if there is nothing to do.
-pub(crate) fn decoding(space: Option<&Name>, channels: usize) -> Result<Option<String>, Stop> {
-    const SRGB: &str = texgraph_maths::srgb::TO_LINEAR_EXPRESSION;
-    const GAMMA_22: &str = "pow(max(c, 0), 2.2)";
-    const AP1: &str = "mat3(1.705051, -0.13025642, -0.024003357, -0.6217921, 1.1408048, -0.12896897, -0.083258872, -0.010548319, 1.1529723) * ";
-    const ADOBE: &str = "mat3(1.3983557, 0, 0, -0.39835574, 1, -0.04292899, 0, 0, 1.042929) * ";
-    const P3: &str = "mat3(1.2249303, -0.04205868, -0.01964128, -0.22492968, 1.042059, -0.07864794, 0, 0, 1.0982893) * ";
-    let Some(space) = space else { return Ok(None) };
-    let (primaries, curve) = match space.trim_end_matches("_scene") {
-        "lin_rec709" | "raw" | "Raw" | "none" | "data" => return Ok(None),
-        "srgb_texture" | "srgb_rec709" => ("", SRGB),
-        "g18_rec709" | "gamma18" => ("", "pow(max(c, 0), 1.8)"),
-        "g22_rec709" | "gamma22" => ("", GAMMA_22),
-        "rec709_display" | "g24_rec709" | "gamma24" => ("", "pow(max(c, 0), 2.4)"),
-        "acescg" | "lin_ap1" => (AP1, "c"),
-        "g22_ap1" => (AP1, GAMMA_22),
-        "lin_adobergb" => (ADOBE, "c"),
-        "adobergb" | "g22_adobergb" => (ADOBE, "pow(max(c, 0), 563 / 256)"),
-        "lin_displayp3" | "lin_p3d65" => (P3, "c"),
-        "srgb_displayp3" | "srgb_p3d65" => (P3, SRGB),
-        _ => {
-            return fault(
-                Code::UNSUPPORTED,
-                space.span(),
-                format!("the colour space `{space}` is not known"),
-            );
-        }
-    };
-    Ok(Some(match channels {
-        4 => format!("let c = in.rgb; vec4({primaries}{curve}, in.a)"),
-        _ => format!("let c = in; {primaries}{curve}"),
-    }))
-}
-
-pub(crate) fn parse_numbers(text: &str) -> Option<Vec<f32>> {
-    let words = text
-        .split(|c: char| c == ',' || c.is_whitespace())
-        .filter(|word| !word.is_empty());
-    // MaterialX stops at a second point, and some published documents have one.
-    let words = words.map(|word| {
-        word.match_indices('.')
-            .nth(1)
-            .map_or(word, |(at, _)| &word[..at])
-    });
-    words
-        .map(|word| word.parse().ok().filter(|number: &f32| number.is_finite()))
-        .collect()
-}
-
-impl Scope<'_, '_> {
-    /// The `value` of an input, if it has one. A definition's `declared` input may say which unit it wants.
+impl<'a> Scope<'a, '_> {
+    /// The `value` of an input, if it has one.
+    ///
+    /// A definition's `declared` input may give it a type, and say which unit it is wanted in.
     pub(crate) fn literal(
         &self,
-        input: Element,
+        input: Element<'a>,
         declared: Option<Element>,
         tokens: &Tokens,
-    ) -> Result<Option<Value>, Stop> {
+    ) -> Result<Option<Value>, Failure> {
         let Some(written) = input.attribute("value") else {
             return Ok(None);
         };
-        let type_name = input
-            .attribute("type")
-            .or(declared.and_then(|input| input.attribute("type")));
-        let type_name = type_name.map_or("", Name::as_str);
+        let name = input.name();
+        let Some(type_name) = type_of(input, declared) else {
+            return fail(
+                Code::SYNTAX,
+                &input.span(),
+                format!("`{name}` has no `type`"),
+            );
+        };
         let shape = Shape::of(type_name);
         let count = match shape {
             Shape::Numbers(channels) => channels,
             Shape::Matrix(size) => size * size,
             Shape::Text if type_name == "filename" => {
-                return file_name(&self.importer.catalog, input, written, tokens).map(Some);
+                return self.file_name(input, written, tokens).map(Some);
             }
-            Shape::Text => {
-                return Ok(Some(Value::Text(Text {
-                    text: written.clone(),
-                    ..Text::default()
-                })));
-            }
-            Shape::Other if type_name.is_empty() => {
-                return fault(
-                    Code::SYNTAX,
-                    &input.span(),
-                    format!("`{}` has no `type`", input.name()),
-                );
-            }
+            Shape::Text => return Ok(Some(Value::string(written.clone()))),
             Shape::Other => {
-                let message = format!(
-                    "`{}` is a `{type_name}`, which a flat bake cannot use",
-                    input.name()
-                );
-                return fault(Code::UNSUPPORTED, written.span(), message);
+                let message = format!("`{name}` is a `{type_name}`, which a flat bake cannot use");
+                return fail(Code::UNSUPPORTED, written.span(), message);
             }
         };
-        let numbers = match (type_name, written.trim()) {
-            ("boolean", "true" | "1") => Some(vec![1.0]),
-            ("boolean", "false" | "0") => Some(vec![0.0]),
-            ("boolean", _) => None,
-            ("integer", text) => parse_numbers(text)
-                .filter(|numbers| numbers.iter().all(|number| number.fract() == 0.0)),
-            (_, text) => parse_numbers(text),
+        let parsed = parse_typed(written.trim(), type_name);
+        let Some(mut numbers) = parsed.filter(|numbers| numbers.len() == count) else {
+            let message = format!("`{written}` is not a value of type `{type_name}`");
+            return fail(Code::WRONG_KIND, written.span(), message);
         };
-        let Some(mut numbers) = numbers.filter(|numbers| numbers.len() == count) else {
-            return fault(
-                Code::WRONG_KIND,
-                written.span(),
-                format!("`{written}` is not a value of type `{type_name}`"),
-            );
-        };
+
+        // Leave its unit and its colour space.
         if let Some(unit) = input.attribute("unit") {
-            let wanted = declared.and_then(|input| input.attribute("unit"));
-            let scale = self.unit(unit)? / wanted.map_or(Ok(1.0), |unit| self.unit(unit))?;
-            numbers
-                .iter_mut()
-                .for_each(|number| *number = (f64::from(*number) * scale) as f32);
+            let mut scale = self.unit_scale(unit)?;
+            if let Some(wanted) = declared.and_then(|declared| declared.attribute("unit")) {
+                scale /= self.unit_scale(wanted)?;
+            }
+            for number in &mut numbers {
+                *number = (f64::from(*number) * scale) as f32;
+            }
         }
-        if let Some(code) = decoding(
-            input
-                .inherited("colorspace")
-                .filter(|_| is_color(type_name)),
-            count,
-        )? {
-            let color = match numbers[..] {
-                [red, green, blue, alpha] => expr::Value::Vec4([red, green, blue, alpha]),
-                _ => expr::Value::Vec3([numbers[0], numbers[1], numbers[2]]),
-            };
-            let linear = Expr::parse(&code)
-                .ok()
-                .and_then(|code| code.eval(&Functions::default(), |_| Some(color)).ok());
-            numbers = linear.map_or(vec![f32::NAN], |linear| linear.as_slice().into());
+        if is_color(type_name)
+            && let Some(space) = input.inherited("colorspace")
+        {
+            numbers = to_linear(space, numbers)?;
         }
         if !numbers.iter().all(|number| number.is_finite()) {
-            return fault(
-                Code::NOT_FINITE,
-                written.span(),
-                format!("`{written}` is not finite once it is converted"),
-            );
+            let message = format!("`{written}` is not finite once it is converted");
+            return fail(Code::NOT_FINITE, written.span(), message);
         }
         Ok(Some(Value::constant(shape, &numbers)))
     }
 
-    fn unit(&self, unit: &Name) -> Result<f64, Stop> {
-        let standard = UNITS
-            .iter()
-            .find(|(name, _)| unit == name)
-            .map(|&(_, scale)| scale);
-        let scale = standard.or(self.importer.units.get(unit.as_str()).copied());
-        scale.map_or_else(
-            || {
-                fault(
-                    Code::UNKNOWN_NAME,
-                    unit.span(),
-                    format!("there is no unit `{unit}`"),
-                )
-            },
-            Ok,
-        )
+    /// The size of a standard unit, or of one that the document defines.
+    fn unit_scale(&self, unit: &Name) -> Result<f64, Failure> {
+        if let Some(&(_, scale)) = UNITS.iter().find(|(name, _)| unit == name) {
+            return Ok(scale);
+        }
+        if let Some(&scale) = self.import.units.get(unit.as_str()) {
+            return Ok(scale);
+        }
+        let message = format!("there is no unit `{unit}`");
+        fail(Code::UNKNOWN_NAME, unit.span(), message)
+    }
+
+    /// A file name with its prefix added and its tokens filled in. Unknown tokens stay as they are.
+    fn file_name(
+        &self,
+        input: Element<'a>,
+        written: &Name,
+        tokens: &Tokens,
+    ) -> Result<Value, Failure> {
+        let span = written.span();
+        let mut path = input
+            .inherited("fileprefix")
+            .map_or("", Name::as_str)
+            .to_owned();
+        let mut pieces = written.split('[');
+        path.push_str(pieces.next().unwrap_or_default());
+        for piece in pieces {
+            if let Some((name, rest)) = piece.split_once(']')
+                && let Some(text) = self.token(input, name, tokens)
+            {
+                path.push_str(text);
+                path.push_str(rest);
+            } else {
+                path.push('[');
+                path.push_str(piece);
+            }
+            if path.len().max(written.len()) > MAX_PATH_BYTES {
+                let message = format!("a file name has at most {MAX_PATH_BYTES} bytes");
+                return fail(Code::LIMIT, span, message);
+            }
+        }
+        Ok(Value::Text(Text {
+            text: Name::new(path, span.clone()),
+            folder: Name::new("", span.clone()).to_path(),
+            color_space: input.inherited("colorspace").cloned(),
+            has_own_space: input.attribute("colorspace").is_some(),
+        }))
+    }
+
+    /// The text of a token, from the nearest element around `input` that has it.
+    fn token<'t>(&self, input: Element, name: &str, of_instance: &'t Tokens) -> Option<&'t str>
+    where
+        'a: 't,
+    {
+        for element in input.ancestry() {
+            // An instance's tokens replace those that its graph and its definition declare.
+            let is_declarer = matches!(element.tag().as_str(), "nodegraph" | "nodedef");
+            if is_declarer && let Some(text) = of_instance.get(name) {
+                return Some(text);
+            }
+            if let Some(token) = self.import.catalog.token(element, name) {
+                let passed_on = of_instance.get(token.text("interfacename"));
+                return Some(passed_on.map_or(token.text("value"), String::as_str));
+            }
+        }
+        None
     }
 }
 
-/// Adds the prefix and fills in the tokens. Those of an instance replace those of its definition.
-fn file_name(
-    catalog: &Catalog,
-    input: Element,
-    written: &Name,
-    tokens: &Tokens,
-) -> Result<Value, Stop> {
-    let token = |name: &str| {
-        input.ancestry().find_map(|element| {
-            let of_instance = || {
-                tokens
-                    .get(name)
-                    .filter(|_| matches!(element.tag().as_str(), "nodegraph" | "nodedef"))
-            };
-            let own = catalog.token(element, name);
-            let passed = own.and_then(|token| tokens.get(token.text("interfacename")));
-            of_instance()
-                .or(passed)
-                .map(String::as_str)
-                .or(own.map(|token| token.text("value")))
-        })
-    };
-    let mut pieces = written.split('[');
-    let mut path = format!(
-        "{}{}",
-        input.inherited("fileprefix").map_or("", Name::as_str),
-        pieces.next().unwrap_or("")
-    );
-    for piece in pieces {
-        match piece
-            .split_once(']')
-            .and_then(|(name, rest)| Some([token(name)?, rest]))
-        {
-            Some(parts) => path.extend(parts),
-            None => path.extend(["[", piece]),
+/// The numbers in a value of this type, however many there are.
+fn parse_typed(text: &str, type_name: &str) -> Option<Vec<f32>> {
+    match type_name {
+        "boolean" => match text {
+            "true" | "1" => Some(vec![1.0]),
+            "false" | "0" => Some(vec![0.0]),
+            _ => None,
+        },
+        "integer" => {
+            let numbers = parse_numbers(text)?;
+            let are_whole = numbers.iter().all(|number| number.fract() == 0.0);
+            are_whole.then_some(numbers)
         }
-        if path.len().max(written.len()) > MAX_PATH_BYTES {
-            return fault(
-                Code::LIMIT,
-                written.span(),
-                format!("a file name has at most {MAX_PATH_BYTES} bytes"),
-            );
-        }
+        _ => parse_numbers(text),
     }
-    Ok(Value::Text(Text {
-        text: Name::new(path, written.span().clone()),
-        folder: Name::new("", written.span().clone()).to_path(),
-        color_space: input.inherited("colorspace").cloned(),
-        has_own_space: input.attribute("colorspace").is_some(),
-    }))
+}
+
+/// Finite numbers between commas or spaces.
+pub(crate) fn parse_numbers(text: &str) -> Option<Vec<f32>> {
+    text.split(|c: char| c == ',' || c.is_whitespace())
+        .filter(|word| !word.is_empty())
+        .map(parse_number)
+        .collect()
+}
+
+fn parse_number(word: &str) -> Option<f32> {
+    // MaterialX stops at a second point, and some published documents have one.
+    let end = match word.match_indices('.').nth(1) {
+        Some((second_point, _)) => second_point,
+        None => word.len(),
+    };
+    word[..end]
+        .parse()
+        .ok()
+        .filter(|number: &f32| number.is_finite())
 }

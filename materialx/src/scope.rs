@@ -1,20 +1,236 @@
-//! Turns the nodes of a document or a node graph into a graph, each after those that it reads.
+//! Turns the members of a document or of a node graph into one graph.
+//!
+//! A *scope* is the element whose children can name one another: the document's root, or a
+//! `<nodegraph>`. Its *members* are its nodes, node graphs and outputs.
+//!
+//! # Method
+//!
+//! [`Scope::convert_all`] walks the members depth-first, on a stack of its own so that a long chain
+//! cannot overflow the thread's. It converts each member after those that it reads. Converting adds
+//! any number of nodes to the graph and leaves the member's [`Outputs`] in `results`, where later
+//! connections look them up. A nested node graph gets a scope of its own, in `instance.rs`.
+//!
+//! # Invariants
+//!
+//! - When a member is converted, every member that it reads has its result, unless the two are on a
+//!   cycle. So a missing result means a cycle, and is reported as one.
+//! - An error in a member does not end the import. The member becomes a node that holds the error,
+//!   and its result is [`Broken`]. What reads it is broken too, with no error of its own.
+//! - Only passing a limit ends the import. The walk then stops, and the graph is thrown away.
+//! - Every id carries the span of the XML that it came from, so later diagnostics point there.
 
-use crate::instance::Catalog;
-use crate::library::Library;
+use crate::catalog::local_name;
+use crate::import::Import;
 use crate::literal::Tokens;
-use crate::value::{Broken, Feed, Outputs, Shape, Stop, Value, fault, only};
-use crate::xml::Element;
+use crate::value::{Broken, Failure, Feed, Outputs, Shape, Value, fail};
+use crate::xml::{Element, ElementId};
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
 use std::sync::Arc;
-use texgraph_graph_model::{Code, Diagnostic, Files, Graph, IndexMap, Kernel, Name, Node, Span};
+use texgraph_graph_model::{Code, Diagnostic, Graph, IndexMap, Name, Node, Span};
 
-/// Each distinct set of file names gives a definition a sub-graph of its own, so a small document can ask for many.
-const MAX_WORK: usize = 1_000_000;
+/// One graph in the making. Most of the crate's other modules add methods to it.
+pub(crate) struct Scope<'a, 'import> {
+    pub(crate) import: &'import mut Import<'a>,
+    /// The document's root, or a node graph.
+    pub(crate) element: Element<'a>,
+    pub(crate) graph: Graph,
+    /// What each `interfacename` stands for.
+    pub(crate) interface: HashMap<&'a str, Value>,
+    pub(crate) tokens: Tokens,
+    pub(crate) members: IndexMap<&'a str, Element<'a>>,
+    /// What each member that has been converted makes.
+    pub(crate) results: HashMap<ElementId, Result<Outputs, Broken>>,
+    /// The geometric properties that have nodes in this graph, by category and shape.
+    pub(crate) geometry: HashMap<(&'static str, Shape), Value>,
+    /// The names of missing pictures that have had their warning.
+    pub(crate) missing_pictures: HashSet<Span>,
+}
 
-/// The elements that describe things other than nodes.
-const NOT_NODES: &[&str] = &[
+/// An entry on the stack of the walk.
+enum Visit<'a> {
+    /// Schedule what the member reads.
+    Enter(Element<'a>),
+    /// Convert the member, now that those are done.
+    Leave(Element<'a>),
+}
+
+impl<'a, 'import> Scope<'a, 'import> {
+    pub(crate) fn new(import: &'import mut Import<'a>, element: Element<'a>) -> Self {
+        let mut graph = Graph::default();
+        graph.doc = element.text("doc").into();
+        graph.span = element.tag().span().clone();
+        let members = members_of(element, &mut graph.faults);
+        Self {
+            import,
+            element,
+            graph,
+            interface: HashMap::new(),
+            tokens: Tokens::new(),
+            members,
+            results: HashMap::new(),
+            geometry: HashMap::new(),
+            missing_pictures: HashSet::new(),
+        }
+    }
+
+    pub(crate) fn is_document(&self) -> bool {
+        self.element.id == ElementId::ROOT
+    }
+
+    /// The member of this name, or else of this name without its namespace.
+    pub(crate) fn member(&self, name: &str) -> Option<Element<'a>> {
+        let exact = self.members.get(name);
+        exact
+            .or_else(|| self.members.get(local_name(name)))
+            .copied()
+    }
+
+    /// Converts every member, each after those that it reads.
+    pub(crate) fn convert_all(&mut self) {
+        let mut stack = Vec::new();
+        for &member in self.members.values().rev() {
+            // A node graph that implements a definition is converted where it is used.
+            if !self.import.catalog.is_implementation(member) {
+                stack.push(Visit::Enter(member));
+            }
+        }
+
+        let mut entered = HashSet::new();
+        while self.import.limit_error.is_none()
+            && let Some(visit) = stack.pop()
+        {
+            match visit {
+                Visit::Enter(member) => {
+                    if entered.insert(member.id) {
+                        stack.push(Visit::Leave(member));
+                        stack.extend(self.sources_of(member).map(Visit::Enter));
+                    }
+                }
+                Visit::Leave(member) => self.convert(member),
+            }
+        }
+    }
+
+    /// The members that a member reads. An `<output>` is connected itself, and not through inputs.
+    fn sources_of(&self, member: Element<'a>) -> impl Iterator<Item = Element<'a>> {
+        let readers = member.inputs().chain([member]);
+        readers.filter_map(|reader| self.member(reader.source_name()?))
+    }
+
+    /// Adds the nodes of one member, and records its result.
+    pub(crate) fn convert(&mut self, member: Element<'a>) {
+        let id = member.spanned_name();
+        let nodes_before = self.graph.nodes.len();
+        self.import.spend(member.children().count(), id.span());
+        let outputs = match member.tag().as_str() {
+            "nodegraph" => self.node_graph(&id, member),
+            "output" => self.output(&id, member),
+            _ => self.node(&id, member),
+        };
+        let result = outputs.map_err(|failure| self.add_broken(&id, failure));
+        self.results.insert(member.id, result);
+
+        // The last of its nodes is the one that stands for it.
+        if self.graph.nodes.len() > nodes_before
+            && let Some((_, node)) = self.graph.nodes.last_mut()
+        {
+            node.doc = member.text("doc").into();
+        }
+    }
+
+    fn output(&mut self, id: &Name, output: Element<'a>) -> Result<Outputs, Failure> {
+        let Some(value) = self.connection(output)? else {
+            let message = format!("the output `{id}` is not connected");
+            return fail(Code::UNSUPPORTED, id.span(), message);
+        };
+        Ok(value.into_outputs())
+    }
+
+    /// Each `<output>` with its value, once all the members are converted.
+    pub(crate) fn outputs(&self) -> Vec<(Element<'a>, Value)> {
+        let outputs = self
+            .members
+            .values()
+            .filter(|member| member.tag() == "output");
+        outputs
+            .filter_map(|&output| Some((output, self.first_result(output)?)))
+            .collect()
+    }
+
+    /// The default result of a member that has been converted.
+    pub(crate) fn first_result(&self, member: Element) -> Option<Value> {
+        match self.results.get(&member.id)? {
+            Ok(outputs) => outputs.values().next().cloned(),
+            Err(broken) => Some(Value::Broken(broken.clone())),
+        }
+    }
+
+    /// The result of this name, of a member that has been converted.
+    pub(crate) fn named_result(&self, member: Element, name: &str) -> Option<Value> {
+        match self.results.get(&member.id)? {
+            Ok(outputs) => outputs.get(name).cloned(),
+            Err(broken) => Some(Value::Broken(broken.clone())),
+        }
+    }
+
+    /// Adds a node, and gives its id, which is as near to `wanted` as is valid and free.
+    pub(crate) fn add(&mut self, wanted: &Name, node: Node) -> Name {
+        self.import.spend(1, wanted.span());
+        // In the source of a wire, `.` selects a port and `$` an input of the graph.
+        let mut id = wanted.replace(['.', '$'], "_");
+        while self.graph.nodes.contains_key(id.as_str()) {
+            id = format!("{id}#{}", self.graph.nodes.len());
+        }
+        let id = Name::new(id, wanted.span().clone());
+        self.graph.nodes.insert(id.clone(), node);
+        id
+    }
+
+    /// Adds a node that passes a feed on through its port `in`.
+    pub(crate) fn add_with_input(&mut self, id: &Name, mut node: Node, feed: &Feed) -> Name {
+        feed.connect(&mut node, "in", id.span());
+        self.add(id, node)
+    }
+
+    /// Adds the node that holds an error, unless the error is upstream and so has one.
+    pub(crate) fn add_broken(&mut self, id: &Name, failure: Failure) -> Broken {
+        let error = match failure {
+            Failure::Upstream(broken) => return broken,
+            Failure::Error(error) => error,
+        };
+        let is_unsupported = error.code() == Code::UNSUPPORTED;
+        let mut node = Node::default();
+        node.faults.push(error.at(id.span().clone()));
+        Broken {
+            source: self.add(id, node),
+            is_unsupported,
+        }
+    }
+
+    /// A value that takes the place of something missing, with the warning that says so.
+    ///
+    /// Where it can be, the warning is on a node, so that it concerns only the outputs behind it.
+    pub(crate) fn stand_in(&mut self, id: &Name, value: Value, warning: Diagnostic) -> Value {
+        let Value::Numbers(feed) = value else {
+            self.graph.faults.push(warning);
+            return value;
+        };
+        let mut node = Node::new("value");
+        node.faults.push(warning);
+        Value::wire(self.add_with_input(id, node, &feed), feed.channels())
+    }
+
+    /// A feed as the source of an output. That cannot be a constant, so one gets a `value` node.
+    pub(crate) fn source(&mut self, id: &Name, feed: &Feed) -> Name {
+        match feed {
+            Feed::Wire(source, _) => source.clone(),
+            Feed::Constant(_) => self.add_with_input(id, Node::new("value"), feed),
+        }
+    }
+}
+
+/// The elements that describe things other than nodes, node graphs and outputs.
+const NOT_MEMBERS: &[&str] = &[
     "attributedef",
     "backdrop",
     "collection",
@@ -35,376 +251,31 @@ const NOT_NODES: &[&str] = &[
     "variantset",
 ];
 
-/// What all the graphs of one document share.
-pub(crate) struct Importer<'a> {
-    pub(crate) root: Element<'a>,
-    pub(crate) files: &'a dyn Files,
-    pub(crate) library: Rc<Library>,
-    pub(crate) catalog: Catalog<'a>,
-    pub(crate) units: HashMap<&'a str, f64>,
-    pub(crate) subgraphs: IndexMap<Name, Arc<Graph>>,
-    pub(crate) kernels: IndexMap<Name, Arc<Kernel>>,
-    /// The sub-graph, and the results inside it, of a node graph with given file names, strings and tokens.
-    pub(crate) instances: HashMap<(usize, String), (Name, Rc<Outputs>)>,
-    /// The node graphs that are being converted, outermost first.
-    pub(crate) open: Vec<Element<'a>>,
-    /// The names that each expression reads.
-    pub(crate) free_names: HashMap<Arc<str>, Rc<[String]>>,
-    /// The limit that the document has passed, which ends the import.
-    pub(crate) limit: Option<Diagnostic>,
-    work: usize,
+/// The members of a scope by name. Of two with one name, the first is kept.
+fn members_of<'a>(
+    scope: Element<'a>,
+    errors: &mut Vec<Diagnostic>,
+) -> IndexMap<&'a str, Element<'a>> {
+    let mut members = IndexMap::new();
+    for child in scope.children() {
+        if NOT_MEMBERS.contains(&child.tag().as_str()) {
+            continue;
+        }
+        let first = *members.entry(child.name()).or_insert(child);
+        // As in MaterialX, an included element gives way quietly to an earlier one of its name.
+        let is_duplicate = first.id != child.id && is_in_same_file(first, child);
+        if child.name().is_empty() {
+            let message = format!("this `<{}>` has no `name`", child.tag());
+            errors.push(Diagnostic::error(Code::SYNTAX, message).at(child.span()));
+        } else if is_duplicate {
+            let message = format!("`{}` stands twice here", child.name());
+            errors.push(Diagnostic::error(Code::DUPLICATE, message).at(child.span()));
+        }
+    }
+    members
 }
 
-impl<'a> Importer<'a> {
-    pub(crate) fn new(root: Element<'a>, files: &'a dyn Files) -> Result<Self, Diagnostic> {
-        let units = root
-            .children_called("unitdef")
-            .flat_map(|definition| definition.children_called("unit"));
-        let units = units
-            .filter_map(|unit| Some((unit.name(), unit.text("scale").parse().ok()?)))
-            .collect();
-        let (subgraphs, kernels, instances, open, free_names) = Default::default();
-        let (library, catalog) = (Rc::new(Library::new()?), Catalog::new(root));
-        Ok(Self {
-            root,
-            files,
-            library,
-            catalog,
-            units,
-            subgraphs,
-            kernels,
-            instances,
-            open,
-            free_names,
-            limit: None,
-            work: 0,
-        })
-    }
-
-    pub(crate) fn import(mut self) -> Result<Graph, Diagnostic> {
-        let root = self.root;
-        let mut scope = Scope::new(&mut self, root);
-        scope.read_document_inputs();
-        scope.convert_all();
-        scope.write_outputs();
-        let mut graph = scope.graph;
-        (graph.subgraphs, graph.kernels) = (self.subgraphs, self.kernels);
-        self.limit.map_or(Ok(graph), Err)
-    }
-
-    pub(crate) fn spend(&mut self, work: usize, span: &Span) {
-        self.work += work;
-        if self.work > MAX_WORK && self.limit.is_none() {
-            let message = "converting this document would take more than the limit of 1,000,000 nodes and inputs";
-            self.limit = Some(Diagnostic::error(Code::LIMIT, message).at(span.clone()));
-        }
-    }
-}
-
-/// One graph in the making.
-pub(crate) struct Scope<'a, 'b> {
-    pub(crate) importer: &'b mut Importer<'a>,
-    pub(crate) element: Element<'a>,
-    pub(crate) graph: Graph,
-    pub(crate) interface: HashMap<&'a str, Value>,
-    pub(crate) tokens: Tokens,
-    /// Its nodes, node graphs and outputs.
-    pub(crate) members: IndexMap<&'a str, Element<'a>>,
-    /// By the index of the element.
-    pub(crate) results: HashMap<usize, Result<Outputs, Broken>>,
-    /// The geometric properties that inputs have defaulted to.
-    pub(crate) geometry: HashMap<(String, Shape), Value>,
-    /// The names of missing pictures that have had their warning.
-    pub(crate) missed: HashSet<Span>,
-}
-
-impl<'a, 'b> Scope<'a, 'b> {
-    pub(crate) fn new(importer: &'b mut Importer<'a>, element: Element<'a>) -> Self {
-        let mut graph = Graph::default();
-        (graph.doc, graph.span) = (element.text("doc").into(), element.tag().span().clone());
-        let mut members: IndexMap<&str, Element> = IndexMap::new();
-        for child in element
-            .children()
-            .filter(|child| !NOT_NODES.contains(&child.tag().as_str()))
-        {
-            let file = |element: Element| element.span().source().map(Arc::as_ptr);
-            let first = *members.entry(child.name()).or_insert(child);
-            let complaint = match () {
-                () if child.name().is_empty() => (
-                    Code::SYNTAX,
-                    format!("this `<{}>` has no `name`", child.tag()),
-                ),
-                // As in MaterialX, an included element gives way to an earlier one of its name.
-                () if first.index == child.index || file(first) != file(child) => continue,
-                () => (
-                    Code::DUPLICATE,
-                    format!("`{}` stands twice here", child.name()),
-                ),
-            };
-            graph
-                .faults
-                .push(Diagnostic::error(complaint.0, complaint.1).at(child.span()));
-        }
-        let (interface, tokens, results, geometry, missed) = Default::default();
-        Self {
-            importer,
-            element,
-            graph,
-            interface,
-            tokens,
-            members,
-            results,
-            geometry,
-            missed,
-        }
-    }
-
-    pub(crate) fn is_document(&self) -> bool {
-        self.element.index == self.importer.root.index
-    }
-
-    pub(crate) fn convert_all(&mut self) {
-        // A node graph that implements a definition is converted where it is used.
-        let wanted = self
-            .members
-            .values()
-            .filter(|&&member| !self.importer.catalog.is_implementation(member));
-        let mut pending: Vec<(Element, bool)> =
-            wanted.rev().map(|&member| (member, false)).collect();
-        let mut entered = HashSet::new();
-        while let Some((element, is_ready)) =
-            pending.pop().filter(|_| self.importer.limit.is_none())
-        {
-            if is_ready {
-                self.convert(element);
-            } else if entered.insert(element.index) {
-                pending.push((element, true));
-                let sources = element
-                    .inputs()
-                    .chain([element])
-                    .filter_map(|input| self.member(source_name(input)?));
-                pending.extend(sources.map(|source| (source, false)));
-            }
-        }
-    }
-
-    fn member(&self, name: &str) -> Option<Element<'a>> {
-        self.members
-            .get(name)
-            .or_else(|| self.members.get(name.rsplit(':').next()?))
-            .copied()
-    }
-
-    pub(crate) fn convert(&mut self, element: Element<'a>) {
-        let (id, first_node) = (
-            Name::new(element.name(), element.span()),
-            self.graph.nodes.len(),
-        );
-        self.importer.spend(element.children().count(), id.span());
-        let outputs = match element.tag().as_str() {
-            "nodegraph" => self.node_graph(&id, element),
-            "output" => self
-                .connection(element, None)
-                .and_then(|value| match value {
-                    Some(value) => Ok(only(value)),
-                    None => fault(
-                        Code::UNSUPPORTED,
-                        id.span(),
-                        format!("the output `{id}` is not connected"),
-                    ),
-                }),
-            _ => self.node(&id, element),
-        };
-        let outputs = outputs.map_err(|stop| self.broken(&id, stop));
-        if let Some((_, node)) = self.graph.nodes.iter_mut().skip(first_node).next_back() {
-            node.doc = element.text("doc").into();
-        }
-        self.results.insert(element.index, outputs);
-    }
-
-    /// Adds the node that stands for a fault, if it is this node's own.
-    pub(crate) fn broken(&mut self, id: &Name, stop: Stop) -> Broken {
-        match stop {
-            Stop::Upstream(broken) => broken,
-            Stop::Fault(fault) => {
-                let (mut node, is_unsupported) =
-                    (Node::default(), fault.code() == Code::UNSUPPORTED);
-                node.faults.push(fault.at(id.span().clone()));
-                Broken {
-                    source: self.add(id, node),
-                    is_unsupported,
-                }
-            }
-        }
-    }
-
-    /// Adds a node, and gives the id that it got.
-    pub(crate) fn add(&mut self, wanted: &Name, node: Node) -> Name {
-        self.importer.spend(1, wanted.span());
-        let mut id = wanted.replace(['.', '$'], "_");
-        while self.graph.nodes.contains_key(id.as_str()) {
-            id = format!("{id}#{}", self.graph.nodes.len());
-        }
-        let id = Name::new(id, wanted.span().clone());
-        self.graph.nodes.insert(id.clone(), node);
-        id
-    }
-
-    /// Adds a node that passes a feed on through its port `in`.
-    pub(crate) fn add_with_input(&mut self, id: &Name, mut node: Node, feed: &Feed) -> Name {
-        feed.connect(&mut node, "in", id.span());
-        self.add(id, node)
-    }
-
-    /// A feed as the source of an output, which cannot be a typed value.
-    pub(crate) fn source(&mut self, id: &Name, feed: &Feed) -> Name {
-        match feed {
-            Feed::Wire(source, _) => source.clone(),
-            Feed::Constant(_) => self.add_with_input(id, Node::new("value"), feed),
-        }
-    }
-
-    /// What an input or an output is given, if anything. It may be broken.
-    pub(crate) fn connection(
-        &mut self,
-        input: Element<'a>,
-        declared: Option<Element>,
-    ) -> Result<Option<Value>, Stop> {
-        let mut value = if let Some(name) = input.attribute("interfacename") {
-            self.interface.get(name.as_str()).cloned().ok_or_else(|| {
-                let error = Diagnostic::error(
-                    Code::UNKNOWN_SOURCE,
-                    format!("this graph has no input `{name}`"),
-                );
-                self.suggest(error, name, self.interface.keys().copied())
-            })?
-        } else if let Some(name) = source_name(input) {
-            self.result(name, input)?
-        } else if let Some(literal) = self.literal(input, declared, &self.tokens)? {
-            literal
-        } else {
-            return self.default_geometry(input);
-        };
-        if let (Some(channels), Value::Numbers(feed)) = (input.attribute("channels"), &value) {
-            value = self.swizzle(&Name::new(input.name(), input.span()), feed, channels)?;
-        }
-        if let Value::Text(text) = &mut value
-            && !text.has_own_space
-            && (input.attribute("colorspace").is_some() || text.color_space.is_none())
-        {
-            text.color_space = input.inherited("colorspace").cloned();
-            text.has_own_space = input.attribute("colorspace").is_some();
-        }
-        match input
-            .attribute("type")
-            .or(declared.and_then(|declared| declared.attribute("type")))
-        {
-            Some(written)
-                if !matches!(value, Value::Broken(_)) && Shape::of(written) != value.shape() =>
-            {
-                let message = format!(
-                    "`{}` is a `{written}`, but is given a `{}`",
-                    input.name(),
-                    value.shape().type_name()
-                );
-                Err(Diagnostic::error(Code::WRONG_KIND, message)
-                    .with_help("insert a `convert` node")
-                    .at(input.span())
-                    .into())
-            }
-            _ => Ok(Some(value)),
-        }
-    }
-
-    fn result(&mut self, name: &Name, input: Element<'a>) -> Result<Value, Stop> {
-        let source = match (self.member(name), self.importer.catalog.node_graph(name)) {
-            (Some(member), _) => member,
-            // A node graph of the document can be read from inside another, if it needs nothing from around it.
-            (None, Some(graph)) if input.attribute("nodegraph").is_some() => {
-                if graph.inputs().any(Element::is_connected) {
-                    let message = format!(
-                        "`{name}` has connected inputs, so only the document's own level can read it"
-                    );
-                    return fault(Code::UNSUPPORTED, name.span(), message);
-                }
-                if !self.results.contains_key(&graph.index) {
-                    self.convert(graph);
-                }
-                graph
-            }
-            _ => {
-                let error = Diagnostic::error(
-                    Code::UNKNOWN_SOURCE,
-                    format!("this graph has no node `{name}`"),
-                );
-                return Err(self
-                    .suggest(error, name, self.members.keys().copied())
-                    .into());
-            }
-        };
-        let outputs = match self.results.get(&source.index) {
-            Some(Ok(outputs)) => outputs,
-            Some(Err(broken)) => return Ok(Value::Broken(broken.clone())),
-            None => {
-                return fault(
-                    Code::CYCLE,
-                    name.span(),
-                    format!("connections lead from `{name}` back to itself"),
-                );
-            }
-        };
-        // Exporters name the output of a node that has only one in several ways.
-        let port = input
-            .attribute("output")
-            .filter(|_| source.tag() == "nodegraph" || outputs.len() > 1);
-        let value = port.map_or(outputs.values().next(), |port| outputs.get(port.as_str()));
-        Ok(value.cloned().ok_or_else(|| {
-            let port = port.unwrap_or(name);
-            let error = Diagnostic::error(
-                Code::UNKNOWN_SOURCE,
-                format!("`{name}` has no output `{}`", input.text("output")),
-            );
-            self.suggest(error, port, outputs.keys().map(String::as_str))
-        })?)
-    }
-
-    /// Only so many faults are reported, so those of a huge graph get no costly suggestion.
-    pub(crate) fn suggest<'c>(
-        &self,
-        error: Diagnostic,
-        name: &Name,
-        known: impl Iterator<Item = &'c str>,
-    ) -> Diagnostic {
-        let error = error.at(name.span().clone());
-        if self.importer.work > 2000 {
-            return error;
-        }
-        let mut known: Vec<_> = known.take(2000).collect();
-        known.sort_unstable();
-        known.dedup();
-        error.with_suggestion(name, known)
-    }
-}
-
-/// The node, node graph or output that an input or an output reads.
-fn source_name<'a>(input: Element<'a>) -> Option<&'a Name> {
-    input
-        .attribute("nodename")
-        .or(input.attribute("nodegraph"))
-        .or(input.attribute("output"))
-}
-
-/// A name that a port can have. Every node already has a `seed`.
-pub(crate) fn port_name(name: &str) -> String {
-    if name == "seed" {
-        return "seed_".into();
-    }
-    let spell = |c: char| {
-        if c.is_alphanumeric() || "_/:-".contains(c) {
-            c.into()
-        } else {
-            format!("%{:x};", c as u32)
-        }
-    };
-    name.chars().map(spell).collect()
+fn is_in_same_file(first: Element, second: Element) -> bool {
+    let file = |element: Element| element.span().source().map(Arc::as_ptr);
+    file(first) == file(second)
 }

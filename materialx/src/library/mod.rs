@@ -1,4 +1,8 @@
-//! The standard library's definitions, which `nodes.txt` holds and explains, and the kernels that they use.
+//! The standard library: the definitions of its nodes, and the kernels that they use.
+//!
+//! `nodes.txt` holds the definitions and explains their form, and [`parse`] reads it.
+
+mod parse;
 
 use crate::value::Shape;
 use std::collections::HashMap;
@@ -6,76 +10,85 @@ use std::sync::Arc;
 use texgraph_graph_model::{Diagnostic, Graph, IndexMap, Kernel, Name, Source};
 
 pub(crate) struct Library {
+    /// By category, in the order in which they are written.
     definitions: HashMap<&'static str, Vec<Definition>>,
     pub(crate) kernels: IndexMap<Name, Arc<Kernel>>,
 }
 
-#[derive(Clone)]
+/// One overload of a category of node.
+#[derive(Clone, Debug)]
 pub(crate) struct Definition {
-    types: &'static str,
-    inputs: &'static str,
-    steps: &'static str,
+    /// The types that it makes, which may include the families `numbers` and `matrices`.
+    types: Vec<&'static str>,
+    pub(crate) parameters: Vec<Parameter>,
+    /// At least one of them is an output.
+    pub(crate) steps: Vec<Step>,
 }
 
+/// An input of a definition.
+#[derive(Clone, Debug)]
 pub(crate) struct Parameter {
     pub(crate) name: &'static str,
-    type_name: &'static str,
+    declared_type: ParameterType,
+    /// Whether a float will do in place of its type, which is written `~`.
+    accepts_float: bool,
     pub(crate) default: &'static str,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum ParameterType {
+    /// `T`, the type that the node makes.
+    Own,
+    /// `A`, the type that the first such input is given.
+    Any,
+    Named(&'static str),
+}
+
+/// The shapes that `T` and `A` stand for in one node.
+#[derive(Clone, Copy)]
+pub(crate) struct Generics {
+    own: Shape,
+    any: Shape,
+}
+
+/// A value that a definition computes and names.
+#[derive(Clone, Debug)]
 pub(crate) struct Step {
     pub(crate) name: &'static str,
+    /// `None` for the type that the node makes.
     pub(crate) type_name: Option<&'static str>,
     pub(crate) is_output: bool,
-    pub(crate) work: &'static str,
+    pub(crate) work: Work,
 }
 
-/// An input that a node is given: its name, its shape, and the type that it is written with, if it is written.
-pub(crate) type Argument<'a> = (&'a str, Shape, &'a str);
-
-/// Splits text before each line that `starts` accepts.
-fn paragraphs(text: &'static str, starts: fn(&str) -> bool) -> impl Iterator<Item = &'static str> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        let mut lines = rest.match_indices('\n').map(|(at, _)| at + 1);
-        let paragraph;
-        (paragraph, rest) =
-            rest.split_at(lines.find(|&at| starts(&rest[at..])).unwrap_or(rest.len()));
-        (!paragraph.is_empty()).then_some(paragraph)
-    })
+/// How a step gets its value.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Work {
+    /// An earlier name, a literal or an expression.
+    Formula(String),
+    /// The kernel of this full name.
+    Kernel(String),
+    /// A definition of this category.
+    Call(String),
+    Picture,
+    Decode,
 }
 
-const CONTINUED: &str = "        ";
+/// An input that a node is given.
+pub(crate) struct Argument<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) shape: Shape,
+    /// The type that it is written with, which is empty if there is none.
+    pub(crate) type_name: &'a str,
+}
 
 impl Library {
+    /// Reads the embedded files. An error is a mistake in one of them, and points at its line.
     pub(crate) fn new() -> Result<Self, Diagnostic> {
-        let mut definitions: HashMap<_, Vec<_>> = HashMap::new();
-        for text in paragraphs(include_str!("nodes.txt"), |line| !line.starts_with(' ')) {
-            let header = paragraphs(text, |line| !line.starts_with(CONTINUED))
-                .next()
-                .unwrap_or_default();
-            let Some((categories, rest)) = header.split_once(" -> ") else {
-                continue;
-            };
-            let Some((types, inputs)) = rest.split_once('|') else {
-                continue;
-            };
-            for category in categories.split(' ') {
-                definitions.entry(category).or_default().push(Definition {
-                    types,
-                    inputs,
-                    steps: &text[header.len()..],
-                });
-            }
-        }
-        let kernels = Graph::read(&Source::new(
-            "<MaterialX kernels>",
-            include_str!("kernels.ron"),
-        ))?
-        .kernels;
+        let kernels = Source::new("<MaterialX kernels>", include_str!("kernels.ron"));
         Ok(Self {
-            definitions,
-            kernels,
+            definitions: parse::definitions(include_str!("nodes.txt"))?,
+            kernels: Graph::read(&kernels)?.kernels,
         })
     }
 
@@ -89,50 +102,60 @@ impl Library {
         self.definitions.get(category).map_or(&[], Vec::as_slice)
     }
 
-    /// The definition that makes this type from these arguments.
+    /// The parameters of every definition of a category.
+    pub(crate) fn parameters(&self, category: &str) -> impl Iterator<Item = &Parameter> {
+        let definitions = self.definitions(category);
+        definitions
+            .iter()
+            .flat_map(|definition| &definition.parameters)
+    }
+
+    /// The first definition that makes this type from arguments of these shapes.
     pub(crate) fn find(
         &self,
         category: &str,
         type_name: &str,
         arguments: &[Argument],
     ) -> Option<&Definition> {
-        let own = Shape::of(type_name);
-        let score = |definition: &Definition| {
-            let (any, mut misfits) = (definition.any(arguments), 0);
-            for &(name, shape, written) in arguments {
-                let parameter = definition
-                    .parameters()
-                    .find(|parameter| parameter.name == name)?;
-                if shape != parameter.shape(own, any)
-                    && !(parameter.type_name.ends_with('~') && shape == Shape::Numbers(1))
-                {
-                    return None;
-                }
-                // A float, an integer and a boolean have one shape, but a few nodes tell them apart.
-                misfits += usize::from(
-                    Shape::of(parameter.type_name) == Shape::Numbers(1)
-                        && parameter.type_name != written,
-                );
-            }
-            Some(misfits)
-        };
-        let mut making = self
-            .definitions(category)
-            .iter()
-            .filter(|definition| definition.makes(type_name));
-        let first = making
-            .clone()
-            .find(|definition| score(definition).is_some())?;
-        making
-            .find(|other| other.types == first.types && score(other) == Some(0))
-            .or(Some(first))
+        let mut fitting = self.definitions(category).iter().filter(|definition| {
+            definition.makes(type_name) && definition.accepts(type_name, arguments)
+        });
+        let first = fitting.clone().next()?;
+
+        // A float, an integer and a boolean have one shape, but a few nodes tell them apart.
+        let exact =
+            fitting.find(|other| other.types == first.types && other.has_scalar_types(arguments));
+        Some(exact.unwrap_or(first))
     }
 }
 
 impl Definition {
+    /// What `T` and `A` are in a node of this type with these arguments.
+    pub(crate) fn generics(&self, type_name: &str, arguments: &[Argument]) -> Generics {
+        let first_given = self
+            .parameters
+            .iter()
+            .filter(|parameter| parameter.declared_type == ParameterType::Any)
+            .find_map(|parameter| arguments.iter().find(|given| given.name == parameter.name));
+        let any = match first_given.map(|given| given.shape) {
+            Some(vector @ Shape::Numbers(2..)) => vector,
+            _ => Shape::Numbers(2),
+        };
+        Generics {
+            own: Shape::of(type_name),
+            any,
+        }
+    }
+
+    fn parameter(&self, name: &str) -> Option<&Parameter> {
+        self.parameters
+            .iter()
+            .find(|parameter| parameter.name == name)
+    }
+
     fn makes(&self, type_name: &str) -> bool {
         let shape = Shape::of(type_name);
-        self.types.split_whitespace().any(|listed| match listed {
+        self.types.iter().any(|&listed| match listed {
             "numbers" => matches!(shape, Shape::Numbers(_)),
             "matrices" => matches!(shape, Shape::Matrix(_)),
             "boolean" | "multioutput" => listed == type_name,
@@ -140,70 +163,84 @@ impl Definition {
         })
     }
 
-    pub(crate) fn parameters(&self) -> impl Iterator<Item = Parameter> {
-        self.inputs.split_whitespace().filter_map(|text| {
-            let (name, rest) = text.split_once(':')?;
-            rest.split_once('=').map(|(type_name, default)| Parameter {
-                name,
-                type_name,
-                default,
-            })
+    /// Whether each argument has a parameter that takes its shape.
+    fn accepts(&self, type_name: &str, arguments: &[Argument]) -> bool {
+        let generics = self.generics(type_name, arguments);
+        arguments.iter().all(|argument| {
+            self.parameter(argument.name)
+                .is_some_and(|parameter| parameter.accepts(argument.shape, generics))
         })
     }
 
-    /// What `A` stands for.
-    pub(crate) fn any(&self, arguments: &[Argument]) -> Shape {
-        let mut free = self
-            .parameters()
-            .filter(|parameter| parameter.type_name == "A");
-        let given = free.find_map(|parameter| {
-            arguments
-                .iter()
-                .find(|argument| argument.0 == parameter.name)
-        });
-        given
-            .map(|argument| argument.1)
-            .filter(|shape| matches!(shape, Shape::Numbers(2..)))
-            .unwrap_or(Shape::Numbers(2))
-    }
-
-    pub(crate) fn steps(&self) -> impl Iterator<Item = Step> {
-        paragraphs(self.steps, |line| !line.starts_with(CONTINUED)).filter_map(|text| {
-            let (left, work) = text.trim().split_once(" = ")?;
-            let declared = left.trim_start_matches("> ");
-            let (name, type_name) = declared
-                .split_once(':')
-                .map_or((declared, None), |(name, of)| (name, Some(of)));
-            Some(Step {
-                name,
-                type_name,
-                is_output: left.starts_with('>'),
-                work,
-            })
+    /// Whether each float, integer or boolean parameter is given that very type.
+    fn has_scalar_types(&self, arguments: &[Argument]) -> bool {
+        arguments.iter().all(|argument| {
+            let scalar_type = self
+                .parameter(argument.name)
+                .and_then(Parameter::scalar_type);
+            scalar_type.is_none_or(|type_name| type_name == argument.type_name)
         })
     }
 }
 
 impl Parameter {
-    pub(crate) fn shape(&self, own: Shape, any: Shape) -> Shape {
-        match self.type_name.trim_end_matches('~') {
-            "T" => own,
-            "A" => any,
-            type_name => Shape::of(type_name),
-        }
-    }
-
     /// Whether its default is a geometric property, whose names all start with a capital.
     pub(crate) fn defaults_to_geometry(&self) -> bool {
         self.default.starts_with(char::is_uppercase)
     }
 
     /// The shape of its default, which is a single number wherever that will do.
-    pub(crate) fn default_shape(&self, own: Shape, any: Shape) -> Shape {
-        if self.type_name.ends_with('~') {
-            Shape::Numbers(1)
+    pub(crate) fn default_shape(&self, generics: Generics) -> Shape {
+        if self.accepts_float {
+            Shape::SCALAR
         } else {
-            self.shape(own, any)
+            self.shape(generics)
+        }
+    }
+
+    fn shape(&self, generics: Generics) -> Shape {
+        match self.declared_type {
+            ParameterType::Own => generics.own,
+            ParameterType::Any => generics.any,
+            ParameterType::Named(type_name) => Shape::of(type_name),
+        }
+    }
+
+    fn accepts(&self, shape: Shape, generics: Generics) -> bool {
+        shape == self.shape(generics) || (self.accepts_float && shape == Shape::SCALAR)
+    }
+
+    /// Its type, if that is `float`, `integer` or `boolean`.
+    fn scalar_type(&self) -> Option<&'static str> {
+        match self.declared_type {
+            ParameterType::Named(name) if Shape::of(name) == Shape::SCALAR => Some(name),
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use texgraph_expr::Expr;
+
+    #[test]
+    fn every_line_is_read_and_every_step_can_run() {
+        let library = Library::new().unwrap_or_else(|error| panic!("{}", error.message()));
+        for category in library.categories() {
+            let definitions = library.definitions(category);
+            for step in definitions.iter().flat_map(|definition| &definition.steps) {
+                let can_run = match &step.work {
+                    Work::Formula(text) => {
+                        crate::literal::parse_numbers(text).is_some()
+                            || Expr::parse(&text.replace(".T", ".xy")).is_ok()
+                    }
+                    Work::Kernel(name) => library.kernels.contains_key(name.as_str()),
+                    Work::Call(called) => !library.definitions(called).is_empty(),
+                    Work::Picture | Work::Decode => true,
+                };
+                assert!(can_run, "`{category}` has the step {step:?}");
+            }
         }
     }
 }
