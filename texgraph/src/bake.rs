@@ -1,15 +1,21 @@
 //! Writing a graph's outputs as files, doing no more than has to be done.
+//!
+//! A bake has two halves. [`Bake::compute`] gives each file a key, asks the disk cache about it,
+//! and renders the images of only those files that the cache does not have.
+//! [`ComputedBake::write`] then encodes them and puts them in place.
 
-use crate::render::{Render, explain, first_not_finite};
-use crate::save::{Staged, Staging};
-use crate::target::{Recipe, broken};
+mod write;
+
+pub use write::ComputedBake;
+
+use crate::recipe::{Recipe, broken};
+use crate::render::Render;
 use crate::temporary::Sweeper;
 use crate::{Compiled, Export, Session};
-use rayon::prelude::*;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use texgraph_compiler::Key;
-use texgraph_graph_model::{Code, Diagnostic, FlatDiagnostic, FlatNodeId, Operand, Severity};
+use texgraph_graph_model::Diagnostic;
 use texgraph_images::Image;
 use texgraph_runtime::{Backend, DiskCache, Progress, Runtime, Stats};
 
@@ -61,24 +67,7 @@ pub struct Bake {
 impl Bake {
     /// Computes the images of the files that are not already as they should be.
     pub fn compute(self) -> Result<ComputedBake, Diagnostic> {
-        let planned = self.export.checked_files(&self.compiled)?;
-        let identity = self.runtime.identity();
-        let mut files = Vec::new();
-        for (path, recipe) in planned {
-            let recipe_key = recipe.key(&self.compiled).ok_or_else(broken)?;
-            let key = Key::of(&[b"file", identity.as_bytes(), recipe_key.as_bytes()]);
-            let (state, emission_strength) = self
-                .recall(&path, &recipe, key)
-                .unwrap_or((State::Computed(Vec::new()), 1.0));
-            files.push(File {
-                path,
-                recipe,
-                key,
-                state,
-                emission_strength,
-            });
-        }
-
+        let mut files = self.plan_files()?;
         let backend = self.runtime.backend();
         let mut baked = Baked {
             files: Vec::new(),
@@ -87,30 +76,11 @@ impl Bake {
             backend,
             notes: Vec::new(),
         };
-        let mut missing: Vec<&mut File> = files
-            .iter_mut()
-            .filter(|file| matches!(file.state, State::Computed(_)))
-            .collect();
-        if !missing.is_empty() {
-            let recipes = missing.iter().map(|file| Ok(file.recipe.clone())).collect();
-            let rendered = Render::new(
-                &self.runtime,
-                &self.compiled,
-                recipes,
-                self.progress.clone(),
-            )
-            .finish()?;
-            for (target, file) in missing.iter_mut().enumerate() {
-                file.state = State::Computed(rendered.sources(target)?.1);
-            }
-            baked.stats = rendered.stats();
-            baked.backend = rendered.backend();
-            baked.notes = rendered.notes().into();
-        }
-        baked.notes.extend(
-            self.export
-                .notes(&self.compiled, files.iter().map(|file| &file.recipe)),
-        );
+        self.render_missing(&mut files, &mut baked)?;
+        let recipes = files.iter().map(|file| &file.recipe);
+        baked
+            .notes
+            .extend(self.export.notes(&self.compiled, recipes));
 
         Ok(ComputedBake {
             runtime: self.runtime,
@@ -125,25 +95,74 @@ impl Bake {
         })
     }
 
-    /// The state and the emission strength of a file that need not be computed.
-    fn recall(&self, path: &Path, recipe: &Recipe, key: Key) -> Option<(State, f32)> {
-        if recipe.file.keeps_existing() && path.exists() {
-            return Some((State::Current, 1.0));
+    /// The files to write, each with what the cache knows of it.
+    fn plan_files(&self) -> Result<Vec<File>, Diagnostic> {
+        let planned = self.export.checked_files(&self.compiled)?;
+        let identity = self.runtime.identity();
+        let mut files = Vec::new();
+        for (path, recipe) in planned {
+            let recipe_key = recipe.key(&self.compiled).ok_or_else(broken)?;
+            let mut file = File {
+                path,
+                recipe,
+                key: Key::of(&[b"file", identity.as_bytes(), recipe_key.as_bytes()]),
+                state: State::Computed(Vec::new()),
+                emission_strength: 1.0,
+            };
+            if file.recipe.file.keeps_existing() && file.path.exists() {
+                file.state = State::Current;
+            } else if let Some((state, strength)) = self.look_up(&file) {
+                file.state = state;
+                file.emission_strength = strength;
+            }
+            files.push(file);
         }
+        Ok(files)
+    }
+
+    /// The state and the emission strength of a file that the disk cache has.
+    fn look_up(&self, file: &File) -> Option<(State, f32)> {
         let cache = self.disk_cache.as_ref()?;
-        let digest = cache.digest(key)?;
-        let strength = match recipe.file.limits_emission() {
-            true => f32::from_le_bytes(cache.get(strength_key(key))?.try_into().ok()?),
-            false => 1.0,
-        };
-        let is_current =
-            path.is_file() && std::fs::read(path).is_ok_and(|bytes| Key::of(&[&bytes]) == digest);
-        let state = if is_current {
+        let digest = cache.digest(file.key)?;
+        let mut strength = 1.0;
+        if file.recipe.file.limits_emission() {
+            let bytes = cache.get(strength_key(file.key))?;
+            strength = f32::from_le_bytes(bytes.try_into().ok()?);
+        }
+        let has_digest = |bytes: Vec<u8>| Key::of(&[&bytes]) == digest;
+        let state = if file.path.is_file() && std::fs::read(&file.path).is_ok_and(has_digest) {
             State::Current
         } else {
-            State::Cached(cache.get(key)?)
+            State::Cached(cache.get(file.key)?)
         };
         Some((state, strength))
+    }
+
+    /// Gives their images to the files that have to be computed, all in one render.
+    fn render_missing(&self, files: &mut [File], baked: &mut Baked) -> Result<(), Diagnostic> {
+        let mut missing: Vec<&mut File> = files
+            .iter_mut()
+            .filter(|file| matches!(file.state, State::Computed(_)))
+            .collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let recipes = missing.iter().map(|file| Ok(file.recipe.clone())).collect();
+        let render = Render::new(
+            &self.runtime,
+            &self.compiled,
+            recipes,
+            self.progress.clone(),
+        );
+        let rendered = render.finish()?;
+        for (target, file) in missing.iter_mut().enumerate() {
+            let (_, images) = rendered.sources(target)?;
+            file.state = State::Computed(images);
+        }
+        baked.stats = rendered.stats();
+        baked.backend = rendered.backend();
+        baked.notes = rendered.notes().into();
+        Ok(())
     }
 }
 
@@ -152,6 +171,7 @@ fn strength_key(file: Key) -> Key {
     Key::of(&[b"emission strength", file.as_bytes()])
 }
 
+/// One file of a bake, on its way to the disk.
 struct File {
     path: PathBuf,
     recipe: Recipe,
@@ -164,21 +184,10 @@ struct File {
 enum State {
     /// The file is as it should be.
     Current,
+    /// Its bytes, from the disk cache.
     Cached(Vec<u8>),
     /// The images that it is encoded from.
     Computed(Vec<Arc<Image>>),
-}
-
-/// A graph's images, in memory and ready to be encoded and written.
-pub struct ComputedBake {
-    runtime: Arc<Runtime>,
-    cache: Option<DiskCache>,
-    sweeper: Sweeper,
-    compiled: Compiled,
-    export: Export,
-    files: Vec<File>,
-    baked: Baked,
-    progress: Progress,
 }
 
 /// What a bake did.
@@ -209,227 +218,4 @@ pub struct WrittenFile {
     pub written: bool,
     /// Whether it is an engine's own file that was there already. People tune those, so it was not even compared.
     pub kept: bool,
-}
-
-/// What is wrong with a file's texels.
-#[derive(PartialEq)]
-enum Blemish {
-    NotFinite(Operand),
-    Translucent(Operand),
-}
-
-/// A file that is encoded, and ready to take its place.
-struct Prepared {
-    /// `None` if the file is already as it should be.
-    staged: Option<Staged>,
-    blemishes: Vec<Blemish>,
-    emission_strength: f32,
-}
-
-impl ComputedBake {
-    /// Encodes every file, and only then replaces any. If it is cancelled it stops soon, and leaves nothing behind.
-    pub fn write(mut self) -> Result<Baked, Diagnostic> {
-        self.sweeper.sweep(&self.export.folder);
-        let staging = Staging::new(self.sweeper.clone(), self.progress.clone());
-        let prepared = self.for_each_file(|file| self.prepare(file, &staging));
-        // Cancelling makes encoders and writes fail, and is the cause to report.
-        self.check_cancelled()?;
-        let mut prepared = prepared?;
-
-        for blemish in prepared.iter().flat_map(|file| &file.blemishes) {
-            let warning = self.explain(blemish);
-            self.check_cancelled()?;
-            if self.export.least_fatal == Severity::Warning {
-                return Err(warning.with_severity(Severity::Error));
-            }
-            if !self.baked.warnings.contains(&warning) {
-                self.baked.warnings.push(warning);
-            }
-        }
-
-        for (file, prepared) in self.files.iter().zip(&mut prepared) {
-            let written = prepared
-                .staged
-                .take()
-                .map(Staged::commit)
-                .transpose()?
-                .is_some();
-            let kept = !written && file.recipe.file.keeps_existing();
-            let name = file.recipe.file.name().into();
-            self.baked.files.push(WrittenFile {
-                name,
-                path: file.path.clone(),
-                written,
-                kept,
-            });
-        }
-
-        let read_beside = |name: &str| std::fs::read_to_string(self.export.folder.join(name)).ok();
-        for (file, prepared) in self.files.into_iter().zip(prepared) {
-            self.baked.notes.extend(
-                file.recipe
-                    .file
-                    .emission_note(prepared.emission_strength, read_beside),
-            );
-            if let State::Computed(images) = file.state {
-                images
-                    .into_iter()
-                    .for_each(|image| self.runtime.recycle(image));
-            }
-        }
-        Ok(self.baked)
-    }
-
-    /// Whether there is memory to compute another graph of this size while this one is written.
-    pub fn leaves_room(&self) -> bool {
-        let images = self.files.iter().flat_map(|file| {
-            if let State::Computed(images) = &file.state {
-                &images[..]
-            } else {
-                &[]
-            }
-        });
-        let held: usize = images
-            .flat_map(|image| image.planes())
-            .map(size_of_val)
-            .sum();
-        let encoding: u64 = self
-            .files
-            .iter()
-            .map(|file| self.encoding_bytes(file))
-            .sum();
-        // Computing seldom takes more than twice what it leaves.
-        self.runtime.has_room_to_spare(encoding + 2 * held as u64)
-    }
-
-    fn encoding_bytes(&self, file: &File) -> u64 {
-        match file.state {
-            State::Computed(_) => file.recipe.file.working_bytes(self.compiled.size()),
-            State::Current | State::Cached(_) => 0,
-        }
-    }
-
-    /// Encodes all the files at once if there is memory for that, and else one at a time.
-    fn for_each_file<T: Send>(
-        &self,
-        work: impl Fn(&File) -> Result<T, Diagnostic> + Sync,
-    ) -> Result<Vec<T>, Diagnostic> {
-        let together = self
-            .files
-            .iter()
-            .map(|file| self.encoding_bytes(file))
-            .sum();
-        if self.runtime.make_room_for(together).is_ok() {
-            return self
-                .runtime
-                .install(|| self.files.par_iter().map(&work).collect());
-        }
-        let alone = |file| {
-            self.runtime
-                .make_room_for(self.encoding_bytes(file))
-                .map_err(|error| explain(&self.compiled, error))?;
-            self.runtime.install(|| work(file))
-        };
-        self.files.iter().map(alone).collect()
-    }
-
-    fn check_cancelled(&self) -> Result<(), Diagnostic> {
-        if self.progress.is_cancelled() {
-            Err(Diagnostic::error(Code::CANCELLED, "the work was cancelled"))
-        } else {
-            Ok(())
-        }
-    }
-
-    fn prepare(&self, file: &File, staging: &Staging) -> Result<Prepared, Diagnostic> {
-        self.check_cancelled()?;
-        let staged = match &file.state {
-            State::Current => None,
-            State::Cached(bytes) => staging.stage(&file.path, bytes)?,
-            State::Computed(images) => return self.encode(file, images, staging),
-        };
-        Ok(Prepared {
-            staged,
-            blemishes: Vec::new(),
-            emission_strength: file.emission_strength,
-        })
-    }
-
-    fn encode(
-        &self,
-        file: &File,
-        images: &[Arc<Image>],
-        staging: &Staging,
-    ) -> Result<Prepared, Diagnostic> {
-        let File {
-            path, recipe, key, ..
-        } = file;
-        let images: Vec<&Image> = images.iter().map(Arc::as_ref).collect();
-        let encoded = recipe.file.encode_unless(
-            &|| self.progress.is_cancelled(),
-            self.compiled.size(),
-            &images,
-        );
-        let encoded = encoded.map_err(|error| {
-            Diagnostic::error(
-                Code::IO,
-                format!("cannot encode `{}`: {error}", path.display()),
-            )
-        })?;
-        let staged = staging.stage(path, &encoded.bytes)?;
-
-        let not_finite = recipe
-            .file
-            .sources()
-            .iter()
-            .zip(&recipe.sources)
-            .filter(|(output, _)| encoded.not_finite.contains(output));
-        let mut blemishes: Vec<Blemish> = not_finite
-            .map(|(_, source)| Blemish::NotFinite(source.clone()))
-            .collect();
-        blemishes.extend(
-            recipe
-                .sources
-                .first()
-                .filter(|_| encoded.translucent)
-                .cloned()
-                .map(Blemish::Translucent),
-        );
-
-        self.check_cancelled()?;
-        // A file with a warning is made anew each time, so that the warning is too.
-        if let Some(cache) = self.cache.as_ref().filter(|_| blemishes.is_empty()) {
-            cache.put(*key, &encoded.bytes);
-            if recipe.file.limits_emission() {
-                cache.put(strength_key(*key), &encoded.emission_strength.to_le_bytes());
-            }
-        }
-        Ok(Prepared {
-            staged,
-            blemishes,
-            emission_strength: encoded.emission_strength,
-        })
-    }
-
-    fn explain(&self, blemish: &Blemish) -> Diagnostic {
-        let (Blemish::NotFinite(operand) | Blemish::Translucent(operand)) = blemish;
-        let last = operand.node();
-        let (node, diagnostic) = match blemish {
-            Blemish::NotFinite(_) => (
-                first_not_finite(&self.runtime, &self.compiled, operand, self.progress.clone()).and_then(FlatNodeId::from_index).or(last),
-                Diagnostic::warning(Code::NOT_FINITE, "this node is the first to make texels that are NaN or infinite")
-                    .with_help("they are written as 0; look for a division by zero, or a root or logarithm of a negative number"),
-            ),
-            Blemish::Translucent(_) => (
-                last,
-                Diagnostic::warning(Code::TRANSLUCENT, "this leaves the base colour translucent: its alpha is below 1")
-                    .with_help("`c * 0.8` scales alpha too; write `vec4(c.rgb * 0.8, c.a)`, or use `math/multiply`"),
-            ),
-        };
-        self.compiled
-            .0
-            .flattened
-            .origins
-            .locate(FlatDiagnostic { node, diagnostic })
-    }
 }

@@ -27,7 +27,7 @@ pub(crate) struct Parts {
     pub(crate) program: Program,
     pub(crate) pictures: HashMap<String, Found>,
     pub(crate) supplied: HashMap<String, PictureSource>,
-    /// Those that were asked for.
+    /// The outputs that were asked for.
     pub(crate) outputs: Vec<Name>,
     /// For each flat node, whether those outputs need it.
     pub(crate) needed: Vec<bool>,
@@ -35,7 +35,8 @@ pub(crate) struct Parts {
     /// The files that it was made from.
     pub(crate) inputs: Inputs,
     pub(crate) fusion: Fusion,
-    pub(crate) times: [Duration; 2],
+    pub(crate) flatten_time: Duration,
+    pub(crate) compile_time: Duration,
 }
 
 /// One node in one instance, as a host would draw it.
@@ -54,7 +55,7 @@ pub struct NodeView {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PortView {
-    /// The kind that feeds an input or that an output is, unless a fault hides it.
+    /// The kind that feeds an input or that an output is, unless an error hides it.
     pub kind: Option<Kind>,
     /// Its value, if it is a constant.
     pub value: Option<Value>,
@@ -70,7 +71,7 @@ impl Compiled {
         &self.0.graph
     }
 
-    /// Every independent fault, errors first. [`Diagnostic::node_within`] gives the node to badge on any canvas.
+    /// Every independent diagnostic, errors first. [`Diagnostic::node_within`] gives the node to badge on any canvas.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.0.diagnostics
     }
@@ -93,12 +94,12 @@ impl Compiled {
     /// The kind of a target's image, if it can be made.
     pub fn kind(&self, target: &Target) -> Option<Kind> {
         let recipe = target.recipe(self).ok()?;
-        Some(recipe.kind).filter(|_| {
-            recipe
-                .sources
-                .iter()
-                .all(|source| self.0.program.key(source).is_some())
-        })
+        let can_be_made = |source| self.0.program.key(source).is_some();
+        recipe
+            .sources
+            .iter()
+            .all(can_be_made)
+            .then_some(recipe.kind)
     }
 
     /// A key that changes exactly when a target's image may, so that a host need not fetch what it already shows.
@@ -108,38 +109,28 @@ impl Compiled {
 
     /// What an input of the author's graph came to.
     pub fn input(&self, name: &str) -> Option<PortView> {
-        self.0
-            .flattened
-            .graph
-            .settings
-            .iter()
-            .find(|(input, _)| input == name)
-            .map(|(_, operand)| self.view(operand))
+        let settings = &self.0.flattened.graph.settings;
+        let (_, operand) = settings.iter().find(|(input, _)| input == name)?;
+        Some(self.view(operand))
     }
 
     /// The node that these ids lead to, from the author's canvas through instances of sub-graphs.
     pub fn node<T: AsRef<str>>(&self, path: &[T]) -> Option<NodeView> {
         let node = self.0.flattened.origins.node(path)?;
-        let ports = node
-            .node_type()
-            .map_or(&[][..], NodeType::inputs)
-            .iter()
-            .cloned();
-        let names = node
-            .node_type()
-            .map(NodeType::output_names)
-            .unwrap_or_default()
-            .into_iter()
-            .cloned();
-        Some(NodeView {
+        let mut view = NodeView {
             node_type: node.node_type().cloned(),
-            inputs: ports
-                .zip(node.inputs().iter().map(|operand| self.view(operand)))
-                .collect(),
-            outputs: names
-                .zip(node.outputs().iter().map(|operand| self.view(operand)))
-                .collect(),
-        })
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+        };
+        if let Some(node_type) = node.node_type() {
+            for (port, operand) in node_type.inputs().iter().zip(node.inputs()) {
+                view.inputs.push((port.clone(), self.view(operand)));
+            }
+            for (name, operand) in node_type.output_names().into_iter().zip(node.outputs()) {
+                view.outputs.push((name.clone(), self.view(operand)));
+            }
+        }
+        Some(view)
     }
 
     fn view(&self, operand: &Operand) -> PortView {
@@ -177,12 +168,12 @@ impl Compiled {
 
     /// How long flattening took.
     pub fn flatten_time(&self) -> Duration {
-        self.0.times[0]
+        self.0.flatten_time
     }
 
     /// How long checking kinds and kernels took.
     pub fn compile_time(&self) -> Duration {
-        self.0.times[1]
+        self.0.compile_time
     }
 
     /// The graph with its sub-graphs inlined and its inputs and keys replaced by values. It bakes to the same images.
@@ -220,7 +211,7 @@ impl Compiled {
     pub fn validate(&self, plan: &TexturePlan) -> Vec<Diagnostic> {
         plan.validate()
             .into_iter()
-            .map(|fault| self.0.flattened.origins.locate(fault))
+            .map(|error| self.0.flattened.origins.locate(error))
             .collect()
     }
 

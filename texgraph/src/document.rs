@@ -62,29 +62,28 @@ impl Document {
     /// A node that could not be imported stays broken, with the reason as its `doc`.
     pub fn new(session: &Session, graph: impl Into<Arc<Graph>>) -> Result<Self, Diagnostic> {
         let graph = graph.into();
-        let saved = graph
-            .span
-            .source()
-            .filter(|source| !session.is_imported(source.path()) && source.text() == graph.to_ron())
-            .cloned();
-        let source = saved.clone().unwrap_or_else(|| {
-            let mut own = relocate(session, &graph, Some(folder_of(&graph)));
-            match graph.span.source() {
-                Some(source) if session.is_imported(source.path()) => {
-                    keep_import_errors(&mut own);
-                    Source::new(source.path().with_extension("ron"), own.to_ron())
-                }
-                Some(source) => source.with_text(own.to_ron()),
-                None => Source::new("untitled.ron", own.to_ron()),
+        let original = graph.span.source();
+        let relocated = || relocate(session, &graph, Some(folder_of(&graph)));
+        let mut saved = None;
+        let source = match original {
+            Some(original) if session.is_imported(original.path()) => {
+                let mut converted = relocated();
+                keep_import_errors(&mut converted);
+                Source::new(original.path().with_extension("ron"), converted.to_ron())
             }
-        });
-        let original = graph
-            .span
-            .source()
-            .filter(|original| original.path() == source.path());
-        let known = original.map_or(Contents::NoFile, |original| {
-            Contents::of(&original.to_bytes())
-        });
+            Some(original) if original.text() == graph.to_ron() => {
+                saved = Some(original.clone());
+                original.clone()
+            }
+            Some(original) => original.with_text(relocated().to_ron()),
+            None => Source::new("untitled.ron", relocated().to_ron()),
+        };
+        let known = match original {
+            Some(original) if original.path() == source.path() => {
+                Contents::of(&original.to_bytes())
+            }
+            _ => Contents::NoFile,
+        };
         let graph = Arc::new(Graph::read(&source)?);
         Ok(Self {
             graph,
@@ -166,11 +165,12 @@ impl Document {
     }
 
     fn show(&mut self, source: Arc<Source>) -> Result<(), Diagnostic> {
-        (self.graph, self.source) = (Arc::new(Graph::read(&source)?), source);
+        self.graph = Arc::new(Graph::read(&source)?);
+        self.source = source;
         Ok(())
     }
 
-    /// Whether a wire would be allowed, and if not the fault that it would bring. `subgraph` is as in [`Edit::enter`].
+    /// Whether a wire would be allowed, and if not the diagnostic that it would bring. `subgraph` is as in [`Edit::enter`].
     pub fn check_wire(
         &self,
         session: &mut Session,
@@ -191,17 +191,14 @@ impl Document {
             Code::UNKNOWN_PORT,
             Code::UNKNOWN_SOURCE,
         ];
-        let is_new = |fault: &&Diagnostic| {
+        for new in after.diagnostics() {
             let is_same =
-                |old: &Diagnostic| old.path() == fault.path() && old.message() == fault.message();
-            codes.contains(&fault.code()) && !before.diagnostics().iter().any(is_same)
-        };
-        after
-            .diagnostics()
-            .iter()
-            .find(is_new)
-            .cloned()
-            .map_or(Ok(()), Err)
+                |old: &Diagnostic| old.path() == new.path() && old.message() == new.message();
+            if codes.contains(&new.code()) && !before.diagnostics().iter().any(is_same) {
+                return Err(new.clone());
+            }
+        }
+        Ok(())
     }
 
     /// Whether there is a step to undo.

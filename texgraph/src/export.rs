@@ -1,7 +1,7 @@
 //! Which files a bake writes, and what rules that out before any work is done.
 
 use crate::paths::real_path;
-use crate::target::{Recipe, recipes};
+use crate::recipe::{Recipe, recipes};
 use crate::{Compiled, purpose};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -104,12 +104,9 @@ impl Export {
         &self,
         compiled: &Compiled,
     ) -> Result<Vec<(PathBuf, Recipe)>, Diagnostic> {
-        if let Some(fault) = compiled
-            .diagnostics()
-            .iter()
-            .find(|fault| fault.severity() >= self.least_fatal)
-        {
-            return Err(fault.clone().with_severity(Severity::Error));
+        let is_fatal = |diagnostic: &&Diagnostic| diagnostic.severity() >= self.least_fatal;
+        if let Some(fatal) = compiled.diagnostics().iter().find(is_fatal) {
+            return Err(fatal.clone().with_severity(Severity::Error));
         }
         if compiled.outputs().is_empty() {
             let error = Diagnostic::error(
@@ -162,42 +159,33 @@ impl Export {
             Some(Preset::Unity) => crate::unity::folder_identity(&self.folder),
             _ => String::new(),
         };
-        let place = |recipe: Recipe| {
-            (
-                self.folder.join(recipe.file.file_name()),
-                Recipe {
-                    file: recipe.file.with_salt(&salt),
-                    ..recipe
-                },
-            )
-        };
-        let files: Vec<_> = recipes(compiled, &self.stem, self.format, self.preset)?
-            .into_iter()
-            .map(place)
-            .collect();
+        let mut files = Vec::new();
+        for mut recipe in recipes(compiled, &self.stem, self.format, self.preset)? {
+            let path = self.folder.join(recipe.file.file_name());
+            recipe.file = recipe.file.with_salt(&salt);
+            files.push((path, recipe));
+        }
         Self::check_distinct(files.iter().map(|(path, _)| path.as_path()))?;
         Ok(files)
     }
 }
 
 fn describe(recipe: &Recipe) -> String {
-    match recipe.file.is_image() {
-        true => format!("the output `{}`", recipe.file.name()),
-        false => "the engine's own file".into(),
+    if recipe.file.is_image() {
+        format!("the output `{}`", recipe.file.name())
+    } else {
+        "the engine's own file".into()
     }
 }
 
 fn collision(first: &Path, second: &Path) -> Diagnostic {
-    let message = match real_path(first) == real_path(second) {
-        true => format!(
-            "two outputs would both be written to the path `{}`",
-            first.display()
-        ),
-        false => format!(
-            "`{}` and `{}` are the same path on Windows and macOS",
-            first.display(),
-            second.display()
-        ),
+    let is_same = real_path(first) == real_path(second);
+    let first = first.display();
+    let second = second.display();
+    let message = if is_same {
+        format!("two outputs would both be written to the path `{first}`")
+    } else {
+        format!("`{first}` and `{second}` are the same path on Windows and macOS")
     };
     Diagnostic::error(Code::SAME_PATH, message)
         .with_help("rename an output or a graph, or bake them to different folders")

@@ -64,7 +64,7 @@ struct Log {
     inputs: Inputs,
     /// The file of the graph that is being compiled, and what has been read for it so far.
     compilation: Option<(PathBuf, Inputs)>,
-    /// What each MaterialX document included when it was last opened.
+    /// What each imported file included when it was last opened.
     includes: HashMap<PathBuf, Inputs>,
     /// The file that the session's tokens came from.
     tokens: Inputs,
@@ -150,7 +150,7 @@ impl Recorder {
         self.log().tokens = tokens;
     }
 
-    /// The files as a MaterialX document that is being opened sees them.
+    /// The files as the importer of a file that is being opened sees them.
     pub(crate) fn included_by<'a>(&'a self, document: &'a Path) -> impl Files + 'a {
         self.log().includes.remove(document);
         Includes {

@@ -44,6 +44,7 @@ mod paths;
 mod pictures;
 pub mod preview;
 mod purpose;
+mod recipe;
 mod relocate;
 mod render;
 mod save;

@@ -91,7 +91,7 @@ impl Options {
         )
     }
 
-    /// Asks for an output. If any is asked for, faults that only the others depend on are warnings.
+    /// Asks for an output. If any is asked for, errors that only the others depend on are warnings.
     pub fn output(mut self, name: impl Into<String>) -> Self {
         self.outputs.push(name.into());
         self

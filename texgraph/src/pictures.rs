@@ -214,10 +214,10 @@ impl KnownPictures {
         path: &Path,
     ) -> Result<Arc<Contents>, DecodeError> {
         if let Some(known) = self.contents.get(&hash) {
-            return known
-                .damage
-                .get()
-                .map_or_else(|| Ok(known.clone()), |damage| Err(damage.clone()));
+            return match known.damage.get() {
+                Some(damage) => Err(damage.clone()),
+                None => Ok(known.clone()),
+            };
         }
         let header = read_header(bytes, &path.to_string_lossy())?;
         if self.contents.len() >= Self::MOST {
@@ -233,17 +233,17 @@ impl KnownPictures {
     }
 }
 
-/// The pictures of one compilation.
-pub(crate) struct PictureShelf<'a> {
+/// Finds the pictures of one compilation, each once.
+pub(crate) struct PictureFinder<'a> {
     files: &'a Recorder,
     known: &'a mut KnownPictures,
     held_bytes: usize,
     /// What the host gave for references that are not paths.
     pub(crate) supplied: HashMap<String, PictureSource>,
-    pub(crate) found: HashMap<String, Result<Found, Diagnostic>>,
+    found: HashMap<String, Result<Found, Diagnostic>>,
 }
 
-impl<'a> PictureShelf<'a> {
+impl<'a> PictureFinder<'a> {
     pub(crate) fn new(files: &'a Recorder, known: &'a mut KnownPictures) -> Self {
         Self {
             files,
@@ -254,6 +254,18 @@ impl<'a> PictureShelf<'a> {
         }
     }
 
+    /// The pictures that have been asked for and can be used, by reference.
+    pub(crate) fn found(&self) -> HashMap<String, Found> {
+        let mut usable = HashMap::new();
+        for (reference, found) in &self.found {
+            if let Ok(found) = found {
+                usable.insert(reference.clone(), found.clone());
+            }
+        }
+        usable
+    }
+
+    /// The picture that a path or a reference such as `meshmap:ao` stands for.
     pub(crate) fn get(&mut self, reference: &str) -> Result<Found, Diagnostic> {
         if let Some(found) = self.found.get(reference) {
             return found.clone();
@@ -269,7 +281,7 @@ impl<'a> PictureShelf<'a> {
                     Code::MISSING_IMAGE,
                     format!("this needs `{reference}`, which was not supplied"),
                 );
-                Err(error.with_help(format!("supply it with `--input {reference}=FILE`")))
+                Err(error.with_help(format!("supply a picture under the name `{reference}`")))
             }
             None => self.find(
                 Path::new(reference),
@@ -324,7 +336,7 @@ impl<'a> PictureShelf<'a> {
     }
 }
 
-impl Pictures for PictureShelf<'_> {
+impl Pictures for PictureFinder<'_> {
     fn describe(&mut self, reference: &str) -> Result<PictureInfo, Diagnostic> {
         Ok(self.get(reference)?.info())
     }
@@ -346,8 +358,8 @@ fn cannot_use(path: &Path, error: &DecodeError) -> Diagnostic {
         Code::BAD_IMAGE
     };
     let diagnostic = Diagnostic::error(code, format!("cannot use `{}`: {error}", path.display()));
-    error
-        .help()
-        .into_iter()
-        .fold(diagnostic, Diagnostic::with_help)
+    match error.help() {
+        Some(help) => diagnostic.with_help(help),
+        None => diagnostic,
+    }
 }

@@ -32,7 +32,7 @@ impl Rendered {
         self.with_maps(|maps| texgraph_images::lit(shape, side, maps))
     }
 
-    /// The [`lit`](Self::lit) sphere and plane above a labelled thumbnail of each map, as `texgraph preview` writes it.
+    /// The [`lit`](Self::lit) sphere and plane above a labelled thumbnail of each map.
     pub fn preview(&self) -> Result<Image, Diagnostic> {
         // Each of the two shapes is up to 882 pixels a side, and they lie above thumbnails of up to 288.
         let [width, height] = self.compiled.size();

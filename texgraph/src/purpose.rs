@@ -118,18 +118,19 @@ pub(crate) fn content_of(compiled: &Compiled, name: &str, operand: &Operand) -> 
 /// A note for each output that could be colour or data, where neither its value nor its name says which.
 pub(crate) fn guesses(compiled: &Compiled) -> Vec<String> {
     let mut notes = Vec::new();
-    for name in compiled
-        .outputs()
-        .iter()
-        .filter(|name| purpose_of(name) == Purpose::Unknown)
-    {
-        match compiled.0.program.meaning(&compiled.0.flattened.graph.outputs[name]).intent {
+    for name in compiled.outputs() {
+        if purpose_of(name) != Purpose::Unknown {
+            continue;
+        }
+        let operand = &compiled.0.flattened.graph.outputs[name];
+        match compiled.0.program.meaning(operand).intent {
             Intent::PossibleColor => notes.push(format!(
-                "`{name}` is written as sRGB colour; if it is data, take it from `xyz` or name it like `{name}_data`"
+                "`{name}` is written as sRGB colour; \
+                 if it is data, take it from `xyz` or name it like `{name}_data`"
             )),
-            Intent::PossibleData => {
-                notes.push(format!("`{name}` is written as data; for sRGB colour, name it like `{name}_color`"));
-            }
+            Intent::PossibleData => notes.push(format!(
+                "`{name}` is written as data; for sRGB colour, name it like `{name}_color`"
+            )),
             _ => {}
         }
     }

@@ -4,7 +4,7 @@ use crate::{Session, ports_of};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use texgraph_compiler::is_reference;
-use texgraph_graph_model::{Graph, Kind, Name, Value, is_file_type, resolve_path};
+use texgraph_graph_model::{Graph, Kind, Name, Node, Ron, Value, is_file_type, resolve_path};
 
 pub(crate) fn folder_of(file: &Graph) -> &Path {
     file.span
@@ -14,81 +14,102 @@ pub(crate) fn folder_of(file: &Graph) -> &Path {
 
 /// Calls `change` on a file's own graph and on each of its sub-graphs.
 pub(crate) fn each_graph(file: &mut Graph, mut change: impl FnMut(&mut Graph)) {
-    file.subgraphs
-        .values_mut()
-        .for_each(|graph| change(Arc::make_mut(graph)));
+    for subgraph in file.subgraphs.values_mut() {
+        change(Arc::make_mut(subgraph));
+    }
     change(file);
 }
 
 /// A file with its relative paths written as from a folder. With none, those of pictures become absolute.
 pub(crate) fn relocate(session: &Session, file: &Arc<Graph>, to: Option<&Path>) -> Graph {
-    let (own, to) = (real_folder(folder_of(file)), to.map(real_folder));
-    let rewrite = |written: &Name| -> Option<Name> {
-        // An imported document may name a picture in a file that it includes.
-        let home = written.span().source().map(|source| source.folder());
-        let home = home.filter(|home| !home.as_os_str().is_empty() && *home != folder_of(file));
-        let from = home.map_or_else(|| own.clone(), real_folder);
-        if written.is_empty()
-            || is_reference(written)
-            || Path::new(&**written).has_root()
-            || to.as_ref() == Some(&from)
-        {
-            return None;
-        }
-        let whole = without_parents(&resolve_path(&from, written));
-        let path = to
-            .as_ref()
-            .and_then(|to| relative(&whole, to))
-            .unwrap_or(whole);
-        Some(path.to_string_lossy().replace('\\', "/").into())
+    let relocation = Relocation {
+        session,
+        file,
+        from: real_folder(folder_of(file)),
+        to: to.map(real_folder),
     };
     let mut moved = Graph::clone(file);
     each_graph(&mut moved, |graph| {
         for node in graph.nodes.values_mut() {
-            // Looking a type up may read files, and most nodes hold no text but an expression's.
-            let may_be_path = |key: &Name| !(node.type_name == "expr" && key == "code");
-            let has_text = node
-                .values
-                .iter()
-                .any(|(key, value)| may_be_path(key) && value.as_text().is_some());
-            let node_type = has_text
-                .then(|| session.node_type(file, &node.type_name).ok())
-                .flatten();
-            let ports = node_type
-                .map(|node_type| ports_of(&node_type, node))
-                .unwrap_or_default();
-            let paths = ports
-                .iter()
-                .filter(|port| port.kind == Kind::Text && may_be_path(&port.name));
-            let paths = paths.filter_map(|port| {
-                Some((
-                    &port.name,
-                    rewrite(&node.values.get(&port.name)?.as_name()?)?,
-                ))
-            });
-            for (port, path) in paths.collect::<Vec<_>>() {
-                node.values.insert(port.clone(), path.as_str().into());
-            }
-            if to.is_some()
-                && is_file_type(&node.type_name)
-                && let Some(path) = rewrite(&node.type_name)
-            {
-                node.type_name = if is_file_type(&path) {
-                    path
-                } else {
-                    format!("./{path}").into()
-                };
-            }
+            relocation.rewrite_values(node);
+            relocation.rewrite_type(node);
         }
         for port in &mut graph.inputs {
             if let Some(Value::Text(written)) = &mut port.default
-                && let Some(path) = rewrite(written)
+                && let Some(path) = relocation.rewritten(written)
             {
                 *written = path;
             }
         }
     });
     moved
+}
+
+struct Relocation<'a> {
+    session: &'a Session,
+    file: &'a Arc<Graph>,
+    from: PathBuf,
+    to: Option<PathBuf>,
+}
+
+impl Relocation<'_> {
+    /// Rewrites what is typed on a node's `Text` ports, other than an expression's code.
+    fn rewrite_values(&self, node: &mut Node) {
+        let is_expression = node.type_name == "expr";
+        let may_be_path = |key: &Name| !(is_expression && key == "code");
+        // Looking a type up may read files, and most nodes hold no other text.
+        let mut values = node.values.iter();
+        if !values.any(|(key, value)| may_be_path(key) && value.as_text().is_some()) {
+            return;
+        }
+        let Ok(node_type) = self.session.node_type(self.file, &node.type_name) else {
+            return;
+        };
+        for port in ports_of(&node_type, node) {
+            if port.kind == Kind::Text
+                && may_be_path(&port.name)
+                && let Some(written) = node.values.get(&port.name).and_then(Ron::as_name)
+                && let Some(path) = self.rewritten(&written)
+            {
+                node.values.insert(port.name, path.as_str().into());
+            }
+        }
+    }
+
+    /// Rewrites a type that is a file. It cannot be absolute, so with no folder to go to it stays.
+    fn rewrite_type(&self, node: &mut Node) {
+        if self.to.is_some()
+            && is_file_type(&node.type_name)
+            && let Some(path) = self.rewritten(&node.type_name)
+        {
+            node.type_name = if is_file_type(&path) {
+                path
+            } else {
+                format!("./{path}").into()
+            };
+        }
+    }
+
+    /// A path as it must now be written, or `None` if it can stay.
+    fn rewritten(&self, written: &Name) -> Option<Name> {
+        if written.is_empty() || is_reference(written) || Path::new(written.as_str()).has_root() {
+            return None;
+        }
+        // An imported document may name a picture in a file that it includes.
+        let from = match written.span().source().map(|source| source.folder()) {
+            Some(home) if !home.as_os_str().is_empty() && home != folder_of(self.file) => {
+                real_folder(home)
+            }
+            _ => self.from.clone(),
+        };
+        if self.to.as_ref() == Some(&from) {
+            return None;
+        }
+        let absolute = without_parents(&resolve_path(&from, written));
+        let from_target = self.to.as_ref().and_then(|to| relative(&absolute, to));
+        let path = from_target.unwrap_or(absolute);
+        Some(path.to_string_lossy().replace('\\', "/").into())
+    }
 }
 
 /// A folder's one spelling: absolute, with no `..`, and with links followed as far as it exists.
@@ -111,15 +132,16 @@ pub(crate) fn real_folder(folder: &Path) -> PathBuf {
 
 /// Follows only the links that a `..` steps out of, so that a linked folder of pictures keeps its name.
 fn without_parents(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut plain, part| {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
         if part == Component::ParentDir {
             plain = dunce::canonicalize(&plain).unwrap_or(plain);
             plain.pop();
         } else {
             plain.push(part);
         }
-        plain
-    })
+    }
+    plain
 }
 
 /// The way from a folder to a path, unless they are on different drives.

@@ -1,6 +1,6 @@
 //! Computing images, a step at a time.
 
-use crate::target::{Recipe, broken};
+use crate::recipe::{Recipe, broken};
 use crate::{Compiled, Session, Target};
 use std::sync::Arc;
 use texgraph_compiler::{Fusion, History, Key, NoHistory, TexturePlan};

@@ -133,12 +133,10 @@ impl Staged {
             |error: &io::Error| cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32));
         let mut pauses = (0..8).map(|attempt| Duration::from_millis(8 << attempt));
         while let Err(error) = std::fs::rename(&self.temporary, &self.path) {
-            std::thread::sleep(
-                pauses
-                    .next()
-                    .filter(|_| is_held(&error))
-                    .ok_or_else(|| cannot_write(&self.path, &error))?,
-            );
+            match pauses.next() {
+                Some(pause) if is_held(&error) => std::thread::sleep(pause),
+                _ => return Err(cannot_write(&self.path, &error)),
+            }
         }
         self.temporary.disable_cleanup(true);
         Ok(())

@@ -1,0 +1,254 @@
+//! The second half of a bake: encoding its files and putting them in place.
+//!
+//! Every file is first written under a temporary name. None takes its place until all are ready
+//! and no warning forbids it, so a bake that fails or is cancelled changes nothing.
+
+use super::{Baked, File, State, WrittenFile, strength_key};
+use crate::render::{explain, first_not_finite};
+use crate::save::{Staged, Staging};
+use crate::temporary::Sweeper;
+use crate::{Compiled, Export};
+use rayon::prelude::*;
+use std::sync::Arc;
+use texgraph_graph_model::{Code, Diagnostic, FlatDiagnostic, FlatNodeId, Operand, Severity};
+use texgraph_images::Image;
+use texgraph_runtime::{DiskCache, Progress, Runtime};
+
+/// A graph's images, in memory and ready to be encoded and written.
+pub struct ComputedBake {
+    pub(super) runtime: Arc<Runtime>,
+    pub(super) cache: Option<DiskCache>,
+    pub(super) sweeper: Sweeper,
+    pub(super) compiled: Compiled,
+    pub(super) export: Export,
+    pub(super) files: Vec<File>,
+    pub(super) baked: Baked,
+    pub(super) progress: Progress,
+}
+
+/// What encoding found wrong with the texels of an operand.
+enum TexelWarning {
+    NotFinite(Operand),
+    Translucent(Operand),
+}
+
+/// A file that is encoded, and ready to take its place.
+struct Prepared {
+    /// `None` if the file is already as it should be.
+    staged: Option<Staged>,
+    warnings: Vec<TexelWarning>,
+    emission_strength: f32,
+}
+
+impl ComputedBake {
+    /// Encodes every file, and only then replaces any. If it is cancelled it stops soon, and leaves
+    /// nothing behind.
+    pub fn write(mut self) -> Result<Baked, Diagnostic> {
+        self.sweeper.sweep(&self.export.folder);
+        let staging = Staging::new(self.sweeper.clone(), self.progress.clone());
+        let prepared = self.for_each_file(|file| self.prepare(file, &staging));
+        // Cancelling makes encoders and writes fail, and is the cause to report.
+        self.check_cancelled()?;
+        let mut prepared = prepared?;
+
+        self.report_warnings(&prepared)?;
+        self.commit(&mut prepared)?;
+
+        // An engine's own file is in place by now, so a note can say what it holds.
+        let read_beside = |name: &str| std::fs::read_to_string(self.export.folder.join(name)).ok();
+        for (file, prepared) in self.files.iter().zip(&prepared) {
+            let strength = prepared.emission_strength;
+            if let Some(note) = file.recipe.file.emission_note(strength, read_beside) {
+                self.baked.notes.push(note);
+            }
+        }
+
+        // The next graph of a batch can use the images' memory.
+        for file in self.files {
+            if let State::Computed(images) = file.state {
+                for image in images {
+                    self.runtime.recycle(image);
+                }
+            }
+        }
+        Ok(self.baked)
+    }
+
+    /// Whether there is memory to compute another graph of this size while this one is written.
+    pub fn leaves_room(&self) -> bool {
+        let mut held = 0;
+        let mut encoding = 0;
+        for file in &self.files {
+            encoding += self.encoding_bytes(file);
+            if let State::Computed(images) = &file.state {
+                let planes = images.iter().flat_map(|image| image.planes());
+                held += planes.map(size_of_val).sum::<usize>() as u64;
+            }
+        }
+        // Computing seldom takes more than twice what it leaves.
+        self.runtime.has_room_to_spare(encoding + 2 * held)
+    }
+
+    /// Adds each warning to the result once, or fails on the first if warnings are denied.
+    fn report_warnings(&mut self, prepared: &[Prepared]) -> Result<(), Diagnostic> {
+        for warning in prepared.iter().flat_map(|file| &file.warnings) {
+            let warning = self.diagnose(warning);
+            self.check_cancelled()?;
+            if self.export.least_fatal == Severity::Warning {
+                return Err(warning.with_severity(Severity::Error));
+            }
+            if !self.baked.warnings.contains(&warning) {
+                self.baked.warnings.push(warning);
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the staged files into place, and lists every file in the result.
+    fn commit(&mut self, prepared: &mut [Prepared]) -> Result<(), Diagnostic> {
+        for (file, prepared) in self.files.iter().zip(prepared) {
+            let written = prepared.staged.is_some();
+            if let Some(staged) = prepared.staged.take() {
+                staged.commit()?;
+            }
+            self.baked.files.push(WrittenFile {
+                name: file.recipe.file.name().into(),
+                path: file.path.clone(),
+                written,
+                kept: !written && file.recipe.file.keeps_existing(),
+            });
+        }
+        Ok(())
+    }
+
+    fn encoding_bytes(&self, file: &File) -> u64 {
+        match file.state {
+            State::Computed(_) => file.recipe.file.working_bytes(self.compiled.size()),
+            State::Current | State::Cached(_) => 0,
+        }
+    }
+
+    /// Encodes all the files at once if there is memory for that, and else one at a time.
+    fn for_each_file<T: Send>(
+        &self,
+        work: impl Fn(&File) -> Result<T, Diagnostic> + Sync,
+    ) -> Result<Vec<T>, Diagnostic> {
+        let together = self
+            .files
+            .iter()
+            .map(|file| self.encoding_bytes(file))
+            .sum();
+        if self.runtime.make_room_for(together).is_ok() {
+            return self
+                .runtime
+                .install(|| self.files.par_iter().map(&work).collect());
+        }
+        let alone = |file| {
+            self.runtime
+                .make_room_for(self.encoding_bytes(file))
+                .map_err(|error| explain(&self.compiled, error))?;
+            self.runtime.install(|| work(file))
+        };
+        self.files.iter().map(alone).collect()
+    }
+
+    fn check_cancelled(&self) -> Result<(), Diagnostic> {
+        if self.progress.is_cancelled() {
+            Err(Diagnostic::error(Code::CANCELLED, "the work was cancelled"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn prepare(&self, file: &File, staging: &Staging) -> Result<Prepared, Diagnostic> {
+        self.check_cancelled()?;
+        let staged = match &file.state {
+            State::Current => None,
+            State::Cached(bytes) => staging.stage(&file.path, bytes)?,
+            State::Computed(images) => return self.encode(file, images, staging),
+        };
+        Ok(Prepared {
+            staged,
+            warnings: Vec::new(),
+            emission_strength: file.emission_strength,
+        })
+    }
+
+    /// Encodes and stages one file, and keeps its bytes in the disk cache.
+    fn encode(
+        &self,
+        file: &File,
+        images: &[Arc<Image>],
+        staging: &Staging,
+    ) -> Result<Prepared, Diagnostic> {
+        let recipe = &file.recipe;
+        let images: Vec<&Image> = images.iter().map(Arc::as_ref).collect();
+        let is_cancelled = || self.progress.is_cancelled();
+        let encoded = recipe
+            .file
+            .encode_unless(&is_cancelled, self.compiled.size(), &images)
+            .map_err(|error| {
+                let message = format!("cannot encode `{}`: {error}", file.path.display());
+                Diagnostic::error(Code::IO, message)
+            })?;
+        let staged = staging.stage(&file.path, &encoded.bytes)?;
+
+        let mut warnings = Vec::new();
+        for (output, source) in recipe.file.sources().iter().zip(&recipe.sources) {
+            if encoded.not_finite.contains(output) {
+                warnings.push(TexelWarning::NotFinite(source.clone()));
+            }
+        }
+        if encoded.translucent
+            && let Some(color) = recipe.sources.first()
+        {
+            warnings.push(TexelWarning::Translucent(color.clone()));
+        }
+
+        self.check_cancelled()?;
+        // A file with a warning is made anew each time, so that the warning is too.
+        if warnings.is_empty()
+            && let Some(cache) = &self.cache
+        {
+            cache.put(file.key, &encoded.bytes);
+            if recipe.file.limits_emission() {
+                cache.put(
+                    strength_key(file.key),
+                    &encoded.emission_strength.to_le_bytes(),
+                );
+            }
+        }
+        Ok(Prepared {
+            staged,
+            warnings,
+            emission_strength: encoded.emission_strength,
+        })
+    }
+
+    /// A warning as a diagnostic on the node that caused it.
+    fn diagnose(&self, warning: &TexelWarning) -> Diagnostic {
+        let found = match warning {
+            TexelWarning::NotFinite(operand) => {
+                let progress = self.progress.clone();
+                let first = first_not_finite(&self.runtime, &self.compiled, operand, progress);
+                let message = "this node is the first to make texels that are NaN or infinite";
+                let help = "they are written as 0; look for a division by zero, \
+                            or a root or logarithm of a negative number";
+                FlatDiagnostic {
+                    node: first.and_then(FlatNodeId::from_index).or(operand.node()),
+                    diagnostic: Diagnostic::warning(Code::NOT_FINITE, message).with_help(help),
+                }
+            }
+            TexelWarning::Translucent(operand) => {
+                let message = "this leaves the base colour translucent: its alpha is below 1";
+                let help = "`c * 0.8` scales alpha too; write `vec4(c.rgb * 0.8, c.a)`, \
+                            or use `math/multiply`";
+                FlatDiagnostic {
+                    node: operand.node(),
+                    diagnostic: Diagnostic::warning(Code::TRANSLUCENT, message).with_help(help),
+                }
+            }
+        };
+        self.compiled.0.flattened.origins.locate(found)
+    }
+}

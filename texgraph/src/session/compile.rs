@@ -1,0 +1,206 @@
+//! From a graph and its options to a [`Compiled`]: flattening, checking, and the diagnostics of
+//! both.
+
+use super::Session;
+use crate::compiled::Parts;
+use crate::options::Input;
+use crate::pictures::{Found, PictureFinder};
+use crate::purpose::purpose_of;
+use crate::{Compiled, Options};
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Instant;
+use texgraph_compiler::{INPUT, MESH_MAP, Program, is_reference};
+use texgraph_flatten::{FlattenOptions, flatten};
+use texgraph_graph_model::{
+    Catalog, Code, Diagnostic, FlatDiagnostic, FlatGraph, Graph, Kind, Name, Node, Ron,
+};
+use texgraph_library::Library;
+
+/// How many unknown outputs are reported, since each takes a search for the name that was meant.
+const MOST_UNKNOWN_OUTPUTS: usize = 100;
+
+impl Session {
+    /// Flattens and checks a graph. A broken one still gives every image that can be made, and says
+    /// what is wrong.
+    pub fn compile(&mut self, graph: impl Into<Arc<Graph>>, options: &Options) -> Compiled {
+        let graph = graph.into();
+        let started = Instant::now();
+        self.types.files.begin_compilation(&graph, options);
+        let mut diagnostics = Vec::new();
+        let mut finder = PictureFinder::new(&self.types.files, &mut self.pictures);
+
+        // Inline the sub-graphs, and resolve every port.
+        let library = &self.types.library;
+        let settings = flatten_options(&graph, options, library, &mut finder, &mut diagnostics);
+        let mut types = self.types.search();
+        let flattened = flatten(&graph, &mut types, &mut self.resolvers, &settings);
+        let flat = &flattened.graph;
+        let flatten_time = started.elapsed();
+
+        // Check kinds and kernels, and find the pictures that the nodes read.
+        let program = self.compiler.compile(flat, &mut finder, &purpose_of);
+        let pictures = finder.found();
+
+        // What is broken is an error only if a requested output needs it.
+        let outputs = requested_outputs(&graph, flat, options, &mut diagnostics);
+        let needed = program.needed(flat, outputs.iter().map(|name| &flat.outputs[name]));
+        let is_needed = |node: usize| needed.get(node).is_none_or(|&needed| needed);
+        let of_nodes = node_diagnostics(&program, &pictures);
+        diagnostics.extend(flattened.origins.report(&of_nodes, is_needed));
+        for name in &outputs {
+            if let Some(kind) = program.kind(&flat.outputs[name])
+                && !kind.as_read().may_vary()
+            {
+                diagnostics.push(not_an_image(&graph, name, kind));
+            }
+        }
+
+        Compiled::new(Parts {
+            graph,
+            flattened,
+            program,
+            pictures,
+            supplied: finder.supplied,
+            outputs,
+            needed,
+            diagnostics,
+            inputs: self.types.files.end_compilation(),
+            fusion: options.fusion,
+            flatten_time,
+            compile_time: started.elapsed() - flatten_time,
+        })
+    }
+}
+
+/// What the flattener is to be told. The pictures that the options supply go to `finder`.
+fn flatten_options(
+    graph: &Graph,
+    options: &Options,
+    library: &Library,
+    finder: &mut PictureFinder,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> FlattenOptions {
+    let mut settings = FlattenOptions::default()
+        .size(options.size_for(graph))
+        .time(options.time)
+        .seed(options.seed.unwrap_or(graph.seed));
+    for (name, input) in &options.inputs {
+        let name = name.as_str();
+        match (input, graph.input(name)) {
+            (Input::Value(value), _) => settings = settings.set(name, value.clone()),
+            (Input::Text(text), port) => {
+                let kind = port.map_or(Kind::Any, |port| port.kind);
+                settings = settings.set(name, Ron::from_typed(text, kind));
+            }
+            (Input::Picture(source), None) if is_reference(name) => {
+                if let Err(error) = check_mesh_map(library, name) {
+                    diagnostics.push(error);
+                }
+                finder.supplied.insert(name.into(), source.clone());
+            }
+            // Any value makes the flattener report that there is no such input.
+            (Input::Picture(_), None) => settings = settings.set(name, 0.into()),
+            (Input::Picture(source), Some(port)) => {
+                let reference = format!("{INPUT}{name}");
+                finder.supplied.insert(reference.clone(), source.clone());
+                match finder.get(&reference) {
+                    Ok(picture) => {
+                        let (node, output) = bitmap_node(&reference, &picture, port.kind);
+                        settings = settings.feed(name, node, output);
+                    }
+                    Err(error) => diagnostics.push(error.on_port(name)),
+                }
+            }
+        }
+    }
+    settings
+}
+
+/// The node that reads a picture for an input of some kind, and the output to take from it.
+fn bitmap_node(reference: &str, picture: &Found, kind: Kind) -> (Node, &'static str) {
+    let (space, output) = match kind {
+        Kind::Any if picture.channels() == 1 => ("auto", "grey"),
+        Kind::Any => ("auto", "out"),
+        Kind::Color => ("srgb", "out"),
+        Kind::Vec2 => ("linear", "xy"),
+        Kind::Vec3 => ("linear", "xyz"),
+        Kind::Vec4 => ("linear", "xyzw"),
+        _ => ("linear", "grey"),
+    };
+    let node = Node::new("source/bitmap")
+        .with_value("file", reference)
+        .with_value("space", space);
+    (node, output)
+}
+
+/// Refuses a reference to a mesh map that `source/mesh_map` does not offer.
+fn check_mesh_map(library: &Library, reference: &str) -> Result<(), Diagnostic> {
+    let Some(wanted) = reference.strip_prefix(MESH_MAP) else {
+        return Ok(());
+    };
+    let Some(node_type) = library.node_type("source/mesh_map") else {
+        return Ok(());
+    };
+    let maps = &node_type.inputs()[0].options;
+    if maps.iter().any(|map| map == wanted) {
+        return Ok(());
+    }
+    let known = maps.iter().map(|map| format!("{MESH_MAP}{map}"));
+    let message = format!("there is no mesh map `{reference}`");
+    Err(Diagnostic::error(Code::UNKNOWN_PORT, message).with_suggestion(reference, known))
+}
+
+/// The outputs that the options name, or else the graph's defaults, or else all; in the graph's
+/// order.
+fn requested_outputs(
+    graph: &Graph,
+    flat: &FlatGraph,
+    options: &Options,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Name> {
+    let named: Vec<Name> = if options.outputs.is_empty() {
+        graph.default_outputs.clone()
+    } else {
+        options
+            .outputs
+            .iter()
+            .map(|name| name.as_str().into())
+            .collect()
+    };
+    let unknown = named
+        .iter()
+        .filter(|name| !graph.outputs.contains_key(*name));
+    for name in unknown.take(MOST_UNKNOWN_OUTPUTS) {
+        diagnostics.push(unknown_output(graph, name));
+    }
+    let named: HashSet<&str> = named.iter().map(Name::as_str).collect();
+    let is_requested = |name: &&Name| named.is_empty() || named.contains(name.as_str());
+    flat.outputs.keys().filter(is_requested).cloned().collect()
+}
+
+/// What the compiler found wrong with flat nodes, and the warnings about the pictures they read.
+fn node_diagnostics(program: &Program, pictures: &HashMap<String, Found>) -> Vec<FlatDiagnostic> {
+    let mut diagnostics = program.faults().to_vec();
+    for (node, reference) in program.pictures() {
+        if let Some(diagnostic) = pictures.get(reference).and_then(Found::warning) {
+            diagnostics.push(FlatDiagnostic {
+                node: Some(node),
+                diagnostic,
+            });
+        }
+    }
+    diagnostics
+}
+
+fn not_an_image(graph: &Graph, name: &Name, kind: Kind) -> Diagnostic {
+    let message = format!("the output `{name}` is a {kind}, which is not an image");
+    Diagnostic::error(Code::WRONG_KIND, message).at(graph.outputs[name].span().clone())
+}
+
+pub(crate) fn unknown_output(graph: &Graph, name: &Name) -> Diagnostic {
+    let message = format!("the graph has no output `{name}`");
+    Diagnostic::error(Code::UNKNOWN_OUTPUT, message)
+        .with_suggestion(name, graph.outputs.keys())
+        .at(name.span().clone())
+}
