@@ -1,4 +1,16 @@
 //! Turning some nodes into a sub-graph.
+//!
+//! The selected nodes move into a new sub-graph under the same ids, and one instance takes their
+//! place. Each wire that crosses the border is cut in two, at a new input or output.
+//!
+//! No texel may change, and three things see to that:
+//!
+//! - The instance has no seed, so the nodes inside keep their random numbers.
+//! - A new input passes its value on as it is, so conversion and clamping stay where they were.
+//! - An outer input that the nodes read is declared again under its own name, so no key needs
+//!   rewriting.
+//!
+//! [`Edit::preserving`] then checks the result, since a host's resolver may depend on more.
 
 use super::{Edit, free_name, refusal, source_node, sources};
 use std::collections::{HashMap, HashSet};
@@ -12,76 +24,35 @@ impl Edit<'_> {
     /// selection and each input that the nodes' keys read, and an output for each wire that leaves.
     pub fn group<T: AsRef<str>>(&mut self, nodes: &[T], name: &str) -> Result<Name, Diagnostic> {
         let selected: HashSet<&str> = nodes.iter().map(AsRef::as_ref).collect();
-        selected.iter().try_for_each(|id| self.node(id).map(drop))?;
-        let first = self
-            .graph()
-            .nodes
-            .keys()
-            .position(|id| selected.contains(id.as_str()))
-            .ok_or_else(|| refusal("no node is selected"))?;
+        for id in &selected {
+            self.node(id)?;
+        }
+        let is_selected = |id: &Name| selected.contains(id.as_str());
+        let Some(position) = self.graph().nodes.keys().position(is_selected) else {
+            return Err(refusal("no node is selected"));
+        };
         check_convex(self.graph(), &selected)?;
-        self.preserving(|edit, suspects| {
-            let crosses = |(id, node): &(&Name, &Node)| {
-                node.wires.get("*").is_some_and(|from| {
-                    selected.contains(from.as_str()) != selected.contains(id.as_str())
-                })
-            };
-            let crossing: Vec<Name> = edit
-                .graph()
-                .nodes
-                .iter()
-                .filter(crosses)
-                .map(|(id, _)| id.clone())
-                .collect();
-            crossing.iter().try_for_each(|id| edit.spell_out_star(id))?;
 
+        self.preserving(|edit, suspects| {
+            // A `*` wire goes by the names of ports, which the border would change.
+            edit.spell_out_stars(|id, from| is_selected(id) != is_selected(from))?;
+
+            // Copy the nodes into the sub-graph, and cut the wires that enter it.
             let type_name = edit.free_type_name(name);
-            let (mut inner, mut instance) = (Graph::default(), Node::new(type_name.clone()));
-            inner.nodes = edit
-                .graph()
-                .nodes
-                .iter()
-                .filter(|(id, _)| selected.contains(id.as_str()))
-                .map(|(id, node)| (id.clone(), node.clone()))
-                .collect();
-            edit.lead_in(&mut inner, &mut instance, suspects)?;
+            let mut instance = Node::new(type_name.clone());
+            let mut inner = Graph::default();
+            inner.nodes = edit.graph().nodes.clone();
+            inner.nodes.retain(|id, _| is_selected(id));
+            edit.add_inputs(&mut inner, &mut instance, suspects)?;
             instance.at = centre(inner.nodes.values());
 
-            edit.graph_mut()
-                .nodes
-                .retain(|id, _| !selected.contains(id.as_str()));
+            // Put the instance in their place, and cut the wires that leave it.
+            edit.graph_mut().nodes.retain(|id, _| !is_selected(id));
             let id = edit.free_id(type_name.rsplit('/').next().unwrap_or(&type_name));
-            let mut outputs = IndexMap::<Name, Name>::new();
-            for source in sources(edit.graph_mut())
-                .filter(|source| source_node(source).is_some_and(|from| selected.contains(from)))
-            {
-                let fresh = free_name(&source.replace('.', "_"), |name| {
-                    outputs.values().any(|taken| taken == name)
-                });
-                *source = format!("{id}.{}", outputs.entry(source.clone()).or_insert(fresh)).into();
-            }
-            inner.outputs = outputs
-                .into_iter()
-                .map(|(source, name)| (name, source))
-                .collect();
-            if inner.outputs.is_empty() {
-                let is_read = |id: &Name| {
-                    inner
-                        .nodes
-                        .values()
-                        .flat_map(|node| node.wires.values())
-                        .any(|source| source_node(source) == Some(id))
-                };
-                inner.outputs = inner
-                    .nodes
-                    .keys()
-                    .filter(|id| !is_read(id))
-                    .map(|id| (id.clone(), id.clone()))
-                    .collect();
-            }
+            add_outputs(edit.graph_mut(), &mut inner, &id);
             edit.graph_mut()
                 .nodes
-                .shift_insert(first, id.clone(), instance);
+                .shift_insert(position, id.clone(), instance);
             edit.file.subgraphs.insert(type_name, Arc::new(inner));
             Ok(id)
         })
@@ -96,62 +67,33 @@ impl Edit<'_> {
     }
 
     /// Gives `inner` an input, and `instance` a wire, for everything that the nodes of `inner` take from outside.
-    fn lead_in(
+    fn add_inputs(
         &self,
         inner: &mut Graph,
         instance: &mut Node,
         suspects: &mut Vec<String>,
     ) -> Result<(), Diagnostic> {
-        let mut named = HashSet::<Name>::new();
-        for (id, node) in &inner.nodes {
-            for reader in self.readers(id, node)? {
-                suspects
-                    .extend((!reader.key.starts_with(['=', '~', '@'])).then(|| reader.describe()));
-                named.extend(reader.names);
-            }
-            named.extend(
-                node.wires
-                    .values()
-                    .filter_map(|source| source.strip_prefix('$'))
-                    .map(Name::from),
-            );
-        }
-        let outer_inputs: Vec<&Port> = self
-            .graph()
-            .inputs
-            .iter()
-            .filter(|port| named.contains(&port.name))
-            .collect();
+        let read = self.names_read_by(inner, suspects)?;
 
+        // Wires from outer nodes share an input if they have one source and need one kind.
+        let mut taken = read.clone();
         let mut entering = HashMap::<(Name, Kind), Name>::new();
         let ids: HashSet<Name> = inner.nodes.keys().cloned().collect();
         for node in inner.nodes.values_mut() {
             let ports = self.ports(node).unwrap_or_default();
-            for (port, source) in node
-                .wires
-                .iter_mut()
-                .filter(|(_, source)| source_node(source).is_some_and(|from| !ids.contains(from)))
-            {
-                // `Any` passes an image or a number on as it is, so that it is converted where it always was.
-                let kind = ports
-                    .iter()
-                    .find(|declared| declared.name == *port)
-                    .map(|declared| declared.kind);
-                let kind = kind
-                    .filter(|kind| {
-                        matches!(kind, Kind::Int | Kind::Text | Kind::Gradient | Kind::Curve)
-                    })
-                    .unwrap_or(Kind::Any);
+            for (port, source) in &mut node.wires {
+                let Endpoint::Node(from, output) = Endpoint::parse(source) else {
+                    continue;
+                };
+                if ids.contains(from) {
+                    continue;
+                }
+                let kind = passing_kind(&ports, port);
                 let input = entering.entry((source.clone(), kind)).or_insert_with(|| {
-                    let wanted = if let Endpoint::Node(from, output) = Endpoint::parse(source) {
-                        output.unwrap_or(from)
-                    } else {
-                        "in"
-                    };
-                    let name = free_name(wanted, |name| {
-                        named.contains(name) || name == "seed" || name == "*"
-                    });
-                    named.insert(name.clone());
+                    let is_taken =
+                        |name: &str| taken.contains(name) || name == "seed" || name == "*";
+                    let name = free_name(output.unwrap_or(from), is_taken);
+                    taken.insert(name.clone());
                     inner.inputs.push(Port::new(name.clone(), kind));
                     instance.wires.insert(name.clone(), source.clone());
                     name
@@ -159,23 +101,92 @@ impl Edit<'_> {
                 *source = format!("${input}").into();
             }
         }
-        instance.wires.extend(
-            outer_inputs
-                .iter()
-                .map(|port| (port.name.clone(), format!("${}", port.name).into())),
-        );
-        inner.inputs.extend(outer_inputs.into_iter().cloned());
+
+        // The outer inputs that are read go through under their own names.
+        for port in &self.graph().inputs {
+            if read.contains(&port.name) {
+                let source = format!("${}", port.name);
+                instance.wires.insert(port.name.clone(), source.into());
+                inner.inputs.push(port.clone());
+            }
+        }
         Ok(())
+    }
+
+    /// The names that a graph's keys read, and the inputs that its wires do.
+    fn names_read_by(
+        &self,
+        graph: &Graph,
+        suspects: &mut Vec<String>,
+    ) -> Result<HashSet<Name>, Diagnostic> {
+        let mut names = HashSet::new();
+        for (id, node) in &graph.nodes {
+            for reader in self.readers(id, node)? {
+                if reader.is_hosts() {
+                    suspects.push(reader.describe());
+                }
+                names.extend(reader.names);
+            }
+            for source in node.wires.values() {
+                if let Endpoint::Input(input) = Endpoint::parse(source) {
+                    names.insert(input.into());
+                }
+            }
+        }
+        Ok(names)
     }
 }
 
+/// The kind of input that passes a value on to a port unchanged: `Any`, where that can carry it.
+fn passing_kind(ports: &[Port], port: &Name) -> Kind {
+    let declared = ports.iter().find(|declared| declared.name == *port);
+    match declared.map(|declared| declared.kind) {
+        Some(kind @ (Kind::Int | Kind::Text | Kind::Gradient | Kind::Curve)) => kind,
+        _ => Kind::Any,
+    }
+}
+
+/// Gives `inner` an output for each source in it that `outer` reads, and leads those wires through
+/// the instance.
+fn add_outputs(outer: &mut Graph, inner: &mut Graph, instance: &Name) {
+    let mut name_of_source = IndexMap::<Name, Name>::new();
+    for source in sources(outer) {
+        if !source_node(source).is_some_and(|from| inner.nodes.contains_key(from)) {
+            continue;
+        }
+        let output = name_of_source.entry(source.clone()).or_insert_with(|| {
+            let name = free_name(&source.replace('.', "_"), |name| {
+                inner.outputs.contains_key(name)
+            });
+            inner.outputs.insert(name.clone(), source.clone());
+            name
+        });
+        *source = format!("{instance}.{output}").into();
+    }
+
+    // A group that nothing reads yet offers the nodes at which its wires end.
+    if inner.outputs.is_empty() {
+        let wires = inner.nodes.values().flat_map(|node| node.wires.values());
+        let read: HashSet<&str> = wires.filter_map(|source| source_node(source)).collect();
+        for id in inner.nodes.keys() {
+            if !read.contains(id.as_str()) {
+                inner.outputs.insert(id.clone(), id.clone());
+            }
+        }
+    }
+}
+
+/// The mean position on the canvas of those nodes that have one.
 pub(super) fn centre<'a>(nodes: impl Iterator<Item = &'a Node>) -> Option<[f32; 2]> {
-    let places: Vec<[f32; 2]> = nodes.filter_map(|node| node.at).collect();
-    (!places.is_empty()).then(|| {
-        [0, 1].map(|axis| {
-            (places.iter().map(|place| place[axis]).sum::<f32>() / places.len() as f32).round()
-        })
-    })
+    let positions: Vec<[f32; 2]> = nodes.filter_map(|node| node.at).collect();
+    if positions.is_empty() {
+        return None;
+    }
+    let mean = |axis: usize| {
+        let sum: f32 = positions.iter().map(|position| position[axis]).sum();
+        (sum / positions.len() as f32).round()
+    };
+    Some([mean(0), mean(1)])
 }
 
 /// Refuses a selection that wires leave and enter again, since one node in its place would read itself.
@@ -188,6 +199,7 @@ fn check_convex(graph: &Graph, selected: &HashSet<&str>) -> Result<(), Diagnosti
             .flat_map(|node| node.wires.values())
             .filter_map(|source| source_node(source))
     };
+    // Walk upstream from the selection: no node on the way may read it.
     let mut pending: Vec<&str> = selected
         .iter()
         .flat_map(|id| read_by(id))

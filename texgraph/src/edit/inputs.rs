@@ -5,6 +5,9 @@ use super::{Edit, refusal, rename_key, sources};
 use texgraph_flatten::SubGraphValues;
 use texgraph_graph_model::{Diagnostic, Name, Port};
 
+/// What a key can read without an input of that name.
+const BUILT_IN_NAMES: [&str; 4] = ["time", "resolution", "pi", "tau"];
+
 impl Edit<'_> {
     pub(super) fn input_position(&self, name: &str) -> Result<usize, Diagnostic> {
         let inputs = &self.graph().inputs;
@@ -25,21 +28,19 @@ impl Edit<'_> {
                 "an input cannot be called `{name}`: that name is taken"
             )));
         }
-        let mut readers = self
-            .graph()
-            .nodes
-            .iter()
-            .flat_map(|(id, node)| self.readers(id, node).unwrap_or_default());
-        match readers
-            .find(|reader| reader.reads(name))
-            .filter(|_| ["time", "resolution", "pi", "tau"].contains(&name))
-        {
-            Some(reader) => Err(refusal(format!(
-                "an input called `{name}` would hide the `{name}` that {} reads",
-                reader.describe()
-            ))),
-            None => Ok(()),
+        if !BUILT_IN_NAMES.contains(&name) {
+            return Ok(());
         }
+        for (id, node) in &self.graph().nodes {
+            let readers = self.readers(id, node).unwrap_or_default();
+            if let Some(reader) = readers.iter().find(|reader| reader.reads(name)) {
+                let key = reader.describe();
+                return Err(refusal(format!(
+                    "an input called `{name}` would hide the `{name}` that {key} reads"
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// Adds an input at the end.
@@ -51,13 +52,13 @@ impl Edit<'_> {
 
     /// Removes an input, and the wires and outputs that read it.
     pub fn remove_input(&mut self, name: &str) -> Result<(), Diagnostic> {
-        let (position, source) = (self.input_position(name)?, format!("${name}"));
+        let position = self.input_position(name)?;
+        let source = format!("${name}");
         let graph = self.graph_mut();
         graph.inputs.remove(position);
-        graph
-            .nodes
-            .values_mut()
-            .for_each(|node| node.wires.retain(|_, wire| *wire != source.as_str()));
+        for node in graph.nodes.values_mut() {
+            node.wires.retain(|_, wire| *wire != source.as_str());
+        }
         graph.outputs.retain(|_, wire| *wire != source.as_str());
         Ok(())
     }
@@ -65,7 +66,8 @@ impl Edit<'_> {
     /// Makes a new input like a node's port, with that port's value as its default, and wires it to the port.
     pub fn expose(&mut self, node: &str, port: &str, input: &str) -> Result<(), Diagnostic> {
         self.preserving(|edit, _| {
-            let (declared, written) = (edit.port(node, port)?, edit.node(node)?);
+            let declared = edit.port(node, port)?;
+            let written = edit.node(node)?;
             if written.wires.contains_key(port) {
                 return Err(refusal(format!("`{port}` of `{node}` has a wire"))
                     .with_help("remove the wire first"));
@@ -77,22 +79,20 @@ impl Edit<'_> {
                 );
             }
             let mut exposed = Port::new(input, declared.kind);
-            exposed.default = written
-                .values
-                .get(port)
-                .map(|value| declared.read(value))
-                .transpose()?
-                .map(|value| declared.clamp(value).0);
-            exposed.defaults_to_uv = declared.defaults_to_uv && exposed.default.is_none();
-            exposed.default = exposed.default.or(declared.default);
-            (exposed.min, exposed.max, exposed.slider, exposed.options) = (
-                declared.min,
-                declared.max,
-                declared.slider,
-                declared.options,
-            );
-            (exposed.constant, exposed.unit, exposed.doc) =
-                (declared.constant, declared.unit, declared.doc);
+            if let Some(typed) = written.values.get(port) {
+                let (clamped, _warning) = declared.clamp(declared.read(typed)?);
+                exposed.default = Some(clamped);
+            } else {
+                exposed.default = declared.default;
+                exposed.defaults_to_uv = declared.defaults_to_uv;
+            }
+            exposed.min = declared.min;
+            exposed.max = declared.max;
+            exposed.slider = declared.slider;
+            exposed.options = declared.options;
+            exposed.constant = declared.constant;
+            exposed.unit = declared.unit;
+            exposed.doc = declared.doc;
             edit.add_input(exposed)?;
             edit.remove_value(node, port)?;
             edit.connect(&format!("${input}"), node, port)
@@ -107,38 +107,41 @@ impl Edit<'_> {
         }
         self.check_new_input(new_name)?;
         self.preserving(|edit, suspects| {
-            for (id, node) in edit.graph().nodes.clone() {
-                for reader in edit
-                    .readers(&id, &node)?
-                    .iter()
-                    .filter(|reader| reader.reads(name))
-                {
-                    let value = edit.rewritten(reader, |read| {
-                        Ok((read == name).then(|| Replacement::name(new_name)))
-                    })?;
-                    edit.set_value(&id, &reader.key, value)?;
-                }
-            }
+            edit.rename_in_keys(name, new_name)?;
+
             let old = edit.graph().inputs[position].clone();
             let mut new = old.clone();
             new.name = new_name.into();
-            if let Some(subgraph) = edit.subgraph {
-                let type_name = edit.file.subgraphs.keys()[subgraph].clone();
-                for owner in (0..edit.file.subgraphs.len()).map(Some).chain([None]) {
-                    edit.subgraph = owner;
-                    edit.rename_on_instances(&type_name, &old, &new, suspects)?;
+            edit.in_every_user(|edit, type_name| {
+                edit.rename_on_instances(type_name, &old, &new, suspects)
+            })?;
+
+            let graph = edit.graph_mut();
+            for source in sources(graph) {
+                if source.strip_prefix('$') == Some(name) {
+                    *source = format!("${new_name}").into();
                 }
-                edit.subgraph = Some(subgraph);
             }
-            let (graph, source) = (edit.graph_mut(), format!("${name}"));
-            sources(graph)
-                .filter(|wire| **wire == source.as_str())
-                .for_each(|wire| *wire = format!("${new_name}").into());
             graph.inputs[position] = new;
             Ok(())
         })
     }
 
+    /// Rewrites the keys of this graph's nodes that read an input.
+    fn rename_in_keys(&mut self, name: &str, new_name: &str) -> Result<(), Diagnostic> {
+        let rename = |read: &Name| Ok((read == name).then(|| Replacement::name(new_name)));
+        for (id, node) in self.graph().nodes.clone() {
+            for reader in self.readers(&id, &node)? {
+                if reader.reads(name) {
+                    let value = self.rewritten(&reader, rename)?;
+                    self.set_value(&id, &reader.key, value)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Renames a port in the wires, values and keys of this graph's instances of a type.
     fn rename_on_instances(
         &mut self,
         type_name: &Name,
@@ -166,7 +169,9 @@ impl Edit<'_> {
                         describe(&id, &key)
                     )));
                 }
-                suspects.extend((!key.starts_with('=')).then(|| describe(&id, &key)));
+                if !key.starts_with('=') {
+                    suspects.push(describe(&id, &key));
+                }
                 rename_key(&mut self.node_mut(&id)?.values, &key, &renamed);
             }
             let node = self.node_mut(&id)?;

@@ -31,6 +31,11 @@ impl Reader {
         describe(&self.node, &self.key)
     }
 
+    /// Whether the key is for a host's resolver, whose answer may depend on more than it reads.
+    pub(super) fn is_hosts(&self) -> bool {
+        !self.key.starts_with(['=', '~', '@'])
+    }
+
     pub(super) fn reads(&self, name: &str) -> bool {
         self.names.iter().any(|read| read == name)
     }
@@ -75,9 +80,11 @@ impl Edit<'_> {
         for port in &ports {
             for key in self.session.keys_of(node, port) {
                 let value: Ron = node.values[&key].to_string().parse()?;
+                let is_a_port = ports.iter().any(|port| port.name == key);
+                if is_a_port || readers.iter().any(|reader| reader.key == key) {
+                    continue;
+                }
                 match self.names_read(port, &key, &value) {
-                    _ if ports.iter().any(|port| port.name == key)
-                        || readers.iter().any(|reader| reader.key == key) => {}
                     Some(names) => readers.push(Reader {
                         node: id.clone(),
                         key,
@@ -116,29 +123,36 @@ impl Edit<'_> {
         mut replace: impl FnMut(&Name) -> Result<Option<Replacement>, Diagnostic>,
     ) -> Result<Ron, Diagnostic> {
         let refused = || {
-            refusal(format!("{} cannot be carried over: a name would not mean in it what it should", reader.describe()))
-                .with_help("an expression can read only a name of letters, digits and `_` that no `let` in it binds")
+            let key = reader.describe();
+            let message =
+                format!("{key} cannot be carried over: a name would not mean in it what it should");
+            let help = "an expression can read only a name of letters, digits and `_` \
+                        that no `let` in it binds";
+            refusal(message).with_help(help)
         };
+
+        // Copy the old text, splicing each replacement in at its name's span.
         let old = reader.value.span().text();
-        let (mut text, mut at, mut meant) = (String::new(), 0, Vec::new());
+        let mut text = String::new();
+        let mut copied_to = 0;
+        let mut meant = Vec::new();
         for name in &reader.names {
             let Some(replacement) = replace(name)? else {
                 meant.push(name.clone());
                 continue;
             };
-            let range = name
-                .span()
-                .source()
-                .map(|_| name.span().range())
-                .ok_or_else(refused)?;
-            text.extend([
-                old.get(at..range.start).ok_or_else(refused)?,
-                &replacement.text,
-            ]);
-            at = range.end;
+            if name.span().source().is_none() {
+                return Err(refused());
+            }
+            let range = name.span().range();
+            text += old.get(copied_to..range.start).ok_or_else(refused)?;
+            text += &replacement.text;
+            copied_to = range.end;
             meant.extend(replacement.names);
         }
-        text += old.get(at..).ok_or_else(refused)?;
+        text += old.get(copied_to..).ok_or_else(refused)?;
+
+        // Ask the resolver again, since a new name may be captured or may not parse as a name.
         let value: Ron = text.parse().map_err(|_| refused())?;
         if self.names_read(&reader.port, &reader.key, &value) == Some(meant) {
             Ok(value)

@@ -3,6 +3,8 @@
 mod group;
 mod inputs;
 mod keys;
+mod outputs;
+mod stand_in;
 mod transplant;
 mod ungroup;
 
@@ -181,12 +183,10 @@ impl<'a> Edit<'a> {
     /// Whether two nodes of a type may differ by their seeds alone.
     fn is_random(&mut self, type_name: &str) -> bool {
         let mut probe = self.declarations();
-        probe.nodes.extend([1, 2].map(|seed| {
-            (
-                seed.to_string().into(),
-                Node::new(type_name).with_value("seed", seed),
-            )
-        }));
+        for seed in [1, 2] {
+            let node = Node::new(type_name).with_value("seed", seed);
+            probe.nodes.insert(seed.to_string().into(), node);
+        }
         let compiled = self.session.compile(probe, &Options::default());
         let Some(node) = compiled.node(&["1"]) else {
             return false;
@@ -194,6 +194,7 @@ impl<'a> Edit<'a> {
         node.outputs.iter().any(|(port, _)| {
             match ["1", "2"].map(|id| compiled.key(&Target::node([id]).port(port.as_str()))) {
                 [Some(first), Some(second)] => first != second,
+                // A sub-graph that is broken until it is wired may turn out to be random.
                 _ => matches!(node.node_type, Some(NodeType::Graph(_))),
             }
         })
@@ -204,10 +205,10 @@ impl<'a> Edit<'a> {
         self.node(id)?;
         let graph = self.graph_mut();
         graph.nodes.shift_remove(id);
-        graph.nodes.values_mut().for_each(|node| {
+        for node in graph.nodes.values_mut() {
             node.wires
-                .retain(|_, source| source_node(source) != Some(id))
-        });
+                .retain(|_, source| source_node(source) != Some(id));
+        }
         graph
             .outputs
             .retain(|_, source| source_node(source) != Some(id));
@@ -229,9 +230,11 @@ impl<'a> Edit<'a> {
         }
         let graph = self.graph_mut();
         rename_key(&mut graph.nodes, id, new_id);
-        sources(graph)
-            .filter(|source| source_node(source) == Some(id))
-            .for_each(|source| *source = with_node(source, new_id));
+        for source in sources(graph) {
+            if source_node(source) == Some(id) {
+                *source = with_node(source, new_id);
+            }
+        }
         Ok(())
     }
 
@@ -284,102 +287,32 @@ impl<'a> Edit<'a> {
         let keys = self
             .session
             .keys_of(self.node(node)?, &self.port(node, port)?);
-        keys.iter()
-            .map(Name::as_str)
-            .chain([port])
-            .try_for_each(|key| self.remove_value(node, key))
+        for key in &keys {
+            self.remove_value(node, key)?;
+        }
+        self.remove_value(node, port)
     }
 
-    /// Adds an output, or gives one another source.
-    pub fn set_output(&mut self, name: &str, source: &str) -> Result<(), Diagnostic> {
-        self.check_source(source)?;
-        self.graph_mut().outputs.insert(name.into(), source.into());
-        Ok(())
-    }
-
-    /// Renames an output and, for a sub-graph, the wires that read it from every instance in the file.
-    pub fn rename_output(&mut self, name: &str, new_name: &str) -> Result<(), Diagnostic> {
-        let outputs = &self.graph().outputs;
-        if !outputs.contains_key(name) {
-            return Err(refusal(format!("there is no output `{name}`"))
-                .with_suggestion(name, outputs.keys()));
-        }
-        if new_name == name {
-            return Ok(());
-        }
-        if new_name.is_empty() || outputs.contains_key(new_name) {
-            return Err(refusal(format!(
-                "`{name}` needs a name that no other output has"
-            )));
-        }
-        if let Some(subgraph) = self.subgraph {
-            let type_name = self.file.subgraphs.keys()[subgraph].clone();
-            let followed = (0..self.file.subgraphs.len())
-                .map(Some)
-                .chain([None])
-                .try_for_each(|owner| {
-                    self.subgraph = owner;
-                    self.follow_output(&type_name, name, new_name)
-                });
-            self.subgraph = Some(subgraph);
-            followed?;
-        }
-        let graph = self.graph_mut();
-        rename_key(&mut graph.outputs, name, new_name);
-        graph
-            .default_outputs
-            .iter_mut()
-            .filter(|output| **output == name)
-            .for_each(|output| *output = new_name.into());
-        Ok(())
-    }
-
-    /// Points the wires that read an output of a type's instances at its new name.
-    fn follow_output(
+    /// If a sub-graph is entered, calls `change` with its name while each graph of the file is
+    /// entered in turn, since any may hold instances of it.
+    fn in_every_user(
         &mut self,
-        type_name: &Name,
-        name: &str,
-        new_name: &str,
+        mut change: impl FnMut(&mut Self, &Name) -> Result<(), Diagnostic>,
     ) -> Result<(), Diagnostic> {
-        let nodes = self.graph().nodes.clone();
-        let is_instance = |id: &str| {
-            nodes
-                .get(id)
-                .is_some_and(|node| node.type_name == *type_name)
+        let Some(entered) = self.subgraph else {
+            return Ok(());
         };
-        // A `*` wire goes by names, so it would lose this output or gain it.
-        for (id, node) in nodes
-            .iter()
-            .filter(|(_, node)| node.wires.get("*").is_some_and(|from| is_instance(from)))
-        {
-            if self.ports(node).is_ok_and(|ports| {
-                ports
-                    .iter()
-                    .any(|port| port.name == name || port.name == new_name)
-            }) {
-                self.spell_out_star(id)?;
+        let type_name = self.file.subgraphs.keys()[entered].clone();
+        let mut result = Ok(());
+        for user in (0..self.file.subgraphs.len()).map(Some).chain([None]) {
+            self.subgraph = user;
+            result = change(self, &type_name);
+            if result.is_err() {
+                break;
             }
         }
-        for source in sources(self.graph_mut()) {
-            if let Some((id, _)) = source
-                .split_once('.')
-                .filter(|&(id, port)| port == name && is_instance(id))
-            {
-                *source = format!("{id}.{new_name}").into();
-            }
-        }
-        Ok(())
-    }
-
-    /// Removes an output.
-    pub fn remove_output(&mut self, name: &str) -> Result<(), Diagnostic> {
-        let graph = self.graph_mut();
-        graph.default_outputs.retain(|output| output != name);
-        graph
-            .outputs
-            .shift_remove(name)
-            .map(drop)
-            .ok_or_else(|| refusal(format!("there is no output `{name}`")))
+        self.subgraph = Some(entered);
+        result
     }
 
     /// The nodes of the file's own graph and of its sub-graphs.
@@ -398,11 +331,9 @@ impl<'a> Edit<'a> {
     /// An empty graph that sees the same types as the file.
     fn declarations(&self) -> Graph {
         let mut graph = Graph::default();
-        (graph.subgraphs, graph.kernels, graph.span) = (
-            self.file.subgraphs.clone(),
-            self.file.kernels.clone(),
-            self.file.span.clone(),
-        );
+        graph.subgraphs = self.file.subgraphs.clone();
+        graph.kernels = self.file.kernels.clone();
+        graph.span = self.file.span.clone();
         graph
     }
 
@@ -442,16 +373,33 @@ impl<'a> Edit<'a> {
                 || !self.session.keys_of(node, port).is_empty();
             !has_its_own && port.name != "seed" && source_type.output_names().contains(&&port.name)
         };
-        let wires: Vec<_> = self
-            .ports(node)?
-            .into_iter()
-            .filter(is_fed)
-            .map(|port| (format!("{from}.{}", port.name).into(), port.name))
-            .collect();
+        let mut wires = Vec::new();
+        for port in self.ports(node)? {
+            if is_fed(&port) {
+                let source = format!("{from}.{}", port.name);
+                wires.push((port.name, source.into()));
+            }
+        }
         let node = self.node_mut(id)?;
         node.wires.shift_remove("*");
-        node.wires
-            .extend(wires.into_iter().map(|(source, port)| (port, source)));
+        node.wires.extend(wires);
+        Ok(())
+    }
+
+    /// Spells out each `*` wire that `is_chosen` by the ids of its node and of its source.
+    fn spell_out_stars(
+        &mut self,
+        is_chosen: impl Fn(&Name, &Name) -> bool,
+    ) -> Result<(), Diagnostic> {
+        let mut chosen = Vec::new();
+        for (id, node) in &self.graph().nodes {
+            if node.wires.get("*").is_some_and(|from| is_chosen(id, from)) {
+                chosen.push(id.clone());
+            }
+        }
+        for id in &chosen {
+            self.spell_out_star(id)?;
+        }
         Ok(())
     }
 
@@ -463,48 +411,58 @@ impl<'a> Edit<'a> {
         &mut self,
         change: impl FnOnce(&mut Self, &mut Vec<String>) -> Result<T, Diagnostic>,
     ) -> Result<T, Diagnostic> {
-        let (before, subgraph, mut suspects) =
-            (Arc::new(self.file.clone()), self.subgraph, Vec::new());
-        let changed = change(self, &mut suspects).and_then(|result| {
-            let [old, new] = [before.clone(), Arc::new(self.file.clone())]
-                .map(|graph| self.session.compile(graph, &Options::default()));
-            let differs = |name: &&Name| {
-                let target = Target::output(name.as_str());
-                old.key(&target)
-                    .is_some_and(|key| new.key(&target) != Some(key))
-            };
-            let Some(output) = before.outputs.keys().find(differs) else {
-                return Ok(result);
-            };
-            let cause = match new.diagnostics().iter().find(|fault| fault.is_error()) {
-                _ if !suspects.is_empty() => format!(", through {}", suspects.join(" or ")),
-                Some(fault) => format!(": {}", fault.message()),
-                None => String::new(),
-            };
-            Err(refusal(format!(
-                "this would change the output `{output}`{cause}"
-            )))
+        let before = Arc::new(self.file.clone());
+        let entered = self.subgraph;
+        let mut suspects = Vec::new();
+        let result = change(self, &mut suspects).and_then(|value| {
+            self.check_same_outputs(&before, &suspects)?;
+            Ok(value)
         });
-        if changed.is_err() {
-            (self.file, self.subgraph) = (Arc::unwrap_or_clone(before), subgraph);
+        if result.is_err() {
+            self.file = Arc::unwrap_or_clone(before);
+            self.subgraph = entered;
         }
-        changed
+        result
+    }
+
+    /// Fails if an output that could be made `before` now has another key, or none.
+    fn check_same_outputs(
+        &mut self,
+        before: &Arc<Graph>,
+        suspects: &[String],
+    ) -> Result<(), Diagnostic> {
+        let old = self.session.compile(before.clone(), &Options::default());
+        let new = self.session.compile(self.file.clone(), &Options::default());
+        let differs = |name: &&Name| {
+            let target = Target::output(name.as_str());
+            old.key(&target)
+                .is_some_and(|key| new.key(&target) != Some(key))
+        };
+        let Some(output) = before.outputs.keys().find(differs) else {
+            return Ok(());
+        };
+        let mut message = format!("this would change the output `{output}`");
+        if !suspects.is_empty() {
+            message += &format!(", through {}", suspects.join(" or "));
+        } else if let Some(error) = new.diagnostics().iter().find(|found| found.is_error()) {
+            message += &format!(": {}", error.message());
+        }
+        Err(refusal(message))
     }
 }
 
 /// Every port that a node of a type could be given, `seed` last. An `expr` node has one for each name in its code.
 pub fn ports_of(node_type: &NodeType, node: &Node) -> Vec<Port> {
     let mut ports = node_type.inputs().to_vec();
-    let is_expression = matches!(node_type, NodeType::Primitive(primitive) if primitive.builtin == Some(Builtin::Expr));
-    let code = node
-        .values
-        .get("code")
-        .and_then(Ron::as_text)
-        .filter(|_| is_expression)
-        .and_then(|code| Expr::parse(code).ok());
-    for (name, _) in code.iter().flat_map(Expr::free_names) {
-        if ports.iter().all(|port| port.name != name) {
-            ports.push(Port::new(name, Kind::Any));
+    if let NodeType::Primitive(primitive) = node_type
+        && primitive.builtin == Some(Builtin::Expr)
+        && let Some(text) = node.values.get("code").and_then(Ron::as_text)
+        && let Ok(code) = Expr::parse(text)
+    {
+        for (name, _) in code.free_names() {
+            if ports.iter().all(|port| port.name != name) {
+                ports.push(Port::new(name, Kind::Any));
+            }
         }
     }
     ports.push(Port::seed());

@@ -1,6 +1,6 @@
 //! Moving nodes between files: copying, pasting and publishing.
 
-use super::{Edit, refusal, source_node, with_node};
+use super::{Edit, free_name, refusal, source_node, with_node};
 use crate::document::keep_import_errors;
 use crate::file_change::Contents;
 use crate::relocate::{each_graph, folder_of, real_folder, relocate};
@@ -8,7 +8,9 @@ use crate::{Document, save_file};
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
-use texgraph_graph_model::{Diagnostic, Graph, Name, Ron, RonData, Source, Span, resolve_path};
+use texgraph_graph_model::{
+    Diagnostic, Graph, Name, Node, Ron, RonData, Source, Span, resolve_path,
+};
 
 /// The key, in the `meta` of copied nodes, of the folder that their paths are relative to.
 const COPIED_FROM: &str = "copied_from";
@@ -22,17 +24,17 @@ fn extract(file: &Graph, mut graph: Graph) -> Arc<Graph> {
             .map(|node| node.type_name.clone())
             .collect::<Vec<_>>()
     };
-    let (mut used, mut pending) = (HashSet::new(), types(&graph));
+    let mut used = HashSet::new();
+    let mut pending = types(&graph);
     while let Some(name) = pending.pop() {
-        if let (Some(inner), true) = (file.subgraphs.get(&name), used.insert(name.clone())) {
+        let is_new = used.insert(name.clone());
+        if is_new && let Some(inner) = file.subgraphs.get(&name) {
             pending.extend(types(inner));
         }
     }
-    (graph.subgraphs, graph.kernels, graph.span) = (
-        file.subgraphs.clone(),
-        file.kernels.clone(),
-        file.span.clone(),
-    );
+    graph.subgraphs = file.subgraphs.clone();
+    graph.kernels = file.kernels.clone();
+    graph.span = file.span.clone();
     graph.subgraphs.retain(|name, _| used.contains(name));
     graph.kernels.retain(|name, _| used.contains(name));
     Arc::new(graph)
@@ -42,6 +44,13 @@ fn extract(file: &Graph, mut graph: Graph) -> Arc<Graph> {
 fn fresh_text(mut graph: Graph) -> String {
     graph.span = Default::default();
     graph.to_ron()
+}
+
+/// The text of one of a file's types with all that it needs, by which two are compared.
+fn text_of_type(file: &Graph, name: &Name) -> String {
+    let mut user = Graph::default();
+    user.nodes.insert("user".into(), Node::new(name.clone()));
+    fresh_text(Arc::unwrap_or_clone(extract(file, user)))
 }
 
 /// A sub-graph's text as a file of its own, less its indentation. It is nowhere if the sub-graph has no text yet.
@@ -94,18 +103,16 @@ impl Edit<'_> {
             pasted = read_in(Path::new(folder))?;
         }
         let pasted = self.adopt(&Arc::new(pasted));
-        let existed: Vec<Name> = pasted
-            .nodes
-            .values()
-            .flat_map(|node| node.wires.values())
+
+        // Which outside sources exist is settled first, since a pasted node may take such a name.
+        let wires = pasted.nodes.values().flat_map(|node| node.wires.values());
+        let existed: Vec<&Name> = wires
             .filter(|source| self.check_source(source).is_ok())
-            .cloned()
             .collect();
-        let ids: Vec<Name> = pasted
-            .nodes
-            .iter()
-            .map(|(id, node)| self.insert(id, node.clone()))
-            .collect();
+        let mut ids = Vec::new();
+        for (id, node) in &pasted.nodes {
+            ids.push(self.insert(id, node.clone()));
+        }
         for id in &ids {
             self.node_mut(id)?.wires.retain(|_, source| {
                 match source_node(source).and_then(|from| pasted.nodes.get_index_of(from)) {
@@ -113,7 +120,7 @@ impl Edit<'_> {
                         *source = with_node(source, &ids[position]);
                         true
                     }
-                    None => existed.contains(source),
+                    None => existed.contains(&&*source),
                 }
             });
         }
@@ -131,59 +138,45 @@ impl Edit<'_> {
         if source.is_some_and(|source| self.session.is_imported(source.path())) {
             keep_import_errors(&mut other);
         }
-        let text_of = |file: &Graph, name: &Name| {
-            let mut user = Graph::default();
-            user.nodes
-                .insert("user".into(), texgraph_graph_model::Node::new(name.clone()));
-            fresh_text(Arc::unwrap_or_clone(extract(file, user)))
-        };
-        let declared: Vec<Name> = other
-            .subgraphs
-            .keys()
-            .chain(other.kernels.keys())
-            .cloned()
-            .collect();
-        let new: Vec<&Name> = declared
-            .iter()
-            .filter(|name| text_of(&other, name) != text_of(&self.file, name))
-            .collect();
-        let mut renamed = HashMap::<&Name, Name>::new();
-        for name in new {
-            let is_taken = |candidate: &str| {
-                self.free_type_name(candidate) != candidate
-                    || renamed.values().any(|taken| taken == candidate)
-            };
-            let is_sibling = |candidate: &str| {
-                name != candidate && declared.iter().any(|other| other == candidate)
-            };
-            renamed.insert(
-                name,
-                super::free_name(name.trim_start_matches(['.', '/', '\\']), |candidate| {
-                    is_taken(candidate) || is_sibling(candidate)
-                }),
-            );
-        }
+        let new_names = self.names_for_declarations(&other);
         each_graph(&mut other, |graph| {
-            graph.nodes.values_mut().for_each(|node| {
-                node.type_name = renamed
-                    .get(&node.type_name)
-                    .unwrap_or(&node.type_name)
-                    .clone()
-            });
+            for node in graph.nodes.values_mut() {
+                if let Some(new_name) = new_names.get(&node.type_name) {
+                    node.type_name = new_name.clone();
+                }
+            }
         });
-        self.file.subgraphs.extend(
-            other
-                .subgraphs
-                .drain(..)
-                .filter_map(|(name, graph)| Some((renamed.get(&name)?.clone(), graph))),
-        );
-        self.file.kernels.extend(
-            other
-                .kernels
-                .drain(..)
-                .filter_map(|(name, kernel)| Some((renamed.get(&name)?.clone(), kernel))),
-        );
+        for (name, graph) in other.subgraphs.drain(..) {
+            if let Some(new_name) = new_names.get(&name) {
+                self.file.subgraphs.insert(new_name.clone(), graph);
+            }
+        }
+        for (name, kernel) in other.kernels.drain(..) {
+            if let Some(new_name) = new_names.get(&name) {
+                self.file.kernels.insert(new_name.clone(), kernel);
+            }
+        }
         other
+    }
+
+    /// A free name for each sub-graph and kernel of another file, other than those that this file
+    /// has already, the same in every part.
+    fn names_for_declarations(&self, other: &Graph) -> HashMap<Name, Name> {
+        let declared: Vec<&Name> = other.subgraphs.keys().chain(other.kernels.keys()).collect();
+        let mut new_names = HashMap::<Name, Name>::new();
+        for &name in &declared {
+            if text_of_type(other, name) == text_of_type(&self.file, name) {
+                continue;
+            }
+            let is_taken = |candidate: &str| {
+                let is_sibling = name != candidate && declared.iter().any(|&own| own == candidate);
+                let is_given = new_names.values().any(|given| given == candidate);
+                is_sibling || is_given || self.free_type_name(candidate) != candidate
+            };
+            let new_name = free_name(name.trim_start_matches(['.', '/', '\\']), is_taken);
+            new_names.insert(name.clone(), new_name);
+        }
+        new_names
     }
 
     /// Saves one of the file's sub-graphs, with all that it needs, as `<folder>/<name>.ron`, and gives that path.
@@ -249,9 +242,10 @@ impl Edit<'_> {
         let Some((position, ..)) = self.file.subgraphs.shift_remove_full(name) else {
             return;
         };
-        self.subgraph = self
-            .subgraph
-            .filter(|&entered| entered != position)
-            .map(|entered| entered - usize::from(entered > position));
+        self.subgraph = match self.subgraph {
+            Some(entered) if entered == position => None,
+            Some(entered) if entered > position => Some(entered - 1),
+            unmoved => unmoved,
+        };
     }
 }

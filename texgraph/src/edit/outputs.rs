@@ -1,0 +1,84 @@
+//! Making, renaming and removing a graph's outputs.
+
+use super::{Edit, refusal, rename_key, sources};
+use texgraph_graph_model::{Diagnostic, Name, Port};
+
+impl Edit<'_> {
+    /// Adds an output, or gives one another source.
+    pub fn set_output(&mut self, name: &str, source: &str) -> Result<(), Diagnostic> {
+        self.check_source(source)?;
+        self.graph_mut().outputs.insert(name.into(), source.into());
+        Ok(())
+    }
+
+    /// Renames an output and, for a sub-graph, the wires that read it from every instance in the file.
+    pub fn rename_output(&mut self, name: &str, new_name: &str) -> Result<(), Diagnostic> {
+        let outputs = &self.graph().outputs;
+        if !outputs.contains_key(name) {
+            return Err(refusal(format!("there is no output `{name}`"))
+                .with_suggestion(name, outputs.keys()));
+        }
+        if new_name == name {
+            return Ok(());
+        }
+        if new_name.is_empty() || outputs.contains_key(new_name) {
+            return Err(refusal(format!(
+                "`{name}` needs a name that no other output has"
+            )));
+        }
+        self.in_every_user(|edit, type_name| edit.follow_output(type_name, name, new_name))?;
+        let graph = self.graph_mut();
+        rename_key(&mut graph.outputs, name, new_name);
+        for output in &mut graph.default_outputs {
+            if *output == name {
+                *output = new_name.into();
+            }
+        }
+        Ok(())
+    }
+
+    /// Points the wires that read an output of a type's instances at its new name.
+    fn follow_output(
+        &mut self,
+        type_name: &Name,
+        name: &str,
+        new_name: &str,
+    ) -> Result<(), Diagnostic> {
+        let nodes = self.graph().nodes.clone();
+        let is_instance = |id: &str| {
+            nodes
+                .get(id)
+                .is_some_and(|node| node.type_name == *type_name)
+        };
+
+        // A `*` wire goes by names, so it would lose this output or gain it.
+        let has_either_name = |port: &Port| port.name == name || port.name == new_name;
+        for (id, node) in &nodes {
+            if node.wires.get("*").is_some_and(|from| is_instance(from))
+                && let Ok(ports) = self.ports(node)
+                && ports.iter().any(has_either_name)
+            {
+                self.spell_out_star(id)?;
+            }
+        }
+        for source in sources(self.graph_mut()) {
+            if let Some((id, port)) = source.split_once('.')
+                && port == name
+                && is_instance(id)
+            {
+                *source = format!("{id}.{new_name}").into();
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes an output.
+    pub fn remove_output(&mut self, name: &str) -> Result<(), Diagnostic> {
+        let graph = self.graph_mut();
+        graph.default_outputs.retain(|output| output != name);
+        match graph.outputs.shift_remove(name) {
+            Some(_) => Ok(()),
+            None => Err(refusal(format!("there is no output `{name}`"))),
+        }
+    }
+}
