@@ -20,7 +20,8 @@ use texgraph_images::Image;
 use texgraph_runtime::{Backend, DiskCache, Progress, Runtime, Stats};
 
 impl Session {
-    /// Computes and writes a graph's outputs. With an error, in the graph or on the way, no file is changed.
+    /// Computes and writes a graph's outputs. With an error, in the graph or on the way, no file is
+    /// changed.
     ///
     /// It never writes over a file that the graph was made from: see [`Export::check`].
     ///
@@ -40,8 +41,8 @@ impl Session {
             .write()
     }
 
-    /// Like [`bake`](Self::bake), but in two halves that any thread can run, so that one graph can be written while the
-    /// next is computed. It does no work yet, and does not borrow the session.
+    /// Like [`bake`](Self::bake), but in two halves that any thread can run, so that one graph can
+    /// be written while the next is computed. It does no work yet, and does not borrow the session.
     pub fn start_bake(&self, compiled: &Compiled, export: &Export, progress: Progress) -> Bake {
         Bake {
             runtime: self.runtime.clone(),
@@ -166,7 +167,8 @@ impl Bake {
     }
 }
 
-/// An emissive map's strength is cached beside it, so that a bake which computes nothing has the same notes.
+/// An emissive map's strength is cached beside it, so that a bake which computes nothing has the
+/// same notes.
 fn strength_key(file: Key) -> Key {
     Key::of(&[b"emission strength", file.as_bytes()])
 }
@@ -216,6 +218,7 @@ pub struct WrittenFile {
     pub path: PathBuf,
     /// False if it was not touched, because it was already as it should be or was kept.
     pub written: bool,
-    /// Whether it is an engine's own file that was there already. People tune those, so it was not even compared.
+    /// Whether it is an engine's own file that was there already. People tune those, so it was not
+    /// even compared.
     pub kept: bool,
 }

@@ -12,12 +12,13 @@ use texgraph_flatten::Flattened;
 use texgraph_graph_model::{Diagnostic, Graph, Kind, Name, NodeType, Operand, Port, Value, Work};
 use texgraph_images::Picture;
 
-/// A graph compiled for one size, seed and set of inputs: its diagnostics, what each port came to, and all that is
-/// needed to render it. Clones are cheap.
+/// A graph compiled for one size, seed and set of inputs: its diagnostics, what each port came to,
+/// and all that is needed to render it. Clones are cheap.
 #[derive(Clone)]
 pub struct Compiled(pub(crate) Arc<Parts>);
 
-// It holds the host's files and native nodes, but only ever reads through them, so a panic leaves it whole.
+// It holds the host's files and native nodes, but only ever reads through them, so a panic leaves
+// it whole.
 impl std::panic::UnwindSafe for Compiled {}
 impl std::panic::RefUnwindSafe for Compiled {}
 
@@ -43,7 +44,8 @@ pub(crate) struct Parts {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct NodeView {
-    /// Its type, unless that is unknown. An `expr` node's has a port for each name that the node feeds.
+    /// Its type, unless that is unknown. An `expr` node's has a port for each name that the node
+    /// feeds.
     pub node_type: Option<NodeType>,
     /// Its inputs, other than `seed`.
     pub inputs: Vec<(Port, PortView)>,
@@ -71,7 +73,8 @@ impl Compiled {
         &self.0.graph
     }
 
-    /// Every independent diagnostic, errors first. [`Diagnostic::node_within`] gives the node to badge on any canvas.
+    /// Every independent diagnostic, errors first. [`Diagnostic::node_within`] gives the node to
+    /// badge on any canvas.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.0.diagnostics
     }
@@ -102,7 +105,8 @@ impl Compiled {
             .then_some(recipe.kind)
     }
 
-    /// A key that changes exactly when a target's image may, so that a host need not fetch what it already shows.
+    /// A key that changes exactly when a target's image may, so that a host need not fetch what it
+    /// already shows.
     pub fn key(&self, target: &Target) -> Option<Key> {
         target.recipe(self).ok()?.key(self)
     }
@@ -176,9 +180,11 @@ impl Compiled {
         self.0.compile_time
     }
 
-    /// The graph with its sub-graphs inlined and its inputs and keys replaced by values. It bakes to the same images.
+    /// The graph with its sub-graphs inlined and its inputs and keys replaced by values. It bakes
+    /// to the same images.
     ///
-    /// Pictures' paths are made absolute, since it may be saved anywhere. It is meaningless if there are errors.
+    /// Pictures' paths are made absolute, since it may be saved anywhere. It is meaningless if
+    /// there are errors.
     pub fn to_flat_graph(&self) -> Graph {
         let absolute = |path: &Path| {
             std::path::absolute(path)
@@ -196,7 +202,8 @@ impl Compiled {
             .to_graph(&self.0.outputs, |node| self.0.needed[node], relocate)
     }
 
-    /// The plan for the outputs that were asked for and can be made, with nothing taken from a cache.
+    /// The plan for the outputs that were asked for and can be made, with nothing taken from a
+    /// cache.
     pub fn plan(&self) -> TexturePlan {
         let operands = self.outputs().iter().map(|name| {
             (
@@ -207,7 +214,8 @@ impl Compiled {
         self.plan_for(&operands.collect::<Vec<_>>(), &mut NoHistory)
     }
 
-    /// What naga says about a plan's fused shaders. Each kernel has been checked alone, so this is seldom anything.
+    /// What naga says about a plan's fused shaders. Each kernel has been checked alone, so this is
+    /// seldom anything.
     pub fn validate(&self, plan: &TexturePlan) -> Vec<Diagnostic> {
         plan.validate()
             .into_iter()
@@ -217,13 +225,15 @@ impl Compiled {
 
     /// A picture that a plan lists.
     ///
-    /// The first call decodes it, and it then stays in memory as long as this does. There is none if its file turns out
-    /// to be damaged, which the session's next compilation reports, or if a large file has changed since this one.
+    /// The first call decodes it, and it then stays in memory as long as this does. There is none
+    /// if its file turns out to be damaged, which the session's next compilation reports, or if a
+    /// large file has changed since this one.
     pub fn picture(&self, reference: &str) -> Option<&Picture> {
         self.0.pictures.get(reference)?.picture()
     }
 
-    /// The paths and references of the pictures that the outputs need, whether or not they were found.
+    /// The paths and references of the pictures that the outputs need, whether or not they were
+    /// found.
     pub fn pictures_needed(&self) -> Vec<&str> {
         let mut needed = texgraph_graph_model::IndexMap::new();
         needed.extend(

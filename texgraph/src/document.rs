@@ -13,8 +13,8 @@ const MOST_HISTORY_BYTES: usize = 256 << 20;
 
 /// A graph with its file's text and a history of edits.
 ///
-/// Each edit changes only the text that it has to, so comments, order and `meta` survive, and undoing it restores the
-/// file byte for byte.
+/// Each edit changes only the text that it has to, so comments, order and `meta` survive, and
+/// undoing it restores the file byte for byte.
 ///
 /// ```
 /// use texgraph::{Document, Session};
@@ -57,7 +57,8 @@ impl Document {
         }
     }
 
-    /// Starts to edit a graph. One that was imported or built in code becomes a RON file that is not yet saved.
+    /// Starts to edit a graph. One that was imported or built in code becomes a RON file that is
+    /// not yet saved.
     ///
     /// A node that could not be imported stays broken, with the reason as its `doc`.
     pub fn new(session: &Session, graph: impl Into<Arc<Graph>>) -> Result<Self, Diagnostic> {
@@ -105,7 +106,8 @@ impl Document {
         self.source.text()
     }
 
-    /// The text with every picture's path made absolute, for a caller that cannot know where it will be saved.
+    /// The text with every picture's path made absolute, for a caller that cannot know where it
+    /// will be saved.
     pub fn portable_text(&self, session: &Session) -> String {
         relocate(session, &self.graph, None).to_ron()
     }
@@ -148,7 +150,8 @@ impl Document {
         self.earlier.drain(..too_old.unwrap_or(0));
     }
 
-    /// Like [`edit`](Self::edit), but as part of the last step, as the moves of a slider are part of one drag.
+    /// Like [`edit`](Self::edit), but as part of the last step, as the moves of a slider are part
+    /// of one drag.
     pub fn amend<T>(
         &mut self,
         session: &mut Session,
@@ -170,7 +173,8 @@ impl Document {
         Ok(())
     }
 
-    /// Whether a wire would be allowed, and if not the diagnostic that it would bring. `subgraph` is as in [`Edit::enter`].
+    /// Whether a wire would be allowed, and if not the diagnostic that it would bring. `subgraph`
+    /// is as in [`Edit::enter`].
     pub fn check_wire(
         &self,
         session: &mut Session,
@@ -229,9 +233,11 @@ impl Document {
         self.show(source).is_ok()
     }
 
-    /// Reads its file from the disk, and says if someone else has changed, made or deleted it since it was opened or saved.
+    /// Reads its file from the disk, and says if someone else has changed, made or deleted it since
+    /// it was opened or saved.
     ///
-    /// Ask just before a save, which would replace their work, and before closing, since a deleted file lives on only here.
+    /// Ask just before a save, which would replace their work, and before closing, since a deleted
+    /// file lives on only here.
     ///
     /// ```
     /// # use texgraph::Document;
@@ -252,13 +258,15 @@ impl Document {
         (found != self.known).then_some(FileChange(found))
     }
 
-    /// Keeps the document in spite of a change to its file, and so counts as modified. A later change is reported anew.
+    /// Keeps the document in spite of a change to its file, and so counts as modified. A later
+    /// change is reported anew.
     pub fn overrule(&mut self, change: FileChange) {
         self.known = change.0;
         self.saved = None;
     }
 
-    /// Takes up what its file holds now, as a step that can be undone. If the file does not open, nothing is changed.
+    /// Takes up what its file holds now, as a step that can be undone. If the file does not open,
+    /// nothing is changed.
     pub fn reload(&mut self, session: &Session) -> Result<(), Diagnostic> {
         let fresh = Self::new(session, session.open(self.path())?)?;
         if fresh.text() != self.text() {
@@ -272,7 +280,8 @@ impl Document {
         Ok(())
     }
 
-    /// Replaces its file whole or not at all, in the encoding that it was read in. A read-only file is refused.
+    /// Replaces its file whole or not at all, in the encoding that it was read in. A read-only file
+    /// is refused.
     ///
     /// It does not look for [someone else's change](Self::file_change).
     pub fn save(&mut self) -> Result<(), Diagnostic> {
@@ -287,7 +296,8 @@ impl Document {
         Ok(())
     }
 
-    /// Saves it as another file, with its paths still leading to the same files. That ends its history.
+    /// Saves it as another file, with its paths still leading to the same files. That ends its
+    /// history.
     pub fn save_as(
         &mut self,
         session: &Session,

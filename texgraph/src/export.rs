@@ -11,7 +11,8 @@ use texgraph_images::{Format, Preset, has_usage};
 /// The longest name of a file: in bytes on Linux, and in UTF-16 units on Windows and macOS.
 const LONGEST_NAME: usize = 255;
 
-/// Where and how a graph's outputs are written: as `<folder>/<stem>_<output>.png`, unless told otherwise.
+/// Where and how a graph's outputs are written: as `<folder>/<stem>_<output>.png`, unless told
+/// otherwise.
 #[derive(Clone, Debug)]
 pub struct Export {
     pub(crate) folder: PathBuf,
@@ -63,8 +64,9 @@ impl Export {
             .collect())
     }
 
-    /// Like [`paths`](Self::paths), but fails for whatever a bake would refuse before it ran: an error in the graph, no
-    /// outputs, names that collide, a preset that does not fit, or a file that would replace one that the graph reads.
+    /// Like [`paths`](Self::paths), but fails for whatever a bake would refuse before it ran: an
+    /// error in the graph, no outputs, names that collide, a preset that does not fit, or a file
+    /// that would replace one that the graph reads.
     ///
     /// ```
     /// # use texgraph::{Code, Export, Graph, Options, Session};
@@ -191,7 +193,8 @@ fn collision(first: &Path, second: &Path) -> Diagnostic {
         .with_help("rename an output or a graph, or bake them to different folders")
 }
 
-/// A name that is too long would otherwise fail only when some of the other files had been replaced.
+/// A name that is too long would otherwise fail only when some of the other files had been
+/// replaced.
 fn check_length(name: &str) -> Result<(), Diagnostic> {
     let length = if cfg!(any(windows, target_os = "macos")) {
         name.encode_utf16().count()

@@ -5,7 +5,8 @@ use std::path::Path;
 use texgraph_compiler::Key;
 use texgraph_graph_model::{Code, Diagnostic, DiskFiles, Files, MAX_FILE_BYTES};
 
-/// What someone else did to a document's file, as [`Document::file_change`](crate::Document::file_change) found it.
+/// What someone else did to a document's file, as
+/// [`Document::file_change`](crate::Document::file_change) found it.
 #[derive(Clone, Debug)]
 pub struct FileChange(pub(crate) Contents);
 
@@ -15,7 +16,8 @@ impl FileChange {
         self.0 == Contents::NoFile
     }
 
-    /// Whether what has the file's name cannot be read, so that nobody knows what a save would replace.
+    /// Whether what has the file's name cannot be read, so that nobody knows what a save would
+    /// replace.
     pub fn is_unreadable(&self) -> bool {
         self.0 == Contents::Unreadable
     }
@@ -46,13 +48,14 @@ impl Contents {
     }
 }
 
-/// Refuses a file that may not be written to. A save renames a new file over it, for which only the folder's
-/// permissions would count.
+/// Refuses a file that may not be written to. A save renames a new file over it, for which only the
+/// folder's permissions would count.
 pub(crate) fn check_writable(path: &Path) -> Result<(), Diagnostic> {
     let Some(file) = std::fs::metadata(path).ok().filter(|entry| entry.is_file()) else {
         return Ok(());
     };
-    // The first test also holds for root, who can open anything. The second finds a file that is another user's.
+    // The first test also holds for root, who can open anything. The second finds a file that is
+    // another user's.
     let is_denied = |error: std::io::Error| error.kind() == ErrorKind::PermissionDenied;
     if file.permissions().readonly()
         || std::fs::File::options()

@@ -42,7 +42,8 @@ impl FilesRead {
         self.contents.keys().map(|(path, _)| path.as_path())
     }
 
-    /// Reads them all again, and says whether any has changed, appeared or gone. It trusts no modification time.
+    /// Reads them all again, and says whether any has changed, appeared or gone. It trusts no
+    /// modification time.
     pub fn has_changed(&self) -> bool {
         self.contents.iter().any(|((path, limit), before)| {
             fingerprint(&self.files.read(path, *limit), *limit) != *before
@@ -174,7 +175,8 @@ impl Recorder {
     ) -> io::Result<(Vec<u8>, Key)> {
         let read = self.files.read(path, limit);
         let key = fingerprint(&read, limit);
-        // The first look counts, so that a file which changes between two looks is seen to have changed.
+        // The first look counts, so that a file which changes between two looks is seen to have
+        // changed.
         self.log()
             .contents
             .entry((path.into(), limit))

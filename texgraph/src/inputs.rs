@@ -41,10 +41,12 @@ impl Inputs {
         }
     }
 
-    /// Refuses the first of these writes that would replace an input. Each has the words for what would be written.
+    /// Refuses the first of these writes that would replace an input. Each has the words for what
+    /// would be written.
     ///
-    /// No spelling is trusted: the file system is asked whether two paths are one file, which sees through links of both
-    /// kinds and through case. Only files of one length can be, so few are ever opened.
+    /// No spelling is trusted: the file system is asked whether two paths are one file, which sees
+    /// through links of both kinds and through case. Only files of one length can be, so few are
+    /// ever opened.
     pub(crate) fn check_writes<'a>(
         &self,
         writes: impl IntoIterator<Item = (impl AsRef<str>, &'a Path)>,

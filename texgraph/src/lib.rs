@@ -1,7 +1,8 @@
 //! texgraph compiles procedural texture graphs to fused WGSL, and bakes them on the CPU or the GPU.
 //!
-//! A [`Session`] holds what a host supplies and what is worth keeping between bakes. It compiles a [`Graph`] into a
-//! [`Compiled`], which has the diagnostics, and renders any of its outputs or nodes:
+//! A [`Session`] holds what a host supplies and what is worth keeping between bakes. It compiles a
+//! [`Graph`] into a [`Compiled`], which has the diagnostics, and renders any of its outputs or
+//! nodes:
 //!
 //! ```
 //! use texgraph::{Graph, Options, Session, Target};
@@ -28,7 +29,8 @@
 //! - To run the WGSL yourself, see [`Compiled::plan`].
 //! - To show a material lit, see [`preview`].
 //!
-//! The `gpu` feature adds the wgpu back end. Without it, and by default with it, work runs on the CPU.
+//! The `gpu` feature adds the wgpu back end. Without it, and by default with it, work runs on the
+//! CPU.
 
 mod bake;
 mod compiled;

@@ -6,7 +6,8 @@ use texgraph_compiler::Fusion;
 use texgraph_graph_model::{Graph, IndexMap, Ron};
 use texgraph_images::Picture;
 
-/// The size, seed, time, inputs and outputs to compile a graph for. By default they are the graph's own.
+/// The size, seed, time, inputs and outputs to compile a graph for. By default they are the graph's
+/// own.
 ///
 /// ```
 /// let options = texgraph::Options::default().longer_side(512).seed(3).set("Tint", "#a53").output("height");
@@ -69,13 +70,14 @@ impl Options {
         self.with_input(input.into(), Input::Value(value.into()))
     }
 
-    /// Gives an input a value as a person would type it: as in a file, but quotes and outer brackets are optional.
+    /// Gives an input a value as a person would type it: as in a file, but quotes and outer
+    /// brackets are optional.
     pub fn set_text(self, input: impl Into<String>, text: impl Into<String>) -> Self {
         self.with_input(input.into(), Input::Text(text.into()))
     }
 
-    /// Feeds an input, or a reference such as `meshmap:curvature`, from a file. sRGB is decoded for a `Color`,
-    /// and for an `Any` input that the graph uses as colour.
+    /// Feeds an input, or a reference such as `meshmap:curvature`, from a file. sRGB is decoded for
+    /// a `Color`, and for an `Any` input that the graph uses as colour.
     pub fn picture_file(self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
         self.with_input(
             name.into(),
@@ -83,7 +85,8 @@ impl Options {
         )
     }
 
-    /// Like [`picture_file`](Self::picture_file), for a picture in memory. Its texels are hashed here, once.
+    /// Like [`picture_file`](Self::picture_file), for a picture in memory. Its texels are hashed
+    /// here, once.
     pub fn picture(self, name: impl Into<String>, picture: Picture) -> Self {
         self.with_input(
             name.into(),

@@ -2,7 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-/// The absolute path, free of links and `..`, that this one will lead to once its missing folders are made.
+/// The absolute path, free of links and `..`, that this one will lead to once its missing folders
+/// are made.
 pub(crate) fn real_path(path: &Path) -> PathBuf {
     let mut real = PathBuf::new();
     let absolute = std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into());

@@ -1,7 +1,8 @@
 //! Finds the pictures that graphs read, and decodes them when they are needed.
 //!
-//! Compiling hashes each file and reads its header. Its texels are decoded only when a pass reads them, and only ever
-//! from bytes that have that hash, so nothing can be cached under the key of a file that has since changed.
+//! Compiling hashes each file and reads its header. Its texels are decoded only when a pass reads
+//! them, and only ever from bytes that have that hash, so nothing can be cached under the key of a
+//! file that has since changed.
 
 use crate::files_read::Recorder;
 use std::collections::HashMap;
@@ -15,7 +16,8 @@ use texgraph_runtime::{LazyPicture, RunError};
 
 /// Enough for an uncompressed picture of the largest size.
 const MAX_PICTURE_BYTES: usize = u32::MAX as usize;
-/// A compiled graph holds this much of its pictures' files, which then need not be read again. A pipe cannot be.
+/// A compiled graph holds this much of its pictures' files, which then need not be read again. A
+/// pipe cannot be.
 const MOST_HELD_BYTES: usize = 64 << 20;
 const EXTENSIONS: [&str; 14] = [
     "png", "PNG", "jpg", "JPG", "jpeg", "tga", "bmp", "exr", "tif", "tiff", "hdr", "webp", "gif",
@@ -322,7 +324,8 @@ impl<'a> PictureFinder<'a> {
         })))
     }
 
-    /// A file that differs only in case or extension, as when a graph moves from Windows to a build farm.
+    /// A file that differs only in case or extension, as when a graph moves from Windows to a build
+    /// farm.
     fn near(&self, path: &Path) -> Option<String> {
         let (name, stem) = (path.file_name()?.to_str()?, path.file_stem()?.to_str()?);
         let stems = [stem.to_owned(), stem.to_lowercase()];

@@ -1,5 +1,5 @@
-//! Pictures to judge a material by. They are made by [`Rendered::lit`], [`Rendered::preview`] and [`Rendered::sheet`],
-//! and have three linear channels.
+//! Pictures to judge a material by. They are made by [`Rendered::lit`], [`Rendered::preview`] and
+//! [`Rendered::sheet`], and have three linear channels.
 //!
 //! ```
 //! use texgraph::preview::{PreviewShape, encode_srgb_png};
@@ -25,8 +25,8 @@ use texgraph_images::{Content, Image};
 impl Rendered {
     /// The material on one shape in a studio, as a square picture from 1 to 4096 pixels a side.
     ///
-    /// Its maps are those targets that are outputs. They are found by name, as presets find them, and any may be
-    /// missing. If none has such a name, the first is shown as the base colour.
+    /// Its maps are those targets that are outputs. They are found by name, as presets find them,
+    /// and any may be missing. If none has such a name, the first is shown as the base colour.
     pub fn lit(&self, shape: PreviewShape, side: u32) -> Result<Image, Diagnostic> {
         self.make_room(lit_bytes(side))?;
         self.with_maps(|maps| texgraph_images::lit(shape, side, maps))
@@ -34,7 +34,8 @@ impl Rendered {
 
     /// The [`lit`](Self::lit) sphere and plane above a labelled thumbnail of each map.
     pub fn preview(&self) -> Result<Image, Diagnostic> {
-        // Each of the two shapes is up to 882 pixels a side, and they lie above thumbnails of up to 288.
+        // Each of the two shapes is up to 882 pixels a side, and they lie above thumbnails of up to
+        // 288.
         let [width, height] = self.compiled.size();
         let side = width.max(height).clamp(512, 1024) * 882 / 1024;
         self.make_room(
@@ -43,7 +44,8 @@ impl Rendered {
         self.with_maps(|maps| texgraph_images::preview(self.compiled.size(), maps))
     }
 
-    /// A contact sheet of the first targets, one for each label. One that could not be made is crossed out.
+    /// A contact sheet of the first targets, one for each label. One that could not be made is
+    /// crossed out.
     ///
     /// `cell_side` is kept between 16 and 4096.
     pub fn sheet<T: AsRef<str>>(&self, labels: &[T], cell_side: u32) -> Image {
@@ -99,13 +101,15 @@ impl Rendered {
     }
 }
 
-/// The most that lighting a shape takes: the maps as they are reduced, their mip levels, and the picture.
+/// The most that lighting a shape takes: the maps as they are reduced, their mip levels, and the
+/// picture.
 fn lit_bytes(side: u32) -> u64 {
     let side = u64::from(side.clamp(1, 4096));
     140 * side.next_power_of_two().min(2048).pow(2) + 32 * side.pow(2)
 }
 
-/// The most that square pictures take: each by itself, then on the canvas with its label, and then in a PNG file.
+/// The most that square pictures take: each by itself, then on the canvas with its label, and then
+/// in a PNG file.
 fn cells_bytes(count: usize, side: u32) -> u64 {
     36 * count as u64 * u64::from(side.clamp(16, 4096)).pow(2)
 }

@@ -1,4 +1,5 @@
-//! Whether an output is written as colour or as data, from its name and from what the compiler knows of its value.
+//! Whether an output is written as colour or as data, from its name and from what the compiler
+//! knows of its value.
 
 use crate::Compiled;
 use texgraph_compiler::{Alpha, Intent, Purpose};
@@ -48,7 +49,8 @@ const DATA_WORDS: &[&str] = &[
     "weights",
 ];
 
-/// What an output's name says that it is for. The last word that says anything counts, so `color_mask` is data.
+/// What an output's name says that it is for. The last word that says anything counts, so
+/// `color_mask` is data.
 pub(crate) fn purpose_of(name: &str) -> Purpose {
     let purpose_of_word = |word: &str| match word {
         _ if COLOR_WORDS.contains(&word) && has_usage(name) => Some(Purpose::MaterialColor),
@@ -64,7 +66,8 @@ pub(crate) fn purpose_of(name: &str) -> Purpose {
         .unwrap_or(Purpose::Unknown)
 }
 
-/// A name in lower case, with spaces between its words, so that `detailNormal_2` is `detail normal`.
+/// A name in lower case, with spaces between its words, so that `detailNormal_2` is `detail
+/// normal`.
 fn in_words(name: &str) -> String {
     let mut words = String::new();
     let mut previous = ' ';
@@ -115,7 +118,8 @@ pub(crate) fn content_of(compiled: &Compiled, name: &str, operand: &Operand) -> 
     }
 }
 
-/// A note for each output that could be colour or data, where neither its value nor its name says which.
+/// A note for each output that could be colour or data, where neither its value nor its name says
+/// which.
 pub(crate) fn guesses(compiled: &Compiled) -> Vec<String> {
     let mut notes = Vec::new();
     for name in compiled.outputs() {

@@ -19,7 +19,8 @@ pub(crate) struct Recipe {
     pub(crate) content: Content,
     /// Whether its values are not just those of its one source.
     pub(crate) is_packed: bool,
-    /// Whether it is a [`Target::output`](crate::Target::output), and so one of the material's maps.
+    /// Whether it is a [`Target::output`](crate::Target::output), and so one of the material's
+    /// maps.
     pub(crate) is_output: bool,
 }
 

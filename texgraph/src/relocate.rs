@@ -20,7 +20,8 @@ pub(crate) fn each_graph(file: &mut Graph, mut change: impl FnMut(&mut Graph)) {
     change(file);
 }
 
-/// A file with its relative paths written as from a folder. With none, those of pictures become absolute.
+/// A file with its relative paths written as from a folder. With none, those of pictures become
+/// absolute.
 pub(crate) fn relocate(session: &Session, file: &Arc<Graph>, to: Option<&Path>) -> Graph {
     let relocation = Relocation {
         session,
@@ -130,7 +131,8 @@ pub(crate) fn real_folder(folder: &Path) -> PathBuf {
         .unwrap_or_else(|| whole.clone())
 }
 
-/// Follows only the links that a `..` steps out of, so that a linked folder of pictures keeps its name.
+/// Follows only the links that a `..` steps out of, so that a linked folder of pictures keeps its
+/// name.
 fn without_parents(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in path.components() {

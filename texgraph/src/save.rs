@@ -12,9 +12,11 @@ use texgraph_runtime::Progress;
 /// How much is written between two looks at whether the work was cancelled.
 const PIECE_BYTES: usize = 16 << 20;
 
-/// Writes a file whole or not at all, making its folder if need be. One that already holds these bytes is not touched.
+/// Writes a file whole or not at all, making its folder if need be. One that already holds these
+/// bytes is not touched.
 ///
-/// Says whether it wrote. It also removes the temporary files that a killed texgraph left in that folder.
+/// Says whether it wrote. It also removes the temporary files that a killed texgraph left in that
+/// folder.
 pub fn save_file(path: impl AsRef<Path>, bytes: &[u8]) -> Result<bool, Diagnostic> {
     let staging = Staging::new(Sweeper::default(), Progress::default());
     staging.sweeper.sweep(folder_of(path.as_ref()));
@@ -24,7 +26,8 @@ pub fn save_file(path: impl AsRef<Path>, bytes: &[u8]) -> Result<bool, Diagnosti
     staged.commit().map(|()| true)
 }
 
-/// Prepares a set of files, from any number of threads, so that none need be replaced until all are ready.
+/// Prepares a set of files, from any number of threads, so that none need be replaced until all are
+/// ready.
 pub(crate) struct Staging {
     sweeper: Sweeper,
     progress: Progress,
@@ -127,8 +130,8 @@ pub(crate) struct Staged {
 
 impl Staged {
     pub(crate) fn commit(mut self) -> Result<(), Diagnostic> {
-        // On Windows `persist` fails if the path is long. So does a rename, for a moment, while a virus scanner or an
-        // engine's importer holds the old file.
+        // On Windows `persist` fails if the path is long. So does a rename, for a moment, while a
+        // virus scanner or an engine's importer holds the old file.
         let is_held =
             |error: &io::Error| cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32));
         let mut pauses = (0..8).map(|attempt| Duration::from_millis(8 << attempt));

@@ -6,7 +6,8 @@ use crate::session::unknown_output;
 use texgraph_graph_model::{Code, Diagnostic, Operand};
 use texgraph_images::{Format, Preset};
 
-/// An image to render: an output, any node's output in any instance, or a map as an engine wants it.
+/// An image to render: an output, any node's output in any instance, or a map as an engine wants
+/// it.
 ///
 /// ```
 /// use texgraph::{Preset, Target};
@@ -29,7 +30,8 @@ impl Target {
         Self(Subject::Output(name.into()))
     }
 
-    /// The first output of the node that these ids lead to, from the author's canvas through instances.
+    /// The first output of the node that these ids lead to, from the author's canvas through
+    /// instances.
     pub fn node<T: AsRef<str>>(path: impl IntoIterator<Item = T>) -> Self {
         Self(Subject::Node(
             path.into_iter().map(|id| id.as_ref().into()).collect(),

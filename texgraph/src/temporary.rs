@@ -1,8 +1,10 @@
-//! Temporary files, named so that those of a killed process can be told from those of a running one.
+//! Temporary files, named so that those of a killed process can be told from those of a running
+//! one.
 //!
-//! A writer first makes a *claim* in the folder, `.texgraph-<id>.tmp`, and keeps it locked. Its other files there are
-//! `.texgraph-<id>-<letters>.tmp`, so one lock serves any number of them. The system drops the lock however the process
-//! ends. A claim is signed only once it is locked, so one that is signed and unlocked has lost its writer.
+//! A writer first makes a *claim* in the folder, `.texgraph-<id>.tmp`, and keeps it locked. Its
+//! other files there are `.texgraph-<id>-<letters>.tmp`, so one lock serves any number of them. The
+//! system drops the lock however the process ends. A claim is signed only once it is locked, so one
+//! that is signed and unlocked has lost its writer.
 //!
 //! Engines that watch a folder pass over these names, since they start with a dot.
 
@@ -62,7 +64,8 @@ fn create(folder: &Path, prefix: &str, letters: usize) -> io::Result<NamedTempFi
         .make_in(folder, |path| File::create_new(path))
 }
 
-/// Removes what killed processes left behind. It lists each folder once, since a batch may write there many times.
+/// Removes what killed processes left behind. It lists each folder once, since a batch may write
+/// there many times.
 #[derive(Clone, Default)]
 pub(crate) struct Sweeper(Arc<Mutex<HashSet<PathBuf>>>);
 

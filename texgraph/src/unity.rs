@@ -3,13 +3,15 @@
 use crate::paths::real_path;
 use std::path::Path;
 
-/// What the root of a checkout holds, for Git, Mercurial, Subversion and Unity's own version control.
+/// What the root of a checkout holds, for Git, Mercurial, Subversion and Unity's own version
+/// control.
 const CHECKOUT_MARKS: [&str; 4] = [".git", ".hg", ".svn", ".plastic"];
 
-/// Text that differs between folders, but not between spellings of one or between checkouts of one project.
+/// Text that differs between folders, but not between spellings of one or between checkouts of one
+/// project.
 ///
-/// It is the folder's place in its Unity project, with that project's own id. Outside any project it is the place in a
-/// checkout, and outside those too it is the whole path.
+/// It is the folder's place in its Unity project, with that project's own id. Outside any project
+/// it is the place in a checkout, and outside those too it is the whole path.
 pub(crate) fn folder_identity(folder: &Path) -> String {
     let folder = real_path(folder);
     let below = |root: &Path| {

@@ -18,10 +18,12 @@ use std::sync::Arc;
 use texgraph_graph_model::{Diagnostic, Endpoint, Graph, IndexMap, Kind, Name, Node, Port};
 
 impl Edit<'_> {
-    /// Moves nodes into a new sub-graph of the file, puts one instance of it in their place, and gives that node's id.
+    /// Moves nodes into a new sub-graph of the file, puts one instance of it in their place, and
+    /// gives that node's id.
     ///
-    /// The sub-graph is called `name`, with a number if that is taken. It gets an input for each wire that enters the
-    /// selection and each input that the nodes' keys read, and an output for each wire that leaves.
+    /// The sub-graph is called `name`, with a number if that is taken. It gets an input for each
+    /// wire that enters the selection and each input that the nodes' keys read, and an output for
+    /// each wire that leaves.
     pub fn group<T: AsRef<str>>(&mut self, nodes: &[T], name: &str) -> Result<Name, Diagnostic> {
         let selected: HashSet<&str> = nodes.iter().map(AsRef::as_ref).collect();
         for id in &selected {
@@ -66,7 +68,8 @@ impl Edit<'_> {
         })
     }
 
-    /// Gives `inner` an input, and `instance` a wire, for everything that the nodes of `inner` take from outside.
+    /// Gives `inner` an input, and `instance` a wire, for everything that the nodes of `inner` take
+    /// from outside.
     fn add_inputs(
         &self,
         inner: &mut Graph,
@@ -189,7 +192,8 @@ pub(super) fn centre<'a>(nodes: impl Iterator<Item = &'a Node>) -> Option<[f32; 
     Some([mean(0), mean(1)])
 }
 
-/// Refuses a selection that wires leave and enter again, since one node in its place would read itself.
+/// Refuses a selection that wires leave and enter again, since one node in its place would read
+/// itself.
 fn check_convex(graph: &Graph, selected: &HashSet<&str>) -> Result<(), Diagnostic> {
     let read_by = |id: &str| {
         graph

@@ -21,7 +21,8 @@ impl Edit<'_> {
             .ok_or_else(unknown)
     }
 
-    /// Refuses a name that is taken, or that would hide one which a key already reads, such as `time`.
+    /// Refuses a name that is taken, or that would hide one which a key already reads, such as
+    /// `time`.
     fn check_new_input(&self, name: &str) -> Result<(), Diagnostic> {
         if name.is_empty() || name == "seed" || name == "*" || self.graph().input(name).is_some() {
             return Err(refusal(format!(
@@ -63,7 +64,8 @@ impl Edit<'_> {
         Ok(())
     }
 
-    /// Makes a new input like a node's port, with that port's value as its default, and wires it to the port.
+    /// Makes a new input like a node's port, with that port's value as its default, and wires it to
+    /// the port.
     pub fn expose(&mut self, node: &str, port: &str, input: &str) -> Result<(), Diagnostic> {
         self.preserving(|edit, _| {
             let declared = edit.port(node, port)?;
@@ -99,7 +101,8 @@ impl Edit<'_> {
         })
     }
 
-    /// Renames an input in every wire and key that reads it and, for a sub-graph, on every instance in the file.
+    /// Renames an input in every wire and key that reads it and, for a sub-graph, on every instance
+    /// in the file.
     pub fn rename_input(&mut self, name: &str, new_name: &str) -> Result<(), Diagnostic> {
         let position = self.input_position(name)?;
         if name == new_name {

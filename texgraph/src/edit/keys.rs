@@ -61,7 +61,8 @@ impl Replacement {
 }
 
 impl Edit<'_> {
-    /// A node's keys. It fails on one whose resolver cannot say what it reads, unless a wire silences it.
+    /// A node's keys. It fails on one whose resolver cannot say what it reads, unless a wire
+    /// silences it.
     pub(super) fn readers(&self, id: &Name, node: &Node) -> Result<Vec<Reader>, Diagnostic> {
         let is_plain = |key: &Name| key.chars().all(|c| c.is_alphanumeric() || c == '_');
         let ports = match self.ports(node) {
@@ -116,7 +117,8 @@ impl Edit<'_> {
         Some(names)
     }
 
-    /// A key's value with some of its names replaced. It fails unless the result reads just what it is meant to.
+    /// A key's value with some of its names replaced. It fails unless the result reads just what it
+    /// is meant to.
     pub(super) fn rewritten(
         &self,
         reader: &Reader,

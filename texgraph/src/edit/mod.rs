@@ -17,9 +17,9 @@ use texgraph_graph_model::{
 
 /// The changes of one step of a [`Document`](crate::Document).
 ///
-/// They apply to the file's own graph, or to the sub-graph of it that was [entered](Self::enter). A graph may be left
-/// broken, as any that is being worked on is; but grouping, ungrouping, exposing a port and renaming an input never
-/// change a texel, and are refused where they would.
+/// They apply to the file's own graph, or to the sub-graph of it that was [entered](Self::enter). A
+/// graph may be left broken, as any that is being worked on is; but grouping, ungrouping, exposing
+/// a port and renaming an input never change a texel, and are refused where they would.
 pub struct Edit<'a> {
     session: &'a mut Session,
     file: Graph,
@@ -103,7 +103,8 @@ impl<'a> Edit<'a> {
         self.file
     }
 
-    /// Makes later changes apply to one of the file's `subgraphs`, and so to all its instances. `None` goes back.
+    /// Makes later changes apply to one of the file's `subgraphs`, and so to all its instances.
+    /// `None` goes back.
     pub fn enter(&mut self, subgraph: Option<&str>) -> Result<&mut Self, Diagnostic> {
         let position = |name| {
             let foreign = || {
@@ -123,7 +124,8 @@ impl<'a> Edit<'a> {
             .map_or(&self.file, |(_, graph)| graph)
     }
 
-    /// The graph that is being changed, for changes that have no method here, such as to its size or an input's range.
+    /// The graph that is being changed, for changes that have no method here, such as to its size
+    /// or an input's range.
     pub fn graph_mut(&mut self) -> &mut Graph {
         match self
             .subgraph
@@ -147,7 +149,8 @@ impl<'a> Edit<'a> {
         Ok(&mut self.graph_mut().nodes[id])
     }
 
-    /// Adds a node, and gives its id. One that is random gets a seed that no other node of the file has.
+    /// Adds a node, and gives its id. One that is random gets a seed that no other node of the file
+    /// has.
     pub fn add_node(&mut self, type_name: &str) -> Result<Name, Diagnostic> {
         self.node_type(type_name)?;
         let mut node = Node::new(type_name);
@@ -238,9 +241,11 @@ impl<'a> Edit<'a> {
         Ok(())
     }
 
-    /// Wires a source, such as `bricks.random` or `$Wear`, to a port, in place of any wire that it had.
+    /// Wires a source, such as `bricks.random` or `$Wear`, to a port, in place of any wire that it
+    /// had.
     ///
-    /// It does not ask whether the kinds fit or a loop is closed: [`Document::check_wire`](crate::Document::check_wire) does.
+    /// It does not ask whether the kinds fit or a loop is closed:
+    /// [`Document::check_wire`](crate::Document::check_wire) does.
     pub fn connect(&mut self, source: &str, node: &str, port: &str) -> Result<(), Diagnostic> {
         self.check_source(source)?;
         self.node_mut(node)?
@@ -249,7 +254,8 @@ impl<'a> Edit<'a> {
         Ok(())
     }
 
-    /// Removes a port's wire. If that is its share of a `*` wire, the other ports get wires of their own.
+    /// Removes a port's wire. If that is its share of a `*` wire, the other ports get wires of
+    /// their own.
     pub fn disconnect(&mut self, node: &str, port: &str) -> Result<(), Diagnostic> {
         if port != "*" && !self.node(node)?.wires.contains_key(port) {
             self.spell_out_star(node)?;
@@ -405,8 +411,9 @@ impl<'a> Edit<'a> {
 
     /// Makes a change that must leave every image as it is, and takes it back if it does not.
     ///
-    /// The change knows the rules of the format, but not what a host's resolver makes of a scope. Equal keys before and
-    /// after settle that. It adds to `suspects` the resolvers' keys that it moved.
+    /// The change knows the rules of the format, but not what a host's resolver makes of a scope.
+    /// Equal keys before and after settle that. It adds to `suspects` the resolvers' keys that it
+    /// moved.
     fn preserving<T>(
         &mut self,
         change: impl FnOnce(&mut Self, &mut Vec<String>) -> Result<T, Diagnostic>,
@@ -451,7 +458,8 @@ impl<'a> Edit<'a> {
     }
 }
 
-/// Every port that a node of a type could be given, `seed` last. An `expr` node has one for each name in its code.
+/// Every port that a node of a type could be given, `seed` last. An `expr` node has one for each
+/// name in its code.
 pub fn ports_of(node_type: &NodeType, node: &Node) -> Vec<Port> {
     let mut ports = node_type.inputs().to_vec();
     if let NodeType::Primitive(primitive) = node_type

@@ -11,7 +11,8 @@ impl Edit<'_> {
         Ok(())
     }
 
-    /// Renames an output and, for a sub-graph, the wires that read it from every instance in the file.
+    /// Renames an output and, for a sub-graph, the wires that read it from every instance in the
+    /// file.
     pub fn rename_output(&mut self, name: &str, new_name: &str) -> Result<(), Diagnostic> {
         let outputs = &self.graph().outputs;
         if !outputs.contains_key(name) {

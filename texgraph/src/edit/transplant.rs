@@ -53,7 +53,8 @@ fn text_of_type(file: &Graph, name: &Name) -> String {
     fresh_text(Arc::unwrap_or_clone(extract(file, user)))
 }
 
-/// A sub-graph's text as a file of its own, less its indentation. It is nowhere if the sub-graph has no text yet.
+/// A sub-graph's text as a file of its own, less its indentation. It is nowhere if the sub-graph
+/// has no text yet.
 fn as_own_file(subgraph: &Span) -> Span {
     let last_line = subgraph.text().lines().skip(1).last().unwrap_or("");
     let indent = &last_line[..last_line.len() - last_line.trim_start().len()];
@@ -87,10 +88,12 @@ impl Document {
 }
 
 impl Edit<'_> {
-    /// Adds the nodes of a graph's text, with the sub-graphs and kernels that they need, and gives their ids.
+    /// Adds the nodes of a graph's text, with the sub-graphs and kernels that they need, and gives
+    /// their ids.
     ///
-    /// A wire from outside the text is kept if its source exists here. Seeds are kept, so a copy looks like its original.
-    /// Paths in text from [`Document::copy`] go on leading to the same files; those in other text are kept as written.
+    /// A wire from outside the text is kept if its source exists here. Seeds are kept, so a copy
+    /// looks like its original. Paths in text from [`Document::copy`] go on leading to the same
+    /// files; those in other text are kept as written.
     pub fn paste(&mut self, text: &str) -> Result<Vec<Name>, Diagnostic> {
         let read_in = |folder: &Path| Graph::read(&Source::new(folder.join("clipboard"), text));
         let mut pasted = read_in(folder_of(&self.file))?;
@@ -127,7 +130,8 @@ impl Edit<'_> {
         Ok(ids)
     }
 
-    /// Declares here the sub-graphs and kernels of another file, and gives its graph as it would be written here.
+    /// Declares here the sub-graphs and kernels of another file, and gives its graph as it would be
+    /// written here.
     pub(super) fn adopt(&mut self, other: &Arc<Graph>) -> Graph {
         let mut other = relocate(
             self.session,
@@ -179,10 +183,12 @@ impl Edit<'_> {
         new_names
     }
 
-    /// Saves one of the file's sub-graphs, with all that it needs, as `<folder>/<name>.ron`, and gives that path.
+    /// Saves one of the file's sub-graphs, with all that it needs, as `<folder>/<name>.ron`, and
+    /// gives that path.
     ///
-    /// If the session searches that folder, the sub-graph leaves the file and its instances use the published one. A
-    /// different file of that name is never replaced. Undoing the step does not remove the new file.
+    /// If the session searches that folder, the sub-graph leaves the file and its instances use the
+    /// published one. A different file of that name is never replaced. Undoing the step does not
+    /// remove the new file.
     pub fn publish(
         &mut self,
         subgraph: &str,

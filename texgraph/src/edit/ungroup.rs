@@ -24,8 +24,8 @@ use texgraph_graph_model::{
 impl Edit<'_> {
     /// Replaces a sub-graph node by copies of the nodes inside it, and gives their ids.
     ///
-    /// Its seed is written into theirs, and its settings into their values and expressions. Where a wire was converted
-    /// or clamped on its way in, a small sub-graph stays behind to do that.
+    /// Its seed is written into theirs, and its settings into their values and expressions. Where a
+    /// wire was converted or clamped on its way in, a small sub-graph stays behind to do that.
     pub fn ungroup(&mut self, id: &str) -> Result<Vec<Name>, Diagnostic> {
         self.preserving(|edit, suspects| {
             // A `*` wire goes by the names of the instance's ports, which are about to go.

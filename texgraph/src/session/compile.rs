@@ -181,7 +181,7 @@ fn requested_outputs(
 
 /// What the compiler found wrong with flat nodes, and the warnings about the pictures they read.
 fn node_diagnostics(program: &Program, pictures: &HashMap<String, Found>) -> Vec<FlatDiagnostic> {
-    let mut diagnostics = program.faults().to_vec();
+    let mut diagnostics = program.diagnostics().to_vec();
     for (node, reference) in program.pictures() {
         if let Some(diagnostic) = pictures.get(reference).and_then(Found::warning) {
             diagnostics.push(FlatDiagnostic {
