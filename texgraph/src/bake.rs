@@ -28,7 +28,11 @@ impl Session {
     /// ```
     /// # use texgraph::{Export, Graph, Options, Session};
     /// # let folder = tempfile::tempdir().unwrap();
-    /// let graph = Graph::parse(r#"Graph(size: (16, 16), nodes: {"n": (type: "noise/perlin")}, outputs: {"height": "n"})"#)?;
+    /// let graph = Graph::parse(r#"Graph(
+    ///     size: (16, 16),
+    ///     nodes: {"n": (type: "noise/perlin")},
+    ///     outputs: {"height": "n"},
+    /// )"#)?;
     /// let mut session = Session::default();
     /// let compiled = session.compile(graph, &Options::default());
     /// let baked = session.bake(&compiled, &Export::new(folder.path(), "clouds"))?;

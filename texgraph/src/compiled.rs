@@ -3,7 +3,7 @@
 use crate::Target;
 use crate::inputs::Inputs;
 use crate::pictures::{Found, PictureSource};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -235,15 +235,14 @@ impl Compiled {
     /// The paths and references of the pictures that the outputs need, whether or not they were
     /// found.
     pub fn pictures_needed(&self) -> Vec<&str> {
-        let mut needed = texgraph_graph_model::IndexMap::new();
-        needed.extend(
-            self.0
-                .program
-                .pictures()
-                .filter(|&(node, _)| self.0.needed[node.index()])
-                .map(|(_, reference)| (reference, ())),
-        );
-        needed.into_keys().collect()
+        let mut seen = HashSet::new();
+        let mut references = Vec::new();
+        for (node, reference) in self.0.program.pictures() {
+            if self.0.needed[node.index()] && seen.insert(reference) {
+                references.push(reference);
+            }
+        }
+        references
     }
 
     pub(crate) fn plan_for(

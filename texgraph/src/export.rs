@@ -70,9 +70,13 @@ impl Export {
     ///
     /// ```
     /// # use texgraph::{Code, Export, Graph, Options, Session};
-    /// let graph = Graph::parse(r#"Graph(nodes: {"n": (type: "noise/perlin")}, outputs: {"Mask": "n", "mask": "n"})"#)?;
+    /// let graph = Graph::parse(r#"Graph(
+    ///     nodes: {"n": (type: "noise/perlin")},
+    ///     outputs: {"Mask": "n", "mask": "n"},
+    /// )"#)?;
     /// let compiled = Session::default().compile(graph, &Options::default());
-    /// assert_eq!(Export::new("out", "wall").check(&compiled).unwrap_err().code(), Code::SAME_PATH);
+    /// let error = Export::new("out", "wall").check(&compiled).unwrap_err();
+    /// assert_eq!(error.code(), Code::SAME_PATH);
     /// # Ok::<(), texgraph::Diagnostic>(())
     /// ```
     pub fn check(&self, compiled: &Compiled) -> Result<Vec<PathBuf>, Diagnostic> {
@@ -140,9 +144,8 @@ impl Export {
             compiled.size(),
             self.preset,
         );
-        if let Some((preset, name)) = self
-            .preset
-            .zip(compiled.outputs().iter().find(|name| !has_usage(name)))
+        if let Some(preset) = self.preset
+            && let Some(name) = compiled.outputs().iter().find(|name| !has_usage(name))
         {
             let known =
                 "base_color, normal, roughness, metallic, occlusion, height, emissive and opacity";
@@ -157,6 +160,7 @@ impl Export {
     }
 
     fn files(&self, compiled: &Compiled) -> Result<Vec<(PathBuf, Recipe)>, Diagnostic> {
+        // Unity's GUIDs must differ between folders that hold files of the same names.
         let salt = match self.preset {
             Some(Preset::Unity) => crate::unity::folder_identity(&self.folder),
             _ => String::new(),
@@ -205,7 +209,8 @@ fn check_length(name: &str) -> Result<(), Diagnostic> {
         return Ok(());
     }
     let message = format!(
-        "the name `{name}` is too long for a file: its length is {length}, and the limit {LONGEST_NAME}"
+        "the name `{name}` is too long for a file: \
+         its length is {length}, and the limit {LONGEST_NAME}"
     );
     Err(Diagnostic::error(Code::IO, message)
         .with_help("shorten the name of the output or of the graph"))

@@ -2,7 +2,7 @@
 
 use crate::Options;
 use crate::inputs::{Input, Inputs, Role};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -26,15 +26,14 @@ fn fingerprint(read: &io::Result<Vec<u8>>, limit: usize) -> Option<Key> {
 impl FilesRead {
     /// The files that were read, each once.
     pub fn found(&self) -> Vec<&Path> {
-        let found = self
-            .contents
-            .iter()
-            .filter(|(_, contents)| contents.is_some());
+        let mut seen = HashSet::new();
+        let mut found = Vec::new();
+        for ((path, _), contents) in &self.contents {
+            if contents.is_some() && seen.insert(path) {
+                found.push(path.as_path());
+            }
+        }
         found
-            .map(|((path, _), _)| (path.as_path(), ()))
-            .collect::<IndexMap<_, _>>()
-            .into_keys()
-            .collect()
     }
 
     /// Every path whose file mattered, even by being absent.
@@ -103,15 +102,7 @@ impl Recorder {
             .span
             .source()
             .map_or(Path::new("<graph>"), |source| source.path());
-        let mut inputs = Inputs::default();
-        inputs.add(
-            self.files.canonical(path),
-            Input {
-                path: path.into(),
-                role: Role::Graph,
-                reader: None,
-            },
-        );
+        let mut inputs = self.named_input(path, Role::Graph);
 
         let mut log = self.log();
         inputs.add_all(&log.tokens);
@@ -137,18 +128,20 @@ impl Recorder {
 
     /// Says which file the session's tokens now come from, if any.
     pub(crate) fn set_tokens_file(&self, path: Option<&Path>) {
-        let mut tokens = Inputs::default();
-        if let Some(path) = path {
-            tokens.add(
-                self.files.canonical(path),
-                Input {
-                    path: path.into(),
-                    role: Role::Tokens,
-                    reader: None,
-                },
-            );
-        }
-        self.log().tokens = tokens;
+        let tokens = path.map(|path| self.named_input(path, Role::Tokens));
+        self.log().tokens = tokens.unwrap_or_default();
+    }
+
+    /// A list of one file, which the user named and no graph did.
+    fn named_input(&self, path: &Path, role: Role) -> Inputs {
+        let input = Input {
+            path: path.into(),
+            role,
+            reader: None,
+        };
+        let mut inputs = Inputs::default();
+        inputs.add(self.files.canonical(path), input);
+        inputs
     }
 
     /// The files as the importer of a file that is being opened sees them.

@@ -10,7 +10,11 @@ use texgraph_images::Picture;
 /// own.
 ///
 /// ```
-/// let options = texgraph::Options::default().longer_side(512).seed(3).set("Tint", "#a53").output("height");
+/// let options = texgraph::Options::default()
+///     .longer_side(512)
+///     .seed(3)
+///     .set("Tint", "#a53")
+///     .output("height");
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Options {

@@ -19,11 +19,13 @@ const MAX_PICTURE_BYTES: usize = u32::MAX as usize;
 /// A compiled graph holds this much of its pictures' files, which then need not be read again. A
 /// pipe cannot be.
 const MOST_HELD_BYTES: usize = 64 << 20;
+/// What is tried in place of the extension of a picture that is missing, for a suggestion.
 const EXTENSIONS: [&str; 14] = [
     "png", "PNG", "jpg", "JPG", "jpeg", "tga", "bmp", "exr", "tif", "tiff", "hdr", "webp", "gif",
     "dds",
 ];
 
+/// A picture that the host supplies.
 #[derive(Clone, Debug)]
 pub(crate) enum PictureSource {
     File(PathBuf),
@@ -134,12 +136,16 @@ impl PictureFile {
             Some(bytes) => bytes,
             None => &self.read_again()?,
         };
-        decode(bytes, &self.path.to_string_lossy()).map_err(|error| match error.memory_refused() {
-            Some(bytes) => RunError::memory_refused(bytes),
-            None => self.failure(
-                cannot_use(&self.path, self.contents.damage.get_or_init(|| error)).message(),
-            ),
-        })
+        let error = match decode(bytes, &self.path.to_string_lossy()) {
+            Ok(picture) => return Ok(picture),
+            Err(error) => error,
+        };
+        // A lack of memory says nothing about the file, so it is not remembered.
+        if let Some(bytes) = error.memory_refused() {
+            return Err(RunError::memory_refused(bytes));
+        }
+        let damage = self.contents.damage.get_or_init(|| error);
+        Err(self.failure(cannot_use(&self.path, damage).message()))
     }
 
     fn read_again(&self) -> Result<Vec<u8>, RunError> {

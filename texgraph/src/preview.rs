@@ -4,7 +4,8 @@
 //! ```
 //! use texgraph::preview::{PreviewShape, encode_srgb_png};
 //! # use texgraph::{Graph, Options, Session, Target};
-//! # let graph = Graph::parse(r#"Graph(nodes: {"n": (type: "noise/perlin")}, outputs: {"roughness": "n"})"#)?;
+//! # let text = r#"Graph(nodes: {"n": (type: "noise/perlin")}, outputs: {"roughness": "n"})"#;
+//! # let graph = Graph::parse(text)?;
 //! # let mut session = Session::default();
 //! # let compiled = session.compile(graph, &Options::default().size([8, 8]));
 //!

@@ -12,6 +12,10 @@ use texgraph_runtime::Progress;
 /// How much is written between two looks at whether the work was cancelled.
 const PIECE_BYTES: usize = 16 << 20;
 
+// The codes with which Windows refuses to replace a file that another program holds open.
+const ERROR_ACCESS_DENIED: i32 = 5;
+const ERROR_SHARING_VIOLATION: i32 = 32;
+
 /// Writes a file whole or not at all, making its folder if need be. One that already holds these
 /// bytes is not touched.
 ///
@@ -23,7 +27,8 @@ pub fn save_file(path: impl AsRef<Path>, bytes: &[u8]) -> Result<bool, Diagnosti
     let Some(staged) = staging.stage(path.as_ref(), bytes)? else {
         return Ok(false);
     };
-    staged.commit().map(|()| true)
+    staged.commit()?;
+    Ok(true)
 }
 
 /// Prepares a set of files, from any number of threads, so that none need be replaced until all are
@@ -46,11 +51,10 @@ impl Staging {
     /// `None` if the file holds these bytes already.
     pub(crate) fn stage(&self, path: &Path, bytes: &[u8]) -> Result<Option<Staged>, Diagnostic> {
         let existing = std::fs::metadata(path).ok();
-        if existing
+        let has_same_length = existing
             .as_ref()
-            .is_some_and(|file| file.len() == bytes.len() as u64)
-            && std::fs::read(path).is_ok_and(|old| old == bytes)
-        {
+            .is_some_and(|file| file.len() == bytes.len() as u64);
+        if has_same_length && std::fs::read(path).is_ok_and(|old| old == bytes) {
             return Ok(None);
         }
         self.write(path, bytes, existing)
@@ -85,7 +89,7 @@ impl Staging {
         }
         if let Some(existing) = existing {
             // Some file systems have no permissions to copy.
-            _ = file.as_file().set_permissions(existing.permissions());
+            let _ = file.as_file().set_permissions(existing.permissions());
         }
         Ok(Staged {
             temporary: file.into_temp_path(),
@@ -132,8 +136,13 @@ impl Staged {
     pub(crate) fn commit(mut self) -> Result<(), Diagnostic> {
         // On Windows `persist` fails if the path is long. So does a rename, for a moment, while a
         // virus scanner or an engine's importer holds the old file.
-        let is_held =
-            |error: &io::Error| cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32));
+        let is_held = |error: &io::Error| {
+            cfg!(windows)
+                && matches!(
+                    error.raw_os_error(),
+                    Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION)
+                )
+        };
         let mut pauses = (0..8).map(|attempt| Duration::from_millis(8 << attempt));
         while let Err(error) = std::fs::rename(&self.temporary, &self.path) {
             match pauses.next() {

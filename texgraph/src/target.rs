@@ -12,7 +12,11 @@ use texgraph_images::{Format, Preset};
 /// ```
 /// use texgraph::{Preset, Target};
 ///
-/// let targets = [Target::output("height"), Target::node(["wall", "bricks"]).port("random"), Target::map(Preset::Unreal, "orm")];
+/// let targets = [
+///     Target::output("height"),
+///     Target::node(["wall", "bricks"]).port("random"),
+///     Target::map(Preset::Unreal, "orm"),
+/// ];
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target(Subject);

@@ -71,27 +71,25 @@ pub(crate) struct Sweeper(Arc<Mutex<HashSet<PathBuf>>>);
 
 impl Sweeper {
     pub(crate) fn sweep(&self, folder: &Path) {
-        if !self
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(folder.into())
-        {
+        let mut swept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_new = swept.insert(folder.into());
+        drop(swept);
+        if !is_new {
             return;
         }
-        for entry in fs::read_dir(Path::new(".").join(folder))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
+        let Ok(entries) = fs::read_dir(Path::new(".").join(folder)) else {
+            return;
+        };
+        for entry in entries.flatten() {
             if is_left_over(&entry) {
                 // Another process may be sweeping too, and what cannot be removed does no harm.
-                _ = fs::remove_file(entry.path());
+                let _ = fs::remove_file(entry.path());
             }
         }
     }
 }
 
+/// Whether a file is a temporary one of a writer that is no longer running.
 fn is_left_over(entry: &fs::DirEntry) -> bool {
     let name = entry.file_name();
     let Some(middle) = name

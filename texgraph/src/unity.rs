@@ -21,15 +21,10 @@ pub(crate) fn folder_identity(folder: &Path) -> String {
             .to_string_lossy()
             .replace('\\', "/")
     };
-    if let Some(project) = folder
-        .ancestors()
-        .find(|above| above.join("ProjectSettings").is_dir())
-    {
-        return format!(
-            "project {} {}",
-            product_guid(project).unwrap_or_default(),
-            below(project)
-        );
+    let is_project = |above: &&Path| above.join("ProjectSettings").is_dir();
+    if let Some(project) = folder.ancestors().find(is_project) {
+        let guid = product_guid(project).unwrap_or_default();
+        return format!("project {guid} {}", below(project));
     }
     let is_checkout = |above: &&Path| CHECKOUT_MARKS.iter().any(|mark| above.join(mark).exists());
     match folder.ancestors().find(is_checkout) {
