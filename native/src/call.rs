@@ -2,7 +2,11 @@
 
 use texgraph_graph_model::{Kind, Name, Value};
 
-/// What a native node is asked to do: the size, the constants, the kinds and the outputs that are needed.
+/// A length is cut to this, which is far more than any image's side, so that it stays finite.
+const MAX_TEXELS: f32 = 1e9;
+
+/// What a native node is asked to do: the size, the constants, the kinds and the outputs that are
+/// needed.
 #[derive(Clone, Debug)]
 pub struct Call {
     size: [u32; 2],
@@ -51,7 +55,8 @@ impl Call {
         self.size
     }
 
-    /// A hash of the node's seeds. It is 0 unless the node says that it [reads it](crate::NativeNode::reads_seed).
+    /// A hash of the node's seeds. It is 0 unless the node says that it [reads
+    /// it](crate::NativeNode::reads_seed).
     pub fn seed(&self) -> u32 {
         self.seed
     }
@@ -86,7 +91,7 @@ impl Call {
 
     /// A length, which is a fraction of the width, in texels.
     pub(crate) fn texels(&self, input: &str) -> f32 {
-        (self.number(input) * self.size[0] as f32).min(1e9)
+        (self.number(input) * self.size[0] as f32).min(MAX_TEXELS)
     }
 
     /// An input's position among those that are images.

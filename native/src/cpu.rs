@@ -5,7 +5,8 @@ use fearless_simd::Level;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// The images of one call, in main memory. An image is a plane of `f32` for each channel, in rows from the top left.
+/// The images of one call, in main memory. An image is a plane of `f32` for each channel, in rows
+/// from the top left.
 pub struct Cpu<'a> {
     call: &'a Call,
     inputs: Vec<Vec<&'a [f32]>>,
@@ -55,7 +56,8 @@ impl<'a> Cpu<'a> {
         planes.cloned().unwrap_or_default()
     }
 
-    /// Takes the planes of an output, filled with 0. There are none if it is not [needed](Call::needs).
+    /// Takes the planes of an output, filled with 0. There are none if it is not
+    /// [needed](Call::needs).
     pub fn output(&mut self, name: &str) -> Vec<&'a mut [f32]> {
         let mut planes = self.output_to_overwrite(name);
         for plane in &mut planes {
@@ -64,7 +66,8 @@ impl<'a> Cpu<'a> {
         planes
     }
 
-    /// Like [`output`](Self::output), but the planes hold whatever was there before, so every texel must be written.
+    /// Like [`output`](Self::output), but the planes hold whatever was there before, so every texel
+    /// must be written.
     pub fn output_to_overwrite(&mut self, name: &str) -> Vec<&'a mut [f32]> {
         let planes = self
             .call
@@ -73,7 +76,8 @@ impl<'a> Cpu<'a> {
         planes.map(std::mem::take).unwrap_or_default()
     }
 
-    /// Whether the work has been cancelled. A long node may then return at once, since its results are dropped.
+    /// Whether the work has been cancelled. A long node may then return at once, since its results
+    /// are dropped.
     pub fn is_cancelled(&self) -> bool {
         self.cancelled.load(Relaxed)
     }

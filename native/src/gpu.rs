@@ -3,7 +3,13 @@
 use crate::{Binding, Call, Shape};
 use std::fmt;
 
-/// The resources of one call, and the dispatches that are added to its step. Resources are numbered as in the plan.
+/// The side of a workgroup of an [`Entry::Grid`].
+const GRID_WORKGROUP: u32 = 8;
+/// The length of a workgroup of an [`Entry::Line`].
+const LINE_WORKGROUP: u32 = 64;
+
+/// The resources of one call, and the dispatches that are added to its step. Resources are numbered
+/// as in the plan.
 pub struct Gpu<'a> {
     call: &'a Call,
     inputs: &'a [usize],
@@ -61,8 +67,8 @@ impl<'a> Gpu<'a> {
 
     /// Adds a run of a module whose compute entry point is `main`.
     ///
-    /// In group 0, binding 0 is a uniform buffer of these rows, and `bindings` follow from 1. Pass numbers as uniforms,
-    /// so that a slider builds no new shader.
+    /// In group 0, binding 0 is a uniform buffer of these rows, and `bindings` follow from 1. Pass
+    /// numbers as uniforms, so that a slider builds no new shader.
     pub fn dispatch(
         &mut self,
         wgsl: &str,
@@ -110,21 +116,30 @@ impl Entry<'_> {
         uniforms: [u32; 4],
         bindings: &[Binding],
     ) {
-        let (function, workgroup, argument, workgroups) = match self {
-            Self::Grid(function, [width, height]) => (
-                function,
-                "8, 8",
-                "xy",
-                [width.div_ceil(8), height.div_ceil(8), 1],
-            ),
-            Self::Line(function, length) => (function, "64", "x", [length.div_ceil(64), 1, 1]),
+        let workgroups;
+        let main = match self {
+            Self::Grid(function, size) => {
+                let [across, down] = size.map(|side| side.div_ceil(GRID_WORKGROUP));
+                workgroups = [across, down, 1];
+                let workgroup = format!("{GRID_WORKGROUP}, {GRID_WORKGROUP}");
+                entry_point(&workgroup, &format!("{function}(id.xy)"))
+            }
+            Self::Line(function, length) => {
+                workgroups = [length.div_ceil(LINE_WORKGROUP), 1, 1];
+                entry_point(&LINE_WORKGROUP.to_string(), &format!("{function}(id.x)"))
+            }
         };
-        let wgsl = format!(
-            "{module}\n@compute @workgroup_size({workgroup})\n\
-             fn main(@builtin(global_invocation_id) id: vec3u) {{\n    {function}(id.{argument});\n}}\n"
-        );
+        let wgsl = format!("{module}\n{main}");
         plan.dispatch(wgsl, vec![uniforms], bindings.into(), workgroups);
     }
+}
+
+/// A `main` that makes one call.
+fn entry_point(workgroup_size: &str, call: &str) -> String {
+    format!(
+        "@compute @workgroup_size({workgroup_size})\n\
+         fn main(@builtin(global_invocation_id) id: vec3u) {{\n    {call};\n}}\n"
+    )
 }
 
 /// A module that is written to store four channels, changed to store this many.

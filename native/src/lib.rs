@@ -1,7 +1,8 @@
-//! Whole-image nodes written in Rust: the [`NativeNode`] trait, and the nodes that come with texgraph.
+//! Whole-image nodes written in Rust: the [`NativeNode`] trait, and the nodes that come with
+//! texgraph.
 //!
-//! The compiler asks a node for its ports and its dispatches, and the runtime calls its CPU function. Neither knows
-//! any node by name.
+//! The compiler asks a node for its ports and its dispatches, and the runtime calls its CPU
+//! function. Neither knows any node by name.
 
 mod call;
 mod cpu;

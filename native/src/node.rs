@@ -33,21 +33,24 @@ use texgraph_graph_model::Kind;
 pub trait NativeNode: Send + Sync {
     /// Its doc and ports, written as in a kernel's file. It needs no `body`.
     ///
-    /// An input that takes only constants is read from the [`Call`]. Every other input is an image of the graph's
-    /// size, and so is every output. If an input's `premultiply` holds, a `Color` arrives multiplied by its alpha, and
-    /// the `Color` outputs are divided by theirs afterwards.
+    /// An input that takes only constants is read from the [`Call`]. Every other input is an image
+    /// of the graph's size, and so is every output. If an input's `premultiply` holds, a `Color`
+    /// arrives multiplied by its alpha, and the `Color` outputs are divided by theirs afterwards.
     fn ports(&self) -> &str;
 
-    /// Raise this whenever the same inputs would give other texels, so that no cache serves the old ones.
+    /// Raise this whenever the same inputs would give other texels, so that no cache serves the old
+    /// ones.
     fn version(&self) -> u32;
 
     /// Writes the outputs on the CPU. It runs in the session's rayon pool.
     fn run(&self, call: &Call, cpu: &mut Cpu) -> Result<(), NativeError>;
 
-    /// Adds the WGSL that writes the outputs on a GPU. With none, a GPU bake takes this step through main memory.
+    /// Adds the WGSL that writes the outputs on a GPU. With none, a GPU bake takes this step
+    /// through main memory.
     fn dispatch(&self, _call: &Call, _gpu: &mut Gpu) {}
 
-    /// Whether it reads [`Call::seed`]. If not, nodes that differ only in their seeds are computed once.
+    /// Whether it reads [`Call::seed`]. If not, nodes that differ only in their seeds are computed
+    /// once.
     fn reads_seed(&self) -> bool {
         false
     }
@@ -57,13 +60,15 @@ pub trait NativeNode: Send + Sync {
         false
     }
 
-    /// The most bytes that [`run`](Self::run) takes besides its images, so that work which cannot fit is refused.
+    /// The most bytes that [`run`](Self::run) takes besides its images, so that work which cannot
+    /// fit is refused.
     fn scratch_bytes(&self, _call: &Call) -> u64 {
         0
     }
 
-    /// For a node that only measures its inputs, as a histogram does: the small image that it writes instead of its
-    /// outputs. The `body` of its [`ports`](Self::ports) then computes those, and fuses like any kernel.
+    /// For a node that only measures its inputs, as a histogram does: the small image that it
+    /// writes instead of its outputs. The `body` of its [`ports`](Self::ports) then computes those,
+    /// and fuses like any kernel.
     fn measurement(&self) -> Option<Measurement> {
         None
     }

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 pub enum Shape {
     /// An `f32` texture: `r32float`, `rg32float`, or `rgba32float` for three or four channels.
     Image {
-        /// The width and height of level 0. Each further level halves both, rounding down, to at least 1.
+        /// The width and height of level 0. Each further level halves both, rounding down, to at
+        /// least 1.
         size: [u32; 2],
         /// From one to four.
         channels: u32,
@@ -78,14 +79,16 @@ pub enum Algorithm {
         /// The distance that gives 1, in texels. With 0, every texel but those above 0.5 is 1.
         range: f32,
     },
-    /// Finds the 4-connected regions above 0.5. The step writes those of [`Algorithm::outputs`] that are needed, as
-    /// each write's `port` says, and all are 0 outside the regions: a random number in (0, 1] per region; the place
-    /// in the region's bounding box, from 0 to 1; and that box's centre and size, in uv.
+    /// Finds the 4-connected regions above 0.5. The step writes those of [`Algorithm::outputs`]
+    /// that are needed, as each write's `port` says, and all are 0 outside the regions: a random
+    /// number in (0, 1] per region; the place in the region's bounding box, from 0 to 1; and that
+    /// box's centre and size, in uv.
     Regions {
         /// Chooses the random numbers.
         seed: u32,
     },
-    /// One texel that holds the least and the greatest finite value in the first channels, or two zeros.
+    /// One texel that holds the least and the greatest finite value in the first channels, or two
+    /// zeros.
     Extremes {
         /// How many channels count.
         channels: u32,
@@ -101,8 +104,8 @@ pub enum Algorithm {
 }
 
 impl Algorithm {
-    /// The shape of each image that it can write, given the one that it reads. For [`Native`](Self::Native), see
-    /// the step's writes.
+    /// The shape of each image that it can write, given the one that it reads. For
+    /// [`Native`](Self::Native), see the step's writes.
     pub fn outputs(&self, size: [u32; 2], channels: u32) -> Vec<Shape> {
         match self {
             Self::Blur { .. } => vec![Shape::image(size, channels)],

@@ -1,9 +1,11 @@
-//! The dispatches that make an image's mip levels. That is no node: a kernel asks for it on a gathered input.
+//! The dispatches that make an image's mip levels. That is no node: a kernel asks for it on a
+//! gathered input.
 
 use crate::gpu::{Entry, storing};
 use crate::{Binding, Dispatcher};
 
-/// Adds a dispatch for each level of `write`, which averages the one before. The first copies `read`.
+/// Adds a dispatch for each level of `write`, which averages the one before. The first copies
+/// `read`.
 pub fn dispatch(
     plan: &mut dyn Dispatcher,
     size: [u32; 2],

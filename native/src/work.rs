@@ -6,7 +6,8 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use texgraph_graph_model::{Builtin, Kernel, Name, Primitive, Source};
 
-/// The node type of a native node. An error in its ports is kept in the kernel, and reported where the type is used.
+/// The node type of a native node. An error in its ports is kept in the kernel, and reported where
+/// the type is used.
 pub fn read_ports(name: &Name, node: &dyn NativeNode) -> Primitive {
     let source = Source::new(format!("<native>/{name}"), node.ports());
     let kernel = Kernel::read(&source).unwrap_or_else(|error| {
@@ -41,7 +42,8 @@ impl Work {
     }
 }
 
-/// The Rust that a step of a plan runs, if any. It is no part of the plan's data, so all values of it are equal.
+/// The Rust that a step of a plan runs, if any. It is no part of the plan's data, so all values of
+/// it are equal.
 #[derive(Clone, Default)]
 pub struct NativeCode(Option<Arc<AssertUnwindSafe<Work>>>);
 

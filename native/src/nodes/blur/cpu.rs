@@ -1,4 +1,22 @@
 //! The blur on the CPU: weighted sums of rows down the image, and of columns across it.
+//!
+//! # Method
+//!
+//! Each axis takes one pass if the blur is narrow, and two if it is wide: one that shrinks the axis
+//! and one that grows it again. The passes along x come between the two along y, where the image
+//! has the fewest rows.
+//!
+//! All the arithmetic is on whole vectors of neighbouring values:
+//!
+//! - Along y, a new row is a weighted sum of old rows: [`resample_down`].
+//! - Along x in one pass, a new row is a weighted sum of shifted copies of itself: [`convolve`].
+//! - Along x in two, neighbours have different weights. So 16 rows are transposed, which makes each
+//!   column one vector, and a new column is a weighted sum of old ones: [`resample_columns`].
+//!
+//! # Invariant
+//!
+//! Every texel adds its taps one by one in ascending order, with no fused multiply-add. So its bits
+//! do not depend on the tiles, the number of threads or the width of the machine's vectors.
 
 use super::passes::Resampling;
 use crate::tiles::{Tile, tiles};
@@ -8,9 +26,20 @@ use rayon::prelude::*;
 
 /// The rows that are resampled along x together, one in each SIMD lane.
 const LANES: usize = 16;
-/// The most rows that are summed in one go, which is enough for any pass that does not shrink its axis.
-const MOST_ROWS: usize = 24;
+/// The most rows that are summed in one go, which is enough for any pass that does not shrink its
+/// axis.
+const MAX_ROWS: usize = 24;
+/// How many rows are summed in one go if a pass has more taps than that.
+const CHUNK_ROWS: isize = 8;
+/// The new rows in one tile of a pass along y.
+const TILE_ROWS: usize = 32;
+/// The vectors of one row that are summed at once, so that their additions overlap.
+const UNROLL: usize = 4;
 
+/// One value from each of [`LANES`] rows.
+type Column = [f32; LANES];
+
+/// Blurs each source plane into its target.
 pub(super) fn blur(
     cpu: &Cpu,
     size: [u32; 2],
@@ -20,15 +49,11 @@ pub(super) fn blur(
 ) -> Result<(), NativeError> {
     let level = cpu.level;
     let width = size[0] as usize;
-    let [across, down] = size.map(|side| {
-        Resampling::for_blur(side, sigma)
-            .into_iter()
-            .map(Taps::new)
-            .collect::<Vec<_>>()
-    });
+    let across = Taps::for_blur(size[0], sigma);
+    let down = Taps::for_blur(size[1], sigma);
     for (source, target) in sources.into_iter().zip(targets) {
         if let [shrink, grow] = &down[..] {
-            cpu.with_scratch(width * shrink.firsts.len(), |shrunken| {
+            cpu.with_scratch(width * shrink.new_length(), |shrunken| {
                 resample_down(level, shrink, source, shrunken, width);
                 resample_across(level, &across, shrunken, width);
                 resample_down(level, grow, shrunken, target, width);
@@ -54,40 +79,52 @@ struct Taps {
 }
 
 impl Taps {
+    /// The one or two passes that blur an axis.
+    fn for_blur(length: u32, sigma: f32) -> Vec<Self> {
+        let passes = Resampling::for_blur(length, sigma);
+        passes.into_iter().map(Self::new).collect()
+    }
+
     fn new(pass: Resampling) -> Self {
-        let (from, to, radius) = (
-            u64::from(pass.from),
-            u64::from(pass.to),
-            pass.radius as isize,
-        );
+        let from = u64::from(pass.from);
+        let to = u64::from(pass.to);
+        let radius = pass.radius as isize;
+        // A new texel's centre on the old axis is the exact fraction `centre(texel) / unit`.
         let centre = |texel: u64| (2 * texel + 1) * from;
+        let unit = 2 * to;
+
+        // The weights depend on where in an old texel the centre falls, and that repeats.
         let period = (1..to).find(|texel| texel * from % to == 0).unwrap_or(to);
         let mut weights = Vec::new();
         for texel in 0..period {
-            let offset = (centre(texel) % (2 * to)) as f32 / (2 * to) as f32 - 0.5;
+            let offset = (centre(texel) % unit) as f32 / unit as f32 - 0.5;
             let start = weights.len();
-            let aways = (-radius..=radius).map(|tap| tap as f32 - offset);
-            weights.extend(aways.map(|away| libm::expf(pass.falloff * away * away)));
-            let total: f64 = weights[start..].iter().copied().map(f64::from).sum();
-            weights[start..]
-                .iter_mut()
-                .for_each(|weight| *weight /= total as f32);
+            for tap in -radius..=radius {
+                let distance = tap as f32 - offset;
+                weights.push(libm::expf(pass.falloff * distance * distance));
+            }
+            normalise(&mut weights[start..]);
         }
-        let firsts = (0..to)
-            .map(|texel| (centre(texel) / (2 * to)) as isize - radius)
-            .collect();
+
+        let firsts = (0..to).map(|texel| (centre(texel) / unit) as isize - radius);
         Self {
             from: from as usize,
             count: 2 * radius as usize + 1,
-            firsts,
+            firsts: firsts.collect(),
             weights,
         }
+    }
+
+    /// The length of the axis after the pass.
+    fn new_length(&self) -> usize {
+        self.firsts.len()
     }
 
     fn weights(&self, texel: usize) -> &[f32] {
         &self.weights[texel * self.count % self.weights.len()..][..self.count]
     }
 
+    /// The old texel that a tap reads. Few lie outside the axis, so most need no division.
     fn wrap(&self, tap: isize) -> usize {
         if (0..self.from as isize).contains(&tap) {
             tap as usize
@@ -97,49 +134,70 @@ impl Taps {
     }
 }
 
+/// Scales weights so that they add up to 1.
+fn normalise(weights: &mut [f32]) {
+    let total: f64 = weights.iter().copied().map(f64::from).sum();
+    for weight in weights {
+        *weight /= total as f32;
+    }
+}
+
+/// One pass along y, in tiles that threads share out.
 fn resample_down(level: Level, taps: &Taps, source: &[f32], target: &mut [f32], width: usize) {
-    // Long rows suit the prefetcher and let each thread map its own pages, but a short image must still give every
-    // thread work.
-    let strips = taps.firsts.len().div_ceil(32);
-    let bands = (4 * rayon::current_num_threads()).div_ceil(strips);
-    let columns = width.div_ceil(bands).next_multiple_of(64).clamp(256, 4096);
-    tiles(target, width, [columns, 32])
+    const TILES_PER_THREAD: usize = 4;
+    const MIN_COLUMNS: usize = 256;
+    const MAX_COLUMNS: usize = 4096;
+
+    // Long rows suit the prefetcher and let each thread map its own pages, but a short image must
+    // still give every thread work.
+    let tiles_down = taps.new_length().div_ceil(TILE_ROWS);
+    let tiles_across = (TILES_PER_THREAD * rayon::current_num_threads()).div_ceil(tiles_down);
+    let columns = width
+        .div_ceil(tiles_across)
+        .next_multiple_of(UNROLL * LANES)
+        .clamp(MIN_COLUMNS, MAX_COLUMNS);
+    tiles(target, width, [columns, TILE_ROWS])
         .into_par_iter()
         .for_each(|mut tile| {
             dispatch!(level, simd => resample_tile(simd, taps, source, width, &mut tile));
         });
 }
 
-/// Goes down the source a few rows at a time, adding them to every new row that they touch while they are in cache.
+/// Goes down the source a chunk of rows at a time, and adds a chunk to every new row that it
+/// touches while it is in cache.
 #[inline(always)]
 fn resample_tile<S: Simd>(simd: S, taps: &Taps, source: &[f32], width: usize, tile: &mut Tile) {
     let firsts = &taps.firsts[tile.top..][..tile.rows.len()];
-    let (start, end) = (firsts[0], firsts[firsts.len() - 1] + taps.count as isize);
-    let step = if taps.count <= MOST_ROWS {
+    let start = firsts[0];
+    let end = firsts[firsts.len() - 1] + taps.count as isize;
+    let chunk_rows = if taps.count <= MAX_ROWS {
         end - start
     } else {
-        8
+        CHUNK_ROWS
     };
-    let mut rows = [&source[..0]; MOST_ROWS];
-    for chunk in (start..end).step_by(step as usize) {
+
+    let mut rows = [&source[..0]; MAX_ROWS];
+    for chunk in (start..end).step_by(chunk_rows as usize) {
         for (index, (target, &first)) in tile.rows.iter_mut().zip(firsts).enumerate() {
-            let (low, high) = (
-                chunk.max(first),
-                (chunk + step).min(first + taps.count as isize),
-            );
-            if low < high {
-                for (row, tap) in rows.iter_mut().zip(low..high) {
-                    *row = &source[taps.wrap(tap) * width + tile.left..];
-                }
-                let weights = &taps.weights(tile.top + index)
-                    [(low - first) as usize..(high - first) as usize];
-                add_rows(simd, target, low > first, &rows, weights);
+            // Those of this new row's taps that lie in the chunk.
+            let low = chunk.max(first);
+            let high = (chunk + chunk_rows).min(first + taps.count as isize);
+            if low >= high {
+                continue;
             }
+            for (row, tap) in rows.iter_mut().zip(low..high) {
+                *row = &source[taps.wrap(tap) * width + tile.left..];
+            }
+            let all_weights = taps.weights(tile.top + index);
+            let weights = &all_weights[(low - first) as usize..(high - first) as usize];
+            let is_started = low > first;
+            add_rows(simd, target, is_started, &rows, weights);
         }
     }
 }
 
-/// Sets `target` to a weighted sum of rows, taken in order, on top of what it holds if `is_started`.
+/// Sets `target` to a weighted sum of rows, taken in order, on top of what it holds if
+/// `is_started`.
 #[inline(always)]
 fn add_rows<S: Simd>(
     simd: S,
@@ -148,14 +206,15 @@ fn add_rows<S: Simd>(
     rows: &[&[f32]],
     weights: &[f32],
 ) {
-    let done = add_blocks::<S, 4>(simd, target, 0, is_started, rows, weights);
+    // Several vectors at a time, then one at a time, and then the single values that are left.
+    let done = add_blocks::<S, UNROLL>(simd, target, 0, is_started, rows, weights);
     let done = add_blocks::<S, 1>(simd, target, done, is_started, rows, weights);
     for (at, value) in target.iter_mut().enumerate().skip(done) {
-        let start = if is_started { *value } else { 0.0 };
-        *value = rows
-            .iter()
-            .zip(weights)
-            .fold(start, |sum, (row, weight)| sum + row[at] * weight);
+        let mut sum = if is_started { *value } else { 0.0 };
+        for (row, weight) in rows.iter().zip(weights) {
+            sum += row[at] * weight;
+        }
+        *value = sum;
     }
 }
 
@@ -169,12 +228,9 @@ fn add_blocks<S: Simd, const N: usize>(
     rows: &[&[f32]],
     weights: &[f32],
 ) -> usize {
-    for block in target[at..]
-        .as_chunks_mut::<LANES>()
-        .0
-        .as_chunks_mut::<N>()
-        .0
-    {
+    let (vectors, _) = target[at..].as_chunks_mut::<LANES>();
+    let (blocks, _) = vectors.as_chunks_mut::<N>();
+    for block in blocks {
         let mut sums = [f32x16::splat(simd, 0.0); N];
         if is_started {
             for (sum, values) in sums.iter_mut().zip(&*block) {
@@ -182,7 +238,8 @@ fn add_blocks<S: Simd, const N: usize>(
             }
         }
         for (row, &weight) in rows.iter().zip(weights) {
-            for (sum, values) in sums.iter_mut().zip(row[at..][..N * LANES].as_chunks().0) {
+            let (vectors, _) = row[at..][..N * LANES].as_chunks();
+            for (sum, values) in sums.iter_mut().zip(vectors) {
                 *sum += f32x16::load_array_ref(simd, values) * weight;
             }
         }
@@ -194,34 +251,30 @@ fn add_blocks<S: Simd, const N: usize>(
     at
 }
 
+/// The one or two passes along x, in place, in strips of [`LANES`] rows that threads share out.
 fn resample_across(level: Level, passes: &[Taps], plane: &mut [f32], width: usize) {
     let strips = plane.par_chunks_mut(LANES * width);
-    match passes {
-        [shrink, grow] => strips.for_each_init(
-            || {
-                (
-                    vec![[0.0; LANES]; width],
-                    vec![[0.0; LANES]; shrink.firsts.len()],
-                )
-            },
-            |(columns, shrunken), strip| {
-                dispatch!(level, simd => {
-                    to_columns(simd, strip, columns);
-                    resample_columns(simd, shrink, columns, shrunken);
-                    resample_columns(simd, grow, shrunken, columns);
-                    to_rows(simd, columns, strip);
-                });
-            },
-        ),
-        _ => strips.for_each_init(Vec::new, |padded, strip| {
+    if let [shrink, grow] = passes {
+        let new_buffers = || [width, shrink.new_length()].map(|length| vec![[0.0; LANES]; length]);
+        strips.for_each_init(new_buffers, |[columns, shrunken], strip| {
+            dispatch!(level, simd => {
+                to_columns(simd, strip, columns);
+                resample_columns(simd, shrink, columns, shrunken);
+                resample_columns(simd, grow, shrunken, columns);
+                to_rows(simd, columns, strip);
+            });
+        });
+    } else {
+        strips.for_each_init(Vec::new, |padded, strip| {
             for row in strip.chunks_mut(width) {
                 dispatch!(level, simd => convolve(simd, &passes[0], row, padded));
             }
-        }),
+        });
     }
 }
 
-/// Where the length stays, all texels have the same weights, so the taps are shifted copies of the row.
+/// Where the length stays, all texels have the same weights, so the taps are shifted copies of the
+/// row.
 #[inline(always)]
 fn convolve<S: Simd>(simd: S, taps: &Taps, row: &mut [f32], padded: &mut Vec<f32>) {
     let radius = taps.count as isize / 2;
@@ -229,25 +282,18 @@ fn convolve<S: Simd>(simd: S, taps: &Taps, row: &mut [f32], padded: &mut Vec<f32
     padded.extend((-radius..0).map(|tap| row[taps.wrap(tap)]));
     padded.extend_from_slice(row);
     padded.extend((0..radius).map(|tap| row[taps.wrap(tap)]));
-    let shifted: [_; MOST_ROWS] = std::array::from_fn(|tap| &padded[tap.min(taps.count)..]);
-    add_rows(simd, row, false, &shifted, taps.weights(0));
+    let shifted: [_; MAX_ROWS] = std::array::from_fn(|tap| &padded[tap.min(taps.count)..]);
+    let is_started = false;
+    add_rows(simd, row, is_started, &shifted, taps.weights(0));
 }
 
 /// Makes each row of a strip a lane of `columns`. A short strip leaves the last lanes meaningless.
 #[inline(always)]
-fn to_columns<S: Simd>(simd: S, strip: &[f32], columns: &mut [[f32; LANES]]) {
+fn to_columns<S: Simd>(simd: S, strip: &[f32], columns: &mut [Column]) {
     let width = columns.len();
-    let whole = if strip.len() == LANES * width {
-        width - width % LANES
-    } else {
-        0
-    };
-    for (index, square) in columns[..whole]
-        .as_chunks_mut::<LANES>()
-        .0
-        .iter_mut()
-        .enumerate()
-    {
+    let whole = columns_in_squares(strip, width);
+    let (squares, _) = columns[..whole].as_chunks_mut::<LANES>();
+    for (index, square) in squares.iter_mut().enumerate() {
         let mut vectors = [f32x16::splat(simd, 0.0); LANES];
         for (row, vector) in vectors.iter_mut().enumerate() {
             *vector = f32x16::from_slice(simd, &strip[row * width + index * LANES..][..LANES]);
@@ -257,24 +303,19 @@ fn to_columns<S: Simd>(simd: S, strip: &[f32], columns: &mut [[f32; LANES]]) {
         }
     }
     for (lane, row) in strip.chunks_exact(width).enumerate() {
-        columns
-            .iter_mut()
-            .zip(row)
-            .skip(whole)
-            .for_each(|(column, value)| column[lane] = *value);
+        for (column, value) in columns[whole..].iter_mut().zip(&row[whole..]) {
+            column[lane] = *value;
+        }
     }
 }
 
 /// The inverse of [`to_columns`].
 #[inline(always)]
-fn to_rows<S: Simd>(simd: S, columns: &[[f32; LANES]], strip: &mut [f32]) {
+fn to_rows<S: Simd>(simd: S, columns: &[Column], strip: &mut [f32]) {
     let width = columns.len();
-    let whole = if strip.len() == LANES * width {
-        width - width % LANES
-    } else {
-        0
-    };
-    for (index, square) in columns[..whole].as_chunks::<LANES>().0.iter().enumerate() {
+    let whole = columns_in_squares(strip, width);
+    let (squares, _) = columns[..whole].as_chunks::<LANES>();
+    for (index, square) in squares.iter().enumerate() {
         let mut vectors = [f32x16::splat(simd, 0.0); LANES];
         for (vector, column) in vectors.iter_mut().zip(square) {
             *vector = f32x16::load_array_ref(simd, column);
@@ -284,38 +325,46 @@ fn to_rows<S: Simd>(simd: S, columns: &[[f32; LANES]], strip: &mut [f32]) {
         }
     }
     for (lane, row) in strip.chunks_exact_mut(width).enumerate() {
-        columns
-            .iter()
-            .zip(row)
-            .skip(whole)
-            .for_each(|(column, value)| *value = column[lane]);
+        for (column, value) in columns[whole..].iter().zip(&mut row[whole..]) {
+            *value = column[lane];
+        }
     }
 }
 
-/// Each perfect shuffle turns the eight bits of a value's row and lane by one place, so four of them swap the two.
+/// How many columns of a strip lie in whole squares of [`LANES`] a side. Those are transposed as
+/// vectors, and the rest value by value.
+#[inline(always)]
+fn columns_in_squares(strip: &[f32], width: usize) -> usize {
+    if strip.len() == LANES * width {
+        width - width % LANES
+    } else {
+        0
+    }
+}
+
+/// Each perfect shuffle turns the eight bits of a value's row and lane by one place, so four of
+/// them swap the two.
 #[inline(always)]
 fn transpose<S: Simd>(mut vectors: [f32x16<S>; LANES]) -> [f32x16<S>; LANES] {
     for _ in 0..LANES.ilog2() {
         let before = vectors;
         for index in 0..LANES / 2 {
-            (vectors[2 * index], vectors[2 * index + 1]) =
-                before[index].interleave(before[index + LANES / 2]);
+            let (low, high) = before[index].interleave(before[index + LANES / 2]);
+            vectors[2 * index] = low;
+            vectors[2 * index + 1] = high;
         }
     }
     vectors
 }
 
+/// One pass along x, on a strip that has been transposed.
 #[inline(always)]
-fn resample_columns<S: Simd>(
-    simd: S,
-    taps: &Taps,
-    source: &[[f32; LANES]],
-    target: &mut [[f32; LANES]],
-) {
+fn resample_columns<S: Simd>(simd: S, taps: &Taps, source: &[Column], target: &mut [Column]) {
     let weights = taps.weights.chunks_exact(taps.count).cycle();
     for ((target, &first), mut weights) in target.iter_mut().zip(&taps.firsts).zip(weights) {
         let mut sum = f32x16::splat(simd, 0.0);
         let mut at = taps.wrap(first);
+        // Each round goes as far as the end of the axis, and the next starts again from 0.
         while !weights.is_empty() {
             for (values, &weight) in source[at..].iter().zip(weights) {
                 sum += f32x16::load_array_ref(simd, values) * weight;

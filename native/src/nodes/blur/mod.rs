@@ -3,6 +3,7 @@
 mod cpu;
 mod passes;
 
+use super::{X, Y};
 use crate::gpu::{Entry, storing};
 use crate::{Algorithm, Binding, Call, Cpu, Gpu, NativeError, NativeNode, Shape};
 use passes::Resampling;
@@ -55,12 +56,14 @@ impl NativeNode for Blur {
         let channels = call.channels("in");
         let module = storing(include_str!("resample.wgsl"), channels);
 
-        // Rows are the first to shrink and the last to grow, so the passes along x have little to do.
+        // Rows are the first to shrink and the last to grow, so the passes along x have little to
+        // do.
         let [across, down] = call
             .size()
             .map(|side| Resampling::for_blur(side, sigma(call)));
-        let mut passes: Vec<(usize, Resampling)> = down.into_iter().map(|pass| (1, pass)).collect();
-        passes.splice(1..1, across.into_iter().map(|pass| (0, pass)));
+        let mut passes = vec![(Y, down[0])];
+        passes.extend(across.iter().map(|&pass| (X, pass)));
+        passes.extend(down[1..].iter().map(|&pass| (Y, pass)));
 
         let mut size = call.size();
         for (index, &(axis, pass)) in passes.iter().enumerate() {

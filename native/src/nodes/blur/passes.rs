@@ -1,15 +1,19 @@
-//! How a Gaussian blur is cut into passes. Both back ends follow it, so they differ only in rounding.
+//! How a Gaussian blur is cut into passes. Both back ends follow it, so they differ only in
+//! rounding.
 
-/// Above this standard deviation, in texels, shrinking and growing an axis takes less work than one pass along it.
+/// Above this standard deviation, in texels, shrinking and growing an axis takes less work than one
+/// pass along it.
 const WIDEST_DIRECT: f32 = 2.5;
 /// The texels that a shrunken axis keeps per standard deviation. Aliasing is then below 0.0005.
 const TEXELS_PER_SIGMA: f32 = 1.3;
 /// The standard deviations that a pass reaches to either side. The weight beyond is below 0.0005.
 const REACH: f32 = 3.5;
-/// A blur this wide, as a share of the axis, leaves it flat to within 0.0002, and so does any wider one.
+/// A blur this wide, as a share of the axis, leaves it flat to within 0.0002, and so does any wider
+/// one.
 const FLAT: f32 = 0.7;
 
-/// One pass along one axis: each new texel is a normalised, Gaussian-weighted sum of old ones, which wrap.
+/// One pass along one axis: each new texel is a normalised, Gaussian-weighted sum of old ones,
+/// which wrap.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Resampling {
     /// The length of the axis before.
@@ -25,8 +29,9 @@ pub(super) struct Resampling {
 impl Resampling {
     /// The one or two passes that blur an axis.
     ///
-    /// Two Gaussians of σ / √2 make one of σ, and after the first there is so little detail left that a texel or so
-    /// per σ holds it all. So a wide blur costs about seven taps per texel each way, whatever its radius.
+    /// Two Gaussians of σ / √2 make one of σ, and after the first there is so little detail left
+    /// that a texel or so per σ holds it all. So a wide blur costs about seven taps per texel each
+    /// way, whatever its radius.
     pub(super) fn for_blur(length: u32, sigma: f32) -> Vec<Self> {
         let sigma = sigma.max(0.01).min(FLAT * length as f32);
         if sigma <= WIDEST_DIRECT {

@@ -1,5 +1,15 @@
-//! The distance on the CPU.
+//! The exact distance to a mask on the CPU, wrapping at the borders.
+//!
+//! # Method
+//!
+//! 1. [`sweep_columns`] gives each texel a *height*: its distance to the mask within its column.
+//! 2. The squared distance at column `x` of a row is then the least `(x - site)² + height(site)²`
+//!    over the row's columns, or *sites*. [`Row::search`] tries the sites outwards from `x`, which
+//!    is quick if the answer is near. If it is not, [`Row::envelop`] does the row in linear time.
+//!
+//! The target holds the heights between the two, so the only working space is a few rows a thread.
 
+use crate::nodes::MASK_THRESHOLD;
 use crate::tiles::{Tile, tiles};
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use rayon::prelude::*;
@@ -21,30 +31,28 @@ const SQUARES: [[f32; ROUND]; FARTHEST_SEARCH / ROUND] = {
     squares
 };
 
+/// Writes each texel's distance to the mask, as a share of `range` and at most 1.
 pub(super) fn distance(level: Level, size: [u32; 2], mask: &[f32], range: f32, target: &mut [f32]) {
+    const MIN_BAND_COLUMNS: usize = 256;
+    /// A band is a whole number of this many columns, which is a whole number of cache lines.
+    const BAND_ALIGNMENT: usize = 64;
+
+    // Find the heights, with a band of whole columns for each thread.
     let [width, height] = size.map(|side| side as usize);
     let columns = width
         .div_ceil(rayon::current_num_threads())
-        .next_multiple_of(64)
-        .max(256);
-    tiles(target, width, [columns, height])
-        .into_par_iter()
-        .for_each(|mut band| {
-            dispatch!(level, _ => sweep_columns(mask, width, &mut band));
-        });
-    target
-        .par_chunks_mut(width)
-        .for_each_init(Row::default, |work, row| {
-            dispatch!(level, simd => {
-                if !work.search(simd, row, range) {
-                    work.envelop(row, range);
-                }
-                for (value, &squared) in row.iter_mut().zip(&work.squares) {
-                    let share = squared.sqrt() / range;
-                    *value = if squared == 0.0 { 0.0 } else { least(share, 1.0) };
-                }
-            });
-        });
+        .next_multiple_of(BAND_ALIGNMENT)
+        .max(MIN_BAND_COLUMNS);
+    let bands = tiles(target, width, [columns, height]);
+    bands.into_par_iter().for_each(|mut band| {
+        dispatch!(level, _ => sweep_columns(mask, width, &mut band));
+    });
+
+    // Turn each row of heights into distances.
+    let rows = target.par_chunks_mut(width);
+    rows.for_each_init(Row::default, |work, row| {
+        dispatch!(level, simd => work.replace_heights(simd, row, range));
+    });
 }
 
 /// Unlike `f32::min`, this is one instruction. If `a` is NaN it gives `b`.
@@ -53,22 +61,26 @@ fn least(a: f32, b: f32) -> f32 {
     if a < b { a } else { b }
 }
 
-/// Writes each texel's distance to the mask within its column, which is infinite if the column has none.
+/// Writes each texel's distance to the mask within its column, which is infinite if the column has
+/// none.
 #[inline(always)]
 fn sweep_columns(mask: &[f32], width: usize, band: &mut Tile) {
     let mut above = vec![f32::INFINITY; band.rows[0].len()];
     let mut below = above.clone();
+
+    // Go down, with the distance to the mask above. `below` notes each column's first row in it.
     for (y, row) in band.rows.iter_mut().enumerate() {
         let mask = &mask[y * width + band.left..];
-        for (((height, &value), above), below) in
-            row.iter_mut().zip(mask).zip(&mut above).zip(&mut below)
-        {
-            *above = if value > 0.5 { 0.0 } else { *above + 1.0 };
-            *below = least(*below, if value > 0.5 { y as f32 } else { f32::INFINITY });
+        let texels = row.iter_mut().zip(mask);
+        for (((height, &value), above), below) in texels.zip(&mut above).zip(&mut below) {
+            let is_inside = value > MASK_THRESHOLD;
+            *above = if is_inside { 0.0 } else { *above + 1.0 };
+            *below = least(*below, if is_inside { y as f32 } else { f32::INFINITY });
             *height = *above;
         }
     }
-    // Both now hold what lies across the border.
+
+    // Both now hold what lies across the border. Go back up, with the distance to the mask below.
     for (y, row) in band.rows.iter_mut().enumerate().rev() {
         for ((height, above), below) in row.iter_mut().zip(&above).zip(&mut below) {
             *below = least(*below + 1.0, *height);
@@ -77,105 +89,172 @@ fn sweep_columns(mask: &[f32], width: usize, band: &mut Tile) {
     }
 }
 
-/// Finds the squared distances along a row, given the heights. Those beyond the range need not be exact.
+/// One thread's working space for rows.
 #[derive(Default)]
 struct Row {
+    /// The squared distance at each column. Those beyond the range need not be exact.
     squares: Vec<f32>,
+    /// The squared heights, wrapped to [`FARTHEST_SEARCH`] more columns on each side.
     padded: Vec<f32>,
-    /// The envelope's parabolas, each as its site and its value at column 0.
-    hull: Vec<(i64, i64)>,
+    /// The parabolas of the lower envelope, from left to right.
+    hull: Vec<Parabola>,
 }
 
 impl Row {
-    /// Looks ever farther to both sides until nothing there could be nearer. This vectorises, unlike the envelope, so
-    /// it is many times faster where distances or the range are short. It gives up where they are not.
+    /// Replaces a row's heights with its distances, as shares of the range.
+    #[inline(always)]
+    fn replace_heights<S: Simd>(&mut self, simd: S, row: &mut [f32], range: f32) {
+        if !self.search(simd, row, range) {
+            self.envelop(row, range);
+        }
+        for (value, &squared) in row.iter_mut().zip(&self.squares) {
+            // With a range of 0, the share inside the mask is NaN.
+            let share = squared.sqrt() / range;
+            *value = if squared == 0.0 {
+                0.0
+            } else {
+                least(share, 1.0)
+            };
+        }
+    }
+
+    /// Fills `squares` by looking ever farther to both sides, and says whether it finished.
+    ///
+    /// This vectorises, unlike the envelope, so it is many times faster where distances or the
+    /// range are short. It gives up where they are not.
     #[inline(always)]
     fn search<S: Simd>(&mut self, simd: S, heights: &[f32], range: f32) -> bool {
+        self.squares
+            .resize(heights.len().next_multiple_of(BLOCK), 0.0);
+        self.pad(heights);
+        let reach = range as usize;
+        let (blocks, _) = self.squares.as_chunks_mut::<BLOCK>();
+        for (index, block) in blocks.iter_mut().enumerate() {
+            let window = &self.padded[index * BLOCK..][..BLOCK + 2 * FARTHEST_SEARCH];
+            let Some(best) = search_block(simd, window, reach) else {
+                return false;
+            };
+            best.store_array(block);
+        }
+        true
+    }
+
+    /// Fills `padded`. A narrow row goes into it many times over.
+    #[inline(always)]
+    fn pad(&mut self, heights: &[f32]) {
         let width = heights.len();
-        self.squares.resize(width.next_multiple_of(BLOCK), 0.0);
         self.padded
             .resize(self.squares.len() + 2 * FARTHEST_SEARCH, 0.0);
         let mut column = (width - FARTHEST_SEARCH % width) % width;
         let mut rest = &mut self.padded[..];
         while !rest.is_empty() {
             let (part, after) = rest.split_at_mut(rest.len().min(width - column));
-            part.iter_mut()
-                .zip(&heights[column..])
-                .for_each(|(square, height)| *square = height * height);
-            (rest, column) = (after, 0);
-        }
-        let reach = range as usize;
-        for (index, block) in self
-            .squares
-            .as_chunks_mut::<BLOCK>()
-            .0
-            .iter_mut()
-            .enumerate()
-        {
-            let window = &self.padded[index * BLOCK..][..BLOCK + 2 * FARTHEST_SEARCH];
-            let mut best = f32x16::from_slice(simd, &window[FARTHEST_SEARCH..][..BLOCK]);
-            for round in 0.. {
-                let next = round * ROUND + 1;
-                if next > reach || !best.simd_gt((next * next) as i32 as f32).any_true() {
-                    break;
-                }
-                let Some(squares) = SQUARES.get(round) else {
-                    return false;
-                };
-                let lefts = &window[FARTHEST_SEARCH + 1 - next - ROUND..][..BLOCK + ROUND];
-                let rights = &window[FARTHEST_SEARCH + next..][..BLOCK + ROUND - 1];
-                // The round's own minimum does not wait for the last round's.
-                let mut nearest = f32x16::splat(simd, f32::INFINITY);
-                for (step, &square) in squares.iter().enumerate() {
-                    let left = f32x16::from_slice(simd, &lefts[ROUND - 1 - step..][..BLOCK]);
-                    nearest = nearest
-                        .min(left.min(f32x16::from_slice(simd, &rights[step..][..BLOCK])) + square);
-                }
-                best = best.min(nearest);
+            for (square, height) in part.iter_mut().zip(&heights[column..]) {
+                *square = height * height;
             }
-            best.store_array(block);
+            rest = after;
+            column = 0;
         }
-        true
     }
 
-    /// Takes the lower envelope of the parabolas that stand on the heights, in time that is linear in the width.
+    /// Fills `squares` from the lower envelope of the parabolas that stand on the heights, in time
+    /// that is linear in the width.
     fn envelop(&mut self, heights: &[f32], range: f32) {
-        let width = heights.len();
-        // No site beyond the lowest one can beat it, so a turn from there to its next copy covers all wrapping.
-        let lowest = heights
-            .iter()
-            .map(|height| height.to_bits())
-            .min()
-            .unwrap_or(0);
-        let origin = heights
-            .iter()
-            .position(|height| height.to_bits() == lowest)
-            .unwrap_or(0);
+        // No site beyond the lowest one can beat it, so one turn from there to its next copy covers
+        // all wrapping. Sites and columns are counted from that origin.
+        let origin = lowest_site(heights);
+        let turn = heights[origin..].iter().chain(&heights[..=origin]);
+
+        // Build the envelope from the sites that can be within range.
         self.hull.clear();
-        for (site, &height) in (0..).zip(heights[origin..].iter().chain(&heights[..=origin])) {
+        for (site, &height) in (0..).zip(turn) {
             if height < range || height == 0.0 {
-                let value = site * site + (height as i64).pow(2);
-                while let [.., (a, at_a), (b, at_b)] = self.hull[..]
-                    && i128::from(value - at_b) * i128::from(b - a)
-                        <= i128::from(at_b - at_a) * i128::from(site - b)
+                let new = Parabola::new(site, height);
+                while let [.., left, last] = self.hull[..]
+                    && last.is_hidden_between(left, new)
                 {
                     self.hull.pop();
                 }
-                self.hull.push((site, value));
+                self.hull.push(new);
             }
         }
-        let (before, after) = self.squares[..width].split_at_mut(origin);
+
+        // Walk along it, and move on to the next parabola wherever that is as low.
+        let (before, after) = self.squares[..heights.len()].split_at_mut(origin);
         let mut hull = &self.hull[..];
         for (column, square) in (0..).zip(after.iter_mut().chain(before)) {
-            let parabola = |(site, value): (i64, i64)| value + column * (column - 2 * site);
             while let [first, second, ..] = *hull
-                && parabola(second) <= parabola(first)
+                && second.at(column) <= first.at(column)
             {
                 hull = &hull[1..];
             }
-            *square = hull
-                .first()
-                .map_or(f32::INFINITY, |&first| parabola(first) as f32);
+            *square = match hull.first() {
+                Some(lowest) => lowest.at(column) as f32,
+                None => f32::INFINITY,
+            };
         }
+    }
+}
+
+/// The squared distances of the block in the middle of a window of squared heights. There are none
+/// if a site outside the window, and within `reach`, could still be nearer.
+#[inline(always)]
+fn search_block<S: Simd>(simd: S, window: &[f32], reach: usize) -> Option<f32x16<S>> {
+    let mut best = f32x16::from_slice(simd, &window[FARTHEST_SEARCH..][..BLOCK]);
+    for round in 0.. {
+        // The round's first step is its shortest, so if that can improve nothing, no step can.
+        let next = round * ROUND + 1;
+        if next > reach || !best.simd_gt((next * next) as i32 as f32).any_true() {
+            break;
+        }
+        let squares = SQUARES.get(round)?;
+        let lefts = &window[FARTHEST_SEARCH + 1 - next - ROUND..][..BLOCK + ROUND];
+        let rights = &window[FARTHEST_SEARCH + next..][..BLOCK + ROUND - 1];
+        // The round's own minimum does not wait for the last round's.
+        let mut nearest = f32x16::splat(simd, f32::INFINITY);
+        for (step, &square) in squares.iter().enumerate() {
+            let left = f32x16::from_slice(simd, &lefts[ROUND - 1 - step..][..BLOCK]);
+            let right = f32x16::from_slice(simd, &rights[step..][..BLOCK]);
+            nearest = nearest.min(left.min(right) + square);
+        }
+        best = best.min(nearest);
+    }
+    Some(best)
+}
+
+/// The first site of the least height.
+fn lowest_site(heights: &[f32]) -> usize {
+    // Heights are never negative, so their bits are ordered as they are, and compare faster.
+    let bits = || heights.iter().map(|height| height.to_bits());
+    let lowest = bits().min().unwrap_or(0);
+    bits().position(|bits| bits == lowest).unwrap_or(0)
+}
+
+/// The squared distance to the mask by way of one site, at each column. It is in whole numbers, so
+/// that it is exact.
+#[derive(Clone, Copy)]
+struct Parabola {
+    site: i64,
+    /// Its value at column 0.
+    intercept: i64,
+}
+
+impl Parabola {
+    fn new(site: i64, height: f32) -> Self {
+        let intercept = site * site + (height as i64).pow(2);
+        Self { site, intercept }
+    }
+
+    fn at(self, column: i64) -> i64 {
+        self.intercept + column * (column - 2 * self.site)
+    }
+
+    /// Whether it is nowhere below both its neighbours: the right one passes under it no later than
+    /// it passes under the left one. Both crossings are fractions, here multiplied out.
+    fn is_hidden_between(self, left: Self, right: Self) -> bool {
+        let ends = i128::from(right.intercept - self.intercept) * i128::from(self.site - left.site);
+        let starts =
+            i128::from(self.intercept - left.intercept) * i128::from(right.site - self.site);
+        ends <= starts
     }
 }

@@ -1,4 +1,5 @@
-//! `region/distance`: the exact Euclidean distance to a mask, first within each column and then along each row.
+//! `region/distance`: the exact Euclidean distance to a mask, first within each column and then
+//! along each row.
 
 mod cpu;
 
@@ -30,11 +31,9 @@ impl NativeNode for Distance {
 
     fn run(&self, call: &Call, cpu: &mut Cpu) -> Result<(), NativeError> {
         let range = call.texels("range").max(0.0);
-        for (mask, target) in cpu
-            .input("in")
-            .into_iter()
-            .zip(cpu.output_to_overwrite("out"))
-        {
+        let masks = cpu.input("in");
+        let targets = cpu.output_to_overwrite("out");
+        for (mask, target) in masks.into_iter().zip(targets) {
             cpu::distance(cpu.level, call.size(), mask, range, target);
         }
         Ok(())

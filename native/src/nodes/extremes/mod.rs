@@ -1,4 +1,5 @@
-//! `color/auto_levels`: measures an image's least and greatest finite values, which a kernel then stretches.
+//! `color/auto_levels`: measures an image's least and greatest finite values, which a kernel then
+//! stretches.
 
 use crate::gpu::Entry;
 use crate::{Algorithm, Binding, Call, Cpu, Gpu, Measurement, NativeError, NativeNode, Shape};
@@ -6,8 +7,8 @@ use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 use texgraph_graph_model::Kind;
 
-/// The least and greatest rank of no values at all.
-const EMPTY: (i32, i32) = (i32::MAX, i32::MIN);
+/// The values that a thread of the CPU takes at a time.
+const CHUNK: usize = 1 << 16;
 /// Each dispatch reduces squares of this many texels a side to one texel.
 const REDUCTION: u32 = 16;
 
@@ -100,34 +101,59 @@ fn channels_counted(call: &Call) -> u32 {
 fn extremes(level: Level, planes: &[&[f32]]) -> [f32; 2] {
     let chunks: Vec<_> = planes
         .iter()
-        .flat_map(|plane| plane.chunks(1 << 16))
+        .flat_map(|plane| plane.chunks(CHUNK))
         .collect();
-    let partial = chunks
+    let Ranks { least, greatest } = chunks
         .into_par_iter()
-        .map(|chunk| dispatch!(level, _ => ranks_of(chunk)));
-    let (least, greatest) = partial.reduce(|| EMPTY, |a, b| (a.0.min(b.0), a.1.max(b.1)));
-    let ranks = if least <= greatest {
-        [least, greatest]
-    } else {
-        [0, 0]
-    };
-    ranks.map(|rank| f32::from_bits(flip(rank) as u32))
+        .map(|chunk| dispatch!(level, _ => Ranks::of(chunk)))
+        .reduce(|| Ranks::EMPTY, Ranks::merged);
+    if least > greatest {
+        return [0.0, 0.0];
+    }
+    [least, greatest].map(|rank| f32::from_bits(flip(rank) as u32))
 }
 
-/// Turns a float's bits into an integer of the same order, and back. Integers reduce alike in any order, even at ±0.
+/// The extremes of some finite floats, as ranks: integers of the same order. Unlike floats, those
+/// reduce alike in any order, even at ±0.
+#[derive(Clone, Copy)]
+struct Ranks {
+    least: i32,
+    greatest: i32,
+}
+
+impl Ranks {
+    /// Those of no values at all.
+    const EMPTY: Self = Self {
+        least: i32::MAX,
+        greatest: i32::MIN,
+    };
+
+    #[inline(always)]
+    fn of(values: &[f32]) -> Self {
+        let mut ranks = Self::EMPTY;
+        for value in values {
+            let rank = flip(value.to_bits() as i32);
+            // All ones or all zeros. It chooses without a branch, so that the loop vectorises.
+            let finite = -i32::from(value.is_finite());
+            ranks = ranks.merged(Self {
+                least: (rank & finite) | (Self::EMPTY.least & !finite),
+                greatest: (rank & finite) | (Self::EMPTY.greatest & !finite),
+            });
+        }
+        ranks
+    }
+
+    #[inline(always)]
+    fn merged(self, other: Self) -> Self {
+        Self {
+            least: self.least.min(other.least),
+            greatest: self.greatest.max(other.greatest),
+        }
+    }
+}
+
+/// Turns a float's bits into its rank, and back.
 #[inline(always)]
 fn flip(bits: i32) -> i32 {
     bits ^ ((bits >> 31) & i32::MAX)
-}
-
-#[inline(always)]
-fn ranks_of(values: &[f32]) -> (i32, i32) {
-    let (mut least, mut greatest) = EMPTY;
-    for value in values {
-        let rank = flip(value.to_bits() as i32);
-        let finite = -i32::from(value.is_finite());
-        least = least.min((rank & finite) | (EMPTY.0 & !finite));
-        greatest = greatest.max((rank & finite) | (EMPTY.1 & !finite));
-    }
-    (least, greatest)
 }

@@ -1,36 +1,52 @@
 //! The 4-connected regions of a mask, by a union-find over the runs of its rows.
 //!
-//! Runs first join into pieces, which stop at the image's borders, and pieces then join into regions. The keys, random
-//! numbers and boxes are those that the WGSL defines.
+//! # Method
+//!
+//! 1. Each row is cut into *runs*: stretches of texels that are inside the mask.
+//! 2. Runs of neighbouring rows that share a column join into *pieces*, which stop at the borders.
+//! 3. Pieces that meet across a border join into *regions*, since images wrap.
+//! 4. Each region gets a key, from which its random number comes, and if need be a bounding box.
+//! 5. Each output is painted run by run.
+//!
+//! After the first step, the work follows the number of runs and not of texels. The keys, random
+//! numbers and boxes are those that `forest.wgsl` and `write.wgsl` define.
 
 use super::Output;
+use super::forest::{Forest, Sets};
+use crate::nodes::{MASK_THRESHOLD, X, Y};
 use crate::{NativeError, zeroed};
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 use texgraph_maths::hash;
 
-/// The shift of the grid of keys along each axis.
-const SHIFTS: [u64; 2] = [0x4f1b, 0x9e37];
+/// Keys come from a grid of 2 to this power points along each axis, whatever the image's size.
+const GRID_BITS: u32 = 16;
+/// Along each axis, how far that grid is shifted off the lines where patterns have their joints.
+const GRID_SHIFTS: [u64; 2] = [0x4f1b, 0x9e37];
+/// Keeps a seed of 0 from hashing to 0.
+const SEED_SALT: u32 = 0x9e37_79b9;
 
-/// The columns from the first up to the second.
-type Run = [u32; 2];
-
+/// The regions of one mask, ready to be painted.
 pub(super) struct Regions {
-    size: [u32; 2],
+    runs: Runs,
     seed: u32,
-    rows: Vec<Vec<Run>>,
-    /// The number of each row's first run.
-    firsts: Vec<usize>,
     /// For each run, its region's position in `keys` and `boxes`.
     labels: Vec<u32>,
+    /// The least key of any texel in each region.
     keys: Vec<u32>,
-    /// For each axis, the least and the greatest coordinate, which may lie a whole side further on.
-    boxes: Vec<[[u32; 2]; 2]>,
+    /// Empty unless they were asked for. A box that wraps reaches past the image's side.
+    boxes: Vec<Bounds>,
 }
 
-/// The most working space, which a checkerboard takes: there every other texel is a run, a piece and a region.
+/// For each axis, the least and the greatest coordinate.
+type Bounds = [[u32; 2]; 2];
+
+/// The most working space, which a checkerboard takes: there every other texel is a run, a piece
+/// and a region.
 pub(super) fn scratch_bytes([width, height]: [u32; 2], with_boxes: bool) -> u64 {
-    u64::from(width.div_ceil(2)) * u64::from(height) * if with_boxes { 42 } else { 20 }
+    let runs = u64::from(width.div_ceil(2)) * u64::from(height);
+    let bytes_per_run = if with_boxes { 42 } else { 20 };
+    runs * bytes_per_run
 }
 
 impl Regions {
@@ -41,267 +57,322 @@ impl Regions {
         seed: u32,
         with_boxes: bool,
     ) -> Result<Self, NativeError> {
-        let rows = mask.par_chunks(size[0] as usize);
-        let rows: Vec<_> = rows
-            .map_init(
-                Vec::new,
-                |edges, row| dispatch!(level, _ => runs_of(row, edges)),
-            )
-            .collect();
-        let (mut firsts, mut count) = (Vec::new(), 0);
+        let runs = Runs::find(level, size, mask);
+        // A forest numbers its elements with 32 bits.
+        if u32::try_from(runs.count).is_err() {
+            return Err(NativeError::OutOfMemory(scratch_bytes(size, with_boxes)));
+        }
+        let pieces = Pieces::join(&runs)?;
+        let regions = pieces.join_across(&[X, Y])?;
+
+        let keys = pieces.keys(&regions)?;
+        let boxes = if with_boxes {
+            pieces.boxes(&regions)?
+        } else {
+            Vec::new()
+        };
+
+        // Each run's piece becomes its region, in place.
+        let mut labels = pieces.sets.labels;
+        for label in &mut labels {
+            *label = regions.labels[*label as usize];
+        }
+        Ok(Self {
+            runs,
+            seed,
+            labels,
+            keys,
+            boxes,
+        })
+    }
+
+    /// Writes every texel of one output. A vector output has a plane for each axis.
+    pub(super) fn paint(&self, output: Output, planes: Vec<&mut [f32]>) {
+        for (axis, plane) in planes.into_iter().enumerate() {
+            let rows = plane.par_chunks_mut(self.runs.size[X] as usize).enumerate();
+            rows.for_each(|(y, row)| self.paint_row(row, y, output, axis));
+        }
+    }
+
+    fn paint_row(&self, row: &mut [f32], y: usize, output: Output, axis: usize) {
+        row.fill(0.0);
+        let labels = &self.labels[self.runs.firsts[y]..];
+        for (run, &label) in self.runs.rows[y].iter().zip(labels) {
+            let region = label as usize;
+            let values = &mut row[run.start as usize..run.end as usize];
+            let extent = || Extent::new(self.boxes[region][axis], self.runs.size[axis]);
+            match output {
+                Output::Random => values.fill(self.random(region)),
+                Output::Uv if axis == X => extent().fill_with_shares(run.start, values),
+                Output::Uv => values.fill(extent().share_at(y as u32)),
+                Output::Center => values.fill(extent().centre()),
+                Output::Size => values.fill(extent().size()),
+            }
+        }
+    }
+
+    /// A region's random number, which is above 0 and at most 1.
+    fn random(&self, region: usize) -> f32 {
+        let bits = hash(hash(self.keys[region]) ^ hash(self.seed.wrapping_add(SEED_SALT)));
+        // An `f32` holds 24 bits exactly.
+        ((bits >> 8) + 1) as f32 / (1 << 24) as f32
+    }
+}
+
+/// A region's box along one axis, in texels.
+struct Extent {
+    /// Its first coordinate, within the image.
+    corner: u32,
+    length: u32,
+    /// The image's length.
+    side: u32,
+}
+
+impl Extent {
+    fn new([least, greatest]: [u32; 2], side: u32) -> Self {
+        let length = (greatest - least + 1).min(side);
+        // A box that goes all the way round has no start of its own.
+        let corner = if length == side { 0 } else { least % side };
+        Self {
+            corner,
+            length,
+            side,
+        }
+    }
+
+    /// How far a texel's centre is from the corner.
+    fn offset(&self, coordinate: u32) -> f32 {
+        ((coordinate + self.side - self.corner) % self.side) as f32 + 0.5
+    }
+
+    /// The same, from 0 to 1 across the box.
+    fn share_at(&self, coordinate: u32) -> f32 {
+        self.offset(coordinate) / self.length as f32
+    }
+
+    /// The share at each texel of a run. None passes the corner, since the column before that is
+    /// outside the region.
+    fn fill_with_shares(&self, start: u32, values: &mut [f32]) {
+        let offset = self.offset(start);
+        for (step, value) in (0_i32..).zip(values) {
+            *value = (offset + step as f32) / self.length as f32;
+        }
+    }
+
+    /// In uv.
+    fn centre(&self) -> f32 {
+        ((2 * self.corner + self.length) % (2 * self.side)) as f32 / (2 * self.side) as f32
+    }
+
+    /// In uv.
+    fn size(&self) -> f32 {
+        self.length as f32 / self.side as f32
+    }
+}
+
+/// The columns from `start` up to `end`, which is left out.
+#[derive(Clone, Copy)]
+struct Run {
+    start: u32,
+    end: u32,
+}
+
+/// The runs of a mask, which are numbered in reading order.
+struct Runs {
+    size: [u32; 2],
+    rows: Vec<Vec<Run>>,
+    /// The number of each row's first run.
+    firsts: Vec<usize>,
+    count: usize,
+}
+
+impl Runs {
+    fn find(level: Level, size: [u32; 2], mask: &[f32]) -> Self {
+        let find_in_row = |edges: &mut Vec<u32>, row| dispatch!(level, _ => runs_of(row, edges));
+        let rows = mask.par_chunks(size[X] as usize);
+        let rows: Vec<_> = rows.map_init(Vec::new, find_in_row).collect();
+
+        let mut firsts = Vec::new();
+        let mut count = 0;
         for runs in &rows {
             firsts.push(count);
             count += runs.len();
         }
-        if u32::try_from(count).is_err() {
-            return Err(NativeError::OutOfMemory(scratch_bytes(size, with_boxes)));
-        }
-        let mut regions = Self {
+        Self {
             size,
-            seed,
             rows,
             firsts,
-            labels: Vec::new(),
-            keys: Vec::new(),
-            boxes: Vec::new(),
-        };
-        let mut runs = Forest::new(count)?;
-        for y in 1..regions.rows.len() {
-            regions.each_overlap(y - 1, y, |a, b| runs.unite(a, b));
+            count,
         }
-        let pieces;
-        (regions.labels, pieces) = runs.into_labels();
-        regions.measure(pieces, with_boxes)?;
-        Ok(regions)
     }
 
-    /// Visits the pairs of runs, one from each of two rows, that share a column.
-    fn each_overlap(&self, upper: usize, lower: usize, mut visit: impl FnMut(u32, u32)) {
-        let (above, below) = (&self.rows[upper], &self.rows[lower]);
-        let (mut i, mut j) = (0, 0);
+    /// Visits the numbers of each pair of runs, one from each of two rows, that share a column.
+    fn each_overlap(&self, upper: usize, lower: usize, mut visit: impl FnMut(usize, usize)) {
+        let above = &self.rows[upper];
+        let below = &self.rows[lower];
+        let mut i = 0;
+        let mut j = 0;
         while let (Some(a), Some(b)) = (above.get(i), below.get(j)) {
-            if a[0] < b[1] && b[0] < a[1] {
-                visit(
-                    (self.firsts[upper] + i) as u32,
-                    (self.firsts[lower] + j) as u32,
-                );
+            if a.start < b.end && b.start < a.end {
+                visit(self.firsts[upper] + i, self.firsts[lower] + j);
             }
-            (i, j) = (i + usize::from(a[1] <= b[1]), j + usize::from(b[1] <= a[1]));
-        }
-    }
-
-    /// Labels pieces alike if they meet across the borders of these axes. The runs' labels must still be pieces.
-    fn join_across(&self, axes: &[usize], pieces: usize) -> Result<(Vec<u32>, usize), NativeError> {
-        let mut forest = Forest::new(pieces)?;
-        let mut unite =
-            |a: u32, b: u32| forest.unite(self.labels[a as usize], self.labels[b as usize]);
-        if axes.contains(&0) {
-            for (runs, &first) in self.rows.iter().zip(&self.firsts) {
-                if runs
-                    .first()
-                    .zip(runs.last())
-                    .is_some_and(|(left, right)| left[0] == 0 && right[1] == self.size[0])
-                {
-                    unite(first as u32, (first + runs.len() - 1) as u32);
-                }
-            }
-        }
-        if axes.contains(&1) {
-            self.each_overlap(self.rows.len() - 1, 0, unite);
-        }
-        Ok(forest.into_labels())
-    }
-
-    /// Visits each run's label, with its first and last coordinate on each axis.
-    fn each_run(&self, mut visit: impl FnMut(usize, [[u32; 2]; 2])) {
-        for (y, (runs, &first)) in (0..).zip(self.rows.iter().zip(&self.firsts)) {
-            for (run, &label) in runs.iter().zip(&self.labels[first..]) {
-                visit(label as usize, [[run[0], run[1] - 1], [y, y]]);
-            }
-        }
-    }
-
-    /// Joins the pieces into regions, and finds each one's key and box.
-    fn measure(&mut self, pieces: usize, with_boxes: bool) -> Result<(), NativeError> {
-        let (region_of, count) = self.join_across(&[0, 1], pieces)?;
-        let grid: [Vec<u64>; 2] = [0, 1].map(|axis| {
-            let side = u64::from(self.size[axis]);
-            (0..=side)
-                .map(|edge| (edge << 16).div_ceil(side) + SHIFTS[axis] - 1)
-                .collect()
-        });
-        let mut keys = zeroed(count)?;
-        keys.fill(u32::MAX);
-        self.each_run(|piece, extent| {
-            let [x, y] = [0, 1].map(|axis| {
-                rank(
-                    grid[axis][extent[axis][0] as usize],
-                    grid[axis][extent[axis][1] as usize + 1],
-                )
-            });
-            let key = &mut keys[region_of[piece] as usize];
-            *key = (x << 1 | y).min(*key);
-        });
-        let mut boxes = zeroed(if with_boxes { count } else { 0 })?;
-        boxes.fill([[u32::MAX, 0]; 2]);
-        for axis in (0..2).filter(|_| with_boxes) {
-            // Cut at this axis's border, a region's parts that touch only the low side continue those at the high side.
-            let (part_of, parts) = self.join_across(&[1 - axis], pieces)?;
-            let side = self.size[axis];
-            let mut touched = zeroed::<[u8; 2]>(parts)?;
-            self.each_run(|piece, extent| {
-                let touched = &mut touched[part_of[piece] as usize];
-                touched[0] |= u8::from(extent[axis][0] == 0);
-                touched[1] |= u8::from(extent[axis][1] == side - 1);
-            });
-            self.each_run(|piece, extent| {
-                let shift = if touched[part_of[piece] as usize] == [1, 0] {
-                    side
-                } else {
-                    0
-                };
-                let [least, greatest] = &mut boxes[region_of[piece] as usize][axis];
-                *least = (extent[axis][0] + shift).min(*least);
-                *greatest = (extent[axis][1] + shift).max(*greatest);
-            });
-        }
-        self.labels
-            .iter_mut()
-            .for_each(|label| *label = region_of[*label as usize]);
-        (self.keys, self.boxes) = (keys, boxes);
-        Ok(())
-    }
-
-    /// Writes every texel of one output.
-    pub(super) fn paint(&self, output: Output, planes: Vec<&mut [f32]>) {
-        for (axis, plane) in planes.into_iter().enumerate() {
-            plane
-                .par_chunks_mut(self.size[0] as usize)
-                .enumerate()
-                .for_each(|(y, row)| {
-                    row.fill(0.0);
-                    for (&[start, end], &label) in
-                        self.rows[y].iter().zip(&self.labels[self.firsts[y]..])
-                    {
-                        self.paint_run(
-                            &mut row[start as usize..end as usize],
-                            [start, y as u32],
-                            label as usize,
-                            output,
-                            axis,
-                        );
-                    }
-                });
-        }
-    }
-
-    fn paint_run(
-        &self,
-        values: &mut [f32],
-        start: [u32; 2],
-        region: usize,
-        output: Output,
-        axis: usize,
-    ) {
-        if output == Output::Random {
-            let bits = hash(hash(self.keys[region]) ^ hash(self.seed.wrapping_add(0x9e37_79b9)));
-            return values.fill(((bits >> 8) + 1) as f32 / 16_777_216.0);
-        }
-        let (side, [least, greatest]) = (self.size[axis], self.boxes[region][axis]);
-        let span = (greatest - least + 1).min(side);
-        let corner = if span == side { 0 } else { least % side };
-        // No run passes the corner, because the column before it is outside the region.
-        let into = ((start[axis] + side - corner) % side) as f32 + 0.5;
-        match (output, axis) {
-            (Output::Uv, 0) => (0..)
-                .zip(values)
-                .for_each(|(x, value): (i32, _)| *value = (into + x as f32) / span as f32),
-            (Output::Uv, _) => values.fill(into / span as f32),
-            (Output::Center, _) => {
-                values.fill(((2 * corner + span) % (2 * side)) as f32 / (2 * side) as f32)
-            }
-            _ => values.fill(span as f32 / side as f32),
+            // Whichever ends first can overlap nothing more.
+            i += usize::from(a.end <= b.end);
+            j += usize::from(b.end <= a.end);
         }
     }
 }
 
+/// The runs of one row. `edges` is working space.
 #[inline(always)]
 fn runs_of(row: &[f32], edges: &mut Vec<u32>) -> Vec<Run> {
-    let (blocks, rest) = row.as_chunks::<32>();
+    /// The texels whose bits make one word.
+    const BLOCK: usize = u32::BITS as usize;
+
     // The padding is outside the mask, so it ends the last run.
-    let mut last = [0.0; 32];
+    let (blocks, rest) = row.as_chunks::<BLOCK>();
+    let mut last = [0.0; BLOCK];
     last[..rest.len()].copy_from_slice(rest);
+
+    // An edge is a texel whose bit differs from the one before. They start and end runs in turn.
     edges.clear();
     let mut carry = 0;
     for (index, block) in (0..).zip(blocks.iter().chain([&last])) {
         let mut inside = 0_u32;
         for (lane, &value) in block.iter().enumerate() {
-            inside |= u32::from(value > 0.5) << lane;
+            inside |= u32::from(value > MASK_THRESHOLD) << lane;
         }
         let mut changes = inside ^ (inside << 1 | carry);
-        carry = inside >> 31;
+        carry = inside >> (u32::BITS - 1);
         while changes != 0 {
-            edges.push(32 * index + changes.trailing_zeros());
+            edges.push(u32::BITS * index + changes.trailing_zeros());
             changes &= changes - 1;
         }
     }
-    edges.as_chunks().0.to_vec()
+    let (pairs, _) = edges.as_chunks();
+    pairs
+        .iter()
+        .map(|&[start, end]| Run { start, end })
+        .collect()
 }
 
-/// The coarsest grid point after `before` and up to `last`, with its 16 bits reversed and spread to the even places.
+/// The sets of runs that are connected without crossing a border.
+struct Pieces<'a> {
+    runs: &'a Runs,
+    sets: Sets,
+}
+
+impl<'a> Pieces<'a> {
+    fn join(runs: &'a Runs) -> Result<Self, NativeError> {
+        let mut forest = Forest::new(runs.count)?;
+        for y in 1..runs.rows.len() {
+            runs.each_overlap(y - 1, y, |a, b| forest.unite(a as u32, b as u32));
+        }
+        let sets = forest.into_sets();
+        Ok(Self { runs, sets })
+    }
+
+    /// The sets of pieces that are connected if these axes wrap.
+    fn join_across(&self, axes: &[usize]) -> Result<Sets, NativeError> {
+        let runs = self.runs;
+        let mut forest = Forest::new(self.sets.count)?;
+        let mut unite_runs = |a: usize, b: usize| {
+            forest.unite(self.sets.labels[a], self.sets.labels[b]);
+        };
+        if axes.contains(&X) {
+            for (row, &first) in runs.rows.iter().zip(&runs.firsts) {
+                let touches_left = row.first().is_some_and(|run| run.start == 0);
+                let touches_right = row.last().is_some_and(|run| run.end == runs.size[X]);
+                if touches_left && touches_right {
+                    unite_runs(first, first + row.len() - 1);
+                }
+            }
+        }
+        if axes.contains(&Y) {
+            runs.each_overlap(runs.rows.len() - 1, 0, unite_runs);
+        }
+        Ok(forest.into_sets())
+    }
+
+    /// Visits each run's piece, with the run's bounds.
+    fn each_run(&self, mut visit: impl FnMut(usize, Bounds)) {
+        for (y, (row, &first)) in (0..).zip(self.runs.rows.iter().zip(&self.runs.firsts)) {
+            for (run, &piece) in row.iter().zip(&self.sets.labels[first..]) {
+                visit(piece as usize, [[run.start, run.end - 1], [y, y]]);
+            }
+        }
+    }
+
+    /// Each region's key, which stands for the coarsest point of the grid that it covers. The grid
+    /// ignores the resolution, so a region usually has the same key at any size.
+    fn keys(&self, regions: &Sets) -> Result<Vec<u32>, NativeError> {
+        let grid = [X, Y].map(|axis| grid_points(self.runs.size[axis], GRID_SHIFTS[axis]));
+        let mut keys = zeroed(regions.count)?;
+        keys.fill(u32::MAX);
+        self.each_run(|piece, bounds| {
+            let [x, y] = [X, Y].map(|axis| {
+                let [first, last] = bounds[axis];
+                rank(grid[axis][first as usize], grid[axis][last as usize + 1])
+            });
+            let key = &mut keys[regions.of(piece)];
+            *key = (x << 1 | y).min(*key);
+        });
+        Ok(keys)
+    }
+
+    /// Each region's bounding box.
+    ///
+    /// Cut at one axis's border, a region falls into *parts*. One that touches only the low side
+    /// continues another at the high side, so it is measured a whole side further on.
+    fn boxes(&self, regions: &Sets) -> Result<Vec<Bounds>, NativeError> {
+        let mut boxes = zeroed(regions.count)?;
+        boxes.fill([[u32::MAX, 0]; 2]);
+        for (axis, other_axis) in [(X, Y), (Y, X)] {
+            let side = self.runs.size[axis];
+            let parts = self.join_across(&[other_axis])?;
+
+            // Find whether each part touches the low side, and the high.
+            let mut touches = zeroed::<[bool; 2]>(parts.count)?;
+            self.each_run(|piece, bounds| {
+                let [first, last] = bounds[axis];
+                let [low, high] = &mut touches[parts.of(piece)];
+                *low |= first == 0;
+                *high |= last == side - 1;
+            });
+
+            // Grow each region's box around its runs.
+            self.each_run(|piece, bounds| {
+                let [first, last] = bounds[axis];
+                let [low, high] = touches[parts.of(piece)];
+                let shift = if low & !high { side } else { 0 };
+                let [least, greatest] = &mut boxes[regions.of(piece)][axis];
+                *least = (first + shift).min(*least);
+                *greatest = (last + shift).max(*greatest);
+            });
+        }
+        Ok(boxes)
+    }
+}
+
+/// For each edge between the texels of an axis, the last point of the grid before it.
+fn grid_points(side: u32, shift: u64) -> Vec<u64> {
+    let side = u64::from(side);
+    let edges = 0..=side;
+    edges
+        .map(|edge| (edge << GRID_BITS).div_ceil(side) + shift - 1)
+        .collect()
+}
+
+/// Ranks the coarsest grid point that is after `before` and up to `last`: the coarser, the less.
+///
+/// That point has the most trailing zeros, so its bits are reversed. They are then spread to the
+/// even places, so that the ranks of two axes interleave.
 fn rank(before: u64, last: u64) -> u32 {
     let level = ((before ^ last) | 1).ilog2();
-    let mut bits = u32::from(((last >> level << level) as u16).reverse_bits());
-    for (shift, mask) in [
-        (8, 0x00ff_00ff),
-        (4, 0x0f0f_0f0f),
-        (2, 0x3333_3333),
-        (1, 0x5555_5555),
-    ] {
-        bits = (bits | bits << shift) & mask;
-    }
-    bits
-}
-
-/// Disjoint sets, as each element's parent, which never comes after it.
-struct Forest(Vec<u32>);
-
-impl Forest {
-    fn new(count: usize) -> Result<Self, NativeError> {
-        let mut parents = zeroed(count)?;
-        parents
-            .iter_mut()
-            .zip(0..)
-            .for_each(|(parent, element)| *parent = element);
-        Ok(Self(parents))
-    }
-
-    fn find(&mut self, mut element: u32) -> u32 {
-        while self.0[element as usize] != element {
-            let grandparent = self.0[self.0[element as usize] as usize];
-            self.0[element as usize] = grandparent;
-            element = grandparent;
-        }
-        element
-    }
-
-    fn unite(&mut self, a: u32, b: u32) {
-        let (a, b) = (self.find(a), self.find(b));
-        self.0[a.max(b) as usize] = a.min(b);
-    }
-
-    /// Numbers the sets from 0, and gives each element's number and how many there are.
-    fn into_labels(mut self) -> (Vec<u32>, usize) {
-        let mut count = 0;
-        for element in 0..self.0.len() {
-            let parent = self.0[element] as usize;
-            self.0[element] = if parent == element {
-                count
-            } else {
-                self.0[parent]
-            };
-            count += u32::from(parent == element);
-        }
-        (self.0, count as usize)
-    }
+    let coarsest = (last >> level << level) as u16;
+    let mut bits = u32::from(coarsest.reverse_bits());
+    bits = (bits | bits << 8) & 0x00ff_00ff;
+    bits = (bits | bits << 4) & 0x0f0f_0f0f;
+    bits = (bits | bits << 2) & 0x3333_3333;
+    (bits | bits << 1) & 0x5555_5555
 }

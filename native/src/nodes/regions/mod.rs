@@ -1,6 +1,7 @@
 //! `region/flood_fill`: the 4-connected regions of a mask, by union-find.
 
 mod cpu;
+mod forest;
 
 use crate::gpu::{Entry, storing};
 use crate::{Algorithm, Binding, Call, Cpu, Gpu, NativeError, NativeNode, Shape};
