@@ -153,9 +153,10 @@ fn is_about(error: &FunctionError, statement: &Statement) -> bool {
         Statement::If { condition, .. } => {
             matches!(error, FunctionError::InvalidIfType(wrong) if wrong == condition)
         }
-        Statement::Return { value } => {
-            matches!(error, FunctionError::InvalidReturnType { expression, .. } if expression == value)
-        }
+        Statement::Return { value } => match error {
+            FunctionError::InvalidReturnType { expression, .. } => expression == value,
+            _ => false,
+        },
         Statement::Call {
             function: callee,
             arguments,
