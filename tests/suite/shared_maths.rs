@@ -19,10 +19,16 @@ fn bake_kernel(backend: Backend, body: &str) -> Arc<Image> {
     bake(&mut session(backend), graph, &options).remove(0)
 }
 
+/// A graph of one `expr` node. If its code reads `count`, that is 3.
 fn expression_graph(code: &str) -> Graph {
+    let count = if code.contains("count") {
+        r#""count": 3"#
+    } else {
+        ""
+    };
     parse(&format!(
         r#"Graph(
-            nodes: {{"n": (type: "expr", values: {{"code": "{code}", "count": 3}})}},
+            nodes: {{"n": (type: "expr", values: {{"code": "{code}", {count}}})}},
             outputs: {{"out": "n"}},
         )"#
     ))
