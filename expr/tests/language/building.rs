@@ -1,3 +1,5 @@
+//! Expressions that are built in Rust, printed and serialised.
+
 use texgraph_expr::build::{clamp, let_in, var, vec2};
 use texgraph_expr::{Error, Expr, Field, Functions, Value, expr};
 
@@ -18,7 +20,8 @@ fn operators_build_the_tree_that_text_does() {
 
 #[test]
 fn the_macro_builds_the_tree_that_text_does() {
-    let (part, scale) = (parse("a + b"), Value::Vec2([1.0, -2.0]));
+    let part = parse("a + b");
+    let scale = Value::Vec2([1.0, -2.0]);
     assert_eq!(
         expr!(-a * -2 + 1e-3 % (b - c)),
         parse("-a * -2 + 1e-3 % (b - c)")
@@ -32,12 +35,14 @@ fn the_macro_builds_the_tree_that_text_does() {
         parse("-(mix(v.zy, u, pi())[1]^(a + 1))")
     );
     assert_eq!(expr!(#part * #scale), parse("(a + b) * vec2(1, -2)"));
-    assert_eq!(
-        expr!(let k = a > 1; let j = k; if k { 1 } else if j == 2 { let i = 3; i } else { max(k, j,) }),
-        parse(
-            "let k = a > 1; let j = k; if k then 1 else if j == 2 then (let i = 3; i) else max(k, j)"
-        )
+    let built = expr!(
+        let k = a > 1;
+        let j = k;
+        if k { 1 } else if j == 2 { let i = 3; i } else { max(k, j,) }
     );
+    let text = "let k = a > 1; let j = k;
+        if k then 1 else if j == 2 then (let i = 3; i) else max(k, j)";
+    assert_eq!(built, parse(text));
 }
 
 #[test]

@@ -1,3 +1,5 @@
+//! Each error and warning, with its code, its span and its words.
+
 use texgraph_expr::Functions;
 
 use crate::{errors, parse};
@@ -36,6 +38,7 @@ fn syntax() {
         ("a − b", "−", "minus"),
         ("a = b", "=", "=="),
         ("a < b + 1 < c", "<", "do not chain"),
+        ("a or b == c * 2 >= a", ">=", "do not chain"),
         ("(1, 2)", ",", "vec2"),
         ("1 + if a then b else c", "if", "brackets"),
         ("if a then b", "b", "`else`"),
@@ -75,7 +78,7 @@ fn kinds() {
 }
 
 #[test]
-fn independent_faults_are_all_reported_and_no_others() {
+fn independent_errors_are_all_reported_and_no_others() {
     check(
         "smothstep(0, 1, größe) + (u + v).w * nope",
         &[

@@ -1,3 +1,5 @@
+//! The functions that a host registers.
+
 use texgraph_expr::{Field, Functions, ScalarFn, Value};
 
 use crate::{bound, declared, errors, parse, shader};

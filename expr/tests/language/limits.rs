@@ -1,7 +1,9 @@
+//! The limits on length, nesting and operations, and what is long without nesting.
+
 use texgraph_expr::build::var;
 use texgraph_expr::{Expr, Functions, Value};
 
-use crate::{bound, declared, errors, eval, parse, shader};
+use crate::{bound, errors, eval, parse, shader, to_wgsl};
 
 fn on_a_small_stack(test: fn()) {
     std::thread::Builder::new()
@@ -78,21 +80,8 @@ fn text_stops_at_64_kib() {
 #[test]
 fn wgsl_stops_at_10_000_operations() {
     let sum = |additions| format!("a{}", "+b".repeat(additions));
-    assert_eq!(
-        parse(&sum(10_000))
-            .to_wgsl(&Functions::default(), declared)
-            .unwrap()
-            .operation_count(),
-        10_000
-    );
-    assert_eq!(
-        shader::run(
-            &parse(&sum(2000))
-                .to_wgsl(&Functions::default(), declared)
-                .unwrap()
-        ),
-        [6002.0]
-    );
+    assert_eq!(to_wgsl(&sum(10_000)).operation_count(), 10_000);
+    assert_eq!(shader::run(&to_wgsl(&sum(2000))), [6002.0]);
     assert_eq!(codes(&sum(10_001)), ["limit"]);
     assert_eq!(
         codes(&format!("{}a", "let a=perlin(a,b);".repeat(200))),

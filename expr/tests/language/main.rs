@@ -9,7 +9,7 @@ mod properties;
 mod random;
 mod shader;
 
-use texgraph_expr::{Error, Expr, Functions, Type, Value};
+use texgraph_expr::{Error, Expr, Functions, Type, Value, Wgsl};
 
 /// Names that every test may use.
 const NAMES: [(&str, Value); 10] = [
@@ -37,10 +37,8 @@ const NAMES: [(&str, Value); 10] = [
 ];
 
 fn bound(name: &str) -> Option<Value> {
-    NAMES
-        .iter()
-        .find(|(known, _)| *known == name)
-        .map(|&(_, value)| value)
+    let (_, value) = NAMES.into_iter().find(|&(known, _)| known == name)?;
+    Some(value)
 }
 
 fn declared(name: &str) -> Option<(Type, String)> {
@@ -50,6 +48,13 @@ fn declared(name: &str) -> Option<(Type, String)> {
 #[track_caller]
 fn parse(source: &str) -> Expr {
     Expr::parse(source).unwrap_or_else(|error| panic!("{source}: {error}"))
+}
+
+#[track_caller]
+fn to_wgsl(source: &str) -> Wgsl {
+    parse(source)
+        .to_wgsl(&Functions::default(), declared)
+        .unwrap_or_else(|errors| panic!("{source}: {errors:?}"))
 }
 
 #[track_caller]

@@ -1,9 +1,11 @@
+//! What expressions compute, in the evaluator and as WGSL.
+
 use std::f32::consts::{FRAC_PI_2, PI};
 
 use texgraph_expr::{Field, Functions, Value};
 
 use crate::random::Random;
-use crate::{bits, close, declared, eval, parse, shader};
+use crate::{bits, close, eval, parse, shader, to_wgsl};
 
 /// Both the evaluator and the WGSL must give the numbers.
 #[track_caller]
@@ -13,11 +15,7 @@ fn check(source: &str, expected: &[f32]) {
         close(value.as_slice(), expected),
         "{source} evaluates to {value:?}"
     );
-    let shaded = shader::run(
-        &parse(source)
-            .to_wgsl(&Functions::default(), declared)
-            .unwrap(),
-    );
+    let shaded = shader::run(&to_wgsl(source));
     assert!(close(&shaded, expected), "{source} runs as {shaded:?}");
 }
 
@@ -143,16 +141,14 @@ fn the_manual_is_right() {
 
 #[test]
 fn free_names_are_in_source_order_and_hide_constants() {
-    let expr = parse("let k = Größe; k * pi + sin(चौड़ाई.x) + Größe");
     let source = "let k = Größe; k * pi + sin(चौड़ाई.x) + Größe";
-    let names: Vec<_> = expr
-        .free_names()
-        .inspect(|(name, span)| assert_eq!(*name, &source[span.clone()]))
-        .collect();
-    assert_eq!(
-        names.iter().map(|(name, _)| *name).collect::<Vec<_>>(),
-        ["Größe", "pi", "चौड़ाई", "Größe"]
-    );
+    let expr = parse(source);
+    let mut names = Vec::new();
+    for (name, span) in expr.free_names() {
+        assert_eq!(name, &source[span]);
+        names.push(name);
+    }
+    assert_eq!(names, ["Größe", "pi", "चौड़ाई", "Größe"]);
     assert_eq!(
         parse("pi").eval(&Functions::default(), |_| Some(3.0.into())),
         Ok(Value::Float(3.0))
@@ -161,12 +157,16 @@ fn free_names_are_in_source_order_and_hide_constants() {
 
 #[test]
 fn wgsl_shares_work_and_holds_no_name_from_the_text() {
-    let wgsl = parse(
-        "let loop = sin(a); let unused = perlin(a, b); if a < b and 1 then loop * sin(a) else 2^3",
-    )
-    .to_wgsl(&Functions::default(), declared)
-    .unwrap();
-    let expected = "let ex_0 = sin(a);\nlet ex_1 = a < b;\nlet ex_2 = ex_0 * ex_0;\nlet ex_3 = select(8.0f, ex_2, ex_1);\n";
+    let wgsl = to_wgsl(
+        "let loop = sin(a); let unused = perlin(a, b); \
+         if a < b and 1 then loop * sin(a) else 2^3",
+    );
+    let expected = "\
+let ex_0 = sin(a);
+let ex_1 = a < b;
+let ex_2 = ex_0 * ex_0;
+let ex_3 = select(8.0f, ex_2, ex_1);
+";
     assert_eq!(
         (wgsl.statements(), wgsl.result(), wgsl.helpers()),
         (expected, "ex_3", "")
@@ -203,12 +203,8 @@ fn noise_is_centred_continuous_and_in_range() {
             samples.push(value);
         }
         let mean = samples.iter().sum::<f32>() / 4000.0;
-        let deviation = (samples
-            .iter()
-            .map(|value| (value - mean).powi(2))
-            .sum::<f32>()
-            / 4000.0)
-            .sqrt();
+        let squares = samples.iter().map(|value| (value - mean).powi(2));
+        let deviation = (squares.sum::<f32>() / 4000.0).sqrt();
         let clipped = samples
             .iter()
             .filter(|&&value| value == 0.0 || value == 1.0)
@@ -228,9 +224,7 @@ fn noise_has_the_same_bits_in_wgsl() {
     {
         let source =
             format!("let x = w * 3.7; let y = w.wzyx * -91.3; let z = w.yxwz / 3; {noise}");
-        let wgsl = parse(&source)
-            .to_wgsl(&Functions::default(), declared)
-            .unwrap();
+        let wgsl = to_wgsl(&source);
         assert_eq!(
             bits(&shader::run(&wgsl)),
             bits(eval(&source).as_slice()),

@@ -1,10 +1,12 @@
+//! What holds for any expression, tried on seeded random ones and against dew.
+
 use std::collections::HashMap;
 
 use texgraph_expr::build::let_in;
 use texgraph_expr::{Expr, Field, Functions, Value};
 
 use crate::random::{Dialect, Random};
-use crate::{NAMES, bits, bound, close, declared, eval, parse, shader};
+use crate::{NAMES, bits, bound, close, declared, eval, parse, shader, to_wgsl};
 
 fn samples(dialect: Dialect, count: usize) -> impl Iterator<Item = Expr> {
     let mut random = Random(7);
@@ -26,9 +28,10 @@ fn the_folder_and_a_field_give_the_evaluators_bits() {
     for expr in samples(Dialect::Full, 1000) {
         let expected = bits(expr.eval(&functions, bound).unwrap().as_slice());
 
-        let closed = NAMES.iter().fold(expr.clone(), |body, &(name, value)| {
-            let_in(name, value, body)
-        });
+        let mut closed = expr.clone();
+        for (name, value) in NAMES {
+            closed = let_in(name, value, closed);
+        }
         let folded = closed.to_wgsl(&functions, |_| None).unwrap();
         assert_eq!(folded.statements(), "");
         assert_eq!(bits(&shader::run(&folded)), expected, "{expr}");
@@ -78,23 +81,14 @@ fn every_dew_function_agrees_with_dew() {
             [-0.75, 3.0, 0.5, 1.0, -2.0],
         ] {
             let arguments = &arguments[..registry.get(name).unwrap().arg_count()];
-            let source = format!(
-                "{name}({})",
-                arguments
-                    .iter()
-                    .map(|a| format!("zero + {a}"))
-                    .collect::<Vec<_>>()
-                    .join(",")
-            );
+            // Adding a name keeps the call from being folded.
+            let arguments: Vec<_> = arguments.iter().map(|a| format!("zero + {a}")).collect();
+            let source = format!("{name}({})", arguments.join(","));
             let mut expected = dew(&source, &HashMap::from([("zero".to_owned(), 0.0)]));
             if name == "fract" && expected < 0.0 {
                 expected += 1.0;
             }
-            let shaded = shader::run(
-                &parse(&source)
-                    .to_wgsl(&Functions::default(), declared)
-                    .unwrap(),
-            );
+            let shaded = shader::run(&to_wgsl(&source));
             for found in [eval(&source).as_slice(), &shaded] {
                 assert!(
                     close(found, &[expected]) || found[0].is_nan() && expected.is_nan(),
@@ -105,7 +99,6 @@ fn every_dew_function_agrees_with_dew() {
     }
 }
 
-/// The runs are many times longer than the window through which dew sees them.
 #[test]
 fn long_runs_of_operators_group_as_in_dew() {
     let mut random = Random(3);
@@ -114,12 +107,13 @@ fn long_runs_of_operators_group_as_in_dew() {
         ("b".to_owned(), 3.0),
         ("c".to_owned(), 5.0),
     ]);
+    let operators = ["+", "-", "*", "/", "^", "%", "<", "and", "or"];
     for round in 0..300 {
         let mut source = "a".to_owned();
         let mut compared = false;
         for _ in 0..round {
-            let mut operator =
-                random.pick(&["+", "-", "*", "/", "^", "%", "<", "and", "or"][..4 + round % 6]);
+            let mut operator = random.pick(&operators[..4 + round % 6]);
+            // Comparisons do not chain.
             if operator == "<" && compared {
                 operator = "or";
             }

@@ -3,6 +3,7 @@
 use texgraph_expr::Expr;
 use texgraph_expr::build::{call, if_else, let_in, var};
 
+/// A linear congruential generator, and its state.
 pub(crate) struct Random(pub(crate) u64);
 
 /// What the leaves and functions may be.
@@ -79,9 +80,11 @@ impl Random {
                 _ => var(["u", "v", "w"][lanes - 2]),
             };
         }
-        let (choice, side) = (self.below(20), 2 + self.below(3));
+        let choice = self.below(20);
+        let side = 2 + self.below(3);
         let other = self.pick(&[1, lanes]);
-        let (exact, inexact) = (self.pick(&EXACT), self.pick(&INEXACT));
+        let (exact, argument_count) = self.pick(&EXACT);
+        let inexact = self.pick(&INEXACT);
         let comparison = self.pick(&[
             Expr::less as fn(Expr, Expr) -> Expr,
             Expr::less_or_equal,
@@ -116,8 +119,8 @@ impl Random {
             16 if dialect == Dialect::Full => call(inexact, [part(lanes)]),
             17 if dialect == Dialect::Full => call("atan2", [part(lanes), part(other)]),
             _ => call(
-                exact.0,
-                (0..exact.1).map(|index| part(if index == 0 { lanes } else { other })),
+                exact,
+                (0..argument_count).map(|index| part(if index == 0 { lanes } else { other })),
             ),
         }
     }

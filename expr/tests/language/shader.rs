@@ -17,6 +17,7 @@ enum Datum {
     List(Vec<Datum>),
 }
 
+/// The numbers that the WGSL gives, with [`NAMES`] bound.
 pub(crate) fn run(wgsl: &Wgsl) -> Vec<f32> {
     let parameters: String = NAMES
         .iter()
