@@ -5,7 +5,8 @@ use crate::texels::finite;
 /// The alpha from which a texel of a cutout is drawn: the default of glTF, Godot and Unity.
 pub(crate) const THRESHOLD: f32 = 0.5;
 
-/// How far a corrected alpha is kept from the threshold, so that block compression seldom moves it across.
+/// How far a corrected alpha is kept from the threshold, so that block compression seldom moves it
+/// across.
 const MARGIN: f32 = 0.25;
 
 /// A texel's rank has its alpha in the upper bits and a dither in these lower ones.
@@ -49,10 +50,11 @@ impl Coverage {
 
     /// Changes the alpha of a mip level so that this share of it is drawn.
     ///
-    /// Filtering pulls alpha towards its mean, so thin shapes fall below the threshold and narrow holes close. Here the
-    /// texels are ranked by alpha, and the right number are taken from the top. Their alphas are stretched over the range
-    /// above the threshold, and the others' over the range below. A fine regular pattern filters to one flat value, so
-    /// equal alphas are ranked by a dither.
+    /// Filtering pulls alpha towards its mean, so thin shapes fall below the threshold and narrow
+    /// holes close. Here the texels are ranked by alpha, and the right number are taken from the
+    /// top. Their alphas are stretched over the range above the threshold, and the others' over the
+    /// range below. A fine regular pattern filters to one flat value, so equal alphas are ranked by
+    /// a dither.
     pub(crate) fn restore(self, alpha: &mut [f32], width: usize) {
         let wanted = (self.0 * alpha.len() as f64).round() as usize;
         if wanted == count_drawn(alpha) {

@@ -1,7 +1,7 @@
 //! Image files, engine presets and lit previews for texgraph.
 //!
-//! Bytes come in and bytes go out: nothing here touches a file. Work runs on rayon's current pool, and what is
-//! encoded is the same on every platform and with any number of threads.
+//! Bytes come in and bytes go out: nothing here touches a file. Work runs on rayon's current pool,
+//! and what is encoded is the same on every platform and with any number of threads.
 //!
 //! ```
 //! use texgraph_images::{Content, Format, Image, decode, layout};

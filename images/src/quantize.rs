@@ -1,25 +1,35 @@
 //! Turns `f32` values into the nearest 8- or 16-bit code, as data or through the sRGB curve.
+//!
+//! Every code is the very nearest, as the formula in `f64` gives it. The sRGB curve is too slow to
+//! evaluate at each texel, so it is tabulated by the upper bits of the float. Positive floats are
+//! ordered as their bits are, and those bits are spaced most finely where the curve bends most.
 
 use crate::texels::finite;
 use texgraph_maths::srgb;
 
-/// Rounds rows of values to integer codes. Values are clamped to 0..1, and those that are not finite become 0.
+/// Rounds rows of values to integer codes. Values are clamped to 0..1, and those that are not
+/// finite become 0.
 pub(crate) enum Quantizer {
     /// The codes run from 0 to this number.
     Data(f32),
-    /// For each bucket of floats that share their upper 16 bits: its first code in the upper half, and in the lower
-    /// half what makes the float's own lower bits carry into it where the next code starts.
+    /// For each bucket of floats that share their upper 16 bits: its first code in the upper half,
+    /// and in the lower half what makes the float's own lower bits carry into it where the next
+    /// code starts.
     Srgb8(Box<[u32; BUCKETS]>),
     /// The unrounded code at evenly spaced bit patterns, to interpolate between.
     Srgb16(Vec<f64>),
 }
 
 const BUCKETS: usize = 2048;
-/// Everything below 2⁻¹³ has the 8-bit sRGB code 0. From there to 1, no bucket spans more than two codes.
+/// Everything below 2⁻¹³ has the 8-bit sRGB code 0. From there to 1, no bucket spans more than two
+/// codes.
 const FIRST_BUCKET: f32 = 1.0 / 8192.0;
 /// Where the 16-bit table starts, on the curve's straight part.
 const FIRST_KNOT: f32 = 1.0 / 512.0;
+/// The lower bits of a float, which say where it lies between two knots.
 const KNOT_SHIFT: u32 = 14;
+/// The knots around this value, and all above, are on the curved part.
+const FIRST_INTERPOLATED: f32 = 0.0032;
 
 impl Quantizer {
     pub(crate) const DATA8: Self = Self::Data(255.0);
@@ -40,12 +50,14 @@ impl Quantizer {
     }
 
     pub(crate) fn srgb16() -> Self {
-        let knots = FIRST_KNOT.to_bits() >> KNOT_SHIFT..=(1f32.to_bits() >> KNOT_SHIFT) + 1;
-        Self::Srgb16(
-            knots
-                .map(|knot| 65535.0 * srgb::from_linear(f32::from_bits(knot << KNOT_SHIFT).into()))
-                .collect(),
-        )
+        let first = FIRST_KNOT.to_bits() >> KNOT_SHIFT;
+        // The value 1 is on a knot, and is interpolated towards the next.
+        let last = (1f32.to_bits() >> KNOT_SHIFT) + 1;
+        let code_at = |knot: u32| {
+            let value = f32::from_bits(knot << KNOT_SHIFT);
+            65535.0 * srgb::from_linear(value.into())
+        };
+        Self::Srgb16((first..=last).map(code_at).collect())
     }
 
     /// Inlined so that a caller compiled for wider vectors gets them here too.
@@ -58,20 +70,7 @@ impl Quantizer {
                 }
             }
             Self::Srgb8(table) => {
-                // Clamping vectorises only when it is kept apart from the look-up.
-                let mut offsets = [0; 128];
-                for (codes, values) in codes
-                    .chunks_mut(offsets.len())
-                    .zip(values.chunks(offsets.len()))
-                {
-                    for (offset, &value) in offsets.iter_mut().zip(values) {
-                        *offset = clamp(value, FIRST_BUCKET).to_bits() - FIRST_BUCKET.to_bits();
-                    }
-                    for (code, &offset) in codes.iter_mut().zip(&offsets) {
-                        *code = ((table[(offset >> 16) as usize % BUCKETS] + (offset & 0xffff))
-                            >> 16) as u16;
-                    }
-                }
+                srgb8_row(table, values, codes);
             }
             Self::Srgb16(table) => {
                 for (code, &value) in codes.iter_mut().zip(values) {
@@ -83,6 +82,25 @@ impl Quantizer {
 }
 
 #[inline(always)]
+fn srgb8_row(table: &[u32; BUCKETS], values: &[f32], codes: &mut [u16]) {
+    // Clamping vectorises only when it is kept apart from the look-up.
+    const BATCH: usize = 128;
+    let mut offsets = [0; BATCH];
+    for (codes, values) in codes.chunks_mut(BATCH).zip(values.chunks(BATCH)) {
+        for (offset, &value) in offsets.iter_mut().zip(values) {
+            *offset = clamp(value, FIRST_BUCKET).to_bits() - FIRST_BUCKET.to_bits();
+        }
+        for (code, &offset) in codes.iter_mut().zip(&offsets) {
+            // The remainder changes nothing, and spares a bounds check.
+            let entry = table[(offset >> 16) as usize % BUCKETS];
+            let within_bucket = offset & 0xffff;
+            *code = ((entry + within_bucket) >> 16) as u16;
+        }
+    }
+}
+
+/// The value between `lowest` and 1.
+#[inline(always)]
 fn clamp(value: f32, lowest: f32) -> f32 {
     let value = finite(value);
     let value = if value > lowest { value } else { lowest };
@@ -92,12 +110,17 @@ fn clamp(value: f32, lowest: f32) -> f32 {
 /// The integer nearest to `value × largest`, where `largest` is one less than a power of two.
 #[inline(always)]
 fn nearest_code(value: f32, largest: f32) -> u16 {
-    // Adding 2²³ leaves the nearest integer in the low bits. Unlike `round` and `as`, it vectorises everywhere.
+    // Adding 2²³ leaves the nearest integer in the low bits. Unlike `round` and `as`, it vectorises
+    // everywhere.
     const SHIFT: f32 = 8_388_608.0;
     let shifted = value * largest + SHIFT;
-    // The product was rounded, perhaps onto a tie. Scaling by the power of two is exact, and settles it.
-    let excess = value * (largest + 1.0) - (shifted - SHIFT);
-    (shifted.to_bits() + u32::from(excess - 0.5 > value) - u32::from(excess + 0.5 < value)) as u16
+    // The product was rounded, perhaps onto a tie. Scaling by the power of two is exact, and
+    // settles it.
+    let code = shifted - SHIFT;
+    let scaled_less_code = value * (largest + 1.0) - code;
+    let is_too_low = scaled_less_code - 0.5 > value;
+    let is_too_high = scaled_less_code + 0.5 < value;
+    (shifted.to_bits() + u32::from(is_too_low) - u32::from(is_too_high)) as u16
 }
 
 /// Adding 2⁵² leaves the nearest integer in the low bits.
@@ -108,12 +131,13 @@ fn nearest(value: f64) -> u16 {
 
 #[inline(always)]
 fn srgb16(table: &[f64], value: f32) -> u16 {
-    if value > 0.0032 {
+    if value > FIRST_INTERPOLATED {
         let bits = value.to_bits() - FIRST_KNOT.to_bits();
         let knot = (bits >> KNOT_SHIFT) as usize;
         let fraction = f64::from(bits % (1 << KNOT_SHIFT)) / f64::from(1 << KNOT_SHIFT);
         let estimate = table[knot] + (table[knot + 1] - table[knot]) * fraction;
-        // The chord is within 0.009 of a code of the curve, so only a near tie needs the curve itself.
+        // The chord is within 0.009 of a code of the curve, so only a near tie needs the curve
+        // itself.
         if (estimate - f64::from(nearest(estimate))).abs() < 0.49 {
             return nearest(estimate);
         }
@@ -132,7 +156,8 @@ fn first_float_of_code(code: u32) -> u32 {
 mod tests {
     use super::*;
 
-    /// Compares a sweep of 0..1, and the floats on both sides of every step, with the formula in `f64`.
+    /// Compares a sweep of 0..1, and the floats on both sides of every step, with the formula in
+    /// `f64`.
     fn check(quantizer: &Quantizer, largest: u32, curve: fn(f64) -> f64, inverse: fn(f64) -> f64) {
         let steps = (1..=largest)
             .map(|code| (inverse((f64::from(code) - 0.5) / f64::from(largest)) as f32).to_bits());

@@ -6,13 +6,15 @@ use crate::Image;
 use crate::cancel::Cancel;
 use crate::texels::finite;
 
-/// Keeps the colour of a wholly transparent area, where weighting by alpha alone would divide by zero.
+/// Keeps the colour of a wholly transparent area, where weighting by alpha alone would divide by
+/// zero.
 const LEAST_WEIGHT: f32 = 1.0 / 1024.0;
 
 impl Image {
     /// The image at another size, each texel the average of the area that it covers.
     ///
-    /// Channels are averaged separately, values that are not finite count as 0, and a side of 0 is taken as 1.
+    /// Channels are averaged separately, values that are not finite count as 0, and a side of 0 is
+    /// taken as 1.
     ///
     /// ```
     /// # use texgraph_images::Image;
@@ -45,10 +47,11 @@ impl Image {
 
     /// The next level of a mip chain, through a tent filter that wraps. `None` after 1×1.
     pub(crate) fn next_mip(&self, cancel: Cancel<'_>) -> Option<Image> {
-        (self.size() != [1, 1])
-            .then(|| self.resampled(self.size().map(|side| (side / 2).max(1)), tent_taps, cancel))
+        let size = self.size().map(|side| (side / 2).max(1));
+        (size != self.size()).then(|| self.resampled(size, tent_taps, cancel))
     }
 
+    /// Filters down the columns and then along the rows, one new row at a time.
     fn resampled(
         &self,
         size: [u32; 2],

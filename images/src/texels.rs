@@ -15,7 +15,8 @@ pub struct Image {
 }
 
 impl Image {
-    /// Takes one plane per channel. Gives `None` unless there are one to four, each of width × height > 0 values.
+    /// Takes one plane per channel. Gives `None` unless there are one to four, each of width ×
+    /// height > 0 values.
     pub fn from_planes(size: [u32; 2], planes: Vec<Vec<f32>>) -> Option<Self> {
         let texels = size[0] as usize * size[1] as usize;
         let fits = texels > 0
@@ -54,15 +55,19 @@ impl Image {
         self.planes
     }
 
-    /// One texel as a shader reads it: missing channels are 0, and a missing alpha is 1. `None` outside the image.
+    /// One texel as a shader reads it: missing channels are 0, and a missing alpha is 1. `None`
+    /// outside the image.
     pub fn texel(&self, x: u32, y: u32) -> Option<[f32; 4]> {
-        (x < self.size[0] && y < self.size[1]).then(|| {
-            let mut texel = [0.0, 0.0, 0.0, 1.0];
-            for (value, plane) in texel.iter_mut().zip(&self.planes) {
-                *value = plane[y as usize * self.size[0] as usize + x as usize];
-            }
-            texel
-        })
+        let [width, height] = self.size;
+        if x >= width || y >= height {
+            return None;
+        }
+        let at = y as usize * width as usize + x as usize;
+        let mut texel = [0.0, 0.0, 0.0, 1.0];
+        for (value, plane) in texel.iter_mut().zip(&self.planes) {
+            *value = plane[at];
+        }
+        Some(texel)
     }
 }
 

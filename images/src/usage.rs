@@ -83,9 +83,11 @@ pub fn has_usage(name: &str) -> bool {
     Usage::of(name).is_some()
 }
 
-/// Whether an output is colour, to be stored as sRGB, and not data. Its usage decides, and without one its kind.
+/// Whether an output is colour, to be stored as sRGB, and not data. Its usage decides, and without
+/// one its kind.
 pub(crate) fn is_color(usage: Option<Usage>, content: Content) -> bool {
-    usage.map_or(matches!(content, Content::Rgb | Content::Color), |usage| {
-        matches!(usage, Usage::BaseColor | Usage::Emissive)
-    })
+    match usage {
+        Some(usage) => matches!(usage, Usage::BaseColor | Usage::Emissive),
+        None => matches!(content, Content::Rgb | Content::Color),
+    }
 }

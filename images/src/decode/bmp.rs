@@ -16,7 +16,8 @@ const LONGEST_RUN: u32 = 255;
 pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
     let number = |at, length| field(bytes, at, length).ok_or("it ends inside its header");
     if number(14, 4)? >= SHORTEST_MODERN_HEADER {
-        // The decoder calls a very large picture damaged, so the size is read first. A negative height is top-down.
+        // The decoder calls a very large picture damaged, so the size is read first. A negative
+        // height is top-down.
         let height = (number(22, 4)? as i32).unsigned_abs();
         let size = checked_size([number(WIDTH_AT, 4)?, height.into()])?;
         match number(30, 4)? {
@@ -31,8 +32,8 @@ pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
     simple::open_with(BmpDecoder::new(Cursor::new(bytes))?, 0)
 }
 
-/// Some writers let a run pass the end of its row. Viewers clip it, but the decoder refuses the file, so it is told of
-/// rows that have room for one more run, and they are cropped here.
+/// Some writers let a run pass the end of its row. Viewers clip it, but the decoder refuses the
+/// file, so it is told of rows that have room for one more run, and they are cropped here.
 fn open_run_lengths(bytes: &[u8], size: [u32; 2]) -> Result<Opened<'_>, Cause> {
     let wider = size[0] + LONGEST_RUN;
     let decoder = BmpDecoder::new(BufReader::new(Patched::new(

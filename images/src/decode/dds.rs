@@ -1,4 +1,5 @@
-//! Reads the largest level of a DDS texture. `ddsfile` reads the header, and `bcdec_rs` decodes the blocks.
+//! Reads the largest level of a DDS texture. `ddsfile` reads the header, and `bcdec_rs` decodes the
+//! blocks.
 
 use ddsfile::{
     AlphaMode, Caps2, DxgiFormat, FourCC, Header, Header10, PixelFormat, PixelFormatFlags,
@@ -15,7 +16,8 @@ const SAVE_AGAIN: &str =
 /// How texels are stored.
 #[derive(Clone, Copy)]
 enum Storage {
-    /// Unsigned integers in a little-endian word of so many bytes. A channel whose mask is 0 is missing.
+    /// Unsigned integers in a little-endian word of so many bytes. A channel whose mask is 0 is
+    /// missing.
     Masked {
         bytes: usize,
         masks: [u64; 4],

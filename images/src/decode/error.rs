@@ -47,7 +47,8 @@ impl fmt::Display for DecodeError {
             Cause::UnknownFormat => {
                 write!(
                     f,
-                    "the file is not a PNG, JPEG, TGA, BMP, EXR, TIFF, HDR, WebP, GIF or DDS picture"
+                    "the file is not a PNG, JPEG, TGA, BMP, EXR, TIFF, HDR, WebP, GIF or DDS \
+                     picture"
                 )
             }
             Cause::OtherFormat { what, .. } => write!(f, "the file is {what}, which is not read"),

@@ -1,7 +1,8 @@
 //! Reads pictures: a header by itself, or a whole file.
 //!
-//! Each format has one `open` function. It reads the header, makes whatever checks of the body are cheap, and returns
-//! the work of decoding as a closure, so that a header always describes the texels that decoding gives.
+//! Each format has one `open` function. It reads the header, makes whatever checks of the body are
+//! cheap, and returns the work of decoding as a closure, so that a header always describes the
+//! texels that decoding gives.
 
 mod bmp;
 mod dds;
@@ -27,7 +28,8 @@ use planes::Planes;
 
 const LONGEST_SIDE: u64 = 16_384;
 
-/// Reads a picture. Its first bytes say what format it is; `name` matters only for TGA, which has no signature.
+/// Reads a picture. Its first bytes say what format it is; `name` matters only for TGA, which has
+/// no signature.
 pub fn decode(bytes: &[u8], name: &str) -> Result<Picture, DecodeError> {
     open_then(bytes, name, |opened| {
         let header = opened.header();
@@ -45,7 +47,8 @@ pub fn decode(bytes: &[u8], name: &str) -> Result<Picture, DecodeError> {
     })
 }
 
-/// Says what [`decode`] would give, without decoding. It finds most files that are cut short, but not all damage.
+/// Says what [`decode`] would give, without decoding. It finds most files that are cut short, but
+/// not all damage.
 ///
 /// ```
 /// # use texgraph_images::{Image, encode_srgb_png, read_header};
@@ -65,7 +68,8 @@ fn open_then<T>(
 ) -> Result<T, DecodeError> {
     let (format, open) =
         signature::recognise(bytes, name).map_err(|cause| DecodeError::new("", cause))?;
-    // The decoders are other people's, and a damaged file must not take the host down if one of them asserts.
+    // The decoders are other people's, and a damaged file must not take the host down if one of
+    // them asserts.
     let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(open(bytes)?)));
     let result = result.unwrap_or_else(|_| Err("its data makes no sense".into()));
     result.map_err(|cause| DecodeError::new(format, cause))
@@ -138,8 +142,8 @@ impl<'a> Opened<'a> {
 
 /// An image as a file holds it.
 ///
-/// Integer values are scaled to 0..1 and never decoded from sRGB. Grey has one channel, colour three, and either
-/// has four with alpha, which is straight.
+/// Integer values are scaled to 0..1 and never decoded from sRGB. Grey has one channel, colour
+/// three, and either has four with alpha, which is straight.
 #[derive(Clone, Debug)]
 pub struct Picture {
     image: Arc<Image>,

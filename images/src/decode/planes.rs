@@ -33,7 +33,8 @@ pub(super) fn collect(values: impl ExactSizeIterator<Item = f32>) -> Result<Vec<
     Ok(plane)
 }
 
-/// For a texel of one to four samples, the sample behind each channel. Grey with alpha becomes a colour.
+/// For a texel of one to four samples, the sample behind each channel. Grey with alpha becomes a
+/// colour.
 pub(super) fn samples_by_channel(samples: usize) -> &'static [usize] {
     if samples == 2 {
         &[0, 0, 0, 1]
@@ -63,7 +64,8 @@ pub(super) fn from_byte([byte]: [u8; 1]) -> f32 {
     f32::from(byte) / 255.0
 }
 
-/// Divides colour by alpha, if there is one. Where alpha is 0 the colour is kept, since it may be light that is added.
+/// Divides colour by alpha, if there is one. Where alpha is 0 the colour is kept, since it may be
+/// light that is added.
 pub(super) fn make_straight(planes: &mut Planes) {
     let [red, green, blue, alpha] = &mut planes[..] else {
         return;
@@ -77,7 +79,8 @@ pub(super) fn make_straight(planes: &mut Planes) {
     }
 }
 
-/// Like [`make_straight`], for values that were integers. Their rounding must not take a colour past 1.
+/// Like [`make_straight`], for values that were integers. Their rounding must not take a colour
+/// past 1.
 pub(super) fn make_codes_straight(planes: &mut Planes) {
     make_straight(planes);
     for value in planes.iter_mut().flatten() {
@@ -107,7 +110,8 @@ pub(super) fn turn_upright(
     if orientation == Orientation::NoTransforms {
         return Ok(());
     }
-    // EXIF numbers the orientations by the sides at which the first row and the first column belong.
+    // EXIF numbers the orientations by the sides at which the first row and the first column
+    // belong.
     let reverses_columns = matches!(orientation.to_exif(), 2 | 3 | 7 | 8);
     let reverses_rows = matches!(orientation.to_exif(), 3 | 4 | 6 | 7);
     let is_transposed = is_transposed(orientation);

@@ -34,7 +34,8 @@ pub(super) fn recognise(bytes: &[u8], name: &str) -> Result<(&'static str, Open)
         ] => ("WebP", simple::open_webp),
         [b'G', b'I', b'F', b'8', ..] => ("GIF", simple::open_gif),
         [b'D', b'D', b'S', b' ', ..] => ("DDS", dds::open),
-        // A TGA's second byte says whether it has a palette. No signature below has 0 or 1 there and a TGA's third.
+        // A TGA's second byte says whether it has a palette. No signature below has 0 or 1 there
+        // and a TGA's third.
         [_, 0 | 1, 1..=3 | 9..=11, ..] if is_named_tga => ("TGA", tga::open),
         _ => match other_format(bytes) {
             Some(cause) => return Err(cause),

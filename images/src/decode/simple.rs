@@ -8,7 +8,8 @@ use image::{ColorType, ImageDecoder};
 use super::{Cause, Opened, check_length, checked_size, field, planes};
 
 pub(super) fn open_jpeg(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
-    // A progressive file's coefficients are all held, at two bytes for each of up to four components.
+    // A progressive file's coefficients are all held, at two bytes for each of up to four
+    // components.
     let mut opened = open_with(JpegDecoder::new(Cursor::new(bytes))?, 8)?;
     // The decoder keeps a copy of the file.
     opened.working_bytes += bytes.len() as u64;
@@ -19,7 +20,8 @@ pub(super) fn open_jpeg(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
     Ok(opened)
 }
 
-/// Walks a JPEG's segments, stepping over their contents since a thumbnail has an end marker of its own.
+/// Walks a JPEG's segments, stepping over their contents since a thumbnail has an end marker of its
+/// own.
 fn reaches_end_marker(mut bytes: &[u8]) -> bool {
     loop {
         let step = match *bytes {

@@ -1,8 +1,8 @@
 //! Reads the first image of a TIFF file.
 //!
-//! The `tiff` crate refuses palettes, and undoes the predictor wrongly when it drops an extra channel. So it is told
-//! that every file is grey with extra channels, which makes it return all samples as they are stored, and their meaning
-//! is applied here.
+//! The `tiff` crate refuses palettes, and undoes the predictor wrongly when it drops an extra
+//! channel. So it is told that every file is grey with extra channels, which makes it return all
+//! samples as they are stored, and their meaning is applied here.
 
 use std::io::Cursor;
 
@@ -65,7 +65,8 @@ pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
         Alpha::Absent => 3,
         _ => 4,
     };
-    // One more plane holds black ink or a palette's indices, and a JPEG strip is decoded whole before it is copied.
+    // One more plane holds black ink or a palette's indices, and a JPEG strip is decoded whole
+    // before it is copied.
     let spare_plane = if matches!(model, Model::Cmyk | Model::Palette(_)) {
         4 * planes::area(size)
     } else {
@@ -140,7 +141,8 @@ fn check_chunks(bytes: &[u8], tags: &mut Tags) -> Result<(), Cause> {
     Ok(())
 }
 
-/// Photoshop may write a whole picture as one strip, which can be longer than the decoder allows by default.
+/// Photoshop may write a whole picture as one strip, which can be longer than the decoder allows by
+/// default.
 fn chunk_limits(bytes: &[u8]) -> Limits {
     let mut limits = Limits::default();
     limits.intermediate_buffer_size = bytes.len();
@@ -346,7 +348,8 @@ impl Model {
         }
     }
 
-    /// Turns the planes of this model's samples, and of alpha if it follows them, into those of a picture.
+    /// Turns the planes of this model's samples, and of alpha if it follows them, into those of a
+    /// picture.
     fn interpret(&self, mut planes: Planes) -> Result<Planes, Cause> {
         let alpha = planes.split_off(self.samples());
         match (self, &mut planes[..]) {
@@ -385,7 +388,8 @@ fn look_up(palette: &[u16], indices: &[f32]) -> Result<Planes, Cause> {
     if !entries.is_power_of_two() {
         return Err("its palette is incomplete".into());
     }
-    // Some writers widen eight bits to sixteen by appending zeros, which would leave white short of 1.
+    // Some writers widen eight bits to sixteen by appending zeros, which would leave white short of
+    // 1.
     let greatest = if palette.iter().all(|code| code & 0xff == 0) {
         65280.0
     } else {

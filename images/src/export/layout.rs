@@ -1,9 +1,10 @@
 //! Decides which files a set of outputs becomes.
 
 use super::emission::Emission;
-use super::engines::{Material, UnityTexture};
-use super::options::Fault;
+use super::error::Cause;
+use super::material::{Material, ReliefSources};
 use super::packed::Lane;
+use super::unity::UnityTexture;
 use super::{Body, Channel, ExportError, ExportFile, Format, Map, Preset};
 use crate::Content;
 use crate::formats::exr::Alpha;
@@ -16,7 +17,11 @@ use crate::usage::{Usage, is_color};
 /// ```
 /// use texgraph_images::{Content, Format, Preset, layout};
 ///
-/// let outputs = [("Albedo", Content::Color), ("roughness", Content::Float), ("AO", Content::Float)];
+/// let outputs = [
+///     ("Albedo", Content::Color),
+///     ("roughness", Content::Float),
+///     ("AO", Content::Float),
+/// ];
 /// let files = layout("wall", &outputs, Format::Png, Some(Preset::Godot))?;
 /// let names: Vec<_> = files.iter().map(|file| file.file_name()).collect();
 /// assert_eq!(names, ["wall_Albedo.png", "wall_orm.png", "wall.tres"]);
@@ -43,62 +48,74 @@ pub fn layout(
     };
     layout.check(preset)?;
 
-    let is_packed = |usage| {
-        matches!(
-            usage,
-            Usage::Occlusion | Usage::Roughness | Usage::Metallic | Usage::Opacity
-        )
-    };
-    let alone = (0..outputs.len()).filter(|&output| !layout.usages[output].is_some_and(is_packed));
-    let mut files: Vec<_> = alone.map(|output| layout.single(output)).collect();
-    if let (None, Some(opacity)) = (layout.find(Usage::BaseColor), layout.grey(Usage::Opacity)) {
-        let lanes = [[Lane::Constant(1.0); 3].as_slice(), &[Lane::Copy(opacity)]].concat();
-        files.push(layout.image(
-            Usage::BaseColor.name(),
-            lanes,
-            Some(Usage::BaseColor),
-            Content::Color,
-        ));
-    }
-    let packed = layout.packed(preset);
-    let packed_name = packed.as_ref().map(|file| file.file_name.clone());
-    files.extend(packed);
-
-    match preset {
-        Preset::Gltf => files.push(layout.material("gltf", Body::Gltf, &files, packed_name)),
-        Preset::Godot => files.push(layout.material("tres", Body::Godot, &files, packed_name)),
-        Preset::Unity => files.extend(files.iter().filter_map(unity_meta).collect::<Vec<_>>()),
-        Preset::Unreal => {}
-    }
-    Ok(files)
+    Ok(layout.preset_files(preset))
 }
 
 struct Layout<'a> {
     stem: String,
     outputs: &'a [(&'a str, Content)],
+    /// What each output's name says that it is for.
     usages: Vec<Option<Usage>>,
     format: Format,
     preset: Option<Preset>,
 }
 
 impl Layout<'_> {
-    fn check(&self, preset: Preset) -> Result<(), Fault> {
-        if !preset.formats().contains(&self.format) {
-            return Err(Fault::UnusableFormat(preset, self.format));
+    fn preset_files(&self, preset: Preset) -> Vec<ExportFile> {
+        use Usage::{Metallic, Occlusion, Opacity, Roughness};
+
+        // An output has a file of its own, unless it becomes a channel of another.
+        let mut files = Vec::new();
+        for (output, usage) in self.usages.iter().enumerate() {
+            if !matches!(usage, Some(Occlusion | Roughness | Metallic | Opacity)) {
+                files.push(self.single(output));
+            }
         }
-        for (output, (&(name, content), usage)) in self.outputs.iter().zip(&self.usages).enumerate()
+        // Opacity is the base colour's alpha, so without one it needs a white one.
+        if self.find(Usage::BaseColor).is_none()
+            && let Some(opacity) = self.grey(Opacity)
         {
-            let Some(usage) = *usage else { continue };
+            let white = Lane::Constant(1.0);
+            let lanes = vec![white, white, white, Lane::Copy(opacity)];
+            let usage = Usage::BaseColor;
+            files.push(self.image(usage.name(), lanes, Some(usage), Content::Color));
+        }
+        let mut packed_name = None;
+        if let Some(packed) = self.packed(preset) {
+            packed_name = Some(packed.file_name.clone());
+            files.push(packed);
+        }
+
+        // The text files describe those images.
+        let descriptions = match preset {
+            Preset::Gltf => vec![self.material("gltf", Body::Gltf, &files, packed_name)],
+            Preset::Godot => vec![self.material("tres", Body::Godot, &files, packed_name)],
+            Preset::Unity => files.iter().filter_map(unity_meta).collect(),
+            Preset::Unreal => Vec::new(),
+        };
+        files.extend(descriptions);
+        files
+    }
+
+    /// Refuses a format or outputs that the preset cannot describe.
+    fn check(&self, preset: Preset) -> Result<(), Cause> {
+        if !preset.formats().contains(&self.format) {
+            return Err(Cause::UnusableFormat(preset, self.format));
+        }
+        for (output, &(name, content)) in self.outputs.iter().enumerate() {
+            let Some(usage) = self.usages[output] else {
+                continue;
+            };
             if let Some(first) = self.find(usage).filter(|&first| first != output) {
                 let first = self.outputs[first].0.to_owned();
-                return Err(Fault::UsageClaimedTwice {
+                return Err(Cause::UsageClaimedTwice {
                     usage: usage.name(),
                     first,
                     second: name.to_owned(),
                 });
             }
             if usage == Usage::Normal && content.channels() < 3 {
-                return Err(Fault::FlatNormal {
+                return Err(Cause::FlatNormal {
                     name: name.to_owned(),
                 });
             }
@@ -118,7 +135,8 @@ impl Layout<'_> {
 
     /// The file of one output.
     fn single(&self, source: usize) -> ExportFile {
-        let ((name, content), usage) = (self.outputs[source], self.usages[source]);
+        let (name, content) = self.outputs[source];
+        let usage = self.usages[source];
         let mut lanes: Vec<_> = (0..content.channels())
             .map(|channel| Lane::Copy(Channel { source, channel }))
             .collect();
@@ -128,8 +146,9 @@ impl Layout<'_> {
         if usage == Some(Usage::Normal) && self.preset == Some(Preset::Unreal) {
             lanes[1] = Lane::Invert(Channel { source, channel: 1 });
         }
-        if let (Some(Usage::BaseColor), Some(_), Some(opacity)) =
-            (usage, self.preset, self.grey(Usage::Opacity))
+        if usage == Some(Usage::BaseColor)
+            && self.preset.is_some()
+            && let Some(opacity) = self.grey(Usage::Opacity)
         {
             lanes.resize(3, lanes[0]);
             lanes.push(Lane::Copy(opacity));
@@ -140,9 +159,12 @@ impl Layout<'_> {
 
     /// The file that holds occlusion, roughness and metallic, if there is any of them.
     fn packed(&self, preset: Preset) -> Option<ExportFile> {
-        let [occlusion, roughness, metallic] =
-            [Usage::Occlusion, Usage::Roughness, Usage::Metallic].map(|usage| self.grey(usage));
-        occlusion.or(roughness).or(metallic)?;
+        let occlusion = self.grey(Usage::Occlusion);
+        let roughness = self.grey(Usage::Roughness);
+        let metallic = self.grey(Usage::Metallic);
+        if occlusion.is_none() && roughness.is_none() && metallic.is_none() {
+            return None;
+        }
         let occlusion = occlusion.map_or(Lane::Constant(1.0), Lane::Copy);
         let metallic = metallic.map_or(Lane::Constant(0.0), Lane::Copy);
         Some(if preset == Preset::Unity {
@@ -172,6 +194,7 @@ impl Layout<'_> {
         usage: Option<Usage>,
         content: Content,
     ) -> ExportFile {
+        // The file lists the outputs that it reads, and its lanes refer to that list.
         let mut sources: Vec<_> = lanes
             .iter()
             .filter_map(|lane| Some(lane.plane()?.source))
@@ -233,7 +256,8 @@ impl Layout<'_> {
         }
     }
 
-    /// The file that describes the material. It reads texels to say how to blend, and how bright and deep it is.
+    /// The file that describes the material. It reads texels to say how to blend, and how bright
+    /// and deep it is.
     fn material(
         &self,
         extension: &str,
@@ -249,11 +273,11 @@ impl Layout<'_> {
         let file_name = |usage| file(usage).map(|file| file.file_name.clone());
         let alpha = file(Usage::BaseColor).and_then(alpha_of);
         let light = self.emission().and(self.find(Usage::Emissive));
-        let has_parallax = self.preset == Some(Preset::Godot);
-        let relief = self
-            .find(Usage::Height)
-            .zip(self.find(Usage::Normal))
-            .filter(|_| has_parallax);
+        let relief = match self.preset {
+            // Only Godot's material has parallax.
+            Some(Preset::Godot) => self.find(Usage::Height).zip(self.find(Usage::Normal)),
+            _ => None,
+        };
 
         let mut sources = Vec::new();
         let mut add_source = |output: usize| {
@@ -273,7 +297,10 @@ impl Layout<'_> {
                 ..alpha
             }),
             light: light.map(&mut add_source),
-            relief: relief.map(|(height, normal)| [add_source(height), add_source(normal)]),
+            relief: relief.map(|(height, normal)| ReliefSources {
+                height: add_source(height),
+                normal: add_source(normal),
+            }),
         };
         let file_name = format!("{}.{extension}", self.stem);
         ExportFile {
@@ -315,7 +342,8 @@ fn sanitize(name: &str) -> String {
     name.replace(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c), "_")
 }
 
-/// On Windows, a file whose name up to the first dot is that of a device, as in `aux.tres`, is that device.
+/// On Windows, a file whose name up to the first dot is that of a device, as in `aux.tres`, is that
+/// device.
 fn avoid_devices(mut stem: String, preset: Option<Preset>) -> String {
     let first = stem.split('.').next().unwrap_or_default();
     let is_device = matches!(
@@ -328,9 +356,8 @@ fn avoid_devices(mut stem: String, preset: Option<Preset>) -> String {
             | [b'l', b'p', b't', b'0'..=b'9']
     );
     // Only a material's file has nothing between the stem and its extension.
-    if is_device
-        && (first.len() < stem.len() || matches!(preset, Some(Preset::Gltf | Preset::Godot)))
-    {
+    let has_material = matches!(preset, Some(Preset::Gltf | Preset::Godot));
+    if is_device && (stem.contains('.') || has_material) {
         stem.insert(first.len(), '_');
     }
     stem

@@ -1,9 +1,10 @@
 //! How much memory encoding takes.
 
-use super::{Emission, ExportFile, Format};
+use super::{ExportFile, Format};
 
 impl ExportFile {
-    /// The most bytes that encoding holds at once, besides the sources. It assumes texels that do not compress.
+    /// The most bytes that encoding holds at once, besides the sources. It assumes texels that do
+    /// not compress.
     pub fn working_bytes(&self, [width, height]: [u32; 2]) -> u64 {
         let Some(map) = self.map() else { return 0 };
         let channels = map.lanes.len() as u64;
@@ -11,13 +12,15 @@ impl ExportFile {
             // The strips, and the file that they are joined into.
             Format::Png => 2 * channels + 1,
             Format::Png16 => 4 * channels + 1,
-            // The packed floats, their blocks with room to grow, and a file that doubles as it grows.
+            // The packed floats, their blocks with room to grow, and a file that doubles as it
+            // grows.
             Format::Exr => 18 * channels,
-            // The packed floats, two copies of the next level, alpha's own levels, and the blocks twice over.
+            // The packed floats, two copies of the next level, alpha's own levels, and the blocks
+            // twice over.
             Format::Ktx2 | Format::Dds => 6 * channels + 8,
         };
         // A bright emissive map is first divided into a copy.
-        let dimmed = if matches!(map.emission, Some(Emission::Scaled { .. })) {
+        let dimmed = if map.scales_emission() {
             4 * channels
         } else {
             0

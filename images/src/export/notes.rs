@@ -3,7 +3,8 @@
 use super::{Body, ExportFile, Format, Preset};
 use crate::usage::Usage;
 
-/// What the user should know about these files of one [`layout`](super::layout). No texel is needed.
+/// What the user should know about these files of one [`layout`](super::layout). No texel is
+/// needed.
 ///
 /// ```
 /// use texgraph_images::{Content, Format, layout, notes};
@@ -36,14 +37,15 @@ fn notes_on(file: &ExportFile, [width, height]: [u32; 2], preset: Option<Preset>
         Body::Image(map) if matches!(map.format, Format::Ktx2 | Format::Dds) => {
             if preset == Some(Preset::Unreal) {
                 notes.push(format!(
-                    "Unreal cannot import block-compressed {} files; give it png or exr, which it compresses itself",
+                    "Unreal cannot import block-compressed {} files; give it png or exr, which it \
+                     compresses itself",
                     map.format
                 ));
             }
             if !is_whole_blocks {
                 notes.push(format!(
-                    "Direct3D and WebGPU refuse a block-compressed texture of {width}x{height}; make both sides \
-                     multiples of 4"
+                    "Direct3D and WebGPU refuse a block-compressed texture of {width}x{height}; \
+                     make both sides multiples of 4"
                 ));
             }
         }
@@ -56,7 +58,8 @@ fn notes_on(file: &ExportFile, [width, height]: [u32; 2], preset: Option<Preset>
         }
         Body::Unity(_) if !is_whole_blocks => {
             notes.push(format!(
-                "Unity leaves a texture of {width}x{height} uncompressed; make both sides multiples of 4"
+                "Unity leaves a texture of {width}x{height} uncompressed; make both sides \
+                 multiples of 4"
             ));
         }
         _ => {}

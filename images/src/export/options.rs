@@ -1,4 +1,4 @@
-//! The choices that an export offers, and the ways in which it fails.
+//! The choices that an export offers.
 
 use std::fmt;
 use std::str::FromStr;
@@ -116,17 +116,14 @@ fn parse<T: Copy>(
     all: &[T],
     name: fn(T) -> &'static str,
 ) -> Result<T, UnknownName> {
-    all.iter()
-        .copied()
-        .find(|&choice| name(choice).eq_ignore_ascii_case(text))
-        .ok_or_else(|| {
-            let known = all.iter().copied().map(name).collect();
-            UnknownName {
-                what,
-                name: text.to_owned(),
-                known,
-            }
-        })
+    let found = all
+        .iter()
+        .find(|&&choice| name(choice).eq_ignore_ascii_case(text));
+    found.copied().ok_or_else(|| UnknownName {
+        what,
+        name: text.to_owned(),
+        known: all.iter().copied().map(name).collect(),
+    })
 }
 
 /// A name that is not that of a [`Format`] or a [`Preset`]. It prints with the choices.
@@ -150,77 +147,3 @@ impl fmt::Display for UnknownName {
 }
 
 impl std::error::Error for UnknownName {}
-
-/// Why files cannot be laid out or encoded.
-#[derive(Clone, Debug)]
-pub struct ExportError(Fault);
-
-#[derive(Clone, Debug)]
-pub(super) enum Fault {
-    UnusableFormat(Preset, Format),
-    UsageClaimedTwice {
-        usage: &'static str,
-        first: String,
-        second: String,
-    },
-    FlatNormal {
-        name: String,
-    },
-    WrongSources {
-        file: String,
-    },
-    Encoder {
-        file: String,
-        cause: String,
-    },
-    Cancelled,
-}
-
-impl From<Fault> for ExportError {
-    fn from(fault: Fault) -> Self {
-        Self(fault)
-    }
-}
-
-impl fmt::Display for ExportError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Fault::UnusableFormat(preset, format) => {
-                let usable: Vec<_> = preset
-                    .formats()
-                    .iter()
-                    .map(|format| format.name())
-                    .collect();
-                write!(
-                    f,
-                    "the `{preset}` preset cannot refer to {format} files; choose from {}",
-                    usable.join(", ")
-                )
-            }
-            Fault::UsageClaimedTwice {
-                usage,
-                first,
-                second,
-            } => {
-                write!(
-                    f,
-                    "the outputs `{first}` and `{second}` are both the material's {usage}; rename one"
-                )
-            }
-            Fault::FlatNormal { name } => {
-                write!(
-                    f,
-                    "the output `{name}` has fewer than three channels, and a normal map is a Vec3"
-                )
-            }
-            Fault::WrongSources { file } => write!(
-                f,
-                "the images given for `{file}` are the wrong number or size"
-            ),
-            Fault::Encoder { file, cause } => write!(f, "`{file}` could not be encoded: {cause}"),
-            Fault::Cancelled => f.write_str("the work was cancelled"),
-        }
-    }
-}
-
-impl std::error::Error for ExportError {}

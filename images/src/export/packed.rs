@@ -8,6 +8,10 @@ use crate::quantize::Quantizer;
 use crate::texels::finite;
 use crate::usage::Usage;
 
+/// The values in one piece of a parallel scan.
+pub(super) const SCAN_CHUNK: usize = 1 << 14;
+
+/// The channels of one file, which are called lanes to tell them from those of its sources.
 #[derive(Clone)]
 pub(crate) struct Packed<'a> {
     pub(crate) size: [u32; 2],
@@ -69,18 +73,41 @@ impl Lane<&[f32]> {
     /// Whether any value, as it is written, passes the test.
     pub(crate) fn any(self, test: impl Fn(f32) -> bool + Sync) -> bool {
         // Not stopping within a chunk lets the test vectorise.
-        let scan = |chunk: &[f32]| match self {
-            Self::Invert(_) => chunk
-                .iter()
-                .fold(false, |found, &value| found | test(1.0 - finite(value))),
-            _ => chunk
-                .iter()
-                .fold(false, |found, &value| found | test(finite(value))),
+        let scan = |chunk: &[f32]| {
+            let mut found = false;
+            if let Self::Invert(_) = self {
+                for &value in chunk {
+                    found |= test(1.0 - finite(value));
+                }
+            } else {
+                for &value in chunk {
+                    found |= test(finite(value));
+                }
+            }
+            found
         };
         match self {
             Self::Constant(value) => test(value),
-            Self::Copy(plane) | Self::Invert(plane) => plane.par_chunks(1 << 14).any(scan),
+            Self::Copy(plane) | Self::Invert(plane) => plane.par_chunks(SCAN_CHUNK).any(scan),
         }
+    }
+}
+
+/// Some of the lanes of a map, as a bit for each.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct LaneSet(u8);
+
+impl LaneSet {
+    pub(super) fn insert(&mut self, lane: usize) {
+        self.0 |= 1 << lane;
+    }
+
+    pub(crate) fn insert_all(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    pub(super) fn contains(self, lane: usize) -> bool {
+        self.0 & (1 << lane) != 0
     }
 }
 
@@ -98,12 +125,11 @@ impl Depth {
 
     /// Whether an alpha is written as less than the largest code.
     pub(crate) fn is_translucent(self, alpha: f32) -> bool {
-        1.0 - alpha
-            > if self == Self::Eight {
-                0.5 / 255.0
-            } else {
-                0.5 / 65535.0
-            }
+        let half_a_code = match self {
+            Self::Eight => 0.5 / 255.0,
+            Self::Sixteen => 0.5 / 65535.0,
+        };
+        1.0 - alpha > half_a_code
     }
 }
 
@@ -138,6 +164,7 @@ impl<'a> Packed<'a> {
         map
     }
 
+    /// Copies the lanes out, with every value finite.
     pub(crate) fn to_image(&self, cancel: Cancel<'_>) -> Image {
         const CHUNK: usize = 1 << 16;
         let plane = |lane: &Lane<&[f32]>| {
@@ -155,17 +182,17 @@ impl<'a> Packed<'a> {
         Image::new(self.size, self.lanes.iter().map(plane).collect())
     }
 
-    /// A bit for each lane that holds a value that is not finite.
-    pub(crate) fn not_finite(&self) -> u8 {
-        let is_faulty = |lane: &Lane<&[f32]>| {
-            lane.plane()
-                .is_some_and(|plane| plane.par_chunks(1 << 14).any(has_fault))
-        };
-        self.lanes
-            .iter()
-            .enumerate()
-            .map(|(position, lane)| u8::from(is_faulty(lane)) << position)
-            .sum()
+    /// The lanes that hold a value that is not finite.
+    pub(crate) fn not_finite(&self) -> LaneSet {
+        let mut lanes = LaneSet::default();
+        for (position, lane) in self.lanes.iter().enumerate() {
+            if let Some(plane) = lane.plane()
+                && plane.par_chunks(SCAN_CHUNK).any(has_not_finite)
+            {
+                lanes.insert(position);
+            }
+        }
+        lanes
     }
 
     /// The quantizers for the first three lanes and for alpha, which is never sRGB.
@@ -179,102 +206,12 @@ impl<'a> Packed<'a> {
     }
 }
 
+/// Whether any value is NaN or infinite. Not stopping at the first lets it vectorise.
 #[inline(always)]
-fn has_fault(values: &[f32]) -> bool {
-    values
-        .iter()
-        .fold(false, |found, value| found | !value.is_finite())
-}
-
-/// Reads a map's rows as interleaved integers, the high byte first.
-pub(crate) struct Rows<'a> {
-    map: &'a Packed<'a>,
-    quantizers: &'a [Quantizer; 2],
-    depth: Depth,
-    values: Vec<f32>,
-    codes: Vec<u16>,
-    /// A bit for each lane in which a value that is not finite has been read.
-    pub(crate) not_finite: u8,
-}
-
-impl<'a> Rows<'a> {
-    pub(crate) fn new(map: &'a Packed<'a>, quantizers: &'a [Quantizer; 2], depth: Depth) -> Self {
-        let width = map.size[0] as usize;
-        Self {
-            map,
-            quantizers,
-            depth,
-            values: vec![0.0; width],
-            codes: vec![0; width * map.lanes.len()],
-            not_finite: 0,
-        }
+pub(super) fn has_not_finite(values: &[f32]) -> bool {
+    let mut found = false;
+    for value in values {
+        found |= !value.is_finite();
     }
-
-    pub(crate) fn width(&self) -> usize {
-        self.values.len()
-    }
-
-    #[inline(always)]
-    pub(crate) fn read(&mut self, y: usize, output: &mut [u8]) {
-        let width = self.width();
-        for (position, (lane, codes)) in self
-            .map
-            .lanes
-            .iter()
-            .zip(self.codes.chunks_exact_mut(width))
-            .enumerate()
-        {
-            let row = lane
-                .plane()
-                .map_or(&[][..], |plane| &plane[y * width..][..width]);
-            let values = match *lane {
-                Lane::Copy(_) => row,
-                Lane::Constant(value) => {
-                    self.values.fill(value);
-                    &self.values
-                }
-                Lane::Invert(_) => {
-                    for (inverted, &value) in self.values.iter_mut().zip(row) {
-                        *inverted = 1.0 - finite(value);
-                    }
-                    &self.values
-                }
-            };
-            self.quantizers[position / 3].quantize(values, codes);
-            self.not_finite |= u8::from(has_fault(row)) << position;
-        }
-        match self.map.lanes.len() {
-            1 => interleave::<1>(&self.codes, self.depth, output),
-            3 => interleave::<3>(&self.codes, self.depth, output),
-            _ => interleave::<4>(&self.codes, self.depth, output),
-        }
-    }
-}
-
-#[inline(always)]
-fn interleave<const LANES: usize>(codes: &[u16], depth: Depth, output: &mut [u8]) {
-    match depth {
-        Depth::Eight => scatter::<LANES, _>(codes, output, |code| code as u8),
-        Depth::Sixteen => scatter::<LANES, _>(codes, output.as_chunks_mut().0, u16::to_be_bytes),
-    }
-}
-
-#[inline(always)]
-fn scatter<const LANES: usize, Sample>(
-    codes: &[u16],
-    output: &mut [Sample],
-    sample: impl Fn(u16) -> Sample,
-) {
-    let (texels, _) = output.as_chunks_mut::<LANES>();
-    let width = texels.len();
-    let mut lanes = [codes; LANES];
-    for (position, lane) in lanes.iter_mut().enumerate() {
-        *lane = &codes[position * width..][..width];
-    }
-    // Indexing slices that are known to be as long as the loop is the form that the compiler turns into shuffles.
-    for x in 0..width {
-        for position in 0..LANES {
-            texels[x][position] = sample(lanes[position][x]);
-        }
-    }
+    found
 }

@@ -15,7 +15,8 @@ use crate::export::{Depth, Packed, Rows};
 use crate::resample::{premultiply, unpremultiply};
 use crate::usage::Usage;
 
-/// The squared error of a BC7 block, over all its channels, above which slower modes are tried: about 2 codes in each.
+/// The squared error of a BC7 block, over all its channels, above which slower modes are tried:
+/// about 2 codes in each.
 const TOLERABLE_ERROR: u32 = 200;
 
 /// Every level of a map, largest first.
@@ -28,9 +29,13 @@ pub(crate) struct MipChain {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Codec {
+    /// BC4.
     Grey,
+    /// BC5, which keeps x and y.
     Normal,
+    /// BC7.
     Data,
+    /// BC7, through the sRGB curve.
     Color,
 }
 
@@ -38,11 +43,14 @@ impl MipChain {
     pub(crate) fn new(map: &Packed<'_>, cancel: Cancel<'_>) -> Self {
         let has_alpha = map.lanes.len() == 4;
         // BC4 has no sRGB form, so a grey colour is BC7.
-        let codec = match map.lanes.len() {
-            _ if map.is_color => Codec::Color,
-            1 => Codec::Grey,
-            _ if map.usage == Some(Usage::Normal) => Codec::Normal,
-            _ => Codec::Data,
+        let codec = if map.is_color {
+            Codec::Color
+        } else if map.lanes.len() == 1 {
+            Codec::Grey
+        } else if map.usage == Some(Usage::Normal) {
+            Codec::Normal
+        } else {
+            Codec::Data
         };
         let variant = match codec {
             Codec::Grey => CompressionVariant::BC4,
@@ -75,6 +83,7 @@ impl MipChain {
         }
         let descriptor = ktx2::dfd::Block::Basic(basic).to_vec();
 
+        // Leave room for the header and the index, whose offsets are known only later.
         let descriptor_start = ktx2::Header::LENGTH + self.levels.len() * ktx2::LevelIndex::LENGTH;
         let mut file = vec![0; descriptor_start];
         file.extend((4 + descriptor.len() as u32).to_le_bytes());
@@ -105,7 +114,8 @@ impl MipChain {
         };
         file[..ktx2::Header::LENGTH].copy_from_slice(&header.as_bytes());
 
-        // The index lists the largest level first, but the data starts with the smallest, aligned to a block.
+        // The index lists the largest level first, but the data starts with the smallest, aligned
+        // to a block.
         file.resize(file.len().next_multiple_of(block_bytes), 0);
         for (number, level) in self.levels.iter().enumerate().rev() {
             let byte_length = level.len() as u64;
@@ -150,7 +160,8 @@ impl MipChain {
     }
 }
 
-/// Every level but the first. Each is filtered from the one before, as that was before it was corrected.
+/// Every level but the first. Each is filtered from the one before, as that was before it was
+/// corrected.
 fn smaller_levels(
     map: &Packed<'_>,
     codec: Codec,
@@ -159,14 +170,16 @@ fn smaller_levels(
 ) -> Vec<Vec<u8>> {
     let is_weighted = codec == Codec::Color && map.lanes.len() == 4;
     let mut planes = map.to_image(cancel).into_planes();
-    for plane in planes.iter_mut().take_while(|_| !cancel.is_requested()) {
-        plane
-            .iter_mut()
-            .for_each(|value| *value = value.clamp(0.0, 1.0));
+    for plane in &mut planes {
+        if cancel.is_requested() {
+            return Vec::new();
+        }
+        for value in plane {
+            *value = value.clamp(0.0, 1.0);
+        }
     }
-    if cancel.is_requested() {
-        return Vec::new();
-    }
+
+    // A cutout must cover as much at every level as it does at the first.
     let alpha_lane = match map.usage {
         Some(Usage::BaseColor) if is_weighted => Some(3),
         Some(Usage::Opacity) if codec == Codec::Grey => Some(0),
@@ -180,6 +193,7 @@ fn smaller_levels(
     let mut levels = Vec::new();
     let mut level = Image::new(map.size, planes);
     while let Some(next) = level.next_mip(cancel).filter(|_| !cancel.is_requested()) {
+        // Correct a copy, so that corrections do not add up from level to level.
         let mut planes = next.clone().into_planes();
         if is_weighted {
             unpremultiply(&mut planes);
@@ -190,101 +204,111 @@ fn smaller_levels(
             coverage.restore(&mut planes[lane], next.size()[0] as usize);
         }
         let finished = Image::new(next.size(), planes);
-        levels.push(compress(
-            &Packed {
-                is_color: map.is_color,
-                ..Packed::data(&finished)
-            },
-            variant,
-            cancel,
-        ));
+        let mut packed = Packed::data(&finished);
+        packed.is_color = map.is_color;
+        levels.push(compress(&packed, variant, cancel));
         level = next;
     }
     levels
 }
 
-/// Compresses rows of blocks in parallel. A block that overhangs the image repeats its last column or row.
+/// Compresses one level, with its rows of blocks in parallel.
 fn compress(map: &Packed<'_>, variant: CompressionVariant, cancel: Cancel<'_>) -> Vec<u8> {
-    let [width, height] = map.size.map(|side| side as usize);
-    let padded = map.size[0].next_multiple_of(4);
-    let stride = padded as usize * 4;
     let map = map.to_rgba();
     let quantizers = map.quantizers(Depth::Eight);
-    let row_bytes = variant.blocks_byte_size(padded, 4);
+    let height = map.size[1] as usize;
+    let padded_width = map.size[0].next_multiple_of(4);
+    let row_bytes = variant.blocks_byte_size(padded_width, 4);
+
     let mut blocks = vec![0; row_bytes * height.div_ceil(4)];
-    blocks
-        .par_chunks_mut(row_bytes)
-        .enumerate()
-        .for_each(|(row, blocks)| {
-            if cancel.is_requested() {
-                return;
-            }
-            let mut rows = Rows::new(&map, &quantizers, Depth::Eight);
-            let mut texels = vec![0; 4 * stride];
-            for (y, line) in (4 * row..).zip(texels.chunks_exact_mut(stride)) {
-                rows.read(y.min(height - 1), &mut line[..width * 4]);
-                for x in width..padded as usize {
-                    line.copy_within((width - 1) * 4..width * 4, x * 4);
-                }
-            }
-            if let CompressionVariant::BC7(thorough) = variant {
-                // One row of noisy blocks can take a second.
-                let blocks = blocks
-                    .as_chunks_mut()
-                    .0
-                    .iter_mut()
-                    .take_while(|_| !cancel.is_requested());
-                for (column, block) in blocks.enumerate() {
-                    let rows: [_; 4] =
-                        std::array::from_fn(|y| texels[y * stride..].as_chunks::<16>().0[column]);
-                    *block = compress_bc7(rows.as_flattened(), thorough);
-                }
-            } else {
-                compress_rgba8(variant, &texels, blocks, padded, 4, stride as u32);
-            }
-        });
+    let block_rows = blocks.par_chunks_mut(row_bytes).enumerate();
+    block_rows.for_each(|(row, blocks)| {
+        if cancel.is_requested() {
+            return;
+        }
+        let rows = Rows::new(&map, &quantizers, Depth::Eight);
+        let texels = read_block_row(rows, 4 * row, height);
+        if let CompressionVariant::BC7(thorough) = variant {
+            compress_bc7_row(&texels, blocks, thorough, cancel);
+        } else {
+            compress_rgba8(variant, &texels, blocks, padded_width, 4, 4 * padded_width);
+        }
+    });
     blocks
 }
 
-/// Most blocks lie along one line of colour, which the quickest setting fits many times faster than a search would.
-fn compress_bc7(texels: &[u8], thorough: BC7Settings) -> [u8; 16] {
-    let attempt = |settings| {
-        let (mut block, mut decoded) = ([0; 16], [0; 64]);
-        compress_rgba8(
-            CompressionVariant::BC7(settings),
-            texels,
-            &mut block,
-            4,
-            4,
-            16,
-        );
-        decode_block_bc7(&block, &mut decoded, 16);
-        (
-            decoded
-                .iter()
-                .zip(texels)
-                .map(|(got, &wanted)| u32::from(got.abs_diff(wanted)).pow(2))
-                .sum::<u32>(),
-            block,
-        )
-    };
-    let is_opaque = texels
-        .as_chunks::<4>()
-        .0
-        .iter()
-        .all(|texel| texel[3] == u8::MAX);
-    let quick = attempt(if is_opaque {
-        BC7Settings::opaque_ultra_fast()
-    } else {
-        BC7Settings::alpha_ultrafast()
-    });
-    if quick.0 <= TOLERABLE_ERROR {
-        quick.1
-    } else {
-        quick.min(attempt(thorough)).1
+/// Four rows of RGBA bytes from `top`. Where blocks overhang, the last column or row is repeated.
+fn read_block_row(mut rows: Rows<'_>, top: usize, height: usize) -> Vec<u8> {
+    let width = rows.width();
+    let padded_width = width.next_multiple_of(4);
+    let mut texels = vec![[0; 4]; 4 * padded_width];
+    for (y, line) in (top..).zip(texels.chunks_exact_mut(padded_width)) {
+        let (inside, overhang) = line.split_at_mut(width);
+        rows.read(y.min(height - 1), inside.as_flattened_mut());
+        overhang.fill(inside[width - 1]);
+    }
+    texels.into_flattened()
+}
+
+fn compress_bc7_row(texels: &[u8], blocks: &mut [u8], thorough: BC7Settings, cancel: Cancel<'_>) {
+    let (blocks, _) = blocks.as_chunks_mut::<16>();
+    let (lines_of_blocks, _) = texels.as_chunks::<16>();
+    let columns = blocks.len();
+    for (column, block) in blocks.iter_mut().enumerate() {
+        // One row of noisy blocks can take a second.
+        if cancel.is_requested() {
+            return;
+        }
+        let lines: [_; 4] = std::array::from_fn(|y| lines_of_blocks[y * columns + column]);
+        *block = compress_bc7(lines.as_flattened(), thorough);
     }
 }
 
+/// Most blocks lie along one line of colour, which the quickest setting fits many times faster than
+/// a search would.
+fn compress_bc7(texels: &[u8], thorough: BC7Settings) -> [u8; 16] {
+    let is_opaque = texels.chunks_exact(4).all(|texel| texel[3] == u8::MAX);
+    let quickest = if is_opaque {
+        BC7Settings::opaque_ultra_fast()
+    } else {
+        BC7Settings::alpha_ultrafast()
+    };
+    let quick = Bc7Attempt::new(texels, quickest);
+    if quick.squared_error <= TOLERABLE_ERROR {
+        return quick.block;
+    }
+    quick.min(Bc7Attempt::new(texels, thorough)).block
+}
+
+/// One encoding of a block. The least has the least error.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Bc7Attempt {
+    squared_error: u32,
+    block: [u8; 16],
+}
+
+impl Bc7Attempt {
+    fn new(texels: &[u8], settings: BC7Settings) -> Self {
+        let side = 4;
+        let stride = 16;
+        let mut block = [0; 16];
+        let variant = CompressionVariant::BC7(settings);
+        compress_rgba8(variant, texels, &mut block, side, side, stride);
+
+        let mut decoded = [0; 64];
+        decode_block_bc7(&block, &mut decoded, stride as usize);
+        let errors = decoded
+            .iter()
+            .zip(texels)
+            .map(|(got, &wanted)| got.abs_diff(wanted));
+        Self {
+            squared_error: errors.map(|error| u32::from(error).pow(2)).sum(),
+            block,
+        }
+    }
+}
+
+/// Gives encoded normals their length back, which filtering shortens.
 fn renormalize(planes: &mut [Vec<f32>]) {
     if let [red, green, blue, ..] = planes {
         for ((red, green), blue) in red.iter_mut().zip(green).zip(blue) {

@@ -1,9 +1,11 @@
 //! Writes OpenEXR.
 //!
-//! The format's convention is that colour is multiplied by alpha. A file of ours that does not follow it, because it
-//! holds data or is meant for an engine, says so in an attribute, so that it reads back as it was written.
+//! The format's convention is that colour is multiplied by alpha. A file of ours that does not
+//! follow it, because it holds data or is meant for an engine, says so in an attribute, so that it
+//! reads back as it was written.
 
 use std::io::Cursor;
+use std::ops::Range;
 
 use exr::block;
 use exr::block::chunk::{Chunk, CompressedBlock, CompressedScanLineBlock};
@@ -33,85 +35,94 @@ pub(crate) enum Alpha {
 pub(crate) fn write(image: Image, alpha: Alpha, cancel: Cancel<'_>) -> exr::error::Result<Vec<u8>> {
     let [width, height] = image.size().map(|side| side as usize);
     let mut planes = image.into_planes();
-    if let ([red, green, blue, opacity], Alpha::Premultiplied) = (&mut planes[..], alpha) {
-        for plane in [red, green, blue] {
-            plane
-                .iter_mut()
-                .zip(&*opacity)
-                .for_each(|(value, opacity)| *value *= opacity.clamp(0.0, 1.0));
-        }
+    if alpha == Alpha::Premultiplied {
+        premultiply(&mut planes);
     }
     // Channels are stored in alphabetical order.
     planes.reverse();
-    let names = if planes.len() == 1 {
-        &["Y"][..]
-    } else {
-        &["A", "B", "G", "R"][4 - planes.len()..]
+
+    let chunks: Vec<_> = (0..height.div_ceil(BLOCK_ROWS))
+        .into_par_iter()
+        .filter(|_| !cancel.is_requested())
+        .map(|number| {
+            let top = number * BLOCK_ROWS;
+            chunk(&planes, width, top..height.min(top + BLOCK_ROWS))
+        })
+        .collect();
+    if cancel.is_requested() {
+        return Err(exr::error::Error::Aborted);
+    }
+
+    let headers = [header([width, height], planes.len(), alpha)]
+        .into_iter()
+        .collect();
+    let is_pedantic = true;
+    let mut file = Cursor::new(Vec::new());
+    block::write(&mut file, headers, is_pedantic, |_, writer| {
+        for (number, chunk) in chunks.into_iter().enumerate() {
+            writer.write_chunk(number, chunk)?;
+        }
+        Ok(())
+    })?;
+    Ok(file.into_inner())
+}
+
+fn premultiply(planes: &mut [Vec<f32>]) {
+    let [red, green, blue, alpha] = planes else {
+        return;
     };
-    let channels = names
+    for plane in [red, green, blue] {
+        for (value, alpha) in plane.iter_mut().zip(&*alpha) {
+            *value *= alpha.clamp(0.0, 1.0);
+        }
+    }
+}
+
+fn header([width, height]: [usize; 2], channels: usize, alpha: Alpha) -> Header {
+    let names: &[&str] = match channels {
+        1 => &["Y"],
+        3 => &["B", "G", "R"],
+        _ => &["A", "B", "G", "R"],
+    };
+    let descriptions = names
         .iter()
         .map(|&name| ChannelDescription::named(name, SampleType::F32))
         .collect();
-    let mut header = Header::new("".into(), (width, height), channels).with_encoding(
+    let mut header = Header::new("".into(), (width, height), descriptions).with_encoding(
         Compression::ZIP16,
         BlockDescription::ScanLines,
         LineOrder::Increasing,
     );
     header.own_attributes.layer_name = None;
-    if planes.len() == 4 && alpha == Alpha::Straight {
-        header
-            .own_attributes
-            .other
-            .insert(STRAIGHT_ALPHA.into(), AttributeValue::I32(1));
+    if channels == 4 && alpha == Alpha::Straight {
+        let attributes = &mut header.own_attributes.other;
+        attributes.insert(STRAIGHT_ALPHA.into(), AttributeValue::I32(1));
     }
+    header
+}
 
-    let chunk = |number: usize| {
-        let top = number * BLOCK_ROWS;
-        let mut samples = Vec::with_capacity(BLOCK_ROWS * width * planes.len());
-        for y in top..height.min(top + BLOCK_ROWS) {
-            for plane in &planes {
-                samples.extend(
-                    plane[y * width..][..width]
-                        .iter()
-                        .map(|value| value.to_le_bytes()),
-                );
-            }
+/// One block of the file. Each row holds its channels end to end.
+fn chunk(planes: &[Vec<f32>], width: usize, rows: Range<usize>) -> Chunk {
+    let mut samples = Vec::with_capacity(rows.len() * width * planes.len());
+    for y in rows.clone() {
+        for plane in planes {
+            let row = &plane[y * width..][..width];
+            samples.extend(row.iter().map(|value| value.to_le_bytes()));
         }
-        let block = CompressedScanLineBlock {
-            y_coordinate: top as i32,
-            compressed_pixels_le: zip(samples),
-        };
-        Chunk {
-            layer_index: 0,
-            compressed_block: CompressedBlock::ScanLine(block),
-        }
-    };
-    let numbers = (0..height.div_ceil(BLOCK_ROWS)).into_par_iter();
-    let chunks: Vec<_> = numbers
-        .filter(|_| !cancel.is_requested())
-        .map(chunk)
-        .collect();
-    if cancel.is_requested() {
-        return Err(exr::error::Error::Aborted);
     }
-    let mut file = Cursor::new(Vec::new());
-    block::write(
-        &mut file,
-        [header].into_iter().collect(),
-        true,
-        |_, writer| {
-            chunks
-                .into_iter()
-                .enumerate()
-                .try_for_each(|(number, chunk)| writer.write_chunk(number, chunk))
-        },
-    )?;
-    Ok(file.into_inner())
+    Chunk {
+        layer_index: 0,
+        compressed_block: CompressedBlock::ScanLine(CompressedScanLineBlock {
+            y_coordinate: rows.start as i32,
+            compressed_pixels_le: zip(samples),
+        }),
+    }
 }
 
 /// EXR's ZIP compression: the even bytes and then the odd, as differences, in a zlib stream.
 ///
-/// The `exr` crate would search for matches, which takes many times as long and finds few among floats.
+/// The `exr` crate would search for matches, which takes many times as long and finds few among
+/// floats.
 fn zip(samples: Vec<[u8; 4]>) -> Vec<u8> {
     let bytes = samples.into_flattened();
     let (pairs, _) = bytes.as_chunks::<2>();
@@ -127,10 +138,10 @@ fn zip(samples: Vec<[u8; 4]>) -> Vec<u8> {
 
     let mut stream = deflate::HEADER.to_vec();
     // The half with the exponents is far less random than the other, so each gets its own code.
-    let checksums: Vec<_> = differences
-        .chunks(pairs.len())
-        .map(|half| deflate::compress(half, &mut stream))
-        .collect();
+    let mut checksums = Vec::new();
+    for half in differences.chunks(pairs.len()) {
+        checksums.push(deflate::compress(half, &mut stream));
+    }
     stream.extend(deflate::trailer(checksums.into_iter()));
     // A reader takes a block of full length to be uncompressed.
     if stream.len() < bytes.len() {

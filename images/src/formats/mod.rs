@@ -1,6 +1,9 @@
-//! The file formats. Each takes a [`Packed`](crate::export::Packed) map and knows nothing of presets.
+//! The file formats. Each takes a [`Packed`](crate::export::Packed) map and knows nothing of
+//! presets.
 
 pub(crate) mod blocks;
 mod deflate;
 pub(crate) mod exr;
+mod huffman;
 pub(crate) mod png;
+mod png_filter;

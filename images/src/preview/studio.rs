@@ -11,6 +11,8 @@ pub(super) const KEY_DIRECTION: Vector = vector(-0.78, 0.478, 0.404);
 const KEY: Vector = vector(1.2, 1.14, 1.05);
 /// The key light's size, as the GGX α that would blur a point as much.
 const KEY_SPREAD: f32 = 0.035;
+/// What anything but a metal reflects head on.
+const DIELECTRIC_REFLECTANCE: f32 = 0.04;
 const FLOOR: Vector = vector(0.06, 0.054, 0.048);
 const CEILING: Vector = vector(0.175, 0.188, 0.21);
 
@@ -27,37 +29,57 @@ struct Softbox {
     radiance: Vector,
 }
 
+impl Softbox {
+    fn new(direction: Vector, extent: [f32; 2], radiance: Vector) -> Self {
+        let direction = direction.unit();
+        let across = vector(0.0, 1.0, 0.0).cross(direction).unit();
+        Self {
+            direction,
+            axes: [across, direction.cross(across)],
+            extent,
+            radiance,
+        }
+    }
+
+    /// How much of its radiance is seen in a direction, with its edges blurred.
+    fn seen(&self, direction: Vector, blur: f32) -> f32 {
+        // The stereographic projection takes every direction but the opposite one to its plane.
+        let projection = 2.0 / (1.001 + direction.dot(self.direction));
+        let inside = |axis: usize| {
+            let offset = direction.dot(self.axes[axis]) * projection;
+            step(offset + self.extent[axis], blur) - step(offset - self.extent[axis], blur)
+        };
+        // A real softbox is brighter at one end, which gives a polished surface a gradient to show.
+        let falloff = 1.0 + 0.5 * direction.dot(self.axes[1]) / (self.extent[1] + blur + 0.3);
+        inside(0) * inside(1) * falloff.max(0.0)
+    }
+
+    /// How much of its radiance a white matte surface with this normal gives back.
+    fn diffused(&self, normal: Vector) -> f32 {
+        let solid_angle = 4.0 * self.extent[0] * self.extent[1];
+        let cosine = normal.dot(self.direction);
+        // A large light wraps a little way round.
+        let wrapped = cosine.max(0.0).max(0.25 * smoothstep(-0.35, 0.5, cosine));
+        solid_angle / PI * wrapped
+    }
+}
+
 impl Studio {
     pub(super) fn new() -> Self {
-        let softbox = |direction: Vector, extent, radiance| {
-            let direction = direction.unit();
-            let across = vector(0.0, 1.0, 0.0).cross(direction).unit();
-            Softbox {
-                direction,
-                axes: [across, direction.cross(across)],
-                extent,
-                radiance,
-            }
-        };
+        let top = Softbox::new(vector(-0.3, 0.91, 0.28), [0.4, 0.2], grey(1.35));
+        let fill = Softbox::new(
+            vector(0.9, -0.02, 0.43),
+            [0.13, 0.5],
+            vector(1.3, 1.42, 1.65),
+        );
+        let rim = Softbox::new(vector(0.7, 0.3, -0.65), [0.14, 0.55], vector(4.2, 4.6, 5.3));
+        let bounce = Softbox::new(
+            vector(-0.5, -0.3, 0.81),
+            [0.42, 0.16],
+            vector(0.6, 0.56, 0.5),
+        );
         Self {
-            softboxes: [
-                softbox(
-                    vector(-0.3, 0.91, 0.28),
-                    [0.4, 0.2],
-                    vector(1.35, 1.35, 1.35),
-                ),
-                softbox(
-                    vector(0.9, -0.02, 0.43),
-                    [0.13, 0.5],
-                    vector(1.3, 1.42, 1.65),
-                ),
-                softbox(vector(0.7, 0.3, -0.65), [0.14, 0.55], vector(4.2, 4.6, 5.3)),
-                softbox(
-                    vector(-0.5, -0.3, 0.81),
-                    [0.42, 0.16],
-                    vector(0.6, 0.56, 0.5),
-                ),
-            ],
+            softboxes: [top, fill, rim, bounce],
         }
     }
 
@@ -79,14 +101,15 @@ impl Studio {
             occlusion,
             ..
         } = *surface;
-        let head_on = grey(0.04).mix(base_color, metallic);
+        let head_on = grey(DIELECTRIC_REFLECTANCE).mix(base_color, metallic);
 
         let [scale, bias] = reflected_share(spread.sqrt(), facing);
         // Light that bounces among the microfacets is put back, or rough metal would be too dark.
         let regained = grey(1.0) + head_on * (1.0 / (scale + bias) - 1.0);
         let specular = (head_on * scale + grey(bias)) * regained;
         // What the surface reflects does not reach the pigment under it.
-        let diffuse = base_color * ((1.0 - metallic) * (1.0 - (0.04 * scale + bias)));
+        let diffuse =
+            base_color * ((1.0 - metallic) * (1.0 - (DIELECTRIC_REFLECTANCE * scale + bias)));
 
         // A crevice in a bright material is lit by its own walls.
         let open = base_color.map(|albedo| occlusion / (1.0 - 0.7 * albedo * (1.0 - occlusion)));
@@ -94,6 +117,7 @@ impl Studio {
         let reflected = self.radiance(mirrored.mix(normal, spread * spread).unit(), spread);
         let ambient = (diffuse * self.irradiance(normal) + specular * reflected) * open;
 
+        // The key light adds its diffuse share and a highlight.
         let lit = normal.dot(KEY_DIRECTION).max(0.0);
         let halfway = (view + KEY_DIRECTION).unit();
         let fresnel = head_on.mix(grey(1.0), fifth_power(1.0 - view.dot(halfway)));
@@ -113,36 +137,20 @@ impl Studio {
     fn radiance(&self, direction: Vector, spread: f32) -> Vector {
         let blur = 0.025 + 1.3 * spread;
         let horizon = 0.5 + 0.7 * step(direction.y + 0.12, 0.03 + blur) + 0.15 * direction.y;
-        self.softboxes
-            .iter()
-            .fold(FLOOR.mix(CEILING, horizon), |sum, softbox| {
-                // The stereographic projection gives every direction but the opposite one a place on the softbox's plane.
-                let projection = 2.0 / (1.001 + direction.dot(softbox.direction));
-                let [across, along] = [0, 1].map(|axis| {
-                    let offset = direction.dot(softbox.axes[axis]) * projection;
-                    step(offset + softbox.extent[axis], blur)
-                        - step(offset - softbox.extent[axis], blur)
-                });
-                // A real softbox is brighter at one end, which gives a polished surface a gradient to show.
-                let falloff =
-                    1.0 + 0.5 * direction.dot(softbox.axes[1]) / (softbox.extent[1] + blur + 0.3);
-                sum + softbox.radiance * (across * along * falloff.max(0.0))
-            })
+        let mut sum = FLOOR.mix(CEILING, horizon);
+        for softbox in &self.softboxes {
+            sum = sum + softbox.radiance * softbox.seen(direction, blur);
+        }
+        sum
     }
 
     /// What a white matte surface with this normal gives back of the surroundings.
     fn irradiance(&self, normal: Vector) -> Vector {
-        self.softboxes.iter().fold(
-            FLOOR.mix(CEILING, 0.54 + 0.45 * normal.y),
-            |sum, softbox| {
-                let solid_angle = 4.0 * softbox.extent[0] * softbox.extent[1];
-                // A large light wraps a little way round.
-                let cosine = normal.dot(softbox.direction);
-                sum + softbox.radiance
-                    * (solid_angle / PI
-                        * cosine.max(0.0).max(0.25 * smoothstep(-0.35, 0.5, cosine)))
-            },
-        )
+        let mut sum = FLOOR.mix(CEILING, 0.54 + 0.45 * normal.y);
+        for softbox in &self.softboxes {
+            sum = sum + softbox.radiance * softbox.diffused(normal);
+        }
+        sum
     }
 }
 
@@ -159,7 +167,8 @@ fn ggx(spread_squared: f32, to_halfway: f32, to_view: f32, to_light: f32) -> f32
         / (to_light * masking(to_view) + to_view * masking(to_light))
 }
 
-/// The share of even light that GGX reflects, as a scale and a bias on the reflectance head on. The fit is Karis's.
+/// The share of even light that GGX reflects, as a scale and a bias on the reflectance head on. The
+/// fit is Karis's.
 fn reflected_share(roughness: f32, facing: f32) -> [f32; 2] {
     let smooth = 1.0 - roughness;
     let grazing =
@@ -174,7 +183,8 @@ fn fifth_power(value: f32) -> f32 {
     (value * value) * (value * value) * value
 }
 
-/// Leaves colours alone up to a knee, so that albedo can be judged, then rolls highlights off towards white.
+/// Leaves colours alone up to a knee, so that albedo can be judged, then rolls highlights off
+/// towards white.
 pub(super) fn tone_map(color: Vector) -> Vector {
     const KNEE: f32 = 0.7;
     let peak = color.x.max(color.y).max(color.z);
@@ -182,5 +192,6 @@ pub(super) fn tone_map(color: Vector) -> Vector {
         return color;
     }
     let mapped = 1.0 - (1.0 - KNEE) * (1.0 - KNEE) / (peak + 1.0 - 2.0 * KNEE);
-    (color * (mapped / peak)).mix(grey(mapped), 1.0 - 1.0 / (0.15 * (peak - mapped) + 1.0))
+    let whiteness = 1.0 - 1.0 / (0.15 * (peak - mapped) + 1.0);
+    (color * (mapped / peak)).mix(grey(mapped), whiteness)
 }

@@ -63,8 +63,10 @@ fn levels(name: &str, content: Content, source: &Image, format: ktx2::Format) ->
             width.div_ceil(4) * height.div_ceil(4) * block_bytes
         );
         let texel = |at: usize| {
-            let (x, y) = (at % width, at / width);
-            let (mut block, mut texel) = ([0; 64], [0; 4]);
+            let x = at % width;
+            let y = at / width;
+            let mut block = [0; 64];
+            let mut texel = [0; 4];
             decode(
                 &level.data[(y / 4 * width.div_ceil(4) + x / 4) * block_bytes..],
                 &mut block,

@@ -1,4 +1,5 @@
-//! Checks what is written with readers that others wrote, and what is read against files that others wrote.
+//! Checks what is written with readers that others wrote, and what is read against files that
+//! others wrote.
 
 mod blocks;
 mod presets;

@@ -107,16 +107,16 @@ fn hosts_get_the_same_maps_as_files_do() {
 
 #[test]
 fn what_a_preset_cannot_express_is_refused() {
-    let fault = |outputs: &[_], format, preset| {
+    let error = |outputs: &[_], format, preset| {
         layout("a", outputs, format, Some(preset))
             .unwrap_err()
             .to_string()
     };
     let twins = [("albedo", Content::Color), ("BaseColor", Content::Color)];
-    assert!(fault(&twins, Format::Png, Preset::Godot).contains("`albedo` and `BaseColor`"));
+    assert!(error(&twins, Format::Png, Preset::Godot).contains("`albedo` and `BaseColor`"));
     assert_eq!(layout("a", &twins, Format::Png, None).unwrap().len(), 2);
-    assert!(fault(&twins[..1], Format::Exr, Preset::Gltf).contains("png, png16"));
-    assert!(fault(&[("normal", Content::Float)], Format::Png, Preset::Unreal).contains("Vec3"));
+    assert!(error(&twins[..1], Format::Exr, Preset::Gltf).contains("png, png16"));
+    assert!(error(&[("normal", Content::Float)], Format::Png, Preset::Unreal).contains("Vec3"));
     assert!(
         "blender"
             .parse::<Preset>()
@@ -216,7 +216,8 @@ fn the_gltf_mesh_faces_forward_with_green_up() {
             .map(|[x, y, _]| [0.5 + x, 0.5 - y])
             .collect::<Vec<_>>()
     );
-    // The bitangent is the normal crossed with the tangent, which is +y: towards the top of the image.
+    // The bitangent is the normal crossed with the tangent, which is +y: towards the top of the
+    // image.
     assert_eq!(
         reader.read_normals().unwrap().collect::<Vec<_>>(),
         [[0.0, 0.0, 1.0]; 6]

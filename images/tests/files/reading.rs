@@ -89,7 +89,8 @@ fn png_of_every_depth_and_colour_type() {
     let eight = |color, palette: &[u8], clear: &[u8], samples: &[u8]| {
         png_file(color, BitDepth::Eight, palette, clear, samples)
     };
-    let (ramp, colors) = (&[0.2, 1.0][..], [255, 0, 0, 0, 51, 0]);
+    let ramp = &[0.2, 1.0][..];
+    let colors = [255, 0, 0, 0, 51, 0];
     let [red, green, blue]: [&[f32]; 3] = [&[1.0, 0.0], &[0.0, 0.2], &[0.0, 0.0]];
     check(
         &eight(ColorType::GrayscaleAlpha, &[], &[], &[51, 102, 255, 0]),
@@ -119,7 +120,8 @@ fn png_of_every_depth_and_colour_type() {
 
 #[test]
 fn interlaced_png() {
-    // Interlacing stores the two texels of a 2×1 picture as two rows of one, which is what a 1×2 picture has.
+    // Interlacing stores the two texels of a 2×1 picture as two rows of one, which is what a 1×2
+    // picture has.
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, 1, 2);
     encoder.set_filter(png::Filter::NoFilter);
@@ -318,7 +320,8 @@ fn files_that_other_tools_wrote() {
     const GREY_ALPHA: &[u32] = &[0, 0, 0, 1];
     const RGB: &[u32] = &[0, 1, 2];
     const RGBA: &[u32] = &[0, 1, 2, 3];
-    // The pattern's channel behind each of the picture's, whether it is linear, and the tolerance in codes.
+    // The pattern's channel behind each of the picture's, whether it is linear, and the tolerance
+    // in codes.
     for (name, channels, is_linear, tolerance) in [
         ("grey.tif", &[0][..], false, 0.001),
         ("grey_alpha_16.tif", GREY_ALPHA, false, 0.001),

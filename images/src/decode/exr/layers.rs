@@ -1,7 +1,8 @@
 //! Chooses the channels of an EXR part that make the picture.
 //!
-//! A channel called `diffuse.R` belongs to the layer `diffuse`, and one called `R` to the unnamed layer. All the
-//! channels come from one layer, so that another's alpha never divides this one's colour.
+//! A channel called `diffuse.R` belongs to the layer `diffuse`, and one called `R` to the unnamed
+//! layer. All the channels come from one layer, so that another's alpha never divides this one's
+//! colour.
 
 use exr::meta::header::Header;
 

@@ -1,7 +1,7 @@
 //! Reads OpenEXR: one layer of one part, as it appears in the display window.
 //!
-//! Blocks are decompressed a few at a time and copied straight into the picture, so a render with fifty passes takes
-//! no more memory than the one that is read.
+//! Blocks are decompressed a few at a time and copied straight into the picture, so a render with
+//! fifty passes takes no more memory than the one that is read.
 
 mod layers;
 
@@ -24,7 +24,8 @@ const SAVE_WITH_ZIP: &str = "save it with ZIP or PIZ compression";
 const BATCH_BYTES: usize = 8 << 20;
 
 pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
-    // Validation would call a sound file that uses more of the format invalid, so such causes are named first.
+    // Validation would call a sound file that uses more of the format invalid, so such causes are
+    // named first.
     let headers = MetaData::read_from_buffered(bytes, false)
         .map_err(name_compression)?
         .headers;
@@ -51,7 +52,8 @@ pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
             layer.name, rival.name
         )
     });
-    // Decompression holds a block as it is stored, as it is decoded, and in one or two forms between.
+    // Decompression holds a block as it is stored, as it is decoded, and in one or two forms
+    // between.
     let working_bytes = 4 * block_bytes(header).max(BATCH_BYTES) as u64;
     let read = move || read(bytes, part, &layer);
     Ok(Opened {
@@ -187,7 +189,8 @@ fn read(bytes: &[u8], part: usize, layer: &Layer) -> Result<Planes, Cause> {
     Ok(planes)
 }
 
-/// Copies what lies inside the display window. Blocks are placed from the corner of the data window.
+/// Copies what lies inside the display window. Blocks are placed from the corner of the data
+/// window.
 fn copy_block(
     block: &UncompressedBlock,
     header: &Header,
@@ -237,7 +240,8 @@ fn convert<const BYTES: usize>(
     }
 }
 
-/// `RY` is (R − Y) / Y, and `BY` likewise. The weights are those of Rec. 709, the format's default primaries.
+/// `RY` is (R − Y) / Y, and `BY` likewise. The weights are those of Rec. 709, the format's default
+/// primaries.
 fn rgb_of_luminance_chroma([luminance, ry, by]: [f32; 3]) -> [f32; 3] {
     let red = (ry + 1.0) * luminance;
     let blue = (by + 1.0) * luminance;

@@ -1,0 +1,136 @@
+//! An image file: which channels of its sources it is packed from, and how it is encoded.
+
+use std::error::Error;
+
+use super::emission::{self, Emission};
+use super::{Depth, Encoded, Format, Lane, LaneSet, Packed};
+use crate::Image;
+use crate::cancel::Cancel;
+use crate::formats::blocks::MipChain;
+use crate::formats::{exr, png};
+use crate::usage::Usage;
+
+/// What each lane reads as if its source is missing.
+const OPAQUE_BLACK: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
+
+#[derive(Clone, Debug)]
+pub(super) struct Map {
+    pub(super) lanes: Vec<Lane<Channel>>,
+    pub(super) format: Format,
+    pub(super) usage: Option<Usage>,
+    pub(super) is_color: bool,
+    pub(super) exr_alpha: exr::Alpha,
+    pub(super) warns_if_translucent: bool,
+    /// `None` unless it is an emissive map in a format that stops at 1.
+    pub(super) emission: Option<Emission>,
+}
+
+/// A channel of one of a file's sources.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Channel {
+    pub(super) source: usize,
+    pub(super) channel: usize,
+}
+
+impl Channel {
+    pub(super) fn plane<'a>(self, sources: &[&'a Image]) -> Option<&'a [f32]> {
+        sources.get(self.source)?.plane(self.channel)
+    }
+}
+
+impl Map {
+    /// Makes the file. [`Encoded::not_finite`] holds positions in `sources`, perhaps repeated.
+    pub(super) fn encode(
+        &self,
+        size: [u32; 2],
+        sources: &[&Image],
+        cancel: Cancel<'_>,
+    ) -> Result<Encoded, Box<dyn Error>> {
+        let emission_strength = match self.emission {
+            Some(_) => emission::strength(sources[0]),
+            None => 1.0,
+        };
+        let dimmed;
+        let packed = if emission_strength > 1.0 && self.scales_emission() {
+            dimmed = emission::dimmed(sources[0], emission_strength);
+            self.packed(size, &[&dimmed])
+        } else {
+            self.packed(size, sources)
+        };
+
+        // Alpha is left out if the file would hold nothing but 1 there.
+        let depth = self.depth();
+        let packed = match self.format {
+            Format::Exr => packed.keep_alpha_if(|alpha| alpha != 1.0),
+            _ => packed.keep_alpha_if(|alpha| depth.is_translucent(alpha)),
+        };
+        let (bytes, not_finite) = self.write(&packed, cancel)?;
+
+        let is_translucent =
+            |alpha: &Lane<&[f32]>| alpha.any(|value| Depth::Eight.is_translucent(value));
+        Ok(Encoded {
+            bytes,
+            not_finite: self.sources_of(not_finite),
+            translucent: self.warns_if_translucent
+                && packed.lanes.get(3).is_some_and(is_translucent),
+            emission_strength,
+        })
+    }
+
+    /// Whether bright light is divided down to 1, for a material to multiply back.
+    pub(super) fn scales_emission(&self) -> bool {
+        matches!(self.emission, Some(Emission::Scaled { .. }))
+    }
+
+    /// The lanes over these sources. One of another size counts as missing.
+    pub(super) fn packed<'a>(&self, size: [u32; 2], sources: &[&'a Image]) -> Packed<'a> {
+        let find = |channel: Channel| {
+            let fits = sources.get(channel.source)?.size() == size;
+            channel.plane(sources).filter(|_| fits)
+        };
+        let lanes = self.lanes.iter().zip(OPAQUE_BLACK);
+        Packed {
+            size,
+            lanes: lanes
+                .map(|(lane, missing)| lane.map(missing, find))
+                .collect(),
+            is_color: self.is_color,
+            usage: self.usage,
+        }
+    }
+
+    fn depth(&self) -> Depth {
+        match self.format {
+            Format::Png16 => Depth::Sixteen,
+            _ => Depth::Eight,
+        }
+    }
+
+    /// The file's bytes, and the lanes that held a value that is not finite.
+    fn write(
+        &self,
+        packed: &Packed<'_>,
+        cancel: Cancel<'_>,
+    ) -> Result<(Vec<u8>, LaneSet), Box<dyn Error>> {
+        let bytes = match self.format {
+            // This writer notices such values as it goes, which saves a scan.
+            Format::Png | Format::Png16 => return Ok(png::write(packed, self.depth(), cancel)),
+            Format::Exr => exr::write(packed.to_image(cancel), self.exr_alpha, cancel)?,
+            Format::Ktx2 => MipChain::new(packed, cancel).to_ktx2()?,
+            Format::Dds => MipChain::new(packed, cancel).to_dds()?,
+        };
+        Ok((bytes, packed.not_finite()))
+    }
+
+    fn sources_of(&self, lanes: LaneSet) -> Vec<usize> {
+        let mut sources = Vec::new();
+        for (position, lane) in self.lanes.iter().enumerate() {
+            if lanes.contains(position)
+                && let Some(channel) = lane.plane()
+            {
+                sources.push(channel.source);
+            }
+        }
+        sources
+    }
+}

@@ -1,0 +1,106 @@
+//! Turns the rows of a packed map into the integers that files hold.
+
+use super::packed::{Depth, Lane, LaneSet, Packed, has_not_finite};
+use crate::quantize::Quantizer;
+use crate::texels::finite;
+
+/// Reads a map's rows as interleaved integers, the high byte first.
+pub(crate) struct Rows<'a> {
+    map: &'a Packed<'a>,
+    quantizers: &'a [Quantizer; 2],
+    depth: Depth,
+    /// One row of a lane that is not a plain copy.
+    values: Vec<f32>,
+    /// One row of each lane, end to end.
+    codes: Vec<u16>,
+    /// The lanes in which a value that is not finite has been read.
+    pub(crate) not_finite: LaneSet,
+}
+
+impl<'a> Rows<'a> {
+    pub(crate) fn new(map: &'a Packed<'a>, quantizers: &'a [Quantizer; 2], depth: Depth) -> Self {
+        let width = map.size[0] as usize;
+        Self {
+            map,
+            quantizers,
+            depth,
+            values: vec![0.0; width],
+            codes: vec![0; width * map.lanes.len()],
+            not_finite: LaneSet::default(),
+        }
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Fills `output` with the row `y`.
+    #[inline(always)]
+    pub(crate) fn read(&mut self, y: usize, output: &mut [u8]) {
+        let width = self.width();
+        let lanes = self
+            .map
+            .lanes
+            .iter()
+            .zip(self.codes.chunks_exact_mut(width));
+        for (position, (lane, codes)) in lanes.enumerate() {
+            let row = match lane.plane() {
+                Some(plane) => &plane[y * width..][..width],
+                None => &[],
+            };
+            let values = match *lane {
+                Lane::Copy(_) => row,
+                Lane::Constant(value) => {
+                    self.values.fill(value);
+                    &self.values
+                }
+                Lane::Invert(_) => {
+                    for (inverted, &value) in self.values.iter_mut().zip(row) {
+                        *inverted = 1.0 - finite(value);
+                    }
+                    &self.values
+                }
+            };
+            let [color, alpha] = self.quantizers;
+            let quantizer = if position < 3 { color } else { alpha };
+            quantizer.quantize(values, codes);
+            if has_not_finite(row) {
+                self.not_finite.insert(position);
+            }
+        }
+        match self.map.lanes.len() {
+            1 => interleave::<1>(&self.codes, self.depth, output),
+            3 => interleave::<3>(&self.codes, self.depth, output),
+            _ => interleave::<4>(&self.codes, self.depth, output),
+        }
+    }
+}
+
+#[inline(always)]
+fn interleave<const LANES: usize>(codes: &[u16], depth: Depth, output: &mut [u8]) {
+    match depth {
+        Depth::Eight => scatter::<LANES, _>(codes, output, |code| code as u8),
+        Depth::Sixteen => scatter::<LANES, _>(codes, output.as_chunks_mut().0, u16::to_be_bytes),
+    }
+}
+
+#[inline(always)]
+fn scatter<const LANES: usize, Sample>(
+    codes: &[u16],
+    output: &mut [Sample],
+    sample: impl Fn(u16) -> Sample,
+) {
+    let (texels, _) = output.as_chunks_mut::<LANES>();
+    let width = texels.len();
+    let mut lanes = [codes; LANES];
+    for (position, lane) in lanes.iter_mut().enumerate() {
+        *lane = &codes[position * width..][..width];
+    }
+    // Indexing slices that are known to be as long as the loop is the form that the compiler turns
+    // into shuffles.
+    for x in 0..width {
+        for position in 0..LANES {
+            texels[x][position] = sample(lanes[position][x]);
+        }
+    }
+}
