@@ -15,6 +15,7 @@ pub(super) struct UnclosedComment {
 }
 
 /// The offset past any white space and comments that start at `at`.
+#[inline]
 pub(super) fn skip_trivia(text: &str, mut at: usize) -> Result<usize, UnclosedComment> {
     loop {
         let rest = text[at..].trim_start();
@@ -50,6 +51,7 @@ fn block_comment_length(text: &str) -> Option<usize> {
 }
 
 /// The start of `text`, up to the first character that does not `belong`.
+#[inline]
 pub(super) fn take_while(text: &str, belongs: impl Fn(char) -> bool) -> &str {
     let length = text.find(|character| !belongs(character));
     &text[..length.unwrap_or(text.len())]
@@ -93,6 +95,7 @@ pub(super) struct OpeningQuote<'a> {
 }
 
 /// The opening quote of a string, if `text` starts with one.
+#[inline]
 pub(super) fn opening_quote(text: &str) -> Option<OpeningQuote<'_>> {
     let mut rest = text.strip_prefix('b').unwrap_or(text);
     let mut quoting = Quoting::Escaped;
@@ -108,6 +111,15 @@ pub(super) fn opening_quote(text: &str) -> Option<OpeningQuote<'_>> {
         quoting,
         hashes,
     })
+}
+
+/// The start of `text`, up to the first character that may end a string or spell another.
+#[inline]
+pub(super) fn plain_run(text: &str) -> &str {
+    // All three are ASCII, so the search need not decode characters.
+    let is_special = |byte| matches!(byte, b'"' | b'\\' | b'\r');
+    let length = text.bytes().position(is_special);
+    &text[..length.unwrap_or(text.len())]
 }
 
 /// The next character of a string's value, and how many bytes spell it. CRLF is one line feed.

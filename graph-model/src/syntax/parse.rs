@@ -221,7 +221,7 @@ impl<'a> Parser<'a> {
         let mut text = String::new();
         loop {
             // Copy, in one go, the characters that stand for themselves.
-            let plain = lex::take_while(self.rest(), |c| !matches!(c, '"' | '\\' | '\r'));
+            let plain = lex::plain_run(self.rest());
             text.push_str(plain);
             self.at += plain.len();
 
