@@ -17,7 +17,7 @@ pub enum RunError {
         /// The bytes that it may have, if that is known.
         available: Option<u64>,
     },
-    /// The system would not start a thread, for this reason.
+    /// The work needs a thread that cannot be started, for this reason.
     NoThread(String),
     /// A [`LazyPicture`](crate::LazyPicture) could not be loaded.
     Picture {
@@ -42,7 +42,8 @@ pub enum RunError {
     },
     /// [`Progress::cancel`](crate::Progress::cancel) was called.
     Cancelled,
-    /// Images that the plan counts on are no longer stored, usually as the GPU was lost. A new plan will run.
+    /// Images that the plan counts on are no longer stored, usually as the GPU was lost. A new plan
+    /// will run.
     Replan,
 }
 
@@ -85,6 +86,10 @@ impl RunError {
         Some(help.into())
     }
 
+    pub(crate) fn gpu_lost() -> Self {
+        Self::Device("the GPU was lost".into())
+    }
+
     pub(crate) fn malformed(problem: impl fmt::Display) -> Self {
         Self::Kernel {
             node: None,
@@ -97,22 +102,15 @@ impl fmt::Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoAdapter(reason) => write!(f, "no GPU adapter can be used: {reason}"),
-            Self::OutOfMemory {
-                needed,
-                available: Some(available),
-            } => {
-                write!(
-                    f,
-                    "this needs {} of memory, but only {} is available",
-                    Bytes(*needed),
-                    Bytes(*available)
-                )
-            }
-            Self::OutOfMemory {
-                needed,
-                available: None,
-            } => {
-                write!(f, "memory ran out while asking for {}", Bytes(*needed))
+            Self::OutOfMemory { needed, available } => {
+                let needed = Bytes(*needed);
+                match available.map(Bytes) {
+                    Some(available) => write!(
+                        f,
+                        "this needs {needed} of memory, but only {available} is available"
+                    ),
+                    None => write!(f, "memory ran out while asking for {needed}"),
+                }
             }
             Self::NoThread(reason) => write!(f, "a thread cannot be started: {reason}"),
             Self::Device(message)
@@ -132,12 +130,12 @@ pub(crate) struct Bytes(pub(crate) u64);
 
 impl fmt::Display for Bytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match [("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)]
-            .into_iter()
-            .find(|(_, unit)| self.0 >= *unit)
-        {
-            Some((name, unit)) => write!(f, "{:.1} {name}", self.0 as f64 / unit as f64),
-            None => write!(f, "{} bytes", self.0),
+        const UNITS: [(&str, u64); 3] = [("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)];
+        for (name, unit) in UNITS {
+            if self.0 >= unit {
+                return write!(f, "{:.1} {name}", self.0 as f64 / unit as f64);
+            }
         }
+        write!(f, "{} bytes", self.0)
     }
 }

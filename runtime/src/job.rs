@@ -1,129 +1,57 @@
-//! A plan that is being run.
+//! A plan that is being run, and the loop that drives it.
+//!
+//! A job runs one step at a time. A step is a future that owns the job's images while it runs, and
+//! hands them back when it ends. So a step that must wait for the GPU is simply left pending in the
+//! job, and the next poll goes on with it.
 
-use crate::texels::Place;
-use crate::{Backend, LazyPicture, RunError, Texels};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use texgraph_compiler::{Shape, TexturePlan};
+use crate::executor::{Executor, poll_once};
+use crate::pool::Claim;
+use crate::{Backend, LazyPicture, Progress, RunError, Runtime, Texels, lock};
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+use std::task::Poll;
+use texgraph_compiler::TexturePlan;
 use texgraph_images::Image;
 
-/// A plan that is being run, made by [`Runtime::start`](crate::Runtime::start). Dropping it abandons the work.
-#[derive(Debug)]
+/// A plan that is being run, made by [`Runtime::start`] or
+/// [`Planning::start`](crate::Planning::start). Dropping it abandons the work.
 pub struct Job {
-    pub(crate) plan: Arc<TexturePlan>,
-    pub(crate) pictures: Vec<Arc<dyn LazyPicture>>,
-    /// The resources as they are before the first step, from which the CPU can start again if the GPU fails.
+    /// As it was after the latest step, except that a pending step has the images.
+    pub(crate) work: Work,
+    /// The resources as they are before the first step, from which the CPU can start again if the
+    /// GPU fails.
     pub(crate) given: Images,
+    /// Its share of the pools.
+    pub(crate) claim: Claim,
+    pub(crate) notes: Vec<String>,
+    /// A step that is waiting for the GPU. The mutex only makes the job `Sync`.
+    pending: Option<Mutex<RunningStep>>,
+    outcome: Option<Result<Vec<Texels>, RunError>>,
+}
+
+/// All that a step reads and changes.
+pub(crate) struct Work {
+    pub(crate) executor: Arc<dyn Executor>,
+    pub(crate) plan: Arc<TexturePlan>,
+    pub(crate) pictures: Arc<[Arc<dyn LazyPicture>]>,
     pub(crate) images: Images,
     pub(crate) next_step: usize,
-    pub(crate) is_on_gpu: bool,
     pub(crate) progress: Progress,
     pub(crate) stats: Stats,
-    pub(crate) notes: Vec<String>,
-    pub(crate) outcome: Option<Result<Vec<Texels>, RunError>>,
 }
 
-impl Job {
-    /// The images, in the order of the plan's outputs. There are none until the job has finished.
-    pub fn outputs(&self) -> Vec<Texels> {
-        self.outcome
-            .clone()
-            .and_then(Result::ok)
-            .unwrap_or_default()
-    }
+/// A step that gives its job's work back, whether it succeeds or not.
+type RunningStep = Pin<Box<dyn Future<Output = (Work, Result<(), RunError>)> + Send>>;
 
-    /// The image that a resource of the plan holds between two steps, if it holds one.
-    pub fn resource(&self, resource: usize) -> Option<&Texels> {
-        self.images.get(resource).ok()
-    }
-
-    /// The work done so far.
-    pub fn stats(&self) -> Stats {
-        self.stats
-    }
-
-    /// What the user should know, such as why the job fell back to the CPU.
-    pub fn notes(&self) -> &[String] {
-        &self.notes
-    }
-
-    /// Where this job runs, which is not the runtime's back end if it fell back.
-    pub fn backend(&self) -> Backend {
-        if self.is_on_gpu {
-            Backend::Gpu
-        } else {
-            Backend::Cpu
-        }
-    }
-}
-
-/// What each of a plan's resources holds at the moment.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Images(pub(crate) Vec<Option<Texels>>);
-
-impl Images {
-    pub(crate) fn get(&self, resource: usize) -> Result<&Texels, RunError> {
-        let texels = self.0.get(resource).and_then(Option::as_ref);
-        texels.ok_or_else(|| {
-            RunError::malformed(format_args!(
-                "resource {resource} is read while it holds no image"
-            ))
-        })
-    }
-
-    /// The mip levels of an image that the CPU is to read.
-    pub(crate) fn in_memory(&self, resource: usize) -> Result<&[Arc<Image>], RunError> {
-        match &self.get(resource)?.place {
-            Place::Memory(levels) => Ok(levels),
-            Place::Device(_) => Err(RunError::Replan),
-        }
-    }
-}
-
-/// Checks that a plan's positions and shapes make sense, since it may have been read from a file.
-pub(crate) fn validate(plan: &TexturePlan) -> Result<(), RunError> {
-    for (index, resource) in plan.resources.iter().enumerate() {
-        let is_possible = match resource.shape {
-            Shape::Image {
-                size,
-                channels,
-                levels,
-            } => is_possible_image(size, channels, levels),
-            Shape::Buffer { words } => (1..1 << 48).contains(&words),
-            _ => false,
-        };
-        if !is_possible {
-            return Err(RunError::malformed(format_args!(
-                "resource {index} has the shape {:?}",
-                resource.shape
-            )));
-        }
-    }
-    for (index, step) in plan.steps.iter().enumerate() {
-        let writes = step.writes.iter().map(|write| &write.resource);
-        if step
-            .reads
-            .iter()
-            .chain(writes)
-            .chain(&step.releases)
-            .any(|&resource| resource >= plan.resources.len())
-            || step
-                .dispatches
-                .iter()
-                .any(|dispatch| dispatch.shader >= plan.shaders.len())
-        {
-            return Err(RunError::malformed(format_args!(
-                "step {index} names a resource or shader that is missing"
-            )));
-        }
-    }
-    Ok(())
-}
-
-pub(crate) fn is_possible_image(size: [u32; 2], channels: u32, levels: u32) -> bool {
-    size.iter().all(|side| (1..=1 << 24).contains(side))
-        && (1..=4).contains(&channels)
-        && (1..=25).contains(&levels)
+/// What came of polling a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// The current step is waiting for the GPU.
+    Pending,
+    /// A step has ended, and there is more to do.
+    Advanced,
+    /// The outputs are complete.
+    Finished,
 }
 
 /// The work that a job did.
@@ -136,36 +64,206 @@ pub struct Stats {
     pub shaders_compiled: usize,
 }
 
-/// Lets any thread watch a job and cancel it. Clones share their state.
-///
-/// ```
-/// let progress = texgraph_runtime::Progress::default();
-/// progress.clone().cancel();
-/// assert!(progress.is_cancelled());
-/// ```
-#[derive(Clone, Debug, Default)]
-pub struct Progress {
-    pub(crate) cancelled: Arc<AtomicBool>,
-    fraction: Arc<AtomicU32>,
+impl Runtime {
+    /// Runs as much of a job's current step as it can without waiting for the GPU. A job that has
+    /// ended gives the same answer again.
+    pub fn poll(&self, job: &mut Job) -> Result<Status, RunError> {
+        if job.outcome.is_none() {
+            let Poll::Ready(result) = self.poll_step(job) else {
+                return Ok(Status::Pending);
+            };
+            match result {
+                Ok(()) if job.work.has_run_every_step() => self.end(job, job.work.outputs()),
+                Ok(()) => {}
+                Err(error) => {
+                    if let Err(error) = self.fall_back(job, error) {
+                        self.end(job, Err(error));
+                    }
+                }
+            }
+        }
+        match &job.outcome {
+            None => Ok(Status::Advanced),
+            Some(Ok(_)) => Ok(Status::Finished),
+            Some(Err(error)) => Err(error.clone()),
+        }
+    }
+
+    /// Runs a job's current step to its end, waiting for the GPU if it must, and says whether the
+    /// job has finished.
+    pub fn advance(&self, job: &mut Job) -> Result<bool, RunError> {
+        loop {
+            match self.poll(job)? {
+                Status::Pending => self.wait(),
+                Status::Advanced => return Ok(false),
+                Status::Finished => return Ok(true),
+            }
+        }
+    }
+
+    /// Sleeps until a job that is [pending](Status::Pending) may be able to go on.
+    pub fn wait(&self) {
+        self.backends.wait();
+    }
+
+    /// Goes on with the pending step, or else begins the next.
+    fn poll_step(&self, job: &mut Job) -> Poll<Result<(), RunError>> {
+        let pending = job.pending.take();
+        if job.work.progress.is_cancelled() {
+            return Poll::Ready(Err(RunError::Cancelled));
+        }
+        let step = pending.unwrap_or_else(|| Mutex::new(self.begin_step(&mut job.work)));
+        let Poll::Ready((work, result)) = poll_once(lock(&step).as_mut()) else {
+            job.pending = Some(step);
+            return Poll::Pending;
+        };
+        job.work = work;
+        Poll::Ready(result)
+    }
+
+    fn begin_step(&self, work: &mut Work) -> RunningStep {
+        // The images are moved and not shared, since a step reuses those that only it holds.
+        let images = std::mem::take(&mut work.images);
+        let mut work = work.with_images(images);
+        let runtime = self.clone();
+        Box::pin(async move {
+            let result = runtime.run_next_step(&mut work).await;
+            (work, result)
+        })
+    }
+
+    /// Records how a job ended, and gives back all that it holds except its outputs.
+    fn end(&self, job: &mut Job, outcome: Result<Vec<Texels>, RunError>) {
+        if outcome.is_ok() {
+            job.work.progress.set_fraction(1.0);
+        }
+        job.outcome = Some(outcome);
+        job.given = Images::default();
+        for texels in std::mem::take(&mut job.work.images).into_held() {
+            self.backends.recycle(texels);
+        }
+        job.claim.end();
+    }
 }
 
-impl Progress {
-    /// Makes the job end with [`RunError::Cancelled`], within its current step or after it. It cannot be undone.
-    pub fn cancel(&self) {
-        self.cancelled.store(true, Relaxed);
+impl Job {
+    pub(crate) fn new(work: Work) -> Self {
+        Self {
+            given: work.images.clone(),
+            work,
+            claim: Claim::default(),
+            notes: Vec::new(),
+            pending: None,
+            outcome: None,
+        }
     }
 
-    /// Whether [`Progress::cancel`] was called.
-    pub fn is_cancelled(&self) -> bool {
-        self.cancelled.load(Relaxed)
+    /// The images, in the order of the plan's outputs. There are none until the job has finished.
+    pub fn outputs(&self) -> Vec<Texels> {
+        match &self.outcome {
+            Some(Ok(outputs)) => outputs.clone(),
+            _ => Vec::new(),
+        }
     }
 
-    /// The share of the job's steps that have run, from 0 to 1.
-    pub fn fraction(&self) -> f32 {
-        f32::from_bits(self.fraction.load(Relaxed))
+    /// The image that a resource of the plan holds between two steps, if it holds one.
+    pub fn resource(&self, resource: usize) -> Option<&Texels> {
+        self.work.images.get(resource).ok()
     }
 
-    pub(crate) fn set_fraction(&self, fraction: f32) {
-        self.fraction.store(fraction.to_bits(), Relaxed);
+    /// The work done so far.
+    pub fn stats(&self) -> Stats {
+        self.work.stats
+    }
+
+    /// What the user should know, such as why the job fell back to the CPU.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Where this job runs, which is not the runtime's back end if it fell back.
+    pub fn backend(&self) -> Backend {
+        self.work.executor.backend()
+    }
+}
+
+impl std::fmt::Debug for Job {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Job")
+            .field("backend", &self.backend())
+            .field("next_step", &self.work.next_step)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Work {
+    /// The same work with other images.
+    pub(crate) fn with_images(&self, images: Images) -> Self {
+        Self {
+            executor: self.executor.clone(),
+            plan: self.plan.clone(),
+            pictures: self.pictures.clone(),
+            images,
+            next_step: self.next_step,
+            progress: self.progress.clone(),
+            stats: self.stats,
+        }
+    }
+
+    pub(crate) fn has_run_every_step(&self) -> bool {
+        self.next_step == self.plan.steps.len()
+    }
+
+    fn outputs(&self) -> Result<Vec<Texels>, RunError> {
+        let outputs = self.plan.outputs.iter();
+        outputs
+            .map(|output| self.images.get(output.resource).cloned())
+            .collect()
+    }
+}
+
+/// What each of a plan's resources holds at the moment, by its position in the plan.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Images(Vec<Option<Texels>>);
+
+impl Images {
+    /// A table for a plan, in which no resource holds anything.
+    pub(crate) fn none(plan: &TexturePlan) -> Self {
+        Self(vec![None; plan.resources.len()])
+    }
+
+    pub(crate) fn holds(&self, resource: usize) -> bool {
+        matches!(self.0.get(resource), Some(Some(_)))
+    }
+
+    pub(crate) fn get(&self, resource: usize) -> Result<&Texels, RunError> {
+        match self.0.get(resource) {
+            Some(Some(texels)) => Ok(texels),
+            _ => Err(RunError::malformed(format_args!(
+                "resource {resource} is read while it holds no image"
+            ))),
+        }
+    }
+
+    /// The mip levels of an image that the CPU is to read.
+    pub(crate) fn in_memory(&self, resource: usize) -> Result<&[Arc<Image>], RunError> {
+        let texels = self.get(resource)?;
+        texels.levels_in_memory().ok_or(RunError::Replan)
+    }
+
+    pub(crate) fn set(&mut self, resource: usize, texels: Texels) {
+        self.0[resource] = Some(texels);
+    }
+
+    pub(crate) fn take(&mut self, resource: usize) -> Option<Texels> {
+        self.0[resource].take()
+    }
+
+    pub(crate) fn held_mut(&mut self) -> impl Iterator<Item = &mut Texels> {
+        self.0.iter_mut().flatten()
+    }
+
+    fn into_held(self) -> impl Iterator<Item = Texels> {
+        self.0.into_iter().flatten()
     }
 }

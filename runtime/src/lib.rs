@@ -1,7 +1,7 @@
 //! Runs texgraph plans on the GPU or the CPU, through a cache.
 //!
-//! A [`Runtime`] starts a [`Job`] for a plan and advances it a step at a time, so the host decides which thread works
-//! and when. The GPU back end needs the `gpu` feature.
+//! A [`Runtime`] starts a [`Job`] for a plan and runs it a step at a time, so the host decides
+//! which thread works and when. The GPU back end needs the `gpu` feature.
 //!
 //! ```
 //! use std::sync::Arc;
@@ -19,39 +19,49 @@
 //! assert_eq!(distance.planes().next().unwrap(), [0.0, 0.25, 0.5, 0.25]);
 //! # Ok::<(), texgraph_runtime::RunError>(())
 //! ```
+//!
+//! To read the code, follow a job: `planning` consults the `cache` and starts it, `step` runs each
+//! step on an `executor` (`cpu` or `gpu`), and `fall_back` moves it to the CPU if the GPU fails.
 
+mod backends;
 mod cache;
 mod cpu;
 mod error;
+mod executor;
+mod fall_back;
 #[cfg(feature = "gpu")]
-mod gpu;
-#[cfg(not(feature = "gpu"))]
-#[path = "gpu/absent.rs"]
 mod gpu;
 mod job;
 mod lru;
 mod memory;
 mod options;
 mod pictures;
+mod planning;
 mod pool;
+mod progress;
 mod runtime;
+mod step;
 mod tape;
 mod texels;
+mod validate;
 
 pub use cache::{CacheInfo, DiskCache};
 pub use error::RunError;
-pub use job::{Job, Progress, Stats};
+pub use job::{Job, Stats, Status};
 pub use memory::peak_memory;
 pub use options::{Backend, InstructionSet, RuntimeOptions};
 pub use pictures::LazyPicture;
+pub use planning::Planning;
+pub use progress::Progress;
 pub use runtime::Runtime;
 pub use texels::Texels;
 #[cfg(feature = "gpu")]
 pub use wgpu;
 
-/// Locks a mutex even if a thread panicked with it. Ours guard caches and pools, which are valid at every moment.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex
-        .lock()
-        .unwrap_or_else(std::sync::PoisonError::into_inner)
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks a mutex even if a thread panicked with it. Ours guard caches and pools, which are valid at
+/// every moment.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

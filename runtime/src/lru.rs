@@ -7,6 +7,7 @@ use texgraph_compiler::Key;
 pub(crate) struct Lru<V> {
     entries: HashMap<Key, Entry<V>>,
     by_last_use: BTreeMap<u64, Key>,
+    /// Counts uses, so that they can be ordered.
     clock: u64,
     weight: u64,
     budget: u64,
@@ -29,6 +30,7 @@ impl<V: Clone> Lru<V> {
         }
     }
 
+    /// A value, which becomes the most recently used.
     pub(crate) fn get(&mut self, key: Key) -> Option<V> {
         let entry = self.entries.get_mut(&key)?;
         self.by_last_use.remove(&entry.last_use);
@@ -38,7 +40,8 @@ impl<V: Clone> Lru<V> {
         Some(entry.value.clone())
     }
 
-    /// Adds a value, unless its key is there or it outweighs the whole budget, and returns those that made room.
+    /// Adds a value, unless its key is there or it outweighs the whole budget, and returns those
+    /// that made room.
     pub(crate) fn insert(&mut self, key: Key, value: V, weight: u64) -> Vec<V> {
         if weight > self.budget || self.get(key).is_some() {
             return Vec::new();
@@ -58,13 +61,12 @@ impl<V: Clone> Lru<V> {
         evicted
     }
 
+    /// Removes and returns the least recently used values, until the rest weigh no more than this.
     pub(crate) fn shrink_to(&mut self, weight: u64) -> Vec<V> {
         let mut evicted = Vec::new();
         while self.weight > weight
-            && let Some(entry) = self
-                .by_last_use
-                .pop_first()
-                .and_then(|(_, key)| self.entries.remove(&key))
+            && let Some((_, oldest)) = self.by_last_use.pop_first()
+            && let Some(entry) = self.entries.remove(&oldest)
         {
             self.weight -= entry.weight;
             evicted.push(entry.value);

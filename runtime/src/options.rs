@@ -1,13 +1,15 @@
 //! What a host can choose about a runtime.
 
 use crate::DiskCache;
+use crate::cpu::ThreadCount;
 use fearless_simd::Level;
 
 /// Where plans run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
-    /// The host's device or a hardware GPU, else the CPU. Work that the GPU cannot do falls back to the CPU.
+    /// The host's device or a hardware GPU, else the CPU. Work that the GPU cannot do falls back to
+    /// the CPU.
     Auto,
     /// Any adapter, a software one too.
     Gpu,
@@ -27,7 +29,8 @@ impl Backend {
     }
 }
 
-/// The widest SIMD instructions that the CPU back end may use. They change its speed and never its results.
+/// The widest SIMD instructions that the CPU back end may use. They change its speed and never its
+/// results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum InstructionSet {
@@ -45,7 +48,8 @@ pub enum InstructionSet {
 }
 
 impl InstructionSet {
-    /// Those that this processor has, narrowest first. [`InstructionSet::Best`] stands for the last.
+    /// Those that this processor has, narrowest first. [`InstructionSet::Best`] stands for the
+    /// last.
     pub fn available() -> Vec<Self> {
         [Self::Baseline, Self::Sse42, Self::Avx2, Self::Avx512]
             .into_iter()
@@ -74,16 +78,18 @@ impl InstructionSet {
 /// ```
 /// use texgraph_runtime::{Backend, Runtime, RuntimeOptions};
 ///
-/// let runtime = Runtime::new(RuntimeOptions::default().backend(Backend::Cpu).threads(2).memory_cache(64 << 20));
+/// let options = RuntimeOptions::default().backend(Backend::Cpu).threads(2);
+/// let runtime = Runtime::new(options.memory_cache(64 << 20));
 /// assert_eq!(runtime.backend(), Backend::Cpu);
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct RuntimeOptions {
     pub(crate) fingerprint: &'static str,
-    pub(crate) backend: Option<Backend>,
-    pub(crate) device: Option<crate::gpu::HostDevice>,
-    pub(crate) threads: usize,
+    backend: Option<Backend>,
+    #[cfg(feature = "gpu")]
+    pub(crate) device: Option<(wgpu::Device, wgpu::Queue)>,
+    pub(crate) threads: ThreadCount,
     pub(crate) instruction_set: InstructionSet,
     pub(crate) memory_limit: Option<u64>,
     pub(crate) memory_cache: Option<u64>,
@@ -99,7 +105,8 @@ impl RuntimeOptions {
         }
     }
 
-    /// Chooses the back end. The default is the CPU, or [`Backend::Auto`] once the host has given a device.
+    /// Chooses the back end. The default is the CPU, or [`Backend::Auto`] once the host has given a
+    /// device.
     pub fn backend(self, backend: Backend) -> Self {
         Self {
             backend: Some(backend),
@@ -107,7 +114,8 @@ impl RuntimeOptions {
         }
     }
 
-    /// Shares the host's device, so that it can draw the results. Its error handlers are left as they are.
+    /// Shares the host's device, so that it can draw the results. Its error handlers are left as
+    /// they are.
     #[cfg(feature = "gpu")]
     pub fn device(self, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         Self {
@@ -117,8 +125,20 @@ impl RuntimeOptions {
     }
 
     /// Sets the number of worker threads. The default, 0, is one per core.
-    pub fn threads(self, threads: usize) -> Self {
+    pub fn threads(self, count: usize) -> Self {
+        let threads = match count {
+            0 => ThreadCount::OnePerCore,
+            _ => ThreadCount::Exactly(count),
+        };
         Self { threads, ..self }
+    }
+
+    /// Starts no worker threads: whichever thread asks for work does it.
+    pub fn no_threads(self) -> Self {
+        Self {
+            threads: ThreadCount::None,
+            ..self
+        }
     }
 
     /// Chooses the CPU's instructions. If the processor lacks them, it uses the best that it has.
@@ -129,8 +149,9 @@ impl RuntimeOptions {
         }
     }
 
-    /// Refuses a job that needs more bytes of main memory than this. The default is what the system, the control
-    /// group and the limits on address space and data leave when the job starts.
+    /// Refuses a job that needs more bytes of main memory than this. The default is what the
+    /// system, the control group and the limits on address space and data leave when the job
+    /// starts.
     pub fn memory_limit(self, bytes: u64) -> Self {
         Self {
             memory_limit: Some(bytes),
@@ -138,8 +159,8 @@ impl RuntimeOptions {
         }
     }
 
-    /// Sets the budget for images and decoded pictures kept between jobs. A GPU's results are on the device. The default is 512 MiB,
-    /// and 0 keeps none.
+    /// Sets the budget for images and decoded pictures kept between jobs. A GPU's results are on
+    /// the device. The default is 512 MiB, and 0 keeps none.
     pub fn memory_cache(self, bytes: u64) -> Self {
         Self {
             memory_cache: Some(bytes),
@@ -153,5 +174,14 @@ impl RuntimeOptions {
             disk_cache: Some(cache),
             ..self
         }
+    }
+
+    /// The back end that the host chose, or else the default.
+    pub(crate) fn chosen_backend(&self) -> Backend {
+        #[cfg(feature = "gpu")]
+        if self.device.is_some() {
+            return self.backend.unwrap_or(Backend::Auto);
+        }
+        self.backend.unwrap_or(Backend::Cpu)
     }
 }

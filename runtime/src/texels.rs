@@ -1,5 +1,6 @@
 //! An image on either back end.
 
+#[cfg(feature = "gpu")]
 use crate::gpu::DeviceImage;
 use std::sync::Arc;
 use texgraph_compiler::Shape;
@@ -13,29 +14,29 @@ pub struct Texels {
     pub(crate) size: [u32; 2],
     pub(crate) channels: u32,
     pub(crate) levels: u32,
-    pub(crate) place: Place,
+    pub(crate) storage: Storage,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Place {
+pub(crate) enum Storage {
     /// Each mip level, of which there is at least one.
     Memory(Vec<Arc<Image>>),
-    #[cfg_attr(not(feature = "gpu"), expect(dead_code))]
+    #[cfg(feature = "gpu")]
     Device(Arc<DeviceImage>),
 }
 
 impl Texels {
-    pub(crate) fn in_memory(
-        image: Arc<Image>,
-        smaller: impl IntoIterator<Item = Arc<Image>>,
-    ) -> Self {
-        let (size, channels) = (image.size(), image.channels() as u32);
-        let levels: Vec<_> = std::iter::once(image).chain(smaller).collect();
+    /// An image in main memory, with its mip levels after the first.
+    pub(crate) fn in_memory(full_size: Arc<Image>, mut smaller: Vec<Arc<Image>>) -> Self {
+        let size = full_size.size();
+        let channels = full_size.channels() as u32;
+        let mut levels = vec![full_size];
+        levels.append(&mut smaller);
         Self {
             size,
             channels,
             levels: levels.len() as u32,
-            place: Place::Memory(levels),
+            storage: Storage::Memory(levels),
         }
     }
 
@@ -49,12 +50,22 @@ impl Texels {
         self.channels as usize
     }
 
-    /// The `f32` texture, if the image is on the GPU. It is not filterable, and is never written again.
+    /// The `f32` texture, if the image is on the GPU. It is not filterable, and is never written
+    /// again.
     #[cfg(feature = "gpu")]
     pub fn texture(&self) -> Option<&wgpu::Texture> {
-        match &self.place {
-            Place::Memory(_) => None,
-            Place::Device(image) => Some(image.expose()),
+        match &self.storage {
+            Storage::Memory(_) => None,
+            Storage::Device(image) => Some(image.expose()),
+        }
+    }
+
+    /// Its mip levels, if it is in main memory.
+    pub(crate) fn levels_in_memory(&self) -> Option<&[Arc<Image>]> {
+        match &self.storage {
+            Storage::Memory(levels) => Some(levels),
+            #[cfg(feature = "gpu")]
+            Storage::Device(_) => None,
         }
     }
 
@@ -69,7 +80,7 @@ impl Texels {
 
 impl From<Arc<Image>> for Texels {
     fn from(image: Arc<Image>) -> Self {
-        Self::in_memory(image, [])
+        Self::in_memory(image, Vec::new())
     }
 }
 

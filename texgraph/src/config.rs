@@ -162,6 +162,21 @@ impl Config {
         }
     }
 
+    /// Starts no worker threads: whichever thread asks for work does it, with the same results.
+    ///
+    /// That is also what happens where threads cannot be started. A later call to
+    /// [`threads`](Self::threads) undoes this.
+    ///
+    /// ```
+    /// let session = texgraph::Session::new(texgraph::Config::default().no_threads());
+    /// ```
+    pub fn no_threads(self) -> Self {
+        Self {
+            runtime: self.runtime.no_threads(),
+            ..self
+        }
+    }
+
     /// Limits the SIMD instructions that the CPU uses. No texel depends on it.
     pub fn instruction_set(self, instruction_set: InstructionSet) -> Self {
         Self {

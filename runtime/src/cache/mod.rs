@@ -1,141 +1,144 @@
-//! The images kept between jobs, in memory and on disk, and the keys seen before.
+//! What is kept between jobs, so that an edit recomputes only what lies downstream of it.
+//!
+//! # Method
+//!
+//! A fused pass keeps its intermediate values in registers, so it leaves nothing to reuse, and
+//! storing every node would cost more than fusion saves. So the cache stores few images, but
+//! remembers many keys, and the planner uses the keys to find the images that are worth storing.
+//!
+//! - A key is *seen* once a plan has computed its value, even if only in registers.
+//! - An image is *stored* if its texels can be had, from memory or from disk.
+//!
+//! Take a chain `a → b → c`, in which someone drags a slider of `c`:
+//!
+//! 1. The first job runs it as one pass. All three keys become seen, and the output is stored.
+//! 2. After the first change, `c` has a new key but `b`'s is seen. A seen value that feeds a new
+//!    one is the *frontier* of the edit. The planner ends a pass at `b` and marks that write, and
+//!    the job stores it. `a` and `b` have been computed twice.
+//! 3. After each later change `b` is stored, so the plan reads it and runs only `c`.
+//!
+//! Outputs and frontier images go to the memory cache, on whichever back end made them, and the
+//! least recently used make room. A frontier image goes to disk too, if reading it back
+//! [is quicker](is_worth_writing) than computing it. Outputs do not, since a bake caches its files.
+//!
+//! # Invariants
+//!
+//! - A stored image is complete and never changes: a step that fails or is cancelled stores
+//!   nothing, and memory is reused only when its last holder lets go.
+//! - Seen keys only steer where passes are cut. Losing them costs time and changes no result.
+//! - Any entry may vanish at any time. So an image that the planner has been told about is held by
+//!   that job's [`Planning`](crate::Planning), and then by the job, not by the cache.
+//! - On disk, an image is named by its key and the runtime's [identity](crate::Runtime::identity),
+//!   so another build or back end never reads it. In memory the key is enough: the identity changes
+//!   only when the GPU is abandoned, and that empties the memory cache.
 
 mod disk;
 mod entry;
+mod image_entry;
 mod seen;
+mod trim;
 
-pub use disk::{CacheInfo, DiskCache};
+pub use disk::DiskCache;
+pub use trim::CacheInfo;
 
-use crate::cpu::{self, Cpu};
-use crate::job::is_possible_image;
+use crate::cpu::Planes;
 use crate::lru::Lru;
-use crate::texels::{Place, area, level_size};
-use crate::{Texels, lock};
+use crate::texels::area;
+use crate::{RuntimeOptions, Texels, lock};
 use seen::Seen;
-use std::collections::HashMap;
 use std::sync::Mutex;
-use texgraph_compiler::{Key, Shape};
+use texgraph_compiler::Key;
 
+const DEFAULT_MEMORY_BUDGET: u64 = 512 << 20;
+/// Even a single texel takes a page or so on a device. This bounds the number of entries too.
+const LEAST_ENTRY_BYTES: u64 = 4096;
+const PICTURES_REMEMBERED: u64 = 4096;
+
+/// A runtime's stored images and seen keys.
 pub(crate) struct Cache {
     memory: Mutex<Lru<Texels>>,
-    /// What the planner was promised, safe from eviction until its job starts.
-    pinned: Mutex<HashMap<Key, Texels>>,
     disk: Option<DiskCache>,
-    pub(crate) seen: Mutex<Seen>,
+    seen: Mutex<Seen>,
+    /// The pictures that jobs have loaded lately, whether or not they were kept.
+    pictures_loaded: Mutex<Lru<()>>,
 }
 
 impl Cache {
-    pub(crate) fn new(budget: u64, disk: Option<DiskCache>) -> Self {
-        let seen = Mutex::new(Seen::new(disk.clone()));
+    pub(crate) fn new(options: &RuntimeOptions) -> Self {
+        let budget = options.memory_cache.unwrap_or(DEFAULT_MEMORY_BUDGET);
         Self {
             memory: Mutex::new(Lru::new(budget)),
-            pinned: Mutex::default(),
-            disk,
-            seen,
+            disk: options.disk_cache.clone(),
+            seen: Mutex::new(Seen::new(options.disk_cache.clone())),
+            pictures_loaded: Mutex::new(Lru::new(PICTURES_REMEMBERED)),
         }
+    }
+
+    /// Whether a plan computed this value lately, in this process or in another with the same disk
+    /// cache.
+    pub(crate) fn was_seen(&self, key: Key) -> bool {
+        lock(&self.seen).contains(key)
+    }
+
+    pub(crate) fn mark_seen(&self, keys: &[Key]) {
+        lock(&self.seen).extend(keys);
+    }
+
+    /// An image in the memory cache, which becomes the most recently used.
+    pub(crate) fn in_memory(&self, key: Key) -> Option<Texels> {
+        lock(&self.memory).get(key)
+    }
+
+    /// Adds an image to the memory cache, and returns those that made room for it.
+    pub(crate) fn keep_in_memory(&self, key: Key, texels: &Texels) -> Vec<Texels> {
+        let bytes = texels.shape().bytes().max(LEAST_ENTRY_BYTES);
+        lock(&self.memory).insert(key, texels.clone(), bytes)
+    }
+
+    /// Empties the memory cache.
+    pub(crate) fn forget_images(&self) {
+        lock(&self.memory).shrink_to(0);
     }
 
     pub(crate) fn has_disk(&self) -> bool {
         self.disk.is_some()
     }
 
-    pub(crate) fn remembered(&self, key: Key) -> Option<Texels> {
-        lock(&self.memory).get(key)
+    /// Reads an image from disk, and adds it to the memory cache.
+    pub(crate) fn load(&self, key: Key, identity: Key, planes: &Planes) -> Option<Texels> {
+        let disk = self.disk.as_ref()?;
+        let texels = image_entry::read(disk, name_on_disk(key, identity), planes)?;
+        self.keep_in_memory(key, &texels);
+        Some(texels)
     }
 
-    pub(crate) fn get(&self, key: Key, identity: &dyn Fn() -> Key, cpu: &Cpu) -> Option<Texels> {
-        self.remembered(key)
-            .or_else(|| lock(&self.pinned).get(&key).cloned())
-            .or_else(|| {
-                let texels = read(self.disk.as_ref()?, name_on_disk(key, identity()), cpu)?;
-                self.insert(key, &texels);
-                Some(texels)
-            })
-    }
-
-    pub(crate) fn pin(&self, key: Key, identity: &dyn Fn() -> Key, cpu: &Cpu) -> bool {
-        self.get(key, identity, cpu)
-            .map(|texels| lock(&self.pinned).insert(key, texels))
-            .is_some()
-    }
-
-    pub(crate) fn unpin_all(&self) {
-        lock(&self.pinned).clear();
-    }
-
-    /// Keeps an image in memory, and returns those that made room for it.
-    pub(crate) fn insert(&self, key: Key, texels: &Texels) -> Vec<Texels> {
-        // Even a single texel takes a page or so on a device, and that bounds the number of entries too.
-        lock(&self.memory).insert(key, texels.clone(), texels.shape().bytes().max(4096))
-    }
-
-    /// Empties the memory cache.
-    pub(crate) fn forget_images(&self) {
-        self.unpin_all();
-        lock(&self.memory).shrink_to(0);
-    }
-
-    /// Puts an image from main memory on disk: its shape, and then each level's planes as they are.
-    pub(crate) fn write(&self, key: Key, identity: Key, texels: &Texels) {
-        if let (Some(disk), Place::Memory(levels)) = (&self.disk, &texels.place) {
-            let shape = [
-                texels.size[0],
-                texels.size[1],
-                texels.channels,
-                texels.levels,
-            ];
-            let mut parts: Vec<&[u8]> = vec![bytemuck::cast_slice(&shape)];
-            parts.extend(
-                levels
-                    .iter()
-                    .flat_map(|image| image.planes())
-                    .map(bytemuck::cast_slice),
-            );
-            disk.put_parts(name_on_disk(key, identity), &parts);
+    /// Writes to disk an image that is in main memory.
+    pub(crate) fn save(&self, key: Key, identity: Key, texels: &Texels) {
+        if let Some(disk) = &self.disk {
+            image_entry::write(disk, name_on_disk(key, identity), texels);
         }
+    }
+
+    /// Notes that a job has loaded a picture, and says whether one had before.
+    pub(crate) fn note_picture_loaded(&self, key: Key) -> bool {
+        let mut loaded = lock(&self.pictures_loaded);
+        let was_loaded = loaded.get(key).is_some();
+        loaded.insert(key, (), 1);
+        was_loaded
     }
 }
 
-/// Whether computing an image again, at this many operations per texel, would take longer than reading it back.
+/// Whether computing an image again would take longer than reading it back. `cost` is in operations
+/// per texel, and counts all that lies upstream.
 pub(crate) fn is_worth_writing(texels: &Texels, cost: u32) -> bool {
     const NANOSECONDS_PER_OPERATION: f64 = 0.15;
     const NANOSECONDS_PER_BYTE: f64 = 0.5;
     const NANOSECONDS_PER_FILE: f64 = 20_000.0;
-    NANOSECONDS_PER_OPERATION * f64::from(cost) * area(texels.size) as f64
-        > NANOSECONDS_PER_FILE + NANOSECONDS_PER_BYTE * texels.shape().bytes() as f64
+    let computing = NANOSECONDS_PER_OPERATION * f64::from(cost) * area(texels.size) as f64;
+    let reading = NANOSECONDS_PER_FILE + NANOSECONDS_PER_BYTE * texels.shape().bytes() as f64;
+    computing > reading
 }
 
 fn name_on_disk(key: Key, identity: Key) -> Key {
     Key::of(&[b"image", identity.as_bytes(), key.as_bytes()])
-}
-
-fn read(disk: &DiskCache, name: Key, cpu: &Cpu) -> Option<Texels> {
-    disk.read_with(name, |entry| {
-        let mut shape = [0_u32; 4];
-        entry.read(bytemuck::cast_slice_mut(&mut shape))?;
-        let (size, channels, levels) = ([shape[0], shape[1]], shape[2], shape[3]);
-        // Nothing is verified yet, so the shape may ask for no more memory than the file could fill.
-        if !is_possible_image(size, channels, levels)
-            || entry.length()
-                != size_of_val(&shape) as u64
-                    + (Shape::Image {
-                        size,
-                        channels,
-                        levels,
-                    })
-                    .bytes()
-        {
-            return None;
-        }
-        let mut images = Vec::new();
-        for size in (0..levels).map(|level| level_size(size, level)) {
-            let mut planes = cpu.planes(size, channels as usize).ok()?;
-            planes
-                .iter_mut()
-                .try_for_each(|plane| entry.read(bytemuck::cast_slice_mut(plane)))?;
-            images.push(cpu::image(size, planes).ok()?);
-        }
-        let mut images = images.into_iter();
-        Some(Texels::in_memory(images.next()?, images))
-    })
 }

@@ -1,8 +1,11 @@
-//! The keys of the graphs baked lately.
+//! The keys of the values that plans have computed lately.
 //!
-//! They only steer where a plan cuts its passes, so a lost or damaged journal can cost time but never change a result.
+//! They are kept in two generations: when the newer is full it replaces the older, which bounds
+//! them with no order to keep. With a disk cache, processes share them through a journal to which
+//! each appends its new keys. They only steer where a plan cuts its passes, so a lost or damaged
+//! journal can cost time but never change a result.
 
-use super::disk::{DiskCache, JOURNAL};
+use super::disk::{DiskCache, SEEN_JOURNAL};
 use std::collections::HashSet;
 use std::io::Write;
 use texgraph_compiler::Key;
@@ -10,12 +13,13 @@ use texgraph_compiler::Key;
 /// At least this many of the latest keys are remembered, and at most twice as many.
 const GENERATION: usize = 16_384;
 const KEY_BYTES: usize = 16;
+const GENERATION_BYTES: usize = GENERATION * KEY_BYTES;
 
-pub(crate) struct Seen {
+pub(super) struct Seen {
     newer: HashSet<Key>,
     older: HashSet<Key>,
     disk: Option<DiskCache>,
-    is_loaded: bool,
+    has_read_journal: bool,
 }
 
 impl Seen {
@@ -24,45 +28,39 @@ impl Seen {
             newer: HashSet::new(),
             older: HashSet::new(),
             disk,
-            is_loaded: false,
+            has_read_journal: false,
         }
     }
 
-    pub(crate) fn contains(&mut self, key: Key) -> bool {
-        self.load();
+    pub(super) fn contains(&mut self, key: Key) -> bool {
+        self.read_journal_once();
         self.newer.contains(&key) || self.older.contains(&key)
     }
 
-    pub(crate) fn extend(&mut self, keys: &[Key]) {
-        self.load();
-        let added: Vec<u8> = keys
-            .iter()
-            .filter(|&&key| self.insert(key))
-            .flat_map(|key| *key.as_bytes())
-            .collect();
-        let Some(disk) = self.disk.as_ref().filter(|_| !added.is_empty()) else {
-            return;
-        };
-        let journal = match disk.append(JOURNAL, &added).map(|length| length as usize) {
-            Ok(length) if length % KEY_BYTES == 0 && length <= 2 * GENERATION * KEY_BYTES => return,
-            Ok(length) if length % KEY_BYTES == 0 => disk.read_journal(JOURNAL).unwrap_or(added),
-            // The journal is missing, or a write to it was cut short.
-            _ => added,
-        };
-        let latest = &journal[journal.len().saturating_sub(GENERATION * KEY_BYTES)..];
-        _ = disk.replace(JOURNAL, |file| file.write_all(latest));
+    pub(super) fn extend(&mut self, keys: &[Key]) {
+        self.read_journal_once();
+        let mut added = Vec::new();
+        for &key in keys {
+            if self.insert(key) {
+                added.extend_from_slice(key.as_bytes());
+            }
+        }
+        if let Some(disk) = &self.disk
+            && !added.is_empty()
+        {
+            add_to_journal(disk, added);
+        }
     }
 
-    fn load(&mut self) {
-        if !std::mem::replace(&mut self.is_loaded, true) {
-            let journal = self
-                .disk
-                .as_ref()
-                .and_then(|disk| disk.read_journal(JOURNAL))
-                .unwrap_or_default();
-            for &key in journal.as_chunks().0 {
-                self.insert(Key::from_bytes(key));
-            }
+    fn read_journal_once(&mut self) {
+        if self.has_read_journal {
+            return;
+        }
+        self.has_read_journal = true;
+        let Some(disk) = &self.disk else { return };
+        let journal = disk.read_journal(SEEN_JOURNAL).unwrap_or_default();
+        for &key in journal.as_chunks().0 {
+            self.insert(Key::from_bytes(key));
         }
     }
 
@@ -73,4 +71,18 @@ impl Seen {
         }
         self.newer.insert(key)
     }
+}
+
+/// Appends keys to the journal, and cuts it down to one generation once it is longer than two.
+fn add_to_journal(disk: &DiskCache, added: Vec<u8>) {
+    let length = disk.append(SEEN_JOURNAL, &added).ok();
+    let whole_length = length.filter(|length| length.is_multiple_of(KEY_BYTES as u64));
+    let journal = match whole_length {
+        Some(length) if length <= 2 * GENERATION_BYTES as u64 => return,
+        Some(_) => disk.read_journal(SEEN_JOURNAL).unwrap_or(added),
+        // The journal is missing, or a write to it was cut short.
+        None => added,
+    };
+    let latest = &journal[journal.len().saturating_sub(GENERATION_BYTES)..];
+    disk.try_to_replace(SEEN_JOURNAL, |file| file.write_all(latest));
 }

@@ -1,23 +1,84 @@
 //! Runs a fused pass as a tape.
+//!
+//! A pass writes over the images that it has spent, where it can. That spares the system mapping
+//! and clearing new pages, which takes longer than most passes.
 
 use super::{Cpu, image};
-use crate::job::Images;
+use crate::job::{Images, Work};
 use crate::lru::Lru;
 use crate::tape::{Pass, Plane, Shader, Tape, TapeError, planes_of};
-use crate::{Progress, RunError, Stats, Texels, lock};
+use crate::{RunError, Stats, Texels, lock};
 use std::sync::{Arc, Mutex};
-use texgraph_compiler::{Key, Shape, Step, TexturePlan};
+use texgraph_compiler::{Key, NodeLines, Shape, Step, TexturePlan};
 use texgraph_images::Image;
+use texgraph_native::PlanePool;
 
-/// The bytes of WGSL whose parsed form is kept.
-const TEXT_KEPT: u64 = 8 << 20;
+impl Cpu {
+    pub(super) fn run_fused(&self, step: &Step, work: &mut Work) -> Result<Vec<Texels>, RunError> {
+        let outputs = Outputs::of(step, &work.plan)?;
+        let tape = self.build_tape(step, &outputs, work)?;
+
+        // Write to the planes of spent images first, and to others only if those are too few.
+        let plane_count = outputs.channels.iter().sum();
+        let mut inputs = take_inputs(step, &tape, outputs.size, &mut work.images)?;
+        let mut targets = Vec::new();
+        let sources = bind_sources(&mut inputs, &mut targets, plane_count);
+        targets.extend(
+            self.planes
+                .take(outputs.size, plane_count - targets.len())?,
+        );
+
+        tape.run(&sources, &mut targets, &work.progress.cancelled)
+            .map_err(|error| run_error(step, error))?;
+
+        for input in inputs {
+            if let Input::Spent(unused) = input {
+                for plane in unused {
+                    self.planes.give_back(plane);
+                }
+            }
+        }
+        outputs.images_from(targets)
+    }
+
+    fn build_tape(
+        &self,
+        step: &Step,
+        outputs: &Outputs,
+        work: &mut Work,
+    ) -> Result<Tape, RunError> {
+        // Any further dispatches are other bands of the same work.
+        let Some(dispatch) = step.dispatches.first() else {
+            return Err(RunError::malformed("a fused pass must have a dispatch"));
+        };
+        let shader = self
+            .shaders
+            .get(&work.plan.shaders[dispatch.shader], &mut work.stats)
+            .map_err(|error| run_error(step, error))?;
+        let mut reads = Vec::new();
+        for &resource in &step.reads {
+            reads.push(work.images.in_memory(resource)?);
+        }
+        let pass = Pass {
+            size: outputs.size,
+            uniforms: &dispatch.uniforms,
+            reads: &reads,
+            channels: &outputs.channels,
+            level: self.level,
+        };
+        shader.tape(&pass).map_err(|error| run_error(step, error))
+    }
+}
 
 /// The shaders parsed lately, by their text.
 pub(super) struct Shaders(Mutex<Lru<Arc<Shader>>>);
 
 impl Shaders {
+    /// The bytes of WGSL whose parsed form is kept.
+    const TEXT_KEPT: u64 = 8 << 20;
+
     pub(super) fn new() -> Self {
-        Self(Mutex::new(Lru::new(TEXT_KEPT)))
+        Self(Mutex::new(Lru::new(Self::TEXT_KEPT)))
     }
 
     fn get(&self, wgsl: &str, stats: &mut Stats) -> Result<Arc<Shader>, TapeError> {
@@ -32,137 +93,120 @@ impl Shaders {
     }
 }
 
-impl Cpu {
-    pub(super) fn run_fused(
-        &self,
-        plan: &TexturePlan,
-        step: &Step,
-        images: &mut Images,
-        progress: &Progress,
-        stats: &mut Stats,
-    ) -> Result<Vec<Texels>, RunError> {
-        let shapes: Vec<_> = step
-            .writes
-            .iter()
-            .map(|write| plan.resources[write.resource].shape)
-            .collect();
-        // Any further dispatches are other bands of the same work.
-        let ([dispatch, ..], &[Shape::Image { size, .. }, ..]) =
-            (&step.dispatches[..], &shapes[..])
-        else {
-            return Err(RunError::malformed(
-                "a fused pass must have a dispatch and write an image",
-            ));
+/// The shapes of the images that a pass writes, which are all of one size.
+struct Outputs {
+    size: [u32; 2],
+    channels: Vec<usize>,
+}
+
+impl Outputs {
+    fn of(step: &Step, plan: &TexturePlan) -> Result<Self, RunError> {
+        let writes = step.writes.iter();
+        let shapes = writes.map(|write| plan.resources[write.resource].shape);
+        let Some(Shape::Image { size, .. }) = shapes.clone().next() else {
+            return Err(RunError::malformed("a fused pass must write an image"));
         };
-        let channels = shapes.iter().map(|&shape| match shape {
+        let channels_of = |shape| match shape {
             Shape::Image {
-                size: own,
+                size: own_size,
                 channels,
                 levels: 1,
-            } if own == size => Ok(channels as usize),
+            } if own_size == size => Ok(channels as usize),
             _ => Err(RunError::malformed(format_args!(
                 "a fused pass cannot write {shape:?}"
             ))),
-        });
-        let channels = channels.collect::<Result<Vec<_>, _>>()?;
-        let shader = self
-            .shaders
-            .get(&plan.shaders[dispatch.shader], stats)
-            .map_err(|error| blame(step, error))?;
-        let reads = step
-            .reads
-            .iter()
-            .map(|&resource| images.in_memory(resource))
-            .collect::<Result<Vec<_>, _>>()?;
-        let pass = Pass {
-            size,
-            uniforms: &dispatch.uniforms,
-            reads: &reads,
-            channels: &channels,
-            level: self.level,
         };
-        let tape = shader.tape(&pass).map_err(|error| blame(step, error))?;
+        let channels = shapes.map(channels_of).collect::<Result<_, _>>()?;
+        Ok(Self { size, channels })
+    }
 
-        let mut reads = take_reads(step, &tape, size, images)?;
-        let (mut sources, mut targets, wanted) =
-            (Vec::new(), Vec::new(), channels.iter().sum::<usize>());
-        for read in &mut reads {
-            match read {
-                Read::Shared(levels) => sources.extend(planes_of(levels).map(Plane::Apart)),
-                Read::Spent(planes) => {
-                    for plane in planes.drain(..planes.len().min(wanted - targets.len())) {
-                        sources.push(Plane::InTarget(targets.len()));
-                        targets.push(plane);
-                    }
-                    sources.extend(
-                        planes
-                            .iter()
-                            .map(|plane| Plane::Apart(bytemuck::cast_slice(plane))),
-                    );
-                }
-            }
+    /// Deals out the planes that the tape has filled.
+    fn images_from(&self, planes: Vec<Vec<f32>>) -> Result<Vec<Texels>, RunError> {
+        let mut planes = planes.into_iter();
+        let mut images = Vec::new();
+        for &count in &self.channels {
+            let own_planes = planes.by_ref().take(count).collect();
+            images.push(image(self.size, own_planes)?.into());
         }
-        targets.extend(self.planes(size, wanted - targets.len())?);
-        tape.run(&sources, &mut targets, &progress.cancelled)
-            .map_err(|error| blame(step, error))?;
-        for read in reads {
-            if let Read::Spent(planes) = read {
-                self.recycle_planes(planes);
-            }
-        }
-        let mut targets = targets.into_iter();
-        channels
-            .iter()
-            .map(|&count| Ok(image(size, targets.by_ref().take(count).collect())?.into()))
-            .collect()
+        Ok(images)
     }
 }
 
 /// An image that a pass reads.
-enum Read {
+enum Input {
+    /// The mip levels of one that must stay as it is.
     Shared(Vec<Arc<Image>>),
-    /// The planes of one that nothing will read again. Writing over them spares the system mapping and clearing new
-    /// pages, which takes longer than most passes.
+    /// The planes of one that nothing will read again.
     Spent(Vec<Vec<f32>>),
 }
 
-fn take_reads(
-    step: &Step,
-    tape: &Tape,
-    size: [u32; 2],
-    images: &mut Images,
-) -> Result<Vec<Read>, RunError> {
-    let (mut reads, mut planes) = (Vec::new(), 0..0);
-    for &resource in &step.reads {
-        let levels = images.in_memory(resource)?.to_vec();
-        planes = planes.end..planes.end + planes_of(&levels).count();
-        reads.push(match &levels[..] {
-            [image]
-                if image.size() == size
-                    && is_spent(step, resource)
-                    && planes.clone().all(|plane| tape.may_overwrite(plane)) =>
-            {
-                let image = image.clone();
-                drop((levels, images.0[resource].take()));
-                // The cache or the host may hold it too.
-                Arc::try_unwrap(image).map_or_else(
-                    |image| Read::Shared(vec![image]),
-                    |image| Read::Spent(image.into_planes()),
-                )
-            }
-            _ => Read::Shared(levels),
-        });
-    }
-    Ok(reads)
-}
-
-/// Whether a step is the last to read an image, binds it once, and reads each texel only for that same texel.
+/// Whether a step is the last to read an image, binds it once, and reads each texel only for that
+/// same texel.
 pub(crate) fn is_spent(step: &Step, resource: usize) -> bool {
     let bindings = step.reads.iter().filter(|&&read| read == resource).count();
     bindings == 1 && step.releases.contains(&resource) && !step.gathers.contains(&resource)
 }
 
-fn blame(step: &Step, error: TapeError) -> RunError {
+/// The images that a pass reads. Those that it may write over are taken out of `images`.
+fn take_inputs(
+    step: &Step,
+    tape: &Tape,
+    size: [u32; 2],
+    images: &mut Images,
+) -> Result<Vec<Input>, RunError> {
+    let mut inputs = Vec::new();
+    let mut next_plane = 0;
+    for &resource in &step.reads {
+        let mut levels = images.in_memory(resource)?.to_vec();
+        let mut planes = next_plane..next_plane + planes_of(&levels).count();
+        next_plane = planes.end;
+
+        let may_overwrite = levels.len() == 1
+            && levels[0].size() == size
+            && is_spent(step, resource)
+            && planes.all(|plane| tape.may_overwrite(plane));
+        if !may_overwrite {
+            inputs.push(Input::Shared(levels));
+            continue;
+        }
+        drop(images.take(resource));
+        inputs.push(match Arc::try_unwrap(levels.remove(0)) {
+            Ok(image) => Input::Spent(image.into_planes()),
+            // The cache or the host holds it too.
+            Err(image) => Input::Shared(vec![image]),
+        });
+    }
+    Ok(inputs)
+}
+
+/// Says where the tape finds each plane that it reads. Up to `most_targets` spent planes are moved
+/// to `targets`, and are read there.
+fn bind_sources<'a>(
+    inputs: &'a mut [Input],
+    targets: &mut Vec<Vec<f32>>,
+    most_targets: usize,
+) -> Vec<Plane<'a>> {
+    let mut sources = Vec::new();
+    for input in inputs {
+        match input {
+            Input::Shared(levels) => sources.extend(planes_of(levels).map(Plane::Apart)),
+            Input::Spent(planes) => {
+                let reused = planes.len().min(most_targets - targets.len());
+                for plane in planes.drain(..reused) {
+                    sources.push(Plane::InTarget(targets.len()));
+                    targets.push(plane);
+                }
+                for plane in &*planes {
+                    sources.push(Plane::Apart(bytemuck::cast_slice(plane)));
+                }
+            }
+        }
+    }
+    sources
+}
+
+/// Turns a tape's error, which names lines of WGSL, into one that names a node.
+fn run_error(step: &Step, error: TapeError) -> RunError {
     match error {
         TapeError::Unsupported { line, message } => RunError::Kernel {
             node: node_at(step, line.as_slice()),
@@ -180,13 +224,12 @@ fn blame(step: &Step, error: TapeError) -> RunError {
     }
 }
 
-/// The node that wrote one of these lines. Nodes of one type share a function, so a call is the better witness.
+/// The node that wrote one of these lines. Nodes of one type share a function, so a line that
+/// calls it is tried first.
 fn node_at(step: &Step, lines: &[u32]) -> Option<usize> {
-    let caller = step.nodes.iter().find(|node| lines.contains(&node.call));
-    let author = || {
-        step.nodes
-            .iter()
-            .find(|node| lines.iter().any(|line| node.function.contains(line)))
-    };
-    caller.or_else(author).map(|node| node.node)
+    let calls = |node: &&NodeLines| lines.contains(&node.call);
+    let defines = |node: &&NodeLines| lines.iter().any(|line| node.function.contains(line));
+    let caller = step.nodes.iter().find(calls);
+    let found = caller.or_else(|| step.nodes.iter().find(defines))?;
+    Some(found.node)
 }

@@ -1,179 +1,119 @@
 //! The CPU back end: fused passes run as tapes, and whole-image steps as native code.
 //!
-//! Results are the same to the bit for any number of threads and any instruction set. So each value is summed in one
-//! fixed order, with no fused multiply-add and no platform maths library.
+//! Results are the same to the bit for any number of threads and any instruction set. So each value
+//! is summed in one fixed order, with no fused multiply-add and no platform maths library.
 
 mod fused;
 mod native;
+mod planes;
 mod pyramid;
-
-use crate::job::Images;
-use crate::pool::Pool;
-use crate::texels::area;
-use crate::{InstructionSet, Progress, RunError, Stats, Texels, lock, memory};
-use fearless_simd::Level;
-use std::sync::{Arc, Mutex, OnceLock};
-use texgraph_compiler::{Algorithm, Step, TexturePlan};
-use texgraph_images::Image;
-use texgraph_native::zeroed;
+mod threads;
 
 pub(crate) use fused::is_spent;
+pub(crate) use planes::Planes;
+pub(crate) use threads::ThreadCount;
 
-const WORKER_STACK: usize = 8 << 20;
-/// Under a limit on memory, there is one worker for this much of it. Besides its stack, each may reserve 64 MiB of
-/// address space for a heap.
-const ROOM_PER_WORKER: u64 = 192 << 20;
+use crate::executor::{Executor, MemoryNeed, Task};
+use crate::job::Work;
+use crate::pool::Claim;
+use crate::{Backend, RunError, RuntimeOptions, Texels, memory};
+use fearless_simd::Level;
+use std::sync::Arc;
+use texgraph_compiler::{Algorithm, Step, TexturePlan};
+use texgraph_images::Image;
+use threads::Threads;
 
+/// The CPU back end. A GPU's jobs use its threads and planes too, for pictures and read-backs.
 pub(crate) struct Cpu {
-    thread_count: usize,
-    threads: OnceLock<rayon::ThreadPool>,
+    pub(crate) threads: Threads,
+    pub(crate) planes: Planes,
     level: Level,
-    /// Planes by their length.
-    pool: Mutex<Pool<usize, Vec<f32>>>,
     shaders: fused::Shaders,
 }
 
 impl Cpu {
-    pub(crate) fn new(thread_count: usize, instruction_set: InstructionSet) -> Self {
-        let level = instruction_set.level().unwrap_or_else(Level::new);
+    pub(crate) fn new(options: &RuntimeOptions) -> Self {
         Self {
-            thread_count,
-            threads: OnceLock::new(),
-            level,
-            pool: Mutex::default(),
+            threads: Threads::new(options.threads),
+            planes: Planes::default(),
+            level: options.instruction_set.level().unwrap_or_else(Level::new),
             shaders: fused::Shaders::new(),
         }
     }
 
-    pub(crate) fn install<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
-        if let Ok(threads) = self.start_threads() {
-            return threads.install(work);
-        }
-        // Otherwise rayon would start its global pool, and panic as that fails too.
-        _ = rayon::ThreadPoolBuilder::new()
-            .num_threads(1)
-            .use_current_thread()
-            .build();
-        work()
-    }
-
-    /// Starts the workers, unless they are running. After a failure, the next call tries again.
-    pub(crate) fn start_threads(&self) -> Result<&rayon::ThreadPool, RunError> {
-        if let Some(threads) = self.threads.get() {
-            return Ok(threads);
-        }
-        if !memory::has_room_for_thread(WORKER_STACK) {
-            return Err(RunError::NoThread(
-                "the memory limit leaves no room for its stack".into(),
-            ));
-        }
-        let build = |count| {
-            let builder = rayon::ThreadPoolBuilder::new()
-                .num_threads(count)
-                .stack_size(WORKER_STACK);
-            builder
-                .thread_name(|index| format!("texgraph-{index}"))
-                .build()
+    fn run_step(&self, step: &Step, work: &mut Work) -> Result<Vec<Texels>, RunError> {
+        let Some(algorithm) = &step.algorithm else {
+            return self.run_fused(step, work);
         };
-        let room = memory::mappable();
-        let count = room.map_or(self.thread_count, |room| {
-            let cores = std::thread::available_parallelism().map_or(1, usize::from);
-            let wanted = if self.thread_count == 0 {
-                cores
-            } else {
-                self.thread_count
-            };
-            wanted.min((room / ROOM_PER_WORKER) as usize).max(1)
-        });
-        let threads = build(count)
-            .or_else(|_| build(1))
-            .map_err(|error| RunError::NoThread(error.to_string()))?;
-        if room.is_some() {
-            // A thread's heap is reserved by its first allocation, which must come before what is left is measured.
-            threads.broadcast(|_| std::hint::black_box(Box::new(0_u8)));
+        if let Some(native) = step.native.work() {
+            return self.run_native(native, step, work);
         }
-        Ok(self.threads.get_or_init(|| threads))
-    }
-
-    /// Fits the pool to a plan.
-    pub(crate) fn prepare(&self, plan: &TexturePlan) {
-        lock(&self.pool).allow(memory::planes_needed(plan));
-    }
-
-    pub(crate) fn free_spare_planes(&self) {
-        let mut pool = lock(&self.pool);
-        for length in pool.kinds().copied().collect::<Vec<_>>() {
-            while pool.take(&length).is_some() {}
-        }
-    }
-
-    /// Frees up to `count` spare planes for images of this size.
-    pub(crate) fn free_spare_planes_of(&self, size: [u32; 2], count: usize) {
-        for _ in 0..count {
-            lock(&self.pool).take(&area(size));
-        }
-    }
-
-    /// Planes for an image. They may hold anything.
-    pub(crate) fn planes(
-        &self,
-        size: [u32; 2],
-        channels: usize,
-    ) -> Result<Vec<Vec<f32>>, RunError> {
-        let spare = || lock(&self.pool).take(&area(size));
-        let fresh =
-            || zeroed(area(size)).map_err(|_| RunError::memory_refused(4 * area(size) as u64));
-        (0..channels)
-            .map(|_| spare().map_or_else(fresh, Ok))
-            .collect()
-    }
-
-    pub(crate) fn recycle(&self, image: Arc<Image>) {
-        self.recycle_planes(
-            Arc::into_inner(image)
-                .map(Image::into_planes)
-                .unwrap_or_default(),
-        );
-    }
-
-    fn recycle_planes(&self, planes: Vec<Vec<f32>>) {
-        for plane in planes {
-            lock(&self.pool).give(plane.len(), plane);
-        }
-    }
-
-    /// Runs a step, and returns the images that it writes. It may take those that the step releases.
-    pub(crate) fn run(
-        &self,
-        plan: &TexturePlan,
-        step: &Step,
-        images: &mut Images,
-        progress: &Progress,
-        stats: &mut Stats,
-    ) -> Result<Vec<Texels>, RunError> {
-        self.install(
-            || match (step.native.work(), &step.algorithm, &step.reads[..]) {
-                (_, None, _) => self.run_fused(plan, step, images, progress, stats),
-                (Some(work), ..) => self.run_native(work, plan, step, images, progress),
-                (None, Some(Algorithm::Pyramid), &[source]) => {
-                    Ok(vec![
-                        pyramid::pyramid(self, &images.in_memory(source)?[0])?;
-                        step.writes.len()
-                    ])
-                }
-                (None, Some(algorithm), _) => Err(RunError::malformed(format_args!(
-                    "{algorithm:?} has no code"
-                ))),
-            },
-        )
+        let (Algorithm::Pyramid, &[source]) = (algorithm, &step.reads[..]) else {
+            return Err(RunError::malformed(format_args!(
+                "{algorithm:?} has no code"
+            )));
+        };
+        let pyramid = self.pyramid(&work.images.in_memory(source)?[0])?;
+        Ok(vec![pyramid; step.writes.len()])
     }
 }
 
+impl Executor for Cpu {
+    fn backend(&self) -> Backend {
+        Backend::Cpu
+    }
+
+    fn prepare(&self, plan: &TexturePlan, claim: &Claim) -> Result<MemoryNeed, RunError> {
+        self.planes.allow(claim, plan);
+        // Each worker's stack and heap take address space, so they must exist before what is left
+        // is measured.
+        if self.threads.start().is_none() {
+            self.threads.check_room()?;
+        }
+        Ok(MemoryNeed {
+            peak: memory::peak_memory(plan),
+            resident: memory::given_bytes(plan),
+        })
+    }
+
+    fn can_run(&self, _step: &Step) -> bool {
+        true
+    }
+
+    fn run<'a>(&'a self, step: &'a Step, work: &'a mut Work) -> Task<'a, Vec<Texels>> {
+        Box::pin(async move { self.threads.install(|| self.run_step(step, work)) })
+    }
+
+    fn finish<'a>(&'a self, _work: &'a mut Work) -> Task<'a, ()> {
+        Box::pin(async { Ok(()) })
+    }
+
+    fn read<'a>(&'a self, texels: &'a Texels, level: u32) -> Task<'a, Arc<Image>> {
+        Box::pin(async move {
+            let levels = texels.levels_in_memory().ok_or(RunError::Replan)?;
+            Ok(levels[level as usize].clone())
+        })
+    }
+
+    fn recycle(&self, texels: Texels) {
+        let levels = texels.levels_in_memory().unwrap_or_default().to_vec();
+        drop(texels);
+        for image in levels {
+            self.planes.recycle(image);
+        }
+    }
+
+    fn free_spare_memory(&self) {
+        self.planes.free_spare();
+    }
+}
+
+/// An image made of planes that a step has filled.
 pub(crate) fn image(size: [u32; 2], planes: Vec<Vec<f32>>) -> Result<Arc<Image>, RunError> {
-    let image = Image::from_planes(size, planes).map(Arc::new);
-    image.ok_or_else(|| {
-        RunError::malformed(format_args!(
+    match Image::from_planes(size, planes) {
+        Some(image) => Ok(Arc::new(image)),
+        None => Err(RunError::malformed(format_args!(
             "an image of {size:?} has no texels or the wrong channels"
-        ))
-    })
+        ))),
+    }
 }

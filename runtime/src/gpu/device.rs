@@ -1,104 +1,161 @@
-//! Finds a device, and turns its failures into errors.
+//! A wgpu device whose failures are errors, and whose work can be awaited without blocking.
+//!
+//! The device may be the host's, so its error handlers and its callback for being lost are left
+//! alone, and another thread may be polling it or submitting to it.
 
-use crate::{Backend, RunError};
+use crate::{RunError, lock};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::task::Poll;
 
 /// A device and its queue.
-#[derive(Clone, Debug)]
 pub(super) struct Device {
     pub(super) raw: wgpu::Device,
     pub(super) queue: wgpu::Queue,
+    /// Our submissions that may not have finished, oldest first.
+    in_flight: Mutex<Vec<Submission>>,
+}
+
+/// Work that has been given to the queue.
+#[derive(Clone)]
+pub(super) struct Submission {
+    index: wgpu::SubmissionIndex,
+    /// Set by wgpu, on whichever thread polls the device after the work has finished.
+    is_finished: Arc<AtomicBool>,
+}
+
+impl Submission {
+    fn is_finished(&self) -> bool {
+        self.is_finished.load(Ordering::Acquire)
+    }
 }
 
 impl Device {
-    /// Opens the most capable adapter with all of its limits. `Auto` takes only hardware.
-    pub(super) fn open(backend: Backend) -> Result<Self, RunError> {
-        let no_hardware = || RunError::NoAdapter("there is no hardware GPU".into());
-        if backend == Backend::Auto && !may_have_hardware() {
-            return Err(no_hardware());
+    pub(super) fn new(raw: wgpu::Device, queue: wgpu::Queue) -> Self {
+        Self {
+            raw,
+            queue,
+            in_flight: Mutex::default(),
         }
-        if wgpu::Instance::enabled_backend_features().is_empty() {
-            return Err(RunError::NoAdapter(
-                "no graphics API is supported on this platform".into(),
-            ));
-        }
-        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-        descriptor.flags = wgpu::InstanceFlags::empty();
-        let instance = wgpu::Instance::new(descriptor.with_env());
-        let power_preference =
-            wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
-        let request = instance.request_adapter(&wgpu::RequestAdapterOptions {
-            power_preference,
-            ..Default::default()
-        });
-        let adapter = pollster::block_on(request).map_err(|_| {
-            RunError::NoAdapter("no Vulkan, Metal or Direct3D 12 driver was found".into())
-        })?;
-        let info = adapter.get_info();
-        if backend == Backend::Auto && info.device_type == wgpu::DeviceType::Cpu {
-            return Err(no_hardware());
-        }
-        let descriptor = wgpu::DeviceDescriptor {
-            label: Some("texgraph"),
-            required_limits: adapter.limits(),
-            ..Default::default()
-        };
-        let (raw, queue) =
-            pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| {
-                RunError::NoAdapter(format!("{} could not be opened: {error}", info.name))
-            })?;
-        Ok(Self { raw, queue })
     }
 
-    /// Runs calls to wgpu and returns their errors, which would otherwise reach the host's handler or panic.
+    /// Runs calls to wgpu and returns their errors, which would otherwise reach the host's handler
+    /// or panic.
     pub(super) fn guard<T>(
         &self,
         work: impl FnOnce() -> Result<T, RunError>,
     ) -> Result<T, RunError> {
-        self.scoped(|| {
-            if self.can_map() {
-                // wgpu panics if the device is lost while it is being waited for.
-                let result = catch_unwind(AssertUnwindSafe(work));
-                if let (Ok(result), true) = (result, self.can_map()) {
-                    return result;
-                }
+        self.catch_errors(|| {
+            if !self.is_alive() {
+                return Err(RunError::gpu_lost());
             }
-            Err(RunError::Device("the GPU was lost".into()))
+            // wgpu panics if the device is lost while it is being polled.
+            match catch_unwind(AssertUnwindSafe(work)) {
+                Ok(result) if self.is_alive() => result,
+                _ => Err(RunError::gpu_lost()),
+            }
         })
     }
 
     pub(super) fn is_lost(&self) -> bool {
-        !self.scoped(|| Ok(self.can_map())).unwrap_or(false)
+        self.catch_errors(|| Ok(self.is_alive())) != Ok(true)
     }
 
-    /// Waits for a submission, or for all of them. Call it inside [`Device::guard`].
-    pub(super) fn wait(
+    /// Makes a buffer. Call it inside [`Device::guard`].
+    pub(super) fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        self.raw.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("texgraph buffer"),
+            size,
+            usage,
+            mapped_at_creation: false,
+        })
+    }
+
+    /// Submits commands, after any writes that are queued. Call it inside [`Device::guard`].
+    pub(super) fn submit(
         &self,
-        submission_index: Option<wgpu::SubmissionIndex>,
-    ) -> Result<(), RunError> {
-        let status = self.raw.poll(wgpu::PollType::Wait {
-            submission_index,
+        commands: impl IntoIterator<Item = wgpu::CommandBuffer>,
+    ) -> Submission {
+        let submission = Submission {
+            index: self.queue.submit(commands),
+            is_finished: Arc::default(),
+        };
+        let is_finished = submission.is_finished.clone();
+        self.queue
+            .on_submitted_work_done(move || is_finished.store(true, Ordering::Release));
+
+        let mut in_flight = lock(&self.in_flight);
+        in_flight.retain(|earlier| !earlier.is_finished());
+        in_flight.push(submission.clone());
+        submission
+    }
+
+    /// Is pending until a submission has finished.
+    pub(super) async fn finished(&self, submission: &Submission) -> Result<(), RunError> {
+        self.until(|| submission.is_finished()).await
+    }
+
+    /// Submits the writes that are queued, and is pending until all work so far has finished.
+    pub(super) async fn flush(&self) -> Result<(), RunError> {
+        let submission = self.guard(|| Ok(self.submit([])))?;
+        self.finished(&submission).await?;
+        // A lost device reports its work as finished too.
+        self.guard(|| Ok(()))
+    }
+
+    /// Is pending until one of wgpu's callbacks has made a condition true.
+    pub(super) async fn until(&self, condition: impl Fn() -> bool) -> Result<(), RunError> {
+        std::future::poll_fn(move |_| {
+            if !condition() {
+                self.run_callbacks(wgpu::PollType::Poll)?;
+            }
+            if condition() {
+                Poll::Ready(Ok(()))
+            } else {
+                Poll::Pending
+            }
+        })
+        .await
+    }
+
+    /// Sleeps until the oldest of our unfinished submissions has finished.
+    pub(super) fn wait(&self) {
+        let oldest = lock(&self.in_flight)
+            .iter()
+            .find(|submission| !submission.is_finished())
+            .cloned();
+        let Some(oldest) = oldest else { return };
+        // If the device has failed, the pending task finds that out when it is next polled.
+        let _ = self.run_callbacks(wgpu::PollType::Wait {
+            submission_index: Some(oldest.index),
             timeout: None,
         });
-        status
-            .map(drop)
-            .map_err(|error| RunError::Device(format!("the GPU did not finish its work: {error}")))
     }
 
-    /// A lost device reports nothing except to a callback, which belongs to the host. But it can map no buffer.
-    fn can_map(&self) -> bool {
-        let usage = wgpu::BufferUsages::MAP_WRITE;
+    fn run_callbacks(&self, how: wgpu::PollType) -> Result<(), RunError> {
+        self.guard(|| match self.raw.poll(how) {
+            Ok(_) => Ok(()),
+            Err(error) => Err(RunError::Device(format!(
+                "the GPU did not finish its work: {error}"
+            ))),
+        })
+    }
+
+    /// A lost device reports nothing except to the host's callback. But it can map no buffer.
+    fn is_alive(&self) -> bool {
         let buffer = self.raw.create_buffer(&wgpu::BufferDescriptor {
             label: None,
-            size: 4,
-            usage,
+            size: wgpu::COPY_BUFFER_ALIGNMENT,
+            usage: wgpu::BufferUsages::MAP_WRITE,
             mapped_at_creation: true,
         });
         buffer.get_mapped_range_mut(..).is_ok()
     }
 
-    fn scoped<T>(&self, work: impl FnOnce() -> Result<T, RunError>) -> Result<T, RunError> {
-        // Running out of memory makes later calls invalid, so its scope is innermost and is reported first.
+    fn catch_errors<T>(&self, work: impl FnOnce() -> Result<T, RunError>) -> Result<T, RunError> {
+        // Running out of memory makes later calls invalid, so its scope is innermost and is
+        // reported first.
         let filters = [
             wgpu::ErrorFilter::Validation,
             wgpu::ErrorFilter::Internal,
@@ -106,38 +163,18 @@ impl Device {
         ];
         let scopes = filters.map(|filter| self.raw.push_error_scope(filter));
         let result = work();
-        let errors: Vec<_> = scopes
-            .into_iter()
-            .rev()
-            .filter_map(|scope| pollster::block_on(scope.pop()))
-            .collect();
-        match errors.first() {
-            None => result,
-            Some(wgpu::Error::OutOfMemory { .. }) => {
-                Err(RunError::Device("the GPU ran out of memory".into()))
-            }
-            Some(error) => Err(RunError::Device(format!(
-                "the GPU refused the work: {}",
-                error.to_string().trim()
-            ))),
-        }
-    }
-}
 
-/// Loading Linux's Vulkan drivers, LLVM among them, takes longer than a small bake, and a GPU always has a device node.
-fn may_have_hardware() -> bool {
-    let has_entry = |folder: &str, prefixes: &[&str]| {
-        let mut entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        entries.any(|entry| {
-            prefixes
-                .iter()
-                .any(|prefix| entry.file_name().to_string_lossy().starts_with(prefix))
-        })
-    };
-    !cfg!(target_os = "linux")
-        || has_entry("/dev/dri", &["renderD"])
-        || has_entry(
-            "/dev",
-            &["nvidia", "nvhost", "nvgpu", "dxg", "kgsl", "mali"],
-        )
+        let mut first_error = None;
+        for scope in scopes.into_iter().rev() {
+            // wgpu checks each call as it is made, so this does not wait for the device.
+            let error = pollster::block_on(scope.pop());
+            first_error = first_error.or(error);
+        }
+        let message = match first_error {
+            None => return result,
+            Some(wgpu::Error::OutOfMemory { .. }) => "the GPU ran out of memory".to_owned(),
+            Some(error) => format!("the GPU refused the work: {}", error.to_string().trim()),
+        };
+        Err(RunError::Device(message))
+    }
 }

@@ -1,417 +1,238 @@
 //! The GPU back end: runs a plan's dispatches as they are, through wgpu.
+//!
+//! Each dispatch is submitted alone, which keeps clear of drivers' watchdogs and lets the host's
+//! frames in between. After submitting one, a step is pending until the one before has finished.
+//! Staying one ahead keeps the GPU busy, while memory is freed and cancelling stays prompt.
+//!
+//! Every call to wgpu is made inside [`Device::guard`], which turns its failures into errors. An
+//! image or a buffer is kept only after the guard under which it was made has succeeded, so nothing
+//! invalid reaches a job or the pool.
 
+mod adapter;
 mod device;
+mod dispatch;
 mod image;
+mod needs;
+mod transfer;
 
 pub(crate) use image::DeviceImage;
 
-use crate::error::Bytes;
-use crate::job::Images;
-use crate::lru::Lru;
-use crate::pool::Pool;
-use crate::texels::Place;
-use crate::{Backend, RunError, Stats, Texels, lock};
-use device::Device;
-use std::collections::{HashMap, HashSet, hash_map::Entry};
+use crate::cpu::Cpu;
+use crate::executor::{Adapter, Executor, MemoryNeed, Task};
+use crate::job::{Images, Work};
+use crate::pool::{Claim, Pool};
+use crate::texels::Storage;
+use crate::{Backend, RunError, Texels, lock};
+use device::{Device, Submission};
+use dispatch::Pipelines;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use texgraph_compiler::{Binding, Contents, Dispatch, Key, Shape, Step, TexturePlan};
-
-const PIPELINES_KEPT: u64 = 512;
-
-pub(crate) type HostDevice = (wgpu::Device, wgpu::Queue);
+use texgraph_compiler::{Shape, Step, TexturePlan};
+use texgraph_images::Image;
 
 pub(crate) struct Gpu {
     device: Device,
-    info: wgpu::AdapterInfo,
-    pipelines: Mutex<Lru<(wgpu::ComputePipeline, wgpu::BindGroupLayout)>>,
+    adapter: Adapter,
+    /// Whether the adapter is really the CPU, so that its images take main memory.
+    is_software: bool,
+    /// Images that are read back need its planes and threads.
+    cpu: Arc<Cpu>,
+    pipelines: Pipelines,
     pool: Mutex<Pool<Shape, Allocation>>,
-    latest_submission: Mutex<Option<wgpu::SubmissionIndex>>,
+    /// The latest dispatch of any job.
+    latest_dispatch: Mutex<Option<Submission>>,
 }
 
+/// Memory on the device.
 enum Allocation {
     Image(Arc<DeviceImage>),
     Buffer(wgpu::Buffer),
 }
 
-/// What a binding refers to.
-enum Bound {
-    View(wgpu::TextureView),
-    Buffer(wgpu::Buffer),
-}
+/// The memory of each resource that a step has used so far, by its position in the plan.
+type Allocations = HashMap<usize, Allocation>;
 
 impl Gpu {
-    pub(crate) fn open(backend: Backend, host: Option<HostDevice>) -> Result<Self, RunError> {
-        let device = host.map_or_else(
-            || Device::open(backend),
-            |(raw, queue)| Ok(Device { raw, queue }),
-        )?;
+    /// Takes the host's device, or else opens one.
+    pub(crate) fn open(
+        choice: Backend,
+        host_device: Option<(wgpu::Device, wgpu::Queue)>,
+        cpu: Arc<Cpu>,
+    ) -> Result<Self, RunError> {
+        let (raw, queue) = match host_device {
+            Some(device) => device,
+            None => adapter::open_device(choice)?,
+        };
+        let info = raw.adapter_info();
         Ok(Self {
-            info: device.raw.adapter_info(),
-            device,
-            pipelines: Mutex::new(Lru::new(PIPELINES_KEPT)),
+            device: Device::new(raw, queue),
+            adapter: adapter::describe(&info),
+            is_software: info.device_type == wgpu::DeviceType::Cpu,
+            cpu,
+            pipelines: Pipelines::new(),
             pool: Mutex::default(),
-            latest_submission: Mutex::default(),
+            latest_dispatch: Mutex::default(),
         })
     }
 
-    pub(crate) fn name(&self) -> &str {
-        &self.info.name
-    }
+    async fn run_step(&self, step: &Step, work: &mut Work) -> Result<Vec<Texels>, RunError> {
+        let mut allocations = Allocations::new();
+        for &resource in &step.reads {
+            let image = self.on_device(&mut work.images, resource).await?;
+            allocations.insert(resource, Allocation::Image(image));
+        }
 
-    /// All that is known of the adapter and driver that could change a result.
-    pub(crate) fn description(&self) -> String {
-        let wgpu::AdapterInfo {
-            name,
-            vendor,
-            device,
-            driver,
-            driver_info,
-            backend,
-            ..
-        } = &self.info;
-        format!("{name}\n{vendor}\n{device}\n{driver}\n{driver_info}\n{backend}")
-    }
+        for dispatch in &step.dispatches {
+            let submission = self.device.guard(|| {
+                let commands = self.encode(dispatch, &mut allocations, work)?;
+                Ok(self.device.submit([commands]))
+            })?;
+            let previous = lock(&self.latest_dispatch).replace(submission);
+            if let Some(previous) = previous {
+                self.device.finished(&previous).await?;
+            }
+        }
 
-    pub(crate) fn is_lost(&self) -> bool {
-        self.device.is_lost()
-    }
-
-    /// Checks a plan against the device's limits, and returns the main memory that it will take, which is only that of
-    /// its pictures except on a software adapter.
-    pub(crate) fn prepare(&self, plan: &TexturePlan) -> Result<u64, RunError> {
-        let limits = self.device.raw.limits();
-        let longest = limits.max_texture_dimension_2d;
-        let largest = limits
-            .max_storage_buffer_binding_size
-            .min(limits.max_buffer_size);
-        let mut allowance = HashMap::new();
-        let mut bytes = 0_u64;
-        for resource in &plan.resources {
-            let stored = match resource.shape {
-                Shape::Image {
-                    size: [width, height],
-                    ..
-                } if width.max(height) > longest => {
-                    return Err(RunError::Device(format!(
-                        "an image of {width}x{height} is beyond the GPU's limit of {longest} texels a side"
-                    )));
-                }
-                Shape::Image {
-                    size,
-                    channels,
-                    levels,
-                } => Shape::Image {
-                    size,
-                    channels: image::stored_channels(channels),
-                    levels,
-                },
-                buffer if buffer.bytes() > largest => {
-                    let (needed, largest) = (Bytes(buffer.bytes()), Bytes(largest));
-                    return Err(RunError::Device(format!(
-                        "a buffer of {needed} is beyond the GPU's limit of {largest}"
-                    )));
-                }
-                buffer => buffer,
+        let mut written = Vec::new();
+        for write in &step.writes {
+            let Some(Allocation::Image(image)) = allocations.remove(&write.resource) else {
+                return Err(RunError::malformed(format_args!(
+                    "no dispatch writes resource {}",
+                    write.resource
+                )));
             };
-            if !matches!(resource.contents, Contents::Picture(_)) {
-                bytes = bytes.saturating_add(stored.bytes());
-            }
-            if resource.contents == Contents::Computed {
-                *allowance.entry(resource.shape).or_default() += 1;
+            written.push(image.texels());
+        }
+
+        // The queue runs in order, so later steps can have the scratch space at once.
+        for (resource, allocation) in allocations {
+            match allocation {
+                Allocation::Image(image) => self.recycle_image(image),
+                buffer => lock(&self.pool).give(work.plan.resources[resource].shape, buffer),
             }
         }
-        // Each radius of blur has working images of its own shape, which would pile up unless another step shares them.
-        let mut users = HashMap::<Shape, usize>::new();
-        for step in &plan.steps {
-            let used = step
-                .releases
-                .iter()
-                .chain(step.writes.iter().map(|write| &write.resource));
-            for shape in used
-                .map(|&resource| plan.resources[resource].shape)
-                .collect::<HashSet<_>>()
-            {
-                *users.entry(shape).or_default() += 1;
-            }
-        }
-        allowance.retain(|shape, _| {
-            matches!(shape, Shape::Image { size, .. } if *size == plan.size)
-                || users.get(shape) > Some(&1)
-        });
-        lock(&self.pool).allow(allowance);
-        let pictures = crate::memory::peak_picture_bytes(plan);
-        // There a picture is held as planes and as a texture, which may have a fourth channel.
-        let on_software = bytes.saturating_add(pictures.saturating_mul(7) / 3);
-        Ok(if self.info.device_type == wgpu::DeviceType::Cpu {
-            on_software
-        } else {
-            pictures
-        })
-    }
-
-    /// Submits a step, and returns the images that it writes.
-    pub(crate) fn run(
-        &self,
-        plan: &TexturePlan,
-        step: &Step,
-        images: &mut Images,
-        stats: &mut Stats,
-    ) -> Result<Vec<Texels>, RunError> {
-        self.device
-            .guard(|| {
-                let mut used = HashMap::new();
-                for &resource in &step.reads {
-                    used.insert(
-                        resource,
-                        Allocation::Image(self.on_device(images, resource)?),
-                    );
-                }
-                for dispatch in &step.dispatches {
-                    self.dispatch(plan, dispatch, &mut used, stats)?;
-                }
-                let written = step
-                    .writes
-                    .iter()
-                    .map(|write| match used.remove(&write.resource) {
-                        Some(Allocation::Image(image)) => Ok(image.texels()),
-                        _ => Err(RunError::malformed(format_args!(
-                            "no dispatch writes resource {}",
-                            write.resource
-                        ))),
-                    });
-                let written = written.collect();
-                for (resource, allocation) in used {
-                    match allocation {
-                        Allocation::Image(image) => self.recycle(image),
-                        buffer => lock(&self.pool).give(plan.resources[resource].shape, buffer),
-                    }
-                }
-                written
-            })
-            // What a failed step gave to the pool may be invalid.
-            .inspect_err(|_| self.free_spare_resources())
-    }
-
-    /// Puts every output on the device, and waits until they are complete.
-    pub(crate) fn finish(&self, plan: &TexturePlan, images: &mut Images) -> Result<(), RunError> {
-        self.device.guard(|| {
-            for output in &plan.outputs {
-                self.on_device(images, output.resource)?;
-            }
-            self.device.wait(Some(self.device.queue.submit([])))
-        })
-    }
-
-    pub(crate) fn recycle(&self, mut image: Arc<DeviceImage>) {
-        if Arc::get_mut(&mut image).is_some_and(|image| !image.is_exposed()) {
-            lock(&self.pool).give(image.shape(), Allocation::Image(image));
-        }
-    }
-
-    pub(crate) fn free_spare_resources(&self) {
-        lock(&self.pool).allow(HashMap::new());
+        Ok(written)
     }
 
     /// A resource's image, which is uploaded if this is its first use.
-    fn on_device(
+    async fn on_device(
         &self,
         images: &mut Images,
         resource: usize,
     ) -> Result<Arc<DeviceImage>, RunError> {
-        let texels = images.get(resource)?;
-        let levels = match &texels.place {
-            Place::Device(image) => return Ok(image.clone()),
-            Place::Memory(levels) => levels,
+        let image = match &images.get(resource)?.storage {
+            Storage::Device(image) => return Ok(image.clone()),
+            Storage::Memory(levels) => Arc::new(self.upload(levels).await?),
         };
-        let image = Arc::new(DeviceImage::new(
-            &self.device,
-            texels.size,
-            texels.channels,
-            texels.levels,
-        ));
-        for (level, values) in (0..).zip(levels) {
-            image.write(level, values)?;
-        }
-        images.0[resource] = Some(image.clone().texels());
+        images.set(resource, image.clone().texels());
         Ok(image)
     }
 
+    /// Memory of this shape, from the pool if it has any. Call it inside [`Device::guard`].
     fn allocate(&self, shape: Shape) -> Allocation {
-        let spare = lock(&self.pool).take(&shape);
-        spare.unwrap_or_else(|| match shape {
+        if let Some(spare) = lock(&self.pool).take(&shape) {
+            return spare;
+        }
+        match shape {
             Shape::Image {
                 size,
                 channels,
                 levels,
-            } => Allocation::Image(Arc::new(DeviceImage::new(
-                &self.device,
-                size,
-                channels,
-                levels,
-            ))),
-            _ => Allocation::Buffer(self.buffer(shape.bytes(), wgpu::BufferUsages::STORAGE)),
-        })
-    }
-
-    fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
-        let descriptor = wgpu::BufferDescriptor {
-            label: Some("texgraph buffer"),
-            size,
-            usage,
-            mapped_at_creation: false,
-        };
-        self.device.raw.create_buffer(&descriptor)
-    }
-
-    /// Submits one dispatch alone, which keeps clear of drivers' watchdogs and lets the host's frames in between.
-    fn dispatch(
-        &self,
-        plan: &TexturePlan,
-        dispatch: &Dispatch,
-        used: &mut HashMap<usize, Allocation>,
-        stats: &mut Stats,
-    ) -> Result<(), RunError> {
-        let Device { raw, queue } = &self.device;
-        let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
-        let uniforms = self.buffer(16 * dispatch.uniforms.len().max(1) as u64, usage);
-        queue.write_buffer(&uniforms, 0, bytemuck::cast_slice(&dispatch.uniforms));
-        let mut bindings = vec![(
-            buffer_type(wgpu::BufferBindingType::Uniform),
-            Bound::Buffer(uniforms),
-        )];
-        for &binding in &dispatch.bindings {
-            bindings.push(self.bind(plan, binding, used)?);
+            } => {
+                let image = DeviceImage::new(&self.device, size, channels, levels);
+                Allocation::Image(Arc::new(image))
+            }
+            _ => {
+                let usage = wgpu::BufferUsages::STORAGE;
+                Allocation::Buffer(self.device.buffer(shape.bytes(), usage))
+            }
         }
-        let (types, bound): (Vec<_>, Vec<_>) = bindings.into_iter().unzip();
-        let (pipeline, layout) = self.pipeline(&plan.shaders[dispatch.shader], &types, stats)?;
-        let entries = (0..)
-            .zip(&bound)
-            .map(|(binding, bound)| wgpu::BindGroupEntry {
-                binding,
-                resource: match bound {
-                    Bound::View(view) => wgpu::BindingResource::TextureView(view),
-                    Bound::Buffer(buffer) => buffer.as_entire_binding(),
-                },
-            });
-        let entries = &entries.collect::<Vec<_>>();
-        let group = raw.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &layout,
-            entries,
-        });
-        let mut encoder = raw.create_command_encoder(&Default::default());
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(&pipeline);
-        pass.set_bind_group(0, &group, &[]);
-        let [x, y, z] = dispatch.workgroups;
-        pass.dispatch_workgroups(x, y, z);
-        drop(pass);
-        // Staying one submission ahead keeps the GPU busy, while memory is freed and cancelling stays prompt.
-        let submission = queue.submit([encoder.finish()]);
-        let previous = lock(&self.latest_submission).replace(submission);
-        previous.map_or(Ok(()), |previous| self.device.wait(Some(previous)))
     }
 
-    fn bind(
-        &self,
-        plan: &TexturePlan,
-        binding: Binding,
-        used: &mut HashMap<usize, Allocation>,
-    ) -> Result<(wgpu::BindingType, Bound), RunError> {
-        let impossible = || RunError::malformed(format_args!("{binding:?} cannot be bound"));
-        let allocation = match binding {
-            Binding::Read(resource) | Binding::ReadLevel(resource, _) => {
-                used.get(&resource).ok_or_else(impossible)?
-            }
-            Binding::Write(resource, _) | Binding::Buffer(resource) => match used.entry(resource) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(
-                    self.allocate(plan.resources.get(resource).ok_or_else(impossible)?.shape),
-                ),
-            },
-            _ => return Err(impossible()),
-        };
-        let view_dimension = wgpu::TextureViewDimension::D2;
-        let sample_type = wgpu::TextureSampleType::Float { filterable: false };
-        let sampled = wgpu::BindingType::Texture {
-            sample_type,
-            view_dimension,
-            multisampled: false,
-        };
-        Ok(match (binding, allocation) {
-            (Binding::Read(_), Allocation::Image(image)) => {
-                (sampled, Bound::View(image.view(None)))
-            }
-            (Binding::ReadLevel(_, level), Allocation::Image(image)) => {
-                (sampled, Bound::View(image.view(Some(level))))
-            }
-            (Binding::Write(_, level), Allocation::Image(image)) => {
-                let access = wgpu::StorageTextureAccess::WriteOnly;
-                let storage = wgpu::BindingType::StorageTexture {
-                    access,
-                    format: image.format(),
-                    view_dimension,
-                };
-                (storage, Bound::View(image.view(Some(level))))
-            }
-            (Binding::Buffer(_), Allocation::Buffer(buffer)) => (
-                buffer_type(wgpu::BufferBindingType::Storage { read_only: false }),
-                Bound::Buffer(buffer.clone()),
-            ),
-            _ => return Err(impossible()),
-        })
-    }
-
-    fn pipeline(
-        &self,
-        wgsl: &str,
-        types: &[wgpu::BindingType],
-        stats: &mut Stats,
-    ) -> Result<(wgpu::ComputePipeline, wgpu::BindGroupLayout), RunError> {
-        let key = Key::of(&[wgsl.as_bytes(), format!("{types:?}").as_bytes()]);
-        if let Some(known) = lock(&self.pipelines).get(key) {
-            return Ok(known);
+    /// Gives an image to the pool, unless something else holds it or the host may.
+    fn recycle_image(&self, mut image: Arc<DeviceImage>) {
+        if Arc::get_mut(&mut image).is_some_and(|image| !image.is_exposed()) {
+            lock(&self.pool).give(image.shape(), Allocation::Image(image));
         }
-        let (raw, label) = (&self.device.raw, Some("texgraph pass"));
-        // It has a guard of its own so that a pipeline that failed is never kept.
-        let built = self.device.guard(|| {
-            let visibility = wgpu::ShaderStages::COMPUTE;
-            let entries = (0..).zip(types);
-            let entries = entries.map(|(binding, &ty)| wgpu::BindGroupLayoutEntry {
-                binding,
-                visibility,
-                ty,
-                count: None,
-            });
-            let entries = &entries.collect::<Vec<_>>();
-            let group =
-                raw.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
-            let layout = wgpu::PipelineLayoutDescriptor {
-                label,
-                bind_group_layouts: &[Some(&group)],
-                immediate_size: 0,
-            };
-            let source = wgpu::ShaderSource::Wgsl(wgsl.into());
-            let pipeline = raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label,
-                layout: Some(&raw.create_pipeline_layout(&layout)),
-                module: &raw.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
-                entry_point: Some("main"),
-                compilation_options: Default::default(),
-                cache: None,
-            });
-            Ok((pipeline, group))
-        })?;
-        stats.shaders_compiled += 1;
-        lock(&self.pipelines).insert(key, built.clone(), 1);
-        Ok(built)
     }
 }
 
-fn buffer_type(ty: wgpu::BufferBindingType) -> wgpu::BindingType {
-    wgpu::BindingType::Buffer {
-        ty,
-        has_dynamic_offset: false,
-        min_binding_size: None,
+impl Executor for Gpu {
+    fn backend(&self) -> Backend {
+        Backend::Gpu
+    }
+
+    fn prepare(&self, plan: &TexturePlan, claim: &Claim) -> Result<MemoryNeed, RunError> {
+        self.cpu.planes.allow(claim, plan);
+        needs::check_limits(plan, &self.device.raw.limits())?;
+        lock(&self.pool).allow(claim, needs::pool_allowance(plan));
+        let peak = if self.is_software {
+            needs::main_memory_on_software(plan)
+        } else {
+            crate::memory::peak_picture_bytes(plan)
+        };
+        Ok(MemoryNeed { peak, resident: 0 })
+    }
+
+    fn can_run(&self, step: &Step) -> bool {
+        !step.dispatches.is_empty()
+    }
+
+    fn run<'a>(&'a self, step: &'a Step, work: &'a mut Work) -> Task<'a, Vec<Texels>> {
+        Box::pin(async move {
+            let result = self.run_step(step, work).await;
+            if result.is_err() {
+                // The device may be short of memory.
+                self.free_spare_memory();
+            }
+            result
+        })
+    }
+
+    fn finish<'a>(&'a self, work: &'a mut Work) -> Task<'a, ()> {
+        Box::pin(async move {
+            for output in &work.plan.outputs {
+                self.on_device(&mut work.images, output.resource).await?;
+            }
+            self.device.flush().await
+        })
+    }
+
+    fn read<'a>(&'a self, texels: &'a Texels, level: u32) -> Task<'a, Arc<Image>> {
+        match &texels.storage {
+            Storage::Device(image) => Box::pin(self.download(image, level)),
+            Storage::Memory(_) => self.cpu.read(texels, level),
+        }
+    }
+
+    fn recycle(&self, texels: Texels) {
+        if let Storage::Device(image) = texels.storage {
+            self.recycle_image(image);
+        }
+    }
+
+    fn free_spare_memory(&self) {
+        lock(&self.pool).clear();
+    }
+
+    fn wait(&self) {
+        self.device.wait();
+    }
+
+    fn adapter(&self) -> Option<&Adapter> {
+        Some(&self.adapter)
+    }
+
+    fn is_lost(&self) -> bool {
+        self.device.is_lost()
+    }
+
+    fn upload_rgba8(
+        &self,
+        size: [u32; 2],
+        bytes: &[u8],
+        format: wgpu::TextureFormat,
+    ) -> Result<wgpu::Texture, RunError> {
+        transfer::upload_rgba8(&self.device, size, bytes, format)
     }
 }

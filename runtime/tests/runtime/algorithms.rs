@@ -30,7 +30,9 @@ fn run_plan(plan: &TexturePlan, picture: &Arc<Image>) -> Vec<Vec<f32>> {
     let mut results = RUNTIMES.iter().map(|runtime| {
         let outputs = bake(runtime, plan, picture);
         let copies: Vec<_> = outputs.iter().map(|image| values(image)).collect();
-        outputs.into_iter().for_each(|image| runtime.recycle(image));
+        for image in outputs {
+            runtime.recycle(image);
+        }
         copies
     });
     let cpu = results.next().unwrap();

@@ -106,7 +106,9 @@ fn the_least_recently_used_entries_are_evicted() {
     let roomy = DiskCache::new(folder.path(), 1 << 20);
     roomy.put(key(0), &[0; 936]);
     roomy.trim();
-    (1..6).for_each(|number| roomy.put(key(number), &[0; 936]));
+    for number in 1..6 {
+        roomy.put(key(number), &[0; 936]);
+    }
     roomy.get(key(0)).unwrap();
     roomy.digest(key(1)).unwrap();
     DiskCache::new(folder.path(), 3500).trim();
@@ -118,7 +120,9 @@ fn the_least_recently_used_entries_are_evicted() {
     );
     // A host that never trims stays near the budget all the same.
     let tight = DiskCache::new(folder.path(), 20_000);
-    (0..100).for_each(|number| tight.put(key(number), &[0; 936]));
+    for number in 0..100 {
+        tight.put(key(number), &[0; 936]);
+    }
     assert!((15_000..=22_500).contains(&tight.info().bytes));
     fs::write(folder.path().join("size.texgraph-journal"), [0; 24]).unwrap();
     DiskCache::new(folder.path(), 3500).trim();
@@ -138,8 +142,11 @@ fn only_our_own_files_are_ever_removed() {
     }
     let nested = folder.path().join(format!("{}.texgraph-entry", key(2)));
     DiskCache::new(&nested, 1000).put(key(3), b"another cache's");
-    let (before, cache) = (files(folder.path()), DiskCache::new(folder.path(), 1 << 20));
-    (1..4).for_each(|number| cache.put(key(number), b"ours"));
+    let before = files(folder.path());
+    let cache = DiskCache::new(folder.path(), 1 << 20);
+    for number in 1..4 {
+        cache.put(key(number), b"ours");
+    }
     DiskCache::new(folder.path(), 0).trim();
     assert_eq!(cache.info().entries, 0);
     cache.put(key(1), b"ours");
@@ -179,9 +186,9 @@ fn a_read_only_cache_still_hits() {
     cache.put(key(1), b"kept");
     let set_mode =
         |path: &Path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
-    files(folder.path())
-        .iter()
-        .for_each(|file| set_mode(file, 0o444));
+    for file in files(folder.path()) {
+        set_mode(&file, 0o444);
+    }
     set_mode(folder.path(), 0o555);
     cache.put(key(2), b"refused, except to the superuser");
     cache.trim();

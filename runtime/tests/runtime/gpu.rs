@@ -3,10 +3,11 @@
 use crate::jobs::recall;
 use crate::{bake, finish, has_gpu, noise, pass, plan_for};
 use std::sync::Arc;
-use texgraph_compiler::{Algorithm, TexturePlan};
-use texgraph_runtime::{Backend, Progress, RunError, Runtime, RuntimeOptions, wgpu};
+use texgraph_compiler::{Algorithm, History, TexturePlan};
+use texgraph_runtime::{Backend, Progress, RunError, Runtime, RuntimeOptions, Status, wgpu};
 
-/// A runtime on a device whose textures are at most 2048 a side. Any error that escapes the runtime panics.
+/// A runtime on a device whose textures are at most 2048 a side. Any error that escapes the runtime
+/// panics.
 fn hosted(backend: Backend) -> Option<(Runtime, wgpu::Device)> {
     has_gpu().then(|| {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
@@ -42,7 +43,8 @@ fn a_large_image_goes_there_and_back_in_strips() {
     };
     let picture = noise([1001, 1200], 3, 1);
     let mut plan = plan_for(&Algorithm::Pyramid, picture.size(), 3, &[0]);
-    (plan.steps, plan.outputs[0].resource) = (Vec::new(), 0);
+    plan.steps.clear();
+    plan.outputs[0].resource = 0;
     let output = finish(&runtime, &plan, &picture)
         .unwrap()
         .outputs()
@@ -171,12 +173,64 @@ fn images_lost_with_the_device_need_a_new_plan() {
     };
     let (plan, picture) = (blur([8, 8]), noise([8, 8], 1, 1));
     bake(&runtime, &plan, &picture);
-    assert!(runtime.is_stored(plan.outputs[0].key));
+    assert!(runtime.planning().is_stored(plan.outputs[0].key));
     device.destroy();
     assert_eq!(
         finish(&runtime, &recall(&plan), &picture).unwrap_err(),
         RunError::Replan
     );
-    assert!(!runtime.is_stored(plan.outputs[0].key));
+    assert!(!runtime.planning().is_stored(plan.outputs[0].key));
     assert_eq!(finish(&runtime, &plan, &picture).unwrap().notes().len(), 1);
+}
+
+/// A runtime on a software adapter. Hardware could finish any pass within one poll.
+fn on_slow_adapter() -> Option<Runtime> {
+    let (runtime, device) = hosted(Backend::Gpu)?;
+    (device.adapter_info().device_type == wgpu::DeviceType::Cpu).then_some(runtime)
+}
+
+/// A pass that keeps a software adapter busy for far longer than a poll takes.
+fn slow_pass() -> TexturePlan {
+    let body = "for (var i = 0; i < 4000; i++) { value = sin(value + amount); }";
+    pass([256, 256], body, 1.0)
+}
+
+#[test]
+fn polling_leaves_a_job_pending_while_the_gpu_works() {
+    let Some(runtime) = on_slow_adapter() else {
+        return;
+    };
+    let picture = noise([256, 256], 1, 1);
+    let mut job = runtime
+        .start(
+            slow_pass().into(),
+            vec![picture.clone()],
+            Progress::default(),
+        )
+        .unwrap();
+    assert_eq!(runtime.poll(&mut job), Ok(Status::Pending));
+    assert!(job.outputs().is_empty());
+
+    // Polling alone finishes it, with nobody waiting on the device.
+    while runtime.poll(&mut job).unwrap() != Status::Finished {
+        std::thread::yield_now();
+    }
+    let polled = runtime.read(&job.outputs()[0]).unwrap();
+    assert!(polled == bake(&runtime, &slow_pass(), &picture)[0]);
+}
+
+#[test]
+fn a_pending_job_can_be_cancelled() {
+    let Some(runtime) = on_slow_adapter() else {
+        return;
+    };
+    let picture = noise([256, 256], 1, 1);
+    let progress = Progress::default();
+    let mut job = runtime
+        .start(slow_pass().into(), vec![picture.clone()], progress.clone())
+        .unwrap();
+    assert_eq!(runtime.poll(&mut job), Ok(Status::Pending));
+    progress.cancel();
+    assert_eq!(runtime.poll(&mut job), Err(RunError::Cancelled));
+    assert!(finish(&runtime, &blur(picture.size()), &picture).is_ok());
 }

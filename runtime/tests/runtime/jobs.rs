@@ -1,8 +1,8 @@
 //! Starting, running and caching jobs.
 
-use crate::{assert_close, backends, bake, finish, noise, pass, plan_for, values};
+use crate::{assert_close, backends, bake, finish, lazy, noise, pass, plan_for, values};
 use std::sync::Arc;
-use texgraph_compiler::{Algorithm, Contents, Key, Shape, TexturePlan};
+use texgraph_compiler::{Algorithm, Contents, History, Key, Shape, TexturePlan};
 use texgraph_runtime::{
     Backend, DiskCache, Job, Progress, RunError, Runtime, RuntimeOptions, Texels, peak_memory,
 };
@@ -20,19 +20,23 @@ fn blur(sigma: f32) -> TexturePlan {
 }
 
 /// Adds 1 in each of several steps, which take turns to write two resources.
-fn chain(steps: usize) -> TexturePlan {
+pub(crate) fn chain(steps: usize) -> TexturePlan {
     let mut plan = pass(SIZE, "value += amount;", 1.0);
     plan.resources.push(plan.resources[1].clone());
     for index in 1..steps {
         let mut step = plan.steps[0].clone();
-        let (from, to) = (2 - index % 2, 1 + index % 2);
-        (step.reads, step.releases, step.writes[0].resource) = (vec![from], vec![from], to);
+        let from = 2 - index % 2;
+        let to = 1 + index % 2;
+        step.reads = vec![from];
+        step.releases = vec![from];
+        step.writes[0].resource = to;
         step.writes[0].key = Key::of(&[&index.to_le_bytes()]);
         step.dispatches[0].bindings = vec![
             texgraph_compiler::Binding::Read(from),
             texgraph_compiler::Binding::Write(to, 0),
         ];
-        (plan.outputs[0].resource, plan.outputs[0].key) = (to, step.writes[0].key);
+        plan.outputs[0].resource = to;
+        plan.outputs[0].key = step.writes[0].key;
         plan.steps.push(step);
     }
     plan
@@ -119,7 +123,8 @@ fn a_constant_can_be_an_output() {
 
 #[test]
 fn what_cannot_fit_is_refused_with_its_size() {
-    // The picture, and one image however long the chain is, since each step writes over what it reads.
+    // The picture, and one image however long the chain is, since each step writes over what it
+    // reads.
     assert_eq!(peak_memory(&chain(9)), 2 * IMAGE_BYTES);
     let run = |limit| {
         finish(
@@ -146,7 +151,7 @@ fn what_cannot_fit_is_refused_with_its_size() {
 
 #[test]
 fn a_malformed_plan_is_an_error() {
-    let faults: [fn(&mut TexturePlan); 7] = [
+    let mistakes: [fn(&mut TexturePlan); 7] = [
         |plan| plan.steps[0].reads[0] = 99,
         |plan| plan.steps[0].reads[0] = 1,
         |plan| plan.steps[0].dispatches[0].shader = 99,
@@ -156,9 +161,9 @@ fn a_malformed_plan_is_an_error() {
         |plan| plan.shaders[0] = "not WGSL".into(),
     ];
     for runtime in backends().into_iter().map(Runtime::new) {
-        for fault in faults {
+        for mistake in mistakes {
             let mut plan = chain(1);
-            fault(&mut plan);
+            mistake(&mut plan);
             assert!(matches!(
                 finish(&runtime, &plan, &noise(SIZE, 1, 1)),
                 Err(RunError::Kernel { .. } | RunError::Device(_))
@@ -192,11 +197,12 @@ fn the_memory_cache_keeps_outputs_and_frontiers_and_nothing_else() {
         let stored: Vec<_> = plan
             .steps
             .iter()
-            .map(|step| runtime.is_stored(step.writes[0].key))
+            .map(|step| runtime.planning().is_stored(step.writes[0].key))
             .collect();
         assert_eq!(stored, [true, false, false, true]);
         assert_eq!(bake(&runtime, &recall(&plan), &picture), output);
-        // The frontier's resource was written again by a later step, which must not have reached the stored image.
+        // The frontier's resource was written again by a later step, which must not have reached
+        // the stored image.
         assert_eq!(
             bake(&runtime, &recall(&chain(1)), &picture),
             bake(&runtime, &chain(1), &picture)
@@ -209,7 +215,7 @@ fn the_least_recently_used_image_goes_first_unless_a_plan_counts_on_it() {
     for options in backends() {
         let runtime = Runtime::new(options.clone().memory_cache(2 * IMAGE_BYTES));
         let (plans, picture) = ([1.0, 2.0, 3.0].map(blur), noise(SIZE, 1, 1));
-        let is_stored = |index: usize| runtime.is_stored(plans[index].outputs[0].key);
+        let is_stored = |index: usize| runtime.planning().is_stored(plans[index].outputs[0].key);
         let first = bake(&runtime, &plans[0], &picture);
         bake(&runtime, &plans[1], &picture);
         assert!(is_stored(0));
@@ -219,9 +225,18 @@ fn the_least_recently_used_image_goes_first_unless_a_plan_counts_on_it() {
         let mut other = runtime
             .start(blur(4.0).into(), vec![picture.clone()], Progress::default())
             .unwrap();
-        assert!(is_stored(0) && is_stored(2));
+        let mut planning = runtime.planning();
+        assert!(planning.is_stored(plans[0].outputs[0].key) && is_stored(2));
         assert_eq!(runtime.advance(&mut other), Ok(true));
-        assert_eq!(bake(&runtime, &recall(&plans[0]), &picture), first);
+        let mut job = planning
+            .start(
+                recall(&plans[0]).into(),
+                lazy(&picture),
+                Progress::default(),
+            )
+            .unwrap();
+        assert_eq!(runtime.advance(&mut job), Ok(true));
+        assert_eq!(runtime.read(&job.outputs()[0]).unwrap(), first[0]);
         assert_eq!(
             finish(&runtime, &recall(&plans[0]), &picture).unwrap_err(),
             RunError::Replan
@@ -229,7 +244,7 @@ fn the_least_recently_used_image_goes_first_unless_a_plan_counts_on_it() {
 
         let forgetful = Runtime::new(options.memory_cache(0));
         bake(&forgetful, &plans[0], &picture);
-        assert!(!forgetful.is_stored(plans[0].outputs[0].key));
+        assert!(!forgetful.planning().is_stored(plans[0].outputs[0].key));
     }
 }
 
@@ -251,10 +266,11 @@ fn only_costly_frontiers_reach_the_disk_and_only_for_the_same_back_end() {
                 [(false, 5000, false), (true, 10, false), (true, 5000, true)]
             {
                 let write = &mut plan.steps[0].writes[0];
-                (write.frontier, write.cost) = (frontier, cost);
+                write.frontier = frontier;
+                write.cost = cost;
                 let output = bake(&fresh(), &plan, &picture);
                 let later = fresh();
-                assert_eq!(later.is_stored(plan.outputs[0].key), is_written);
+                assert_eq!(later.planning().is_stored(plan.outputs[0].key), is_written);
                 assert!(!is_written || bake(&later, &recall(&plan), &picture) == output);
             }
         }
@@ -268,10 +284,8 @@ fn a_damaged_image_on_disk_is_a_miss() {
         Runtime::new(RuntimeOptions::default().disk_cache(DiskCache::new(folder.path(), 1 << 30)))
     };
     let mut plan = blur(1.0);
-    (
-        plan.steps[0].writes[0].frontier,
-        plan.steps[0].writes[0].cost,
-    ) = (true, 5000);
+    plan.steps[0].writes[0].frontier = true;
+    plan.steps[0].writes[0].cost = 5000;
     bake(&fresh(), &plan, &noise(SIZE, 1, 1));
     let path = crate::disk::entries(folder.path()).remove(0);
     let intact = std::fs::read(&path).unwrap();
@@ -279,10 +293,13 @@ fn a_damaged_image_on_disk_is_a_miss() {
         let mut bytes = intact.clone();
         bytes[at] ^= 0x40;
         std::fs::write(&path, bytes).unwrap();
-        assert!(!fresh().is_stored(plan.outputs[0].key), "byte {at}");
+        assert!(
+            !fresh().planning().is_stored(plan.outputs[0].key),
+            "byte {at}"
+        );
     }
     std::fs::write(&path, intact).unwrap();
-    assert!(fresh().is_stored(plan.outputs[0].key));
+    assert!(fresh().planning().is_stored(plan.outputs[0].key));
 }
 
 #[test]
@@ -294,24 +311,29 @@ fn seen_keys_outlive_the_runtime_within_a_bound() {
     let keys: Vec<_> = (0..80_000_u128)
         .map(|number| Key::from_bytes(number.to_le_bytes()))
         .collect();
-    fresh().mark_seen(&keys[..2]);
-    fresh().mark_seen(&keys[2..3]);
+    fresh().planning().see(&keys[..2]);
+    fresh().planning().see(&keys[2..3]);
     assert_eq!(
-        [0, 2, 3].map(|index| fresh().was_seen(keys[index])),
+        [0, 2, 3].map(|index| fresh().planning().was_seen(keys[index])),
         [true, true, false]
     );
     let runtime = fresh();
-    keys.chunks(5000).for_each(|keys| runtime.mark_seen(keys));
+    for keys in keys.chunks(5000) {
+        runtime.planning().see(keys);
+    }
     for runtime in [runtime, fresh()] {
         assert!(
-            !runtime.was_seen(keys[0]) && keys[70_000..].iter().all(|&key| runtime.was_seen(key))
+            !runtime.planning().was_seen(keys[0])
+                && keys[70_000..]
+                    .iter()
+                    .all(|&key| runtime.planning().was_seen(key))
         );
     }
     let journal = folder.path().join("seen.texgraph-journal");
     assert!(journal.metadata().unwrap().len() <= 512 << 10);
     std::fs::write(journal, "torn").unwrap();
-    fresh().mark_seen(&keys[..1]);
-    assert!(fresh().was_seen(keys[0]));
+    fresh().planning().see(&keys[..1]);
+    assert!(fresh().planning().was_seen(keys[0]));
 }
 
 #[test]
@@ -323,4 +345,12 @@ fn auto_always_works_and_gpu_says_what_to_do_if_it_cannot() {
         let error = finish(&with(Backend::Gpu), &blur(1.0), &noise(SIZE, 1, 1)).unwrap_err();
         assert!(matches!(error, RunError::NoAdapter(_)) && error.help().unwrap().contains("`cpu`"));
     }
+}
+
+#[test]
+fn builds_with_different_fingerprints_have_different_identities() {
+    let identity =
+        |fingerprint| Runtime::new(RuntimeOptions::default().fingerprint(fingerprint)).identity();
+    assert_eq!(identity("one"), identity("one"));
+    assert_ne!(identity("one"), identity("another"));
 }

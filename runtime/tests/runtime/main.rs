@@ -5,14 +5,17 @@ mod disk;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod jobs;
+mod threads;
+mod turns;
 
 use std::sync::{Arc, LazyLock};
 use texgraph_compiler::{Algorithm, TexturePlan, lone_native_step, lone_pyramid_step};
 use texgraph_graph_model::Kind;
 use texgraph_images::Image;
-use texgraph_runtime::{Backend, Job, Progress, RunError, Runtime, RuntimeOptions};
+use texgraph_runtime::{Backend, Job, LazyPicture, Progress, RunError, Runtime, RuntimeOptions};
 
-/// Whether there is an adapter. Without one the GPU's tests are skipped, unless `TEXGRAPH_REQUIRE_GPU` is set.
+/// Whether there is an adapter. Without one the GPU's tests are skipped, unless
+/// `TEXGRAPH_REQUIRE_GPU` is set.
 fn has_gpu() -> bool {
     static FOUND: LazyLock<bool> = LazyLock::new(|| {
         Runtime::new(RuntimeOptions::default().backend(Backend::Gpu))
@@ -39,7 +42,8 @@ fn backends() -> Vec<RuntimeOptions> {
         .collect()
 }
 
-/// A plan of one step, which does this to a picture. Lengths are rounded as a graph's are, so see the step for them.
+/// A plan of one step, which does this to a picture. Lengths are rounded as a graph's are, so see
+/// the step for them.
 fn plan_for(algorithm: &Algorithm, size: [u32; 2], channels: u32, ports: &[usize]) -> TexturePlan {
     let width = size[0] as f32;
     let (name, length, seed) = match *algorithm {
@@ -61,6 +65,10 @@ fn finish(runtime: &Runtime, plan: &TexturePlan, picture: &Arc<Image>) -> Result
     )?;
     while !runtime.advance(&mut job)? {}
     Ok(job)
+}
+
+fn lazy(picture: &Arc<Image>) -> Vec<Arc<dyn LazyPicture>> {
+    vec![Arc::new(picture.clone())]
 }
 
 fn bake(runtime: &Runtime, plan: &TexturePlan, picture: &Arc<Image>) -> Vec<Arc<Image>> {
@@ -101,7 +109,8 @@ fn assert_close(found: &[f32], expected: &[f32], tolerance: f32, case: &str) {
     }
 }
 
-/// A plan of one fused pass, whose `main` ends by storing `value`. The picture is `source`, and `amount` a uniform.
+/// A plan of one fused pass, whose `main` ends by storing `value`. The picture is `source`, and
+/// `amount` a uniform.
 fn pass(size: [u32; 2], body: &str, amount: f32) -> TexturePlan {
     let mut plan = plan_for(&Algorithm::Blur { sigma: 1.0 }, size, 1, &[0]);
     plan.resources.truncate(2);
@@ -119,7 +128,9 @@ fn pass(size: [u32; 2], body: &str, amount: f32) -> TexturePlan {
     )];
     let key = texgraph_compiler::Key::of(&[body.as_bytes(), &amount.to_le_bytes()]);
     let step = &mut plan.steps[0];
-    (step.algorithm, step.writes[0].key, plan.outputs[0].key) = (None, key, key);
+    step.algorithm = None;
+    step.writes[0].key = key;
+    plan.outputs[0].key = key;
     step.releases.clear();
     step.dispatches.drain(..step.dispatches.len() - 1);
     step.dispatches[0].uniforms = vec![[amount.to_bits(), 0, 0, 0]];

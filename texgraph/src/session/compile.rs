@@ -6,10 +6,10 @@ use crate::compiled::Parts;
 use crate::options::Input;
 use crate::pictures::{Found, PictureFinder};
 use crate::purpose::purpose_of;
+use crate::stopwatch::Stopwatch;
 use crate::{Compiled, Options};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Instant;
 use texgraph_compiler::{INPUT, MESH_MAP, Program, is_reference};
 use texgraph_flatten::{FlattenOptions, flatten};
 use texgraph_graph_model::{
@@ -25,7 +25,7 @@ impl Session {
     /// what is wrong.
     pub fn compile(&mut self, graph: impl Into<Arc<Graph>>, options: &Options) -> Compiled {
         let graph = graph.into();
-        let started = Instant::now();
+        let started = Stopwatch::start();
         self.types.files.begin_compilation(&graph, options);
         let mut diagnostics = Vec::new();
         let mut finder = PictureFinder::new(&self.types.files, &mut self.pictures);

@@ -1,0 +1,147 @@
+//! Answers the planner's questions from the cache, and starts the job for the plan that results.
+
+use crate::job::{Images, Work};
+use crate::pool::Claim;
+use crate::validate::validate;
+use crate::{Backend, Job, LazyPicture, Progress, RunError, Runtime, Stats, Texels};
+use std::collections::HashMap;
+use std::sync::Arc;
+use texgraph_compiler::{Contents, History, Key, Resource, Shape, TexturePlan};
+use texgraph_images::Image;
+
+/// One job's view of the cache while its plan is being made: give it to the planner as its
+/// [`History`], and then [`start`](Self::start) the plan.
+///
+/// Each image that it says is stored is loaded and pinned, so the plan can count on it whatever
+/// other jobs do to the cache meanwhile.
+#[derive(Debug)]
+pub struct Planning<'a> {
+    runtime: &'a Runtime,
+    pinned: HashMap<Key, Texels>,
+    /// The back end whose results the pinned images are.
+    backend: Backend,
+}
+
+impl Runtime {
+    /// Begins to plan a job.
+    pub fn planning(&self) -> Planning<'_> {
+        Planning {
+            runtime: self,
+            pinned: HashMap::new(),
+            backend: self.backend(),
+        }
+    }
+
+    /// Starts a plan that was made without [`Runtime::planning`], with pictures that are at hand.
+    pub fn start(
+        &self,
+        plan: Arc<TexturePlan>,
+        pictures: Vec<Arc<Image>>,
+        progress: Progress,
+    ) -> Result<Job, RunError> {
+        let pictures = pictures
+            .into_iter()
+            .map(|image| Arc::new(image) as Arc<dyn LazyPicture>);
+        self.planning().start(plan, pictures.collect(), progress)
+    }
+
+    /// Gets a job's back end ready for it, and checks that there is memory for it there.
+    pub(crate) fn admit(&self, work: &Work, claim: &Claim) -> Result<(), RunError> {
+        let need = work.executor.prepare(&work.plan, claim)?;
+        let needed = need.peak.saturating_add(work.loading_bytes());
+        self.make_room(needed, need.resident)
+    }
+}
+
+impl History for Planning<'_> {
+    fn is_stored(&mut self, key: Key) -> bool {
+        let Some(texels) = self.stored(key) else {
+            return false;
+        };
+        self.pinned.insert(key, texels);
+        true
+    }
+
+    fn was_seen(&mut self, key: Key) -> bool {
+        self.runtime.cache.was_seen(key)
+    }
+
+    fn see(&mut self, keys: &[Key]) {
+        self.runtime.cache.mark_seen(keys);
+    }
+}
+
+impl Planning<'_> {
+    /// Prepares to run a plan, given the pictures that it lists. A plan that cannot fit is refused
+    /// here. A picture is loaded when a step first reads it, and let go after its last reader.
+    pub fn start(
+        mut self,
+        plan: Arc<TexturePlan>,
+        pictures: Vec<Arc<dyn LazyPicture>>,
+        progress: Progress,
+    ) -> Result<Job, RunError> {
+        validate(&plan)?;
+        let runtime = self.runtime;
+        let executor = runtime.backends.current()?;
+        if executor.backend() != self.backend {
+            // The GPU was lost meanwhile, and its results must not flow into the CPU's.
+            self.pinned.clear();
+        }
+
+        // From here the job holds the stored images that it reads, and the pins can go.
+        let mut images = Images::none(&plan);
+        for (position, resource) in plan.resources.iter().enumerate() {
+            if let Some(texels) = self.given(resource, pictures.len())? {
+                images.set(position, texels);
+            }
+        }
+        drop(self);
+
+        progress.set_fraction(0.0);
+        let mut job = Job::new(Work {
+            executor,
+            plan,
+            pictures: pictures.into(),
+            images,
+            next_step: 0,
+            progress,
+            stats: Stats::default(),
+        });
+        if let Err(error) = runtime.admit(&job.work, &job.claim) {
+            runtime.fall_back(&mut job, error)?;
+        }
+        runtime.attach_pending_note(&mut job);
+        Ok(job)
+    }
+
+    fn stored(&self, key: Key) -> Option<Texels> {
+        let Runtime {
+            cache, backends, ..
+        } = self.runtime;
+        // The memory cache is asked first, since that counts as a use.
+        cache
+            .in_memory(key)
+            .or_else(|| self.pinned.get(&key).cloned())
+            .or_else(|| cache.load(key, self.runtime.identity(), &backends.cpu.planes))
+    }
+
+    /// What a resource holds before the first step.
+    fn given(&self, resource: &Resource, picture_count: usize) -> Result<Option<Texels>, RunError> {
+        match (&resource.contents, resource.shape) {
+            (Contents::Computed, _) => Ok(None),
+            (Contents::Stored(key), _) => self.stored(*key).map(Some).ok_or(RunError::Replan),
+            (Contents::Picture(position), _) if *position < picture_count => Ok(None),
+            (Contents::Picture(position), _) => Err(RunError::malformed(format_args!(
+                "picture {position} was not supplied"
+            ))),
+            (Contents::Constant(texel), Shape::Image { channels, .. }) => {
+                let values = texel.iter().take(channels as usize);
+                let planes = values.map(|&value| vec![value]).collect();
+                Ok(Some(crate::cpu::image([1, 1], planes)?.into()))
+            }
+            (contents, shape) => Err(RunError::malformed(format_args!(
+                "{shape:?} cannot hold {contents:?}"
+            ))),
+        }
+    }
+}

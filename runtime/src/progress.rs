@@ -1,0 +1,39 @@
+//! Watching and cancelling a job from another thread.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+
+/// Lets any thread watch a job and cancel it. Clones share their state.
+///
+/// ```
+/// let progress = texgraph_runtime::Progress::default();
+/// progress.clone().cancel();
+/// assert!(progress.is_cancelled());
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    pub(crate) cancelled: Arc<AtomicBool>,
+    fraction: Arc<AtomicU32>,
+}
+
+impl Progress {
+    /// Makes the job end with [`RunError::Cancelled`](crate::RunError::Cancelled), within its
+    /// current step or after it. It cannot be undone.
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    /// Whether [`Progress::cancel`] was called.
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
+    }
+
+    /// The share of the job's steps that have run, from 0 to 1.
+    pub fn fraction(&self) -> f32 {
+        f32::from_bits(self.fraction.load(Relaxed))
+    }
+
+    pub(crate) fn set_fraction(&self, fraction: f32) {
+        self.fraction.store(fraction.to_bits(), Relaxed);
+    }
+}

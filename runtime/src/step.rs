@@ -1,0 +1,103 @@
+//! Runs one step of a job, on whichever back end the job has.
+
+use crate::cache::is_worth_writing;
+use crate::executor::Executor;
+use crate::job::{Images, Work};
+use crate::{Backend, RunError, Runtime, Texels};
+use texgraph_compiler::{Step, TexturePlan, Write};
+
+impl Runtime {
+    /// Runs the next step if there is one, and completes the outputs if that was the last.
+    pub(crate) async fn run_next_step(&self, work: &mut Work) -> Result<(), RunError> {
+        let plan = work.plan.clone();
+        let executor = work.executor.clone();
+        if executor.backend() == Backend::Gpu && self.backends.is_gpu_abandoned() {
+            return Err(RunError::gpu_lost());
+        }
+        if executor.backend() == Backend::Cpu && work.next_step == 0 {
+            self.download_given(&mut work.images).await?;
+        }
+
+        if let Some(step) = plan.steps.get(work.next_step) {
+            self.run_step(&plan, step, work).await?;
+            work.next_step += 1;
+            work.stats.passes_run += 1;
+            let fraction = work.next_step as f32 / plan.steps.len() as f32;
+            work.progress.set_fraction(fraction);
+        }
+
+        if work.has_run_every_step() {
+            // An output may be a picture that no step has read.
+            self.load_pictures(work, plan.outputs.iter().map(|output| output.resource))?;
+            executor.finish(work).await?;
+        }
+        Ok(())
+    }
+
+    async fn run_step(
+        &self,
+        plan: &TexturePlan,
+        step: &Step,
+        work: &mut Work,
+    ) -> Result<(), RunError> {
+        self.load_pictures(work, step.reads.iter().copied())?;
+        let executor = work.executor.clone();
+        let written = if executor.can_run(step) {
+            executor.run(step, work).await?
+        } else {
+            self.run_through_memory(step, work).await?
+        };
+
+        for (write, texels) in step.writes.iter().zip(written) {
+            self.store(plan, write, &texels).await?;
+            work.images.set(write.resource, texels);
+        }
+        for &resource in &step.releases {
+            if let Some(texels) = work.images.take(resource) {
+                self.backends.recycle(texels);
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs a step of a GPU's job on the CPU. What it writes is uploaded when it is next read.
+    async fn run_through_memory(
+        &self,
+        step: &Step,
+        work: &mut Work,
+    ) -> Result<Vec<Texels>, RunError> {
+        let mut copies = Images::none(&work.plan);
+        for &resource in &step.reads {
+            let copy = self.backends.download(work.images.get(resource)?).await?;
+            copies.set(resource, copy);
+        }
+        let mut in_memory = work.with_images(copies);
+        let written = self.backends.cpu.run(step, &mut in_memory).await?;
+        work.stats = in_memory.stats;
+        Ok(written)
+    }
+
+    /// Caches an image if it is an output or lies at the frontier of an edit. The `cache` module
+    /// says why.
+    async fn store(
+        &self,
+        plan: &TexturePlan,
+        write: &Write,
+        texels: &Texels,
+    ) -> Result<(), RunError> {
+        let is_output = plan.outputs.iter().any(|output| output.key == write.key);
+        if write.frontier || is_output {
+            for evicted in self.cache.keep_in_memory(write.key, texels) {
+                self.backends.recycle(evicted);
+            }
+        }
+        if write.frontier && self.cache.has_disk() && is_worth_writing(texels, write.cost) {
+            // Another job may abandon the GPU during the download, which changes the identity.
+            let identity = self.identity();
+            let copy = self.backends.download(texels).await?;
+            self.cache.save(write.key, identity, &copy);
+            self.backends.recycle(copy);
+        }
+        Ok(())
+    }
+}
