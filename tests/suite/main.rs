@@ -33,6 +33,7 @@ mod overwriting;
 mod pictures;
 mod planning;
 mod random_graphs;
+mod renders_in_turn;
 mod resolvers;
 mod shared_maths;
 #[cfg(unix)]
