@@ -1,8 +1,8 @@
 //! The images that a render made, and the forms in which a host can have them.
 
 use crate::Compiled;
-use crate::render::explain;
 use crate::recipe::{Recipe, broken};
+use crate::render::explain;
 use std::sync::Arc;
 use texgraph_graph_model::{Code, Diagnostic, Kind};
 use texgraph_images::Image;
