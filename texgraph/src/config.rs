@@ -15,7 +15,8 @@ use texgraph_runtime::{Backend, DiskCache, InstructionSet, RuntimeOptions};
 
 /// Everything that a host can supply to a [`Session`](crate::Session).
 ///
-/// By default a session reads the machine's files, runs on all of the CPU's cores, and keeps results in memory only.
+/// By default a session reads the machine's files, runs on all of the CPU's cores, and keeps
+/// results in memory only.
 ///
 /// ```
 /// use texgraph::{Backend, Config, Session};
@@ -75,7 +76,8 @@ impl Config {
         Self { tokens, ..self }
     }
 
-    /// Adds a kernel as a node type. Library folders are searched before it, and the shipped nodes after.
+    /// Adds a kernel as a node type. Library folders are searched before it, and the shipped nodes
+    /// after.
     pub fn kernel(mut self, name: impl Into<Name>, kernel: Kernel) -> Self {
         let name = name.into();
         self.types.insert(
@@ -92,7 +94,8 @@ impl Config {
         self
     }
 
-    /// Adds a whole-image node that is written in Rust, which is searched for as a [`kernel`](Self::kernel) is.
+    /// Adds a whole-image node that is written in Rust, which is searched for as a
+    /// [`kernel`](Self::kernel) is.
     pub fn native_node(mut self, name: impl Into<Name>, node: impl NativeNode + 'static) -> Self {
         let name = name.into();
         self.types.insert(
@@ -193,7 +196,8 @@ impl Config {
         }
     }
 
-    /// Sets how many bytes of results stay in memory, or on the device. The default is 512 MiB, and 0 keeps none.
+    /// Sets how many bytes of results stay in memory, or on the device. The default is 512 MiB, and
+    /// 0 keeps none.
     pub fn memory_cache(self, bytes: u64) -> Self {
         Self {
             runtime: self.runtime.memory_cache(bytes),

@@ -23,8 +23,9 @@ use texgraph_runtime::{Backend, DiskCache, Runtime};
 
 /// The host's resolvers, files and device, and everything that is worth keeping between bakes.
 ///
-/// Keep one for as long as the user works: after an edit it recomputes only what changed. It is `Send`, and so are the
-/// [`Render`](crate::Render)s that it starts, which do not borrow it. The crate's front page has an example.
+/// Keep one for as long as the user works: after an edit it recomputes only what changed. It is
+/// `Send`, and so are the [`Render`](crate::Render)s that it starts, which do not borrow it. The
+/// crate's front page has an example.
 pub struct Session {
     /// Its last resolver is the table of tokens.
     pub(crate) resolvers: Chain,
@@ -62,7 +63,8 @@ impl Default for Session {
 }
 
 impl Session {
-    /// Starts a session. It is cheap: threads and the device are started when they are first needed.
+    /// Starts a session. It is cheap: threads and the device are started when they are first
+    /// needed.
     pub fn new(config: Config) -> Self {
         let chain = config
             .resolvers
@@ -149,9 +151,11 @@ impl Session {
     }
 
     /// Refuses writes of which one would replace a file that has been read since
-    /// [`take_files_read`](Self::take_files_read), by whatever path. Each comes with the words for what it writes.
+    /// [`take_files_read`](Self::take_files_read), by whatever path. Each comes with the words for
+    /// what it writes.
     ///
-    /// A bake protects its own graph's files without this. It is for a batch, and for files that the host writes.
+    /// A bake protects its own graph's files without this. It is for a batch, and for files that
+    /// the host writes.
     ///
     /// ```
     /// # let folder = tempfile::tempdir().unwrap();
@@ -175,7 +179,8 @@ impl Session {
         &self.types.folders
     }
 
-    /// Every type that a file's nodes could use, in alphabetical order. What precedes a `/` is a category.
+    /// Every type that a file's nodes could use, in alphabetical order. What precedes a `/` is a
+    /// category.
     pub fn type_names(&self, file: &Graph) -> Vec<String> {
         self.types.search().names(file)
     }
