@@ -116,3 +116,21 @@ fn links_lead_to_files_and_every_code_is_listed() {
         .iter()
         .for_each(|code| assert!(page.contains(&format!("`{code}`")), "{code}"));
 }
+
+#[test]
+fn the_walk_through_a_bake_names_real_functions() {
+    let page = std::fs::read_to_string(repository("docs/architecture.md")).unwrap();
+    let (_, section) = page.split_once("## A walk through one bake").unwrap();
+    let (walk, _) = section.split_once("\n## ").unwrap();
+    let mut count = 0;
+    for link in walk.split("[`").skip(1) {
+        let (name, rest) = link.split_once("`](../").unwrap();
+        let (file, _) = rest.split_once(')').unwrap();
+        let function = name.rsplit("::").next().unwrap();
+        let source = std::fs::read_to_string(repository(file)).unwrap();
+        let is_there = ["(", "<"].map(|next| source.contains(&format!("fn {function}{next}")));
+        assert!(is_there.contains(&true), "{file} has no `{name}`");
+        count += 1;
+    }
+    assert!(count > 10);
+}
