@@ -12,7 +12,7 @@ use texgraph_images::Image;
 /// One job's view of the cache while its plan is being made: give it to the planner as its
 /// [`History`], and then [`start`](Self::start) the plan.
 ///
-/// Each image that it says is stored is loaded and pinned, so the plan can count on it whatever
+/// Each image that it says is cached is loaded and pinned, so the plan can count on it whatever
 /// other jobs do to the cache meanwhile.
 #[derive(Debug)]
 pub struct Planning<'a> {
@@ -54,8 +54,8 @@ impl Runtime {
 }
 
 impl History for Planning<'_> {
-    fn is_stored(&mut self, key: Key) -> bool {
-        let Some(texels) = self.stored(key) else {
+    fn is_cached(&mut self, key: Key) -> bool {
+        let Some(texels) = self.cached(key) else {
             return false;
         };
         self.pinned.insert(key, texels);
@@ -88,7 +88,7 @@ impl Planning<'_> {
             self.pinned.clear();
         }
 
-        // From here the job holds the stored images that it reads, and the pins can go.
+        // From here the job holds the cached images that it reads, and the pins can go.
         let mut images = Images::none(&plan);
         for (position, resource) in plan.resources.iter().enumerate() {
             if let Some(texels) = self.given(resource, pictures.len())? {
@@ -114,7 +114,7 @@ impl Planning<'_> {
         Ok(job)
     }
 
-    fn stored(&self, key: Key) -> Option<Texels> {
+    fn cached(&self, key: Key) -> Option<Texels> {
         let Runtime {
             cache, backends, ..
         } = self.runtime;
@@ -129,7 +129,7 @@ impl Planning<'_> {
     fn given(&self, resource: &Resource, picture_count: usize) -> Result<Option<Texels>, RunError> {
         match (&resource.contents, resource.shape) {
             (Contents::Computed, _) => Ok(None),
-            (Contents::Stored(key), _) => self.stored(*key).map(Some).ok_or(RunError::Replan),
+            (Contents::Stored(key), _) => self.cached(*key).map(Some).ok_or(RunError::Replan),
             (Contents::Picture(position), _) if *position < picture_count => Ok(None),
             (Contents::Picture(position), _) => Err(RunError::malformed(format_args!(
                 "picture {position} was not supplied"

@@ -20,7 +20,8 @@
 //!
 //! The limit on stored images cannot be one more reason to stop, since their number falls as well
 //! as rises: a task that is the last to read some values saves storing them. Hence the second
-//! stage, [`Fuser::longest_storable_prefix`].
+//! stage, [`Fuser::longest_storable_prefix`]. Only targets and values at the frontier are stored
+//! whatever follows, so growing does stop once there are too many of those.
 //!
 //! # Examples
 //!

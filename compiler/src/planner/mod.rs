@@ -1,6 +1,6 @@
 //! From a program to a plan, in three stages:
 //!
-//! 1. [`order`] finds the operations that must run, given what is stored, and lists them as tasks.
+//! 1. [`order`] finds the operations that must run, given what is cached, and lists them as tasks.
 //! 2. [`fuse`] cuts that list into groups, one for each step, and says what each group stores.
 //! 3. [`assemble`] writes each group's step, and gives each stored value a resource.
 //!
@@ -58,15 +58,15 @@ impl Program {
 
 /// What earlier bakes left behind.
 pub trait History {
-    /// Whether this image is stored. If so the plan will count on it, and compute nothing that only
+    /// Whether this image is cached. If so the plan will count on it, and compute nothing that only
     /// it needs.
-    fn is_stored(&mut self, key: Key) -> bool;
+    fn is_cached(&mut self, key: Key) -> bool;
 
-    /// Whether an earlier bake computed this value. One that feeds a new value is the frontier of
+    /// Whether an earlier plan scheduled this value. One that feeds a new value is the frontier of
     /// an edit.
     fn was_seen(&mut self, key: Key) -> bool;
 
-    /// Notes the values that the plan computes.
+    /// Notes the values that the plan schedules and that would be worth caching.
     fn see(&mut self, keys: &[Key]);
 }
 
@@ -75,7 +75,7 @@ pub trait History {
 pub struct NoHistory;
 
 impl History for NoHistory {
-    fn is_stored(&mut self, _key: Key) -> bool {
+    fn is_cached(&mut self, _key: Key) -> bool {
         false
     }
 

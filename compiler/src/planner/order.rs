@@ -3,38 +3,41 @@
 //! # Method
 //!
 //! 1. [`find_needs`] walks upstream from the *targets*, the values that were asked for. It stops at
-//!    any value that the cache has *stored*, so nothing that only such a value needs will run.
+//!    any value that is *cached*, so nothing that only such a value needs will run.
 //! 2. [`recall`] asks the history which of the operations that must run are *old*: an earlier bake
-//!    computed the same key, though it may have stored nothing.
+//!    planned the same key, though it may have cached nothing.
 //! 3. [`find_frontier`] finds the old values that a *new* operation reads.
 //! 4. [`Lister`] lists the tasks depth-first: the old work, and then the new.
 //!
 //! # The edit frontier
 //!
-//! A fused pass stores only its results, so a first bake leaves little for an edit to reuse, and
-//! storing every value would undo fusion. Instead the planner finds out where the author is
-//! working. An edit changes the keys of the edited node and of all that is downstream, and no
-//! others. So the place where old keys feed new ones is just upstream of the edit, and the next
-//! edit is likely to be at the same node. The values there, the *frontier*, are stored and cached.
+//! A value is *stored* when a step writes it to an image, and *cached* when that image outlives the
+//! bake. A first bake caches only its targets, which leaves little for an edit to reuse, and
+//! caching every value would undo fusion.
+//!
+//! Instead the planner finds out where the author is working. An edit changes the keys of the
+//! edited node and of all that is downstream, and no others. So the place where old keys feed new
+//! ones is just upstream of the edit, and the next edit is likely to be at the same node. The
+//! values there, the *frontier*, are stored and cached.
 //!
 //! Take `noise -> blend -> levels -> tint`, with the author dragging a slider of `levels`:
 //!
-//! | Bake | Old | Stored | Passes | Frontier |
+//! | Bake | Old | Cached | Passes | Frontier |
 //! |---|---|---|---|---|
 //! | First | | | `[noise, blend, levels, tint]` | |
 //! | After one edit | `noise`, `blend` | | `[noise, blend]`, `[levels, tint]` | `blend` |
 //! | After another | | `blend` | `[levels, tint]` | |
 //!
-//! The second bake redoes the old work once, to store `blend`. The third runs only what the slider
+//! The second bake redoes the old work once, to cache `blend`. The third runs only what the slider
 //! changes, with the shader that the second has already built.
 //!
-//! Only an operation that is [`is_tracked`] can be old. The others are too cheap to store, or are
+//! Only an operation that is [`is_tracked`] can be old. The others are too cheap to cache, or are
 //! never cached. Such a one counts as new if it is a target or a new operation reads it, so the
 //! frontier passes upstream of it, or vanishes.
 //!
 //! # Invariants
 //!
-//! - Each value that a task reads is stored, is supplied by the host, or is made by an earlier
+//! - Each value that a task reads is cached, is supplied by the host, or is made by an earlier
 //!   task.
 //! - Each value is made by at most one task, and a task makes at most [`MAX_WRITES`] values. So any
 //!   task can be a step by itself.
@@ -59,7 +62,7 @@ pub(super) fn schedule(ops: &Ops, targets: &[ValueId], history: &mut dyn History
 
     let mut lister = Lister {
         ops,
-        stored: needs.stored,
+        cached: needs.cached,
         unlisted: needs.ports,
         tasks: Table::default(),
     };
@@ -84,7 +87,7 @@ pub(super) fn schedule(ops: &Ops, targets: &[ValueId], history: &mut dyn History
 pub(super) struct Schedule {
     pub(super) tasks: Table<TaskId, Task>,
     /// The tasks before this one redo old work. No pass has tasks on both sides, so that the passes
-    /// from here on are the very ones that the next edit will need.
+    /// from here on are those that the next edit will need, unless both sides read a cheap value.
     first_new: TaskId,
     /// The old values that new operations read. They are stored, and marked for the cache.
     pub(super) frontier: HashSet<ValueId>,
@@ -125,7 +128,7 @@ impl Task {
 #[derive(Default)]
 struct Needs {
     /// The values that come from the cache.
-    stored: HashSet<ValueId>,
+    cached: HashSet<ValueId>,
     /// The operations that must run, each after those that it reads.
     ops: Vec<OpId>,
     /// For each of those, the outputs that it must make.
@@ -141,8 +144,8 @@ fn find_needs(ops: &Ops, targets: &[ValueId], history: &mut dyn History) -> Need
         if op.action.is_supplied() || !reached.insert(value) {
             continue;
         }
-        if op.action.is_cacheable() && history.is_stored(ops.key(value)) {
-            needs.stored.insert(value);
+        if op.action.is_cacheable() && history.is_cached(ops.key(value)) {
+            needs.cached.insert(value);
             continue;
         }
         let ports = needs.ports.entry(value.op).or_default();
@@ -156,7 +159,7 @@ fn find_needs(ops: &Ops, targets: &[ValueId], history: &mut dyn History) -> Need
     needs
 }
 
-/// Whether the history records an operation, since storing it could save time.
+/// Whether the history records an operation, since caching it could save time.
 fn is_tracked(op: &Op) -> bool {
     op.action.is_cacheable() && op.cost >= MIN_FRONTIER_COST
 }
@@ -178,7 +181,7 @@ fn recall(ops: &Ops, running: &[OpId], history: &mut dyn History) -> HashSet<OpI
     old
 }
 
-/// The old values that a new operation reads, and that are not stored yet.
+/// The old values that a new operation reads, and that are not cached yet.
 fn find_frontier(
     ops: &Ops,
     targets: &[ValueId],
@@ -199,7 +202,7 @@ fn find_frontier(
             continue;
         }
         for input in op.inputs() {
-            if needs.stored.contains(&input) {
+            if needs.cached.contains(&input) {
                 continue;
             }
             if old.contains(&input.op) {
@@ -216,7 +219,7 @@ fn find_frontier(
 /// and few values are alive at once.
 struct Lister<'a> {
     ops: &'a Ops<'a>,
-    stored: HashSet<ValueId>,
+    cached: HashSet<ValueId>,
     /// The operations that must run and that the walk has not reached, with their needed outputs.
     unlisted: HashMap<OpId, Vec<u32>>,
     tasks: Table<TaskId, Task>,
@@ -236,7 +239,7 @@ impl Lister<'_> {
         let mut pending = vec![Visit::Enter(root)];
         while let Some(visit) = pending.pop() {
             match visit {
-                Visit::Enter(value) if self.stored.contains(&value) => {}
+                Visit::Enter(value) if self.cached.contains(&value) => {}
                 Visit::Enter(value) => {
                     if let Some(ports) = self.unlisted.remove(&value.op) {
                         pending.push(Visit::Leave(value.op, ports));

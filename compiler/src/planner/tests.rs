@@ -70,7 +70,7 @@ impl Graph {
         let plan = program.plan(&[("out".into(), output)], Fusion::Fused, cache);
         for write in plan.steps.iter().flat_map(|step| &step.writes) {
             if write.frontier {
-                cache.stored.insert(write.key);
+                cache.cached.insert(write.key);
             }
         }
         plan
@@ -103,13 +103,13 @@ impl Pictures for NoPictures {
 
 #[derive(Default)]
 struct Cache {
-    stored: HashSet<Key>,
+    cached: HashSet<Key>,
     seen: HashSet<Key>,
 }
 
 impl History for Cache {
-    fn is_stored(&mut self, key: Key) -> bool {
-        self.stored.contains(&key)
+    fn is_cached(&mut self, key: Key) -> bool {
+        self.cached.contains(&key)
     }
 
     fn was_seen(&mut self, key: Key) -> bool {

@@ -6,16 +6,17 @@
 //! storing every node would cost more than fusion saves. So the cache stores few images, but
 //! remembers many keys, and the planner uses the keys to find the images that are worth storing.
 //!
-//! - A key is *seen* once a plan has computed its value, even if only in registers.
-//! - An image is *stored* if its texels can be had, from memory or from disk.
+//! - A key is *seen* once a plan has scheduled its value, even if only for registers and even if
+//!   the job never runs. The planner reports only values that are costly enough to be worth caching.
+//! - An image is *cached* if its texels can be had, from memory or from disk.
 //!
-//! Take a chain `a → b → c`, in which someone drags a slider of `c`:
+//! Take a chain `a → b → c` of costly nodes, in which someone drags a slider of `c`:
 //!
-//! 1. The first job runs it as one pass. All three keys become seen, and the output is stored.
+//! 1. The first job runs it as one pass. All three keys become seen, and the output is cached.
 //! 2. After the first change, `c` has a new key but `b`'s is seen. A seen value that feeds a new
 //!    one is the *frontier* of the edit. The planner ends a pass at `b` and marks that write, and
-//!    the job stores it. `a` and `b` have been computed twice.
-//! 3. After each later change `b` is stored, so the plan reads it and runs only `c`.
+//!    the job caches it. `a` and `b` have been computed twice.
+//! 3. After each later change `b` is cached, so the plan reads it and runs only `c`.
 //!
 //! Outputs and frontier images go to the memory cache, on whichever back end made them, and the
 //! least recently used make room. A frontier image goes to disk too, if reading it back
@@ -23,7 +24,7 @@
 //!
 //! # Invariants
 //!
-//! - A stored image is complete and never changes: a step that fails or is cancelled stores
+//! - A cached image is complete and never changes: a step that fails or is cancelled stores
 //!   nothing, and memory is reused only when its last holder lets go.
 //! - Seen keys only steer where passes are cut. Losing them costs time and changes no result.
 //! - Any entry may vanish at any time. So an image that the planner has been told about is held by
@@ -54,7 +55,7 @@ const DEFAULT_MEMORY_BUDGET: u64 = 512 << 20;
 const LEAST_ENTRY_BYTES: u64 = 4096;
 const PICTURES_REMEMBERED: u64 = 4096;
 
-/// A runtime's stored images and seen keys.
+/// A runtime's cached images and seen keys.
 pub(crate) struct Cache {
     memory: Mutex<Lru<Texels>>,
     disk: Option<DiskCache>,

@@ -173,13 +173,13 @@ fn images_lost_with_the_device_need_a_new_plan() {
     };
     let (plan, picture) = (blur([8, 8]), noise([8, 8], 1, 1));
     bake(&runtime, &plan, &picture);
-    assert!(runtime.planning().is_stored(plan.outputs[0].key));
+    assert!(runtime.planning().is_cached(plan.outputs[0].key));
     device.destroy();
     assert_eq!(
         finish(&runtime, &recall(&plan), &picture).unwrap_err(),
         RunError::Replan
     );
-    assert!(!runtime.planning().is_stored(plan.outputs[0].key));
+    assert!(!runtime.planning().is_cached(plan.outputs[0].key));
     assert_eq!(finish(&runtime, &plan, &picture).unwrap().notes().len(), 1);
 }
 

@@ -197,7 +197,7 @@ fn the_memory_cache_keeps_outputs_and_frontiers_and_nothing_else() {
         let stored: Vec<_> = plan
             .steps
             .iter()
-            .map(|step| runtime.planning().is_stored(step.writes[0].key))
+            .map(|step| runtime.planning().is_cached(step.writes[0].key))
             .collect();
         assert_eq!(stored, [true, false, false, true]);
         assert_eq!(bake(&runtime, &recall(&plan), &picture), output);
@@ -215,18 +215,18 @@ fn the_least_recently_used_image_goes_first_unless_a_plan_counts_on_it() {
     for options in backends() {
         let runtime = Runtime::new(options.clone().memory_cache(2 * IMAGE_BYTES));
         let (plans, picture) = ([1.0, 2.0, 3.0].map(blur), noise(SIZE, 1, 1));
-        let is_stored = |index: usize| runtime.planning().is_stored(plans[index].outputs[0].key);
+        let is_cached = |index: usize| runtime.planning().is_cached(plans[index].outputs[0].key);
         let first = bake(&runtime, &plans[0], &picture);
         bake(&runtime, &plans[1], &picture);
-        assert!(is_stored(0));
+        assert!(is_cached(0));
         bake(&runtime, &plans[2], &picture);
-        assert_eq!([0, 1, 2].map(is_stored), [true, false, true]);
+        assert_eq!([0, 1, 2].map(is_cached), [true, false, true]);
 
         let mut other = runtime
             .start(blur(4.0).into(), vec![picture.clone()], Progress::default())
             .unwrap();
         let mut planning = runtime.planning();
-        assert!(planning.is_stored(plans[0].outputs[0].key) && is_stored(2));
+        assert!(planning.is_cached(plans[0].outputs[0].key) && is_cached(2));
         assert_eq!(runtime.advance(&mut other), Ok(true));
         let mut job = planning
             .start(
@@ -244,7 +244,7 @@ fn the_least_recently_used_image_goes_first_unless_a_plan_counts_on_it() {
 
         let forgetful = Runtime::new(options.memory_cache(0));
         bake(&forgetful, &plans[0], &picture);
-        assert!(!forgetful.planning().is_stored(plans[0].outputs[0].key));
+        assert!(!forgetful.planning().is_cached(plans[0].outputs[0].key));
     }
 }
 
@@ -270,7 +270,7 @@ fn only_costly_frontiers_reach_the_disk_and_only_for_the_same_back_end() {
                 write.cost = cost;
                 let output = bake(&fresh(), &plan, &picture);
                 let later = fresh();
-                assert_eq!(later.planning().is_stored(plan.outputs[0].key), is_written);
+                assert_eq!(later.planning().is_cached(plan.outputs[0].key), is_written);
                 assert!(!is_written || bake(&later, &recall(&plan), &picture) == output);
             }
         }
@@ -294,12 +294,12 @@ fn a_damaged_image_on_disk_is_a_miss() {
         bytes[at] ^= 0x40;
         std::fs::write(&path, bytes).unwrap();
         assert!(
-            !fresh().planning().is_stored(plan.outputs[0].key),
+            !fresh().planning().is_cached(plan.outputs[0].key),
             "byte {at}"
         );
     }
     std::fs::write(&path, intact).unwrap();
-    assert!(fresh().planning().is_stored(plan.outputs[0].key));
+    assert!(fresh().planning().is_cached(plan.outputs[0].key));
 }
 
 #[test]

@@ -41,9 +41,9 @@ fn a_pin_outlasts_other_jobs_that_start_and_evict_its_image() {
         let expected = bake(&runtime, &plan, &picture);
 
         let mut planning = runtime.planning();
-        assert!(planning.is_stored(key));
+        assert!(planning.is_cached(key));
         bake(&runtime, &pass(SIZE, "value += amount;", 2.0), &picture);
-        assert!(!runtime.planning().is_stored(key));
+        assert!(!runtime.planning().is_cached(key));
 
         let mut job = planning
             .start(recall(&plan).into(), lazy(&picture), Progress::default())
