@@ -13,6 +13,8 @@ use std::task::Poll;
 pub(super) struct Device {
     pub(super) raw: wgpu::Device,
     pub(super) queue: wgpu::Queue,
+    /// Whether the adapter is really the CPU, so that its images take main memory.
+    pub(super) is_software: bool,
     /// Our submissions that may not have finished, oldest first.
     in_flight: Mutex<Vec<Submission>>,
 }
@@ -34,6 +36,7 @@ impl Submission {
 impl Device {
     pub(super) fn new(raw: wgpu::Device, queue: wgpu::Queue) -> Self {
         Self {
+            is_software: raw.adapter_info().device_type == wgpu::DeviceType::Cpu,
             raw,
             queue,
             in_flight: Mutex::default(),
@@ -72,6 +75,13 @@ impl Device {
         })
     }
 
+    /// Is pending until [`Device::submit`] would return at once. A software driver takes one
+    /// submission at a time, and blocks the caller of the next.
+    pub(super) async fn ready_to_submit(&self) -> Result<(), RunError> {
+        let is_idle = || lock(&self.in_flight).iter().all(Submission::is_finished);
+        self.until(|| !self.is_software || is_idle()).await
+    }
+
     /// Submits commands, after any writes that are queued. Call it inside [`Device::guard`].
     pub(super) fn submit(
         &self,
@@ -98,6 +108,7 @@ impl Device {
 
     /// Submits the writes that are queued, and is pending until all work so far has finished.
     pub(super) async fn flush(&self) -> Result<(), RunError> {
+        self.ready_to_submit().await?;
         let submission = self.guard(|| Ok(self.submit([])))?;
         self.finished(&submission).await?;
         // A lost device reports its work as finished too.

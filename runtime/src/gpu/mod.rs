@@ -33,8 +33,6 @@ use texgraph_images::Image;
 pub(crate) struct Gpu {
     device: Device,
     adapter: Adapter,
-    /// Whether the adapter is really the CPU, so that its images take main memory.
-    is_software: bool,
     /// Images that are read back need its planes and threads.
     cpu: Arc<Cpu>,
     pipelines: Pipelines,
@@ -67,7 +65,6 @@ impl Gpu {
         Ok(Self {
             device: Device::new(raw, queue),
             adapter: adapter::describe(&info),
-            is_software: info.device_type == wgpu::DeviceType::Cpu,
             cpu,
             pipelines: Pipelines::new(),
             pool: Mutex::default(),
@@ -83,10 +80,10 @@ impl Gpu {
         }
 
         for dispatch in &step.dispatches {
-            let submission = self.device.guard(|| {
-                let commands = self.encode(dispatch, &mut allocations, work)?;
-                Ok(self.device.submit([commands]))
-            })?;
+            let encode = || self.encode(dispatch, &mut allocations, work);
+            let commands = self.device.guard(encode)?;
+            self.device.ready_to_submit().await?;
+            let submission = self.device.guard(|| Ok(self.device.submit([commands])))?;
             let previous = lock(&self.latest_dispatch).replace(submission);
             if let Some(previous) = previous {
                 self.device.finished(&previous).await?;
@@ -166,7 +163,7 @@ impl Executor for Gpu {
         self.cpu.planes.allow(claim, plan);
         needs::check_limits(plan, &self.device.raw.limits())?;
         lock(&self.pool).allow(claim, needs::pool_allowance(plan));
-        let peak = if self.is_software {
+        let peak = if self.device.is_software {
             needs::main_memory_on_software(plan)
         } else {
             crate::memory::peak_picture_bytes(plan)

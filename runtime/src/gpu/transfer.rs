@@ -94,6 +94,7 @@ impl Gpu {
         rows: &Range<usize>,
         buffer: &wgpu::Buffer,
     ) -> Result<(), RunError> {
+        self.device.ready_to_submit().await?;
         let mapping = Arc::new(OnceLock::new());
         self.device.guard(|| {
             let mut encoder = self.device.raw.create_command_encoder(&Default::default());
