@@ -1,64 +1,75 @@
-//! Turns a graph into a tape, reusing registers by liveness so that a batch stays in cache.
+//! Turns a graph into a tape, reusing registers so that a batch stays in the processor's cache.
+//!
+//! # Method
+//!
+//! Each worker has one array of words, and an operand is an offset into it. There are three sizes:
+//!
+//! | Value | Words | Kept |
+//! |---|---|---|
+//! | A constant, or the row | one block | for the whole pass (*pinned*) |
+//! | A column value | one for each column of the image | for the whole pass (*pinned*) |
+//! | Any other | a batch if it is wide, and else one block | in a *register*, until its last read |
+//!
+//! Registers are given out by a linear scan. [`last_reads`] finds the item at which each value
+//! dies. One walk over the items then gives each new value the register of its size that was freed
+//! last, which is the likeliest to be in cache, or else grows the array. Nothing is ever spilled.
+//!
+//! # Invariants
+//!
+//! - A value from before a loop that is read in it lives until that loop ends, since the next
+//!   iteration reads it again.
+//! - An output may share a register with an input that dies at the same instruction. So a kernel
+//!   must read a block of lanes before it writes that block.
+//! - Guards do not affect lifetimes. A value from a skipped guard is whatever its register last
+//!   held, and lowering makes sure that no lane's result depends on that.
 
-use super::graph::{Graph, Id, Item, Kind, ROW, TRUE};
+use super::graph::{Assignment, Graph, Id, Item, Kind, ROW, RegionId, RegionKind, TRUE};
 use super::machine::{Instruction, LANES, Tape};
 use super::op::Op;
 use super::prune::{self, Needed};
 use super::simd::{BLOCK, Operand, Operands, memo};
+use super::table::Table;
+use std::ops::Range;
 
-/// The most values that are kept for each column. With more, a strip of them would not fit the second-level cache.
-const COLUMN_VALUES: usize = 128;
-
+/// The most values that are kept for each column. With more, a strip of them would not fit the
+/// second-level cache.
+const MAX_COLUMN_VALUES: usize = 128;
 /// The most instructions that get a memo, for the same reason.
-const MEMOS: usize = 16;
+const MAX_MEMOS: usize = 16;
+/// A narrow instruction takes about this many times less time than a wide one.
+const NARROW_SAVING: u32 = 8;
 
 pub(super) fn allocate(mut graph: Graph) -> Tape {
-    let stored = graph.items().iter().filter_map(|item| match *item {
-        Item::Store { value, .. } => Some(value),
-        _ => None,
-    });
-    let stored: Vec<Id> = stored.collect();
-    let required: Vec<usize> = (0..graph.regions.len())
-        .filter(|&region| graph.regions[region].required)
-        .collect();
+    // Find what is needed, and how often.
+    let stored = stored_values(&graph);
+    let required = graph.required_regions();
     let wide = prune::wide_nodes(&graph);
-    let mut needed = Needed::find(&graph, &stored, &required, |_| false);
+    let mut needed = Needed::find(&graph, &stored, &required, &[]);
     prune::merge(&mut graph, &mut needed, &wide);
-    let row_words = (graph.size[0] as usize).next_multiple_of(BLOCK) + BLOCK;
-    let columns = prune::column_values(&graph, &needed, COLUMN_VALUES);
+    let columns = prune::column_values(&graph, &needed, MAX_COLUMN_VALUES);
 
-    let mut memory = Memory::new(&graph, wide);
-    let row = memory.pin(ROW, BLOCK).offset as usize;
+    // Lay out what lasts for the whole pass.
+    let mut allocator = Allocator::new(&graph, wide);
+    let row = allocator.pin(ROW, BLOCK);
     let mut constants = Vec::new();
-    for id in 0..graph.nodes.len() as Id {
-        if let Some(word) = graph.known(id).filter(|_| needed.has(id)) {
-            constants.push((memory.pin(id, BLOCK).offset as usize, word));
+    for id in graph.nodes.ids() {
+        if let Some(word) = graph.constant(id)
+            && needed.has(id)
+        {
+            constants.push((allocator.pin(id, BLOCK), word));
         }
     }
+    let row_words = (graph.size[0] as usize).next_multiple_of(BLOCK) + BLOCK;
     for &id in &columns {
-        memory.pin(id, row_words);
+        allocator.pin(id, row_words);
     }
 
-    let needed = Needed::find(&graph, &columns, &[], |_| false);
-    let items = graph
-        .items()
-        .iter()
-        .filter(|item| matches!(item, Item::Define(id) if needed.has(*id)));
-    let per_column = memory.instructions(&items.copied().collect::<Vec<_>>());
-
-    let is_column = |id| columns.binary_search(&id).is_ok();
-    let needed = Needed::find(&graph, &stored, &required, is_column);
-    let items = graph.items().iter().filter(|item| match **item {
-        Item::Define(id) => needed.has(id) && !is_column(id),
-        Item::Assign { variable, .. } => needed.has(variable),
-        Item::Enter(region) | Item::Leave(region) => needed.regions[region],
-        Item::Store { .. } => true,
-    });
-    let per_batch = memory.instructions(&items.copied().collect::<Vec<_>>());
+    let per_column = allocator.instructions(&column_items(&graph, &columns));
+    let per_batch = allocator.instructions(&batch_items(&graph, &stored, &required, &columns));
     Tape {
         size: graph.size,
         level: graph.level,
-        words: memory.words,
+        words: allocator.words,
         row,
         constants,
         per_column,
@@ -67,223 +78,304 @@ pub(super) fn allocate(mut graph: Graph) -> Tape {
     }
 }
 
-/// The layout of one thread's memory.
-struct Memory<'a> {
+fn stored_values(graph: &Graph) -> Vec<Id> {
+    let stored = graph.items().iter().filter_map(|item| match *item {
+        Item::Store { value, .. } => Some(value),
+        _ => None,
+    });
+    stored.collect()
+}
+
+/// The items that compute the column values.
+fn column_items(graph: &Graph, columns: &[Id]) -> Vec<Item> {
+    let needed = Needed::find(graph, columns, &[], &[]);
+    let is_needed = |item: &Item| matches!(*item, Item::Define(id) if needed.has(id));
+    graph.items().iter().copied().filter(is_needed).collect()
+}
+
+/// The items that each batch runs, given the column values.
+fn batch_items(graph: &Graph, stored: &[Id], required: &[RegionId], columns: &[Id]) -> Vec<Item> {
+    let needed = Needed::find(graph, stored, required, columns);
+    let is_needed = |item: &Item| match *item {
+        Item::Define(id) => needed.has(id) && columns.binary_search(&id).is_err(),
+        Item::Assign(assignment) => needed.has(assignment.variable),
+        Item::Enter(region) | Item::Leave(region) => needed.has_region(region),
+        Item::Store { .. } => true,
+    };
+    graph.items().iter().copied().filter(is_needed).collect()
+}
+
+/// The positions of the item that defines a value, and of the last item that needs it.
+#[derive(Clone, Copy)]
+struct Life {
+    birth: usize,
+    death: usize,
+}
+
+/// For each item, the values that nothing after it reads.
+fn last_reads(graph: &Graph, items: &[Item]) -> Vec<Vec<Id>> {
+    let mut region_ends = graph.regions.map(|_| 0);
+    for (position, item) in items.iter().enumerate() {
+        if let Item::Leave(region) = *item {
+            region_ends[region] = position;
+        }
+    }
+
+    let mut lives = graph.nodes.map(|_| None::<Life>);
+    // From the `Enter` to the `Leave` of each loop around the item in hand, outermost first.
+    let mut loops = Vec::<Range<usize>>::new();
+    for (position, &item) in items.iter().enumerate() {
+        let mut read = |ids: &[Id]| {
+            for &id in ids {
+                // A value that none of these items defines is pinned.
+                let Some(life) = &mut lives[id] else {
+                    continue;
+                };
+                let entered_since = loops.iter().find(|span| span.start > life.birth);
+                let needed_until = entered_since.map_or(position, |span| span.end);
+                life.death = life.death.max(needed_until);
+            }
+        };
+        match item {
+            Item::Define(id) => {
+                read(&graph.nodes[id].inputs);
+                for output in graph.with_further_outputs(id) {
+                    lives[output] = Some(Life {
+                        birth: position,
+                        death: position,
+                    });
+                }
+            }
+            Item::Assign(assignment) => {
+                read(&[assignment.variable, assignment.value, assignment.mask]);
+            }
+            Item::Store { value, .. } => read(&[value]),
+            // A loop reads its mask at its end, and a guard at its start.
+            Item::Enter(region) if graph.regions[region].is_loop() => {
+                loops.push(position..region_ends[region]);
+            }
+            Item::Leave(region) if graph.regions[region].is_loop() => {
+                read(&[graph.regions[region].mask]);
+                loops.pop();
+            }
+            Item::Enter(region) => read(&[graph.regions[region].mask]),
+            Item::Leave(_) => {}
+        }
+    }
+
+    let mut dying = vec![Vec::new(); items.len()];
+    for id in lives.ids() {
+        if let Some(life) = lives[id] {
+            dying[life.death].push(id);
+        }
+    }
+    dying
+}
+
+/// Lays out one worker's memory.
+struct Allocator<'a> {
     graph: &'a Graph,
-    wide: Vec<bool>,
-    places: Vec<Option<Operand>>,
-    /// Whether each node keeps its place for the whole pass.
-    pinned: Vec<bool>,
-    /// The offsets of unused narrow and wide registers, the most recently used last.
-    free: [Vec<u32>; 2],
+    wide: Table<Id, bool>,
+    /// Where each value lies, while it is live.
+    operands: Table<Id, Option<Operand>>,
+    pinned: Table<Id, bool>,
+    /// The offsets of unused registers, the most recently used last.
+    free_narrow: Vec<u32>,
+    free_wide: Vec<u32>,
+    /// The length of the memory so far.
     words: usize,
     memos: usize,
 }
 
-impl<'a> Memory<'a> {
-    fn new(graph: &'a Graph, wide: Vec<bool>) -> Self {
-        let nodes = graph.nodes.len();
+impl<'a> Allocator<'a> {
+    fn new(graph: &'a Graph, wide: Table<Id, bool>) -> Self {
         Self {
             graph,
             wide,
-            places: vec![None; nodes],
-            pinned: vec![false; nodes],
-            free: Default::default(),
+            operands: graph.nodes.map(|_| None),
+            pinned: graph.nodes.map(|_| false),
+            free_narrow: Vec::new(),
+            free_wide: Vec::new(),
             words: 0,
             memos: 0,
         }
     }
 
+    /// Adds to the memory, and gives the offset of the new words.
     fn grow(&mut self, words: usize) -> u32 {
+        let offset = self.words as u32;
         self.words += words;
-        (self.words - words) as u32
+        offset
     }
 
-    fn pin(&mut self, id: Id, words: usize) -> Operand {
-        let wide = self.wide[id as usize];
-        let place = Operand {
-            offset: self.grow(words),
+    /// Gives a value words of its own for the whole pass, and tells their offset.
+    fn pin(&mut self, id: Id, words: usize) -> usize {
+        let offset = self.grow(words);
+        let wide = self.wide[id];
+        // Only column values are both pinned and wide.
+        let column_mask = if wide { u32::MAX } else { 0 };
+        self.operands[id] = Some(Operand {
+            offset,
             wide,
-            column_mask: if wide { u32::MAX } else { 0 },
-        };
-        self.places[id as usize] = Some(place);
-        self.pinned[id as usize] = true;
-        place
-    }
-
-    /// Where a node lies. The first to ask gives it a register.
-    fn place(&mut self, id: Id) -> Operand {
-        let place = self.places[id as usize].unwrap_or_else(|| {
-            let wide = self.wide[id as usize];
-            let offset = self.free[usize::from(wide)].pop();
-            let offset = offset.unwrap_or_else(|| self.grow(if wide { LANES } else { BLOCK }));
-            Operand {
-                offset,
-                wide,
-                column_mask: 0,
-            }
+            column_mask,
         });
-        self.places[id as usize] = Some(place);
-        place
+        self.pinned[id] = true;
+        offset as usize
     }
 
+    fn free_registers(&mut self, wide: bool) -> &mut Vec<u32> {
+        if wide {
+            &mut self.free_wide
+        } else {
+            &mut self.free_narrow
+        }
+    }
+
+    /// Where a value lies. The first to ask gives it a register.
+    fn operand(&mut self, id: Id) -> Operand {
+        if let Some(operand) = self.operands[id] {
+            return operand;
+        }
+        let wide = self.wide[id];
+        let offset = match self.free_registers(wide).pop() {
+            Some(offset) => offset,
+            None => self.grow(if wide { LANES } else { BLOCK }),
+        };
+        let operand = Operand {
+            offset,
+            wide,
+            column_mask: 0,
+        };
+        self.operands[id] = Some(operand);
+        operand
+    }
+
+    /// Frees a value's register, if it still has one.
     fn release(&mut self, id: Id) {
-        if !self.pinned[id as usize]
-            && let Some(place) = self.places[id as usize].take()
+        if !self.pinned[id]
+            && let Some(operand) = self.operands[id].take()
         {
-            self.free[usize::from(place.wide)].push(place.offset);
+            self.free_registers(operand.wide).push(operand.offset);
         }
-    }
-
-    /// For each item, the nodes that nothing after it reads.
-    fn deaths(&self, items: &[Item]) -> Vec<Vec<Id>> {
-        let regions = &self.graph.regions;
-        let mut ends = vec![0; regions.len()];
-        for (position, item) in items.iter().enumerate() {
-            if let Item::Leave(region) = *item {
-                ends[region] = position;
-            }
-        }
-        let mut lives = vec![None::<(usize, usize)>; self.graph.nodes.len()];
-        let mut loops = Vec::<(usize, usize)>::new();
-        for (position, &item) in items.iter().enumerate() {
-            // A value from before a loop must last through all of its iterations.
-            let mut read = |id: Id| {
-                if let Some((birth, death)) = &mut lives[id as usize] {
-                    let outermost = loops.iter().find(|(start, _)| start > birth);
-                    *death = outermost.map_or(position, |&(_, end)| end).max(*death);
-                }
-            };
-            match item {
-                Item::Define(id) => {
-                    self.graph.node(id).inputs.iter().copied().for_each(read);
-                    lives[id as usize..][..self.graph.node(id).outputs()]
-                        .fill(Some((position, position)));
-                }
-                Item::Assign {
-                    variable,
-                    value,
-                    mask,
-                    ..
-                } => [variable, value, mask].into_iter().for_each(read),
-                Item::Store { value, .. } => read(value),
-                Item::Enter(region) if regions[region].lines.is_some() => {
-                    loops.push((position, ends[region]))
-                }
-                Item::Enter(region) => read(regions[region].mask),
-                Item::Leave(region) if regions[region].lines.is_some() => {
-                    read(regions[region].mask);
-                    loops.pop();
-                }
-                Item::Leave(_) => {}
-            }
-        }
-        let mut deaths = vec![Vec::new(); items.len()];
-        for (id, life) in lives.into_iter().enumerate() {
-            life.into_iter()
-                .for_each(|(_, death)| deaths[death].push(id as Id));
-        }
-        deaths
     }
 
     fn instructions(&mut self, items: &[Item]) -> Vec<Instruction> {
         let graph = self.graph;
         let mut tape = Vec::with_capacity(items.len());
-        let mut starts = Vec::new();
-        for (&item, dying) in items.iter().zip(self.deaths(items)) {
+        // The position on the tape of each region's first instruction.
+        let mut starts = graph.regions.map(|_| 0);
+        for (&item, dying) in items.iter().zip(last_reads(graph, items)) {
             match item {
-                Item::Define(id) => match graph.node(id).kind {
-                    Kind::Op(op) => tape.push(self.compute(op, &graph.node(id).inputs, id, &dying)),
-                    Kind::Texel(plane) => tape.push(Instruction::Load {
-                        plane,
-                        value: self.place(id),
-                    }),
-                    _ => _ = self.place(id),
-                },
-                Item::Assign {
-                    variable,
-                    value,
-                    mask: TRUE,
-                    ..
-                } => {
-                    tape.push(self.compute(Op::Copy, &[value], variable, &[]));
-                }
-                Item::Assign {
-                    variable,
-                    value,
-                    mask,
-                    ..
-                } => {
-                    tape.push(self.compute(Op::Select, &[mask, value, variable], variable, &[]));
-                }
-                Item::Store { plane, value } => tape.push(Instruction::Store {
-                    plane,
-                    value: self.place(value),
-                }),
-                Item::Enter(region) => {
-                    starts.push(tape.len());
-                    tape.push(match &graph.regions[region].lines {
-                        Some(lines) => Instruction::Loop {
-                            lines: lines.clone(),
-                        },
-                        None => Instruction::Guard {
-                            mask: self.place(graph.regions[region].mask),
-                            end: 0,
-                        },
-                    });
-                }
-                Item::Leave(region) => {
-                    let (start, length) = (starts.pop().unwrap_or(0), tape.len());
-                    match &mut tape[start] {
-                        Instruction::Guard { end, .. } => *end = length,
-                        _ => tape.push(Instruction::Repeat {
-                            mask: self.place(graph.regions[region].mask),
-                            start,
-                        }),
+                Item::Define(id) => match graph.nodes[id].kind {
+                    Kind::Op(op) => {
+                        tape.push(self.compute(op, &graph.nodes[id].inputs, id, &dying));
                     }
+                    Kind::Texel(plane) => {
+                        let value = self.operand(id);
+                        tape.push(Instruction::Load { plane, value });
+                    }
+                    // A variable needs a register, but no instruction until it is assigned.
+                    _ => {
+                        self.operand(id);
+                    }
+                },
+                Item::Assign(assignment) => tape.push(self.assign(assignment)),
+                Item::Store { plane, value } => {
+                    let value = self.operand(value);
+                    tape.push(Instruction::Store { plane, value });
                 }
+                Item::Enter(region) => {
+                    starts[region] = tape.len();
+                    tape.push(self.enter(region));
+                }
+                Item::Leave(region) => self.leave(region, starts[region], &mut tape),
             }
-            dying.into_iter().for_each(|id| self.release(id));
+            for id in dying {
+                self.release(id);
+            }
         }
         tape
     }
 
+    fn enter(&mut self, region: RegionId) -> Instruction {
+        let region = &self.graph.regions[region];
+        match &region.kind {
+            RegionKind::Loop { lines } => Instruction::Loop {
+                lines: lines.clone(),
+            },
+            _ => Instruction::Guard {
+                mask: self.operand(region.mask),
+                // `leave` fills this in.
+                end: 0,
+            },
+        }
+    }
+
+    /// Ends the region that began at position `start` on the tape.
+    fn leave(&mut self, region: RegionId, start: usize, tape: &mut Vec<Instruction>) {
+        let length = tape.len();
+        if let Instruction::Guard { end, .. } = &mut tape[start] {
+            *end = length;
+        } else {
+            let mask = self.operand(self.graph.regions[region].mask);
+            tape.push(Instruction::Repeat { mask, start });
+        }
+    }
+
+    fn assign(&mut self, assignment: Assignment) -> Instruction {
+        let Assignment {
+            variable,
+            value,
+            mask,
+            ..
+        } = assignment;
+        if mask == TRUE {
+            self.compute(Op::Copy, &[value], variable, &[])
+        } else {
+            self.compute(Op::Select, &[mask, value, variable], variable, &[])
+        }
+    }
+
+    /// Outputs may take over the registers of the inputs that are among the `dying`.
     fn compute(&mut self, op: Op, inputs: &[Id], first_output: Id, dying: &[Id]) -> Instruction {
         let mut operands = Operands::default();
         for (operand, &input) in operands.inputs.iter_mut().zip(inputs) {
-            *operand = self.place(input);
+            *operand = self.operand(input);
         }
-        if let [across, others @ ..] = &operands.inputs[..inputs.len()]
-            && op.has_use_for_memo()
-            && across.column_mask != 0
-            && others.iter().all(|other| !other.wide)
-            && self.memos < MEMOS
-        {
-            (operands.memo, self.memos) = (Some(self.grow(memo::words(LANES))), self.memos + 1);
+        operands.memo = self.memo(op, &operands.inputs[..inputs.len()]);
+
+        for &input in inputs {
+            if dying.contains(&input) {
+                self.release(input);
+            }
         }
-        // A kernel reads a lane before it writes it, so an output can take over the register of a dying input.
-        inputs
-            .iter()
-            .filter(|input| dying.contains(input))
-            .for_each(|&input| self.release(input));
-        for (operand, output) in operands.outputs[..op.outputs()]
-            .iter_mut()
-            .zip(first_output..)
-        {
-            *operand = self.place(output);
+        let outputs = self.graph.with_further_outputs(first_output);
+        for (operand, output) in operands.outputs.iter_mut().zip(outputs) {
+            *operand = self.operand(output);
         }
-        let source = op.source().unwrap_or_default();
-        let planes = source.first as usize..(source.first + source.levels) as usize;
+
         let cost = if operands.outputs[0].wide {
             op.cost()
         } else {
-            op.cost().div_ceil(8)
+            op.cost().div_ceil(NARROW_SAVING)
         };
         Instruction::Compute {
             kernel: op.kernel(),
             operands,
-            planes,
+            planes: op.source().unwrap_or_default().planes(),
             cost,
         }
+    }
+
+    /// The offset of a new memo, for a noise whose first input is a column value and whose other
+    /// inputs are narrow.
+    fn memo(&mut self, op: Op, inputs: &[Operand]) -> Option<u32> {
+        let (across, others) = inputs.split_first()?;
+        let suits = across.column_mask != 0 && others.iter().all(|other| !other.wide);
+        if !suits || !op.has_use_for_memo() || self.memos == MAX_MEMOS {
+            return None;
+        }
+        self.memos += 1;
+        Some(self.grow(memo::words(LANES)))
     }
 }

@@ -1,33 +1,36 @@
-//! Runs a fused pass's WGSL on the CPU.
+//! Runs a fused pass's WGSL on the CPU, as a *tape* of SIMD instructions.
 //!
-//! A tape is built for each run, when the uniforms and the images are known. `lower` evaluates as much of the shader
-//! as it can and leaves a `graph` of scalar operations; `prune` keeps and merges those that matter; `allocate` gives
-//! them registers; and `machine` runs them over batches of texels from one row, with the kernels in `simd`.
+//! A [`Shader`] is parsed once. A [`Tape`] is built from it for each run, when the uniforms and the
+//! images are known:
 //!
-//! Every rewrite is exact, so a texel's bits depend on neither the instruction set, the threads nor what was known.
+//! 1. [`lower`] evaluates as much of the shader as it can, and turns its control flow into masks.
+//! 2. What is left is a [`graph`] of scalar operations ([`op`]), simplified as it is built.
+//! 3. [`prune`] keeps the operations that matter, and merges neighbours.
+//! 4. [`allocate`] gives them registers.
+//! 5. [`machine`] runs them over batches of texels from one row, with the kernels in [`simd`].
+//!
+//! Every rewrite is exact, so a texel's bits depend on neither the instruction set, the threads nor
+//! which values were constants.
 
 mod allocate;
 mod graph;
 mod lower;
 mod machine;
 mod op;
-mod prefetch;
 mod prune;
 mod simd;
-mod simplify;
+mod stack;
+mod table;
 #[cfg(test)]
 mod tests;
 
 use fearless_simd::Level;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use op::Op;
 use std::sync::Arc;
 use texgraph_images::Image;
 
 pub(crate) use machine::{Plane, Tape};
-
-/// How deeply blocks and calls may nest when they are lowered on the caller's stack, and on a large one.
-const NESTING: [usize; 2] = [96, 24_000];
-const LARGE_STACK: usize = 128 << 20;
 
 /// A fused pass's shader, parsed and validated.
 pub(crate) struct Shader {
@@ -38,7 +41,61 @@ pub(crate) struct Shader {
     /// The number of scalars in each type.
     type_sizes: Vec<usize>,
     /// The single instruction that stands for each function, where there is one.
-    natives: Vec<Option<op::Op>>,
+    natives: Vec<Option<Op>>,
+    /// The bytes of stack that lowering it may take.
+    lowering_stack: usize,
+}
+
+impl Shader {
+    /// Does the work that depends on the text alone.
+    pub(crate) fn parse(wgsl: &str) -> Result<Self, TapeError> {
+        stack::run(stack::need_to_parse(wgsl), || {
+            let (module, info) = validate(wgsl)?;
+            let mut line_starts = vec![0];
+            line_starts.extend(wgsl.match_indices('\n').map(|(end, _)| end + 1));
+            let functions = module.functions.iter();
+            let natives = functions.map(|(_, function)| Op::native(function.name.as_deref()?));
+            Ok(Self {
+                natives: natives.collect(),
+                type_sizes: lower::type_sizes(&module),
+                lowering_stack: stack::need_to_lower(&module),
+                line_starts,
+                module,
+                info,
+            })
+        })
+    }
+
+    /// Builds the tape for one run.
+    pub(crate) fn tape(&self, pass: &Pass<'_>) -> Result<Tape, TapeError> {
+        let graph = stack::run(self.lowering_stack, || lower::lower(self, pass))?;
+        Ok(allocate::allocate(graph))
+    }
+
+    /// The line on which a span starts, counting from 1.
+    fn line(&self, span: naga::Span) -> Option<u32> {
+        let offset = span.to_range()?.start;
+        Some(self.line_starts.partition_point(|&start| start <= offset) as u32)
+    }
+
+    /// The number of scalars in a type.
+    fn size_of(&self, ty: naga::Handle<naga::Type>) -> usize {
+        self.type_sizes[ty.index()]
+    }
+}
+
+fn validate(wgsl: &str) -> Result<(naga::Module, ModuleInfo), TapeError> {
+    let error_at = |location: Option<naga::SourceLocation>, message| TapeError::Unsupported {
+        line: location.map(|location| location.line_number),
+        message,
+    };
+    let module = naga::front::wgsl::parse_str(wgsl)
+        .map_err(|error| error_at(error.location(wgsl), error.to_string()))?;
+    let capabilities = Capabilities::default() | Capabilities::SHADER_FLOAT16_IN_FLOAT32;
+    let info = Validator::new(ValidationFlags::all(), capabilities)
+        .validate(&module)
+        .map_err(|error| error_at(error.location(wgsl), error.to_string()))?;
+    Ok((module, info))
 }
 
 /// What a tape is built for.
@@ -73,7 +130,8 @@ pub(crate) enum TapeError {
         line: Option<u32>,
         message: String,
     },
-    /// The line of a loop that did not end, and then that of each call around it, out to `main`. Lines count from 1.
+    /// The line of a loop that did not end, and then that of each call around it, out to `main`.
+    /// Lines count from 1.
     EndlessLoop {
         lines: Vec<u32>,
     },
@@ -89,77 +147,4 @@ impl TapeError {
             message: message.into(),
         }
     }
-}
-
-impl Shader {
-    /// Does the work that depends on the text alone.
-    pub(crate) fn parse(wgsl: &str) -> Result<Self, TapeError> {
-        on_large_stack(|| {
-            let fault = |place: Option<naga::SourceLocation>, message| TapeError::Unsupported {
-                line: place.map(|place| place.line_number),
-                message,
-            };
-            let module = naga::front::wgsl::parse_str(wgsl)
-                .map_err(|error| fault(error.location(wgsl), error.to_string()))?;
-            let capabilities = Capabilities::default() | Capabilities::SHADER_FLOAT16_IN_FLOAT32;
-            let info = Validator::new(ValidationFlags::all(), capabilities)
-                .validate(&module)
-                .map_err(|error| fault(error.location(wgsl), error.to_string()))?;
-            let line_starts = std::iter::once(0)
-                .chain(wgsl.match_indices('\n').map(|(at, _)| at + 1))
-                .collect();
-            let type_sizes = lower::type_sizes(&module);
-            let names = module
-                .functions
-                .iter()
-                .map(|(_, function)| function.name.as_deref());
-            let natives = names.map(|name| name.and_then(op::Op::native)).collect();
-            Ok(Self {
-                module,
-                info,
-                line_starts,
-                type_sizes,
-                natives,
-            })
-        })
-    }
-
-    /// Builds the tape for one run.
-    pub(crate) fn tape(&self, pass: &Pass<'_>) -> Result<Tape, TapeError> {
-        let graph = match lower::lower(self, pass, NESTING[0]) {
-            Err(error) if error == lower::too_deep() => {
-                on_large_stack(|| lower::lower(self, pass, NESTING[1]))
-            }
-            lowered => lowered,
-        }?;
-        Ok(allocate::allocate(graph))
-    }
-
-    fn line(&self, span: naga::Span) -> Option<u32> {
-        span.to_range().map(|range| {
-            self.line_starts
-                .partition_point(|&start| start <= range.start) as u32
-        })
-    }
-}
-
-/// Runs work that recurses as deeply as a user's kernel nests, which may be more than the caller's stack holds.
-fn on_large_stack<T: Send>(
-    work: impl FnOnce() -> Result<T, TapeError> + Send,
-) -> Result<T, TapeError> {
-    if !crate::memory::has_room_for_thread(LARGE_STACK) {
-        return Err(TapeError::NoThread(format!(
-            "the memory limit leaves no room for its stack of {} MiB",
-            LARGE_STACK >> 20
-        )));
-    }
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .stack_size(LARGE_STACK)
-            .spawn_scoped(scope, work);
-        let thread = thread.map_err(|error| TapeError::NoThread(error.to_string()))?;
-        thread
-            .join()
-            .unwrap_or_else(|_| Err(TapeError::unsupported("the shader could not be translated")))
-    })
 }

@@ -1,4 +1,5 @@
-//! The instruction set. Operands are 32-bit words, and every operation gives a result for any words at all.
+//! The instruction set. Operands are 32-bit words, and every operation gives a result for any words
+//! at all.
 
 use super::simd::{Kernel, fetch, kernel, maths, noise::NATIVES, scalar::Rare};
 
@@ -9,6 +10,19 @@ pub(super) struct Source {
     pub levels: u32,
 }
 
+impl Source {
+    /// One plane alone.
+    pub(super) fn single(first: u32) -> Self {
+        Self { first, levels: 1 }
+    }
+
+    pub(super) fn planes(self) -> std::ops::Range<usize> {
+        self.first as usize..(self.first + self.levels) as usize
+    }
+}
+
+/// Declares [`Op`]. Each row is an operation that works lane by lane: its name, its cost, and its
+/// result as a function of its inputs.
 macro_rules! operations {
     ($($(#[$doc:meta])* $name:ident $cost:literal |$($input:ident),+| $result:expr;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,7 +46,8 @@ macro_rules! operations {
         impl Op {
             /// Those that work lane by lane, each with its number of inputs.
             #[cfg(test)]
-            pub(super) const PLAIN: &[(Self, usize)] = &[$((Self::$name, [$(stringify!($input)),+].len())),*];
+            pub(super) const PLAIN: &[(Self, usize)] =
+                &[$((Self::$name, [$(stringify!($input)),+].len())),*];
 
             pub(super) fn kernel(self) -> Kernel {
                 match self {
@@ -66,6 +81,7 @@ operations! {
     Copy 1 |a| a;
     Select 1 |condition, yes, no| condition.select(yes, no);
 
+    // Floats.
     Add 1 |a, b| a + b;
     Sub 1 |a, b| a - b;
     Mul 1 |a, b| a * b;
@@ -91,10 +107,12 @@ operations! {
     Tan 16 |a| maths::tan(a);
     Exp2 8 |a| maths::exp2(a);
     Log2 8 |a| maths::log2(a);
-    /// The logarithm is an instruction of its own, since two short chains keep a core busier than one long one.
+    /// The logarithm is an instruction of its own, since two short chains keep a core busier than
+    /// one long one.
     Power 10 |base, exponent, logarithm| maths::power(base, exponent, logarithm);
     Atan2 14 |y, x| maths::atan2(y, x);
 
+    // Integers and masks.
     And 1 |a, b| a & b;
     Or 1 |a, b| a | b;
     Xor 1 |a, b| a ^ b;
@@ -120,6 +138,7 @@ operations! {
     UnsignedToFloat 2 |a| a.unsigned_to_float();
     ToUnsigned 2 |a| a.to_unsigned();
 
+    // Merged operations, which only `Op::merged` chooses.
     AddAdd 1 |a, b, c| a + b + c;
     AddMul 1 |a, b, c| (a + b) * c;
     SubMul 1 |a, b, c| (a - b) * c;
@@ -152,7 +171,6 @@ operations! {
     MulFract 2 |a, b| a * b - (a * b).floor();
     AddMulFloor 2 |a, b, c| ((a + b) * c).floor();
     SubMulMax 2 |a, b, c, d| d.max((a - b) * c);
-
     EqualSelect 2 |a, b, yes, no| a.equal(b).select(yes, no);
     SelectSelect 2 |a, b, c, condition, yes| condition.select(yes, a.select(b, c));
 }
@@ -163,8 +181,10 @@ fn rare_kernel(rare: Rare) -> Kernel {
             match rare {
                 $(Rare::$name => |call| {
                     let [a, b] = [0, 1].map(|input| call.words(call.operands.inputs[input]));
+                    // A narrow input is one block, which is read again and again.
+                    let inputs = a.iter().cycle().zip(b.iter().cycle());
                     let results = call.words(call.operands.outputs[0]);
-                    for (result, (a, b)) in results.iter().zip(a.iter().cycle().zip(b.iter().cycle())) {
+                    for (result, (a, b)) in results.iter().zip(inputs) {
                         result.set(Rare::$name.apply(a.get(), b.get()));
                     }
                 },)*
@@ -183,7 +203,8 @@ impl Op {
             .map(|row| Self::Native(row as u16))
     }
 
-    /// Whether it can stand for a function with this many scalars in its arguments and in its result.
+    /// Whether it can stand for a function with this many scalars in its arguments and in its
+    /// result.
     pub(super) fn fits(self, inputs: usize, outputs: usize) -> bool {
         matches!(self, Self::Native(row) if NATIVES[usize::from(row)].inputs == inputs)
             && self.outputs() == outputs
@@ -216,8 +237,8 @@ impl Op {
         )
     }
 
-    /// The instruction that does `inner` and then this, with the same roundings, when `inner` makes the input at
-    /// `position`. It takes the inputs of `inner` and then the rest of this one's.
+    /// The instruction that does `inner` and then this, with the same roundings, when `inner` makes
+    /// the input at `position`. It takes the inputs of `inner` and then the rest of this one's.
     pub(super) fn merged(self, position: usize, inner: Self) -> Option<Self> {
         use Op::*;
         Some(match (inner, self, position) {
@@ -253,7 +274,6 @@ impl Op {
             (Mul, Fract, _) => MulFract,
             (AddMul, Floor, _) => AddMulFloor,
             (SubMul, Max, 1) => SubMulMax,
-
             (Equal, Select, 0) => EqualSelect,
             (Select, Select, 2) => SelectSelect,
             _ => return None,

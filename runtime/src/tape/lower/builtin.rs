@@ -1,14 +1,14 @@
 //! WGSL's maths functions, as formulas over the tape's instructions.
 
-use super::expression::{SIGN, by_kind, each};
+use super::operator::{SIGN, by_kind, each};
 use crate::tape::graph::{Graph, Id, TRUE, ZERO};
 use crate::tape::op::Op::{self, *};
 use crate::tape::simd::scalar::Rare::*;
 use naga::{MathFunction as M, ScalarKind, ScalarKind::Float, TypeInner};
 use std::f32::consts::{LN_2, LOG2_E, PI};
 
-/// Builds nested operations, written as `(Op argument…)`. An argument is a node's name, a float, a word in
-/// brackets, or a block that gives a node.
+/// Builds nested operations, written as `(Op argument…)`. An argument is a node's name, a float, a
+/// word in brackets, or a block that gives a node.
 macro_rules! formula {
     ($graph:ident, ($op:ident $($argument:tt)*)) => {{
         let inputs = [$(formula!($graph, $argument)),*];
@@ -21,14 +21,16 @@ macro_rules! formula {
 pub(super) use formula;
 
 impl Graph {
-    /// `ty` is the type of the first argument. The arguments that a function does not take are empty.
+    /// `ty` is the type of the first argument. The arguments that a function does not take are
+    /// empty.
     pub(super) fn builtin(
         &mut self,
         function: M,
         ty: &TypeInner,
         arguments: [&[Id]; 4],
     ) -> Option<Vec<Id>> {
-        let (kind, [a, b, c, _]) = (ty.scalar_kind()?, arguments);
+        let kind = ty.scalar_kind()?;
+        let [a, b, c, _] = arguments;
         let rows = if let TypeInner::Matrix { rows, .. } = *ty {
             rows as usize
         } else {
@@ -53,16 +55,7 @@ impl Graph {
                 let twice = formula!(self, (Mul { self.dot(Float, b, a) } 2.0));
                 each([a, b], |[a, b]| formula!(self, (Sub a (Mul twice b))))
             }
-            M::Refract => {
-                let (cosine, ratio) = (self.dot(Float, b, a), c[0]);
-                let square =
-                    formula!(self, (Sub 1.0 (Mul (Mul ratio ratio) (Sub 1.0 (Mul cosine cosine)))));
-                let along = formula!(self, (Add (Mul ratio cosine) (Sqrt square)));
-                each(
-                    [a, b],
-                    |[a, b]| formula!(self, (Select (Less square 0.0) 0.0 (Sub (Mul ratio a) (Mul along b)))),
-                )
-            }
+            M::Refract => self.refract(a, b, c[0]),
             M::Transpose => (0..rows)
                 .flat_map(|row| a[row..].iter().copied().step_by(rows))
                 .collect(),
@@ -72,10 +65,8 @@ impl Graph {
                 [each([a, &whole], |pair| self.op(Sub, &pair)), whole].concat()
             }
             M::Frexp => {
-                let (exponents, ldexp) = (
-                    each([a], |[a]| self.op(Rare(Exponent), &[a, ZERO])),
-                    Rare(Ldexp),
-                );
+                let exponents = each([a], |[a]| self.op(Rare(Exponent), &[a, ZERO]));
+                let ldexp = Rare(Ldexp);
                 let fractions = each(
                     [a, &exponents],
                     |[a, power]| formula!(self, (ldexp a (WrappingSub ZERO power))),
@@ -85,17 +76,24 @@ impl Graph {
             _ => match self.packing(function, a, b) {
                 Some(result) => result,
                 None => {
-                    let mut known = true;
-                    let result = each(arguments, |scalars| {
+                    let results = each(arguments, |scalars| {
                         self.componentwise(function, kind, scalars)
-                            .unwrap_or_else(|| {
-                                known = false;
-                                ZERO
-                            })
                     });
-                    known.then_some(result)?
+                    results.into_iter().collect::<Option<_>>()?
                 }
             },
+        })
+    }
+
+    fn refract(&mut self, incident: &[Id], normal: &[Id], ratio: Id) -> Vec<Id> {
+        let cosine = self.dot(Float, normal, incident);
+        let square =
+            formula!(self, (Sub 1.0 (Mul (Mul ratio ratio) (Sub 1.0 (Mul cosine cosine)))));
+        let along = formula!(self, (Add (Mul ratio cosine) (Sqrt square)));
+        let is_reflected = formula!(self, (Less square 0.0));
+        each([incident, normal], |[incident, normal]| {
+            let refracted = formula!(self, (Sub (Mul ratio incident) (Mul along normal)));
+            self.select(is_reflected, ZERO, refracted)
         })
     }
 
@@ -140,7 +138,8 @@ impl Graph {
     fn half_of_exponentials(&mut self, op: Op, a: Id) -> Id {
         let opposite = self.negate(a);
         let ordinary = formula!(self, (Mul (op { self.exp(a) } { self.exp(opposite) }) 0.5));
-        // Just past where `exp` overflows, half of it is still finite. There the smaller term counts for nothing.
+        // Just past where `exp` overflows, half of it is still finite. There the smaller term
+        // counts for nothing.
         let size = formula!(self, (And a [!SIGN]));
         let half = formula!(self, (Exp2 (Sub (Mul size [LOG2_E.to_bits()]) 1.0)));
         let large = if op == Sub {
@@ -151,7 +150,8 @@ impl Graph {
         formula!(self, (Select (Less 88.5 size) large ordinary))
     }
 
-    /// An odd function that is `far` away from zero. Near it, exponentials cancel, so it is `a + cubic * a³`.
+    /// An odd function that is `far` away from zero. Near it, exponentials cancel, so it is `a +
+    /// cubic * a³`.
     fn series_near_zero(&mut self, a: Id, cubic: f32, far: Id) -> Id {
         let series = formula!(self, (Mul a (Add (Mul (Mul a a) [cubic.to_bits()]) 1.0)));
         formula!(self, (Select (Less (And a [!SIGN]) 0.031_25) series far))
@@ -163,10 +163,8 @@ impl Graph {
         kind: ScalarKind,
         [a, b, c, d]: [Id; 4],
     ) -> Option<Id> {
-        let (min, max) = (
-            by_kind(kind, [Min, SignedMin, UnsignedMin]),
-            by_kind(kind, [Max, SignedMax, UnsignedMax]),
-        );
+        let min = by_kind(kind, [Min, SignedMin, UnsignedMin]);
+        let max = by_kind(kind, [Max, SignedMax, UnsignedMax]);
         let shift_right = by_kind(
             kind,
             [SignedShiftRight, SignedShiftRight, UnsignedShiftRight],
@@ -183,7 +181,8 @@ impl Graph {
             M::Max => formula!(self, (max a b)),
             M::Clamp => formula!(self, (min (max a b) c)),
             M::Sign if kind == Float => {
-                formula!(self, (Or (And (Less 0.0 a) 1.0) (And (Less a 0.0) [0xbf80_0000])))
+                let above = formula!(self, (And (Less 0.0 a) 1.0));
+                formula!(self, (Or above (And (Less a 0.0) [(-1.0_f32).to_bits()])))
             }
             M::Sign => formula!(self, (SignedMin (SignedMax a TRUE) [1])),
             M::Saturate => direct(self, Saturate),
@@ -196,7 +195,7 @@ impl Graph {
             M::InverseSqrt => formula!(self, (Div 1.0 (Sqrt a))),
             M::Fma => formula!(self, (Add (Mul a b) c)),
             // With a known share, the products are constants or merge with their neighbours.
-            M::Mix if self.known(c).is_some() => {
+            M::Mix if self.is_constant(c) => {
                 formula!(self, (Add (Mul a (Sub 1.0 c)) (Mul b c)))
             }
             M::Mix => formula!(self, (Mix a b c)),
@@ -224,7 +223,8 @@ impl Graph {
             }
             M::Cosh => self.half_of_exponentials(Add, a),
             M::Tanh => {
-                let far = formula!(self, (Sub 1.0 (Div 2.0 (Add (Exp2 (Mul a [(2.0 * LOG2_E).to_bits()])) 1.0))));
+                let exp_of_twice = formula!(self, (Exp2 (Mul a [(2.0 * LOG2_E).to_bits()])));
+                let far = formula!(self, (Sub 1.0 (Div 2.0 (Add exp_of_twice 1.0))));
                 self.series_near_zero(a, -1.0 / 3.0, far)
             }
             M::Asinh => {
@@ -263,12 +263,15 @@ impl Graph {
                 let [offset, count] = self.bit_field(b, c);
                 let raised =
                     formula!(self, (ShiftLeft a (WrappingSub (WrappingSub [32] count) offset)));
-                formula!(self, (Select (SameBits count ZERO) ZERO (shift_right raised (WrappingSub [32] count))))
+                let field = formula!(self, (shift_right raised (WrappingSub [32] count)));
+                formula!(self, (Select (SameBits count ZERO) ZERO field))
             }
             M::InsertBits => {
                 let [offset, count] = self.bit_field(c, d);
-                let field = formula!(self, (ShiftLeft (UnsignedShiftRight TRUE (WrappingSub [32] count)) offset));
-                formula!(self, (Select (SameBits count ZERO) a (Xor a (And field (Xor a (ShiftLeft b offset))))))
+                let ones = formula!(self, (UnsignedShiftRight TRUE (WrappingSub [32] count)));
+                let field = formula!(self, (ShiftLeft ones offset));
+                let changes = formula!(self, (And field (Xor a (ShiftLeft b offset))));
+                formula!(self, (Select (SameBits count ZERO) a (Xor a changes)))
             }
             _ => return None,
         })

@@ -1,131 +1,150 @@
-//! Branches and loops, in which lanes may go different ways.
+//! Masks: how the lanes of one batch go different ways through the same instructions.
+//!
+//! # Method
+//!
+//! A *mask* is a node that is all ones in some lanes and zero in the others. Lowering follows each
+//! path through the program in turn, with two things in hand:
+//!
+//! - `mask`, the lanes that are on this path, and
+//! - `cells`, the node that each variable holds on this path.
+//!
+//! Operations are not masked: every lane computes every path. Nor are assignments, which only make
+//! a cell name another node. The lanes are told apart where paths *meet*, by a `Select` for each
+//! cell in which the paths differ.
+//!
+//! - An **`if`** lowers each side from the same cells, and selects by its condition. If that is a
+//!   constant, only one side is lowered.
+//! - A **jump** (`break`, `continue` or `return`) saves the mask and the cells as an [`Exit`], and
+//!   leaves no lane on the path. At the end of its [`Target`], `join` takes those lanes back, and
+//!   selects by their mask. Each case of a `switch` ends with a jump.
+//! - A **loop** is unrolled, or keeps its mask and cells in variables: see [`super::loops`].
+//! - A **guard** skips a path at run time if no lane of the batch is on it. One goes around each
+//!   side of an `if`, each case, and whatever follows a statement at which lanes may have jumped.
+//!
+//! # Example
+//!
+//! Take a batch of three lanes, in which `x` is -1, 1 and 3. Write `n` for the node `x < 0.0` and
+//! `b` for `x > 2.0`. After each line, the state is:
+//!
+//! ```text
+//!                    mask     its lanes   cell `a`          exits
+//! var a = 1.0;       TRUE     1 1 1       1
+//! if x < 0.0 {       n        1 0 0       1
+//!     return 0.0;    ZERO     0 0 0                         n returns 0
+//! }                  !n       0 1 1       1
+//! if x > 2.0 {       !n & b   0 0 1       1
+//!     a = x;         !n & b   0 0 1       x
+//! }                  !n       0 1 1       Select(b, x, 1)
+//! return a;          ZERO     0 0 0                         also, !n returns Select(b, x, 1)
+//! ```
+//!
+//! At the end of the function `join` merges the two exits into `Select(!n, Select(b, x, 1), 0)`,
+//! which is 0, 1 and 3.
+//!
+//! # Invariants
+//!
+//! 1. The *active* lanes are `outer & mask`. A call, or a loop that is not unrolled, moves `mask`
+//!    into `outer` and starts again from `TRUE`. So a helper's own control flow can stay constant,
+//!    or narrow, when only some lanes call it.
+//! 2. A cell is right in the active lanes, and may hold anything in the others. A mask is right in
+//!    the lanes of `outer`, and may hold anything in the others.
+//! 3. Each lane of `outer` is on one path: this one, a side of an `if` or a case that is waiting,
+//!    or an exit. So exits can be merged in any order.
+//! 4. Skipping a guard spoils only what was computed inside it. For cells that is harmless, as no
+//!    lane was active. Masks must stay right, so `close_guard` ands them with the mask on entry.
 
-use super::{Frame, Lowering, Result, expression::Value, too_deep};
+use super::{Frame, Lowering, Result};
 use crate::tape::TapeError;
 use crate::tape::graph::{Id, TRUE, ZERO};
 use crate::tape::op::Op;
-use naga::{Block, Expression, Handle, Statement, SwitchCase, SwitchValue};
+use naga::{Block, Statement, SwitchCase, SwitchValue};
 
-/// The most steps of lowering to spend on unrolling one loop, and the point in a pass after which none is unrolled.
-const UNROLL_STEPS: usize = 24_000;
-const UNROLL_UNTIL: usize = 400_000;
+/// Copying this many cells counts as one step of lowering.
+const CELLS_COPIED_PER_STEP: usize = 32;
 
-pub(super) struct Loop<'a> {
-    pub body: &'a Block,
-    pub continuing: &'a Block,
-    pub break_if: Option<Handle<Expression>>,
-    pub span: naga::Span,
-}
-
-/// Somewhere that a statement can jump to the end of.
+/// Something that a statement can jump to the end of.
 pub(super) enum Target {
     Function,
     Switch,
-    /// If it is not unrolled, it has a variable for each cell that it changes, to hold what a lane leaves with.
-    Loop(Vec<(usize, Id)>),
+    /// If it is not unrolled, it has a result for each cell that it changes.
+    Loop(Vec<LoopResult>),
+    /// The body of a loop, before its `continuing` block.
     Iteration,
+}
+
+/// The variable that keeps what each lane had in a cell when it left a loop.
+#[derive(Clone, Copy)]
+pub(super) struct LoopResult {
+    pub cell: usize,
+    pub variable: Id,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Jump {
+    Break,
+    Continue,
+    Return,
+}
+
+impl Jump {
+    fn stops_at(self, target: &Target) -> bool {
+        match self {
+            Self::Break => matches!(target, Target::Switch | Target::Loop(_)),
+            Self::Continue => matches!(target, Target::Iteration),
+            // Lanes return from inside loops by breaking out of each in turn.
+            Self::Return => matches!(target, Target::Function | Target::Loop(_)),
+        }
+    }
 }
 
 /// Lanes that have jumped, and their cells at the time.
 pub(super) struct Exit {
+    /// A position in the frame's targets.
     target: usize,
     mask: Id,
     cells: Vec<Id>,
 }
 
-/// The state at the start of a guard.
-struct Guard {
-    mask: Id,
-    exits: usize,
+/// The state on entering a branch, a target or a guard.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub mask: Id,
+    /// How many exits the frame had. Any after these were taken inside.
+    pub exits: usize,
 }
 
 impl<'a> Lowering<'a> {
     pub(super) fn block(&mut self, frame: &mut Frame<'a>, block: &'a Block) -> Result<()> {
-        self.nesting = self.nesting.checked_sub(1).ok_or_else(too_deep)?;
-        let (mut guard, mut mask) = (None, self.mask);
+        let mut guard = None;
+        let mut guarded_mask = self.mask;
         for (statement, &span) in block.span_iter() {
-            // Once some lanes have left, the rest of the block may have none.
-            if self.mask != mask {
-                guard
-                    .into_iter()
-                    .for_each(|guard| self.close_guard(frame, guard));
+            // Once some lanes have jumped, the rest of the block may have none.
+            if self.mask != guarded_mask {
+                if let Some(guard) = guard {
+                    self.close_guard(frame, guard);
+                }
                 guard = Some(self.open_guard(frame));
-                mask = self.mask;
+                guarded_mask = self.mask;
             }
             if self.mask == ZERO {
                 break;
             }
             self.steps += 1;
             self.statement(frame, statement, span)
-                .map_err(|error| self.placed(error, span))?;
+                .map_err(|error| self.with_line(error, span))?;
         }
-        guard
-            .into_iter()
-            .for_each(|guard| self.close_guard(frame, guard));
-        self.nesting += 1;
-        Ok(())
-    }
-
-    fn placed(&self, error: TapeError, span: naga::Span) -> TapeError {
-        match error {
-            _ if error == too_deep() => error,
-            TapeError::Unsupported {
-                line: None,
-                message,
-            } => TapeError::Unsupported {
-                line: self.shader.line(span),
-                message,
-            },
-            _ => error,
-        }
-    }
-
-    fn open_guard(&mut self, frame: &Frame<'a>) -> Guard {
-        let active = self.graph.and(self.outer, self.mask);
-        self.graph.open_guard(active);
-        Guard {
-            mask: self.mask,
-            exits: frame.exits.len(),
-        }
-    }
-
-    /// Masks that were computed in a guard are meaningless when it is skipped, so they are cut down to its own.
-    fn close_guard(&mut self, frame: &mut Frame<'a>, guard: Guard) {
-        if self.graph.close_guard() {
-            self.mask = self.graph.and(guard.mask, self.mask);
-            for exit in &mut frame.exits[guard.exits..] {
-                exit.mask = self.graph.and(guard.mask, exit.mask);
-            }
-        }
-    }
-
-    /// Runs a block for the lanes of a mask.
-    fn guarded(&mut self, frame: &mut Frame<'a>, mask: Id, block: &'a Block) -> Result<()> {
-        self.mask = mask;
-        if mask != ZERO && !block.is_empty() {
-            let guard = self.open_guard(frame);
-            self.block(frame, block)?;
+        if let Some(guard) = guard {
             self.close_guard(frame, guard);
         }
         Ok(())
     }
 
-    fn copy_cells(&mut self) -> Vec<Id> {
-        self.steps += self.cells.len() / 32;
-        self.cells.clone()
-    }
-
-    /// Takes the cells of another path in the lanes where a condition holds.
-    fn merge(&mut self, condition: Id, cells: &[Id]) {
-        for (cell, &other) in self
-            .cells
-            .iter_mut()
-            .zip(cells)
-            .filter(|(cell, other)| cell != other)
-        {
-            *cell = self.graph.select(condition, other, *cell);
-            self.steps += 1;
+    /// Gives an error the line of a span, unless it has one from further in.
+    fn with_line(&self, mut error: TapeError, span: naga::Span) -> TapeError {
+        if let TapeError::Unsupported { line, .. } = &mut error {
+            *line = line.or_else(|| self.shader.line(span));
         }
+        error
     }
 
     pub(super) fn branch(
@@ -135,25 +154,34 @@ impl<'a> Lowering<'a> {
         yes: &'a Block,
         no: &'a Block,
     ) -> Result<()> {
-        if let TRUE | ZERO = condition {
-            return self.block(frame, if condition == TRUE { yes } else { no });
+        match condition {
+            TRUE => return self.block(frame, yes),
+            ZERO => return self.block(frame, no),
+            _ => {}
         }
-        let (entry, exits, cells) = (self.mask, frame.exits.len(), self.copy_cells());
-        let mask = self.graph.and(entry, condition);
-        self.guarded(frame, mask, yes)?;
-        let (yes_mask, yes_cells) = (self.mask, std::mem::replace(&mut self.cells, cells));
+        let entry = self.entry(frame);
+        let entry_cells = self.copy_cells();
+
+        self.mask = self.graph.and(entry.mask, condition);
+        self.guarded(frame, yes)?;
+        let yes_mask = self.mask;
+        let yes_cells = std::mem::replace(&mut self.cells, entry_cells);
+
         let opposite = self.graph.not(condition);
-        let mask = self.graph.and(entry, opposite);
-        self.guarded(frame, mask, no)?;
-        if self.mask == ZERO {
+        self.mask = self.graph.and(entry.mask, opposite);
+        self.guarded(frame, no)?;
+        let no_mask = self.mask;
+
+        // The sides meet. One from which every lane has jumped has nothing to give.
+        if no_mask == ZERO {
             self.cells = yes_cells;
         } else if yes_mask != ZERO {
             self.merge(condition, &yes_cells);
         }
-        self.mask = if frame.exits.len() == exits {
-            entry
+        self.mask = if frame.exits.len() == entry.exits {
+            entry.mask
         } else {
-            self.graph.or(yes_mask, self.mask)
+            self.graph.or(yes_mask, no_mask)
         };
         Ok(())
     }
@@ -164,76 +192,84 @@ impl<'a> Lowering<'a> {
         selector: Id,
         cases: &'a [SwitchCase],
     ) -> Result<()> {
-        let matches = cases.iter().map(|case| match case.value {
-            SwitchValue::I32(value) => self.graph.with_word(Op::SameBits, selector, value as u32),
-            SwitchValue::U32(value) => self.graph.with_word(Op::SameBits, selector, value),
-            SwitchValue::Default => ZERO,
-        });
-        let matches: Vec<Id> = matches.collect();
-        let matched = matches
-            .iter()
-            .fold(ZERO, |matched, &this| self.graph.or(matched, this));
-        let (entry, exits, cells) = (self.mask, frame.exits.len(), self.copy_cells());
+        // Find the lanes that have each case's value, and those that have any.
+        let mut has_value = Vec::new();
+        for case in cases {
+            has_value.push(match case.value {
+                SwitchValue::I32(word) => self.graph.with_word(Op::SameBits, selector, word as u32),
+                SwitchValue::U32(word) => self.graph.with_word(Op::SameBits, selector, word),
+                SwitchValue::Default => ZERO,
+            });
+        }
+        let mut has_any_value = ZERO;
+        for &lanes in &has_value {
+            has_any_value = self.graph.or(has_any_value, lanes);
+        }
+
+        let entry = self.entry(frame);
+        let entry_cells = self.copy_cells();
         frame.targets.push(Target::Switch);
         let mut chosen = ZERO;
-        for (case, this) in cases.iter().zip(matches) {
-            let this = if case.value == SwitchValue::Default {
-                self.graph.not(matched)
-            } else {
-                this
+        for (case, has_value) in cases.iter().zip(has_value) {
+            let lanes = match case.value {
+                SwitchValue::Default => self.graph.not(has_any_value),
+                _ => has_value,
             };
-            chosen = self.graph.or(chosen, this);
+            chosen = self.graph.or(chosen, lanes);
             // In WGSL only the empty cases of a list of values fall through.
-            if !case.fall_through {
-                self.cells.clone_from(&cells);
-                let mask = self.graph.and(entry, std::mem::replace(&mut chosen, ZERO));
-                self.guarded(frame, mask, &case.body)?;
-                self.leave(frame, |target| matches!(target, Target::Switch));
+            if case.fall_through {
+                continue;
             }
+            self.cells.clone_from(&entry_cells);
+            self.mask = self.graph.and(entry.mask, chosen);
+            self.guarded(frame, &case.body)?;
+            self.jump(frame, Jump::Break);
+            chosen = ZERO;
         }
-        self.join(frame, exits, entry);
+        self.join(frame, entry);
         Ok(())
     }
 
-    /// Sends the lanes that are here to the end of the innermost target of some kind.
-    pub(super) fn leave(&mut self, frame: &mut Frame<'a>, is_target: impl Fn(&Target) -> bool) {
-        let (target, mask) = (
-            frame.targets.iter().rposition(is_target).unwrap_or(0),
-            self.mask,
-        );
-        if mask == ZERO {
+    /// Sends the lanes on this path to the end of the innermost target that the jump stops at.
+    pub(super) fn jump(&mut self, frame: &mut Frame<'a>, jump: Jump) {
+        if let Jump::Return = jump {
+            self.cells[frame.returned] = TRUE;
+        }
+        if self.mask == ZERO {
             return;
         }
-        if let Target::Loop(variables) = &frame.targets[target] {
-            variables
-                .iter()
-                .for_each(|&(cell, variable)| self.graph.assign(variable, self.cells[cell], mask));
-            self.steps += variables.len();
+        let mut targets = frame.targets.iter();
+        let target = targets.rposition(|target| jump.stops_at(target));
+        let target = target.unwrap_or(0);
+        if let Target::Loop(results) = &frame.targets[target] {
+            for &LoopResult { cell, variable } in results {
+                self.graph.assign(variable, self.cells[cell], self.mask);
+            }
+            self.steps += results.len();
         }
         frame.exits.push(Exit {
             target,
-            mask,
+            mask: self.mask,
             cells: self.copy_cells(),
         });
         self.mask = ZERO;
     }
 
-    /// Lanes return from inside loops by breaking out of each in turn.
-    pub(super) fn leave_function(&mut self, frame: &mut Frame<'a>) {
-        self.cells[frame.result.start] = TRUE;
-        self.leave(frame, |target| {
-            matches!(target, Target::Function | Target::Loop(_))
-        });
+    /// Sends the lanes in which a condition holds on a jump. The others stay on this path.
+    pub(super) fn jump_if(&mut self, frame: &mut Frame<'a>, condition: Id, jump: Jump) {
+        let before = self.mask;
+        let opposite = self.graph.not(condition);
+        self.mask = self.graph.and(before, condition);
+        self.jump(frame, jump);
+        self.mask = self.graph.and(before, opposite);
     }
 
-    /// Ends the innermost target, which the lanes of `entry` entered when there were `exits` exits.
-    pub(super) fn join(&mut self, frame: &mut Frame<'a>, exits: usize, entry: Id) {
+    /// Ends the innermost target, and takes back the lanes that jumped there.
+    pub(super) fn join(&mut self, frame: &mut Frame<'a>, entry: Entry) {
         frame.targets.pop();
         let target = frame.targets.len();
-        for exit in frame
-            .exits
-            .extract_if(exits.., |exit| exit.target == target)
-        {
+        let arrives = |exit: &mut Exit| exit.target == target;
+        for exit in frame.exits.extract_if(entry.exits.., arrives) {
             if self.mask == ZERO {
                 self.cells = exit.cells;
             } else {
@@ -241,163 +277,72 @@ impl<'a> Lowering<'a> {
             }
             self.mask = self.graph.or(self.mask, exit.mask);
         }
-        if frame.exits.len() == exits && self.mask != ZERO {
-            self.mask = entry;
+        // If no lane jumped further, all are back, and the mask on entry says so more cheaply.
+        if frame.exits.len() == entry.exits && self.mask != ZERO {
+            self.mask = entry.mask;
         }
     }
 
-    pub(super) fn repeat(&mut self, frame: &mut Frame<'a>, repeated: &Loop<'a>) -> Result<()> {
-        let (entry, exits, cells) = (self.mask, frame.exits.len(), self.copy_cells());
-        if self.unroll(frame, repeated)? {
-            self.join(frame, exits, entry);
-        } else {
-            // Nothing reads the nodes of the attempt, so they are pruned.
-            frame.targets.pop();
-            frame.exits.truncate(exits);
-            (self.mask, self.cells) = (entry, cells);
-            self.real_loop(frame, repeated)?;
-        }
-        let returned = self.cells[frame.result.start];
-        if returned != ZERO {
-            let (mask, stayed) = (self.mask, self.graph.not(returned));
-            self.mask = self.graph.and(mask, returned);
-            self.leave_function(frame);
-            self.mask = self.graph.and(mask, stayed);
-            self.cells[frame.result.start] = ZERO;
-        }
-        Ok(())
-    }
-
-    /// Tells whether all lanes leave in the same iteration, and soon enough.
-    fn unroll(&mut self, frame: &mut Frame<'a>, repeated: &Loop<'a>) -> Result<bool> {
-        // A computed index costs as much as its whole array, so a loop near a large one is worth more effort.
-        let effort = UNROLL_STEPS + 100 * self.cells.len();
-        let (exits, limit) = (frame.exits.len(), UNROLL_UNTIL.min(self.steps + effort));
-        frame.targets.push(Target::Loop(Vec::new()));
-        while self.mask != ZERO && frame.exits.len() == exits && self.steps < limit {
-            self.iteration(frame, repeated)?;
-        }
-        Ok(self.mask == ZERO)
-    }
-
-    fn iteration(&mut self, frame: &mut Frame<'a>, repeated: &Loop<'a>) -> Result<()> {
-        let (entry, exits) = (self.mask, frame.exits.len());
-        self.steps += 1;
-        frame.targets.push(Target::Iteration);
-        self.block(frame, repeated.body)?;
-        self.join(frame, exits, entry);
-        self.block(frame, repeated.continuing)?;
-        if let Some(condition) = repeated.break_if.filter(|_| self.mask != ZERO) {
-            let condition = self.data(frame, condition)?[0];
-            let (mask, opposite) = (self.mask, self.graph.not(condition));
-            self.mask = self.graph.and(mask, condition);
-            self.leave(frame, |target| matches!(target, Target::Loop(_)));
-            self.mask = self.graph.and(mask, opposite);
-        }
-        Ok(())
-    }
-
-    /// Lanes that have left keep computing, unheeded. So a counter stays the same for all lanes, and is cheap.
-    fn real_loop(&mut self, frame: &mut Frame<'a>, repeated: &Loop<'a>) -> Result<()> {
-        let changed = self.changed_cells(frame, repeated)?;
-        let results: Vec<_> = changed
-            .iter()
-            .map(|&cell| (cell, self.graph.variable()))
-            .collect();
-        let (entry, outer, exits) = (self.mask, self.outer, frame.exits.len());
-        self.outer = self.graph.and(outer, entry);
-        self.mask = TRUE;
-        let mut carried = Vec::new();
-        for cell in changed.iter().map(Some).chain([None]) {
-            let (variable, slot) = (
-                self.graph.variable(),
-                cell.map_or(&mut self.mask, |&cell| &mut self.cells[cell]),
-            );
-            self.graph
-                .assign(variable, std::mem::replace(slot, variable), TRUE);
-            carried.push(variable);
-        }
-        let spans = std::iter::once(&repeated.span).chain(self.calls.iter().rev());
-        self.graph.open_loop(
-            spans.filter_map(|&span| self.shader.line(span)).collect(),
-            &carried,
-        );
-        frame.targets.push(Target::Loop(results.clone()));
-        self.iteration(frame, repeated)?;
-        frame.targets.pop();
-
-        // Every exit is a break that has assigned its results. With none, the loop is an error even if unused.
-        let ends = frame.exits.drain(exits..).count() > 0;
-        if !ends {
-            self.graph.require();
-        }
-        let next: Vec<Id> = changed
-            .iter()
-            .map(|&cell| self.cells[cell])
-            .chain([self.mask])
-            .collect();
-        let again = self.graph.and(self.outer, self.mask);
-        self.graph.close_loop(&carried, &next, again);
-        results
-            .into_iter()
-            .for_each(|(cell, variable)| self.cells[cell] = variable);
-        (self.mask, self.outer) = (entry, outer);
-        self.steps += 4 * changed.len();
-        Ok(())
-    }
-
-    /// Every cell that a loop's text might store to.
-    fn changed_cells(&mut self, frame: &mut Frame<'a>, repeated: &Loop<'a>) -> Result<Vec<usize>> {
-        let mut changed = vec![false; self.cells.len()];
-        let mut pointers = Vec::new();
-        let mut blocks = vec![repeated.body, repeated.continuing];
-        while let Some(block) = blocks.pop() {
-            self.steps += block.len();
-            for statement in block {
-                match statement {
-                    Statement::Block(block) => blocks.push(block),
-                    Statement::If { accept, reject, .. } => blocks.extend([accept, reject]),
-                    Statement::Switch { cases, .. } => {
-                        blocks.extend(cases.iter().map(|case| &case.body))
-                    }
-                    Statement::Loop {
-                        body, continuing, ..
-                    } => blocks.extend([body, continuing]),
-                    Statement::Return { .. } => changed[frame.result.clone()].fill(true),
-                    Statement::Store { pointer, .. } => pointers.push(*pointer),
-                    Statement::Call {
-                        function,
-                        arguments,
-                        ..
-                    } => {
-                        pointers.extend(
-                            arguments
-                                .iter()
-                                .filter(|&&argument| self.is_pointer(frame, argument)),
-                        );
-                        for (handle, global) in self.shader.module.global_variables.iter() {
-                            if self.shader.info[*function][handle]
-                                .contains(naga::valid::GlobalUse::WRITE)
-                                && let Value::Pointer(pointer) = &self.globals[handle.index()]
-                            {
-                                changed[pointer.cells(self.shader.type_sizes[global.ty.index()])]
-                                    .fill(true);
-                            }
-                        }
-                    }
-                    _ => {}
-                }
+    /// Takes the cells of another path in the lanes where a condition holds.
+    fn merge(&mut self, condition: Id, other_cells: &[Id]) {
+        for (cell, &other) in self.cells.iter_mut().zip(other_cells) {
+            if *cell != other {
+                *cell = self.graph.select(condition, other, *cell);
+                self.steps += 1;
             }
         }
-        for mut pointer in pointers {
-            while let Expression::Access { base, .. } | Expression::AccessIndex { base, .. } =
-                frame.function.expressions[pointer]
-            {
-                pointer = base;
-            }
-            let size = self.size(frame, pointer);
-            changed[self.value(frame, pointer)?.pointer()?.cells(size)].fill(true);
+    }
+
+    /// Lowers a block so that a batch with no active lane can skip it.
+    fn guarded(&mut self, frame: &mut Frame<'a>, block: &'a Block) -> Result<()> {
+        if self.mask != ZERO && !block.is_empty() {
+            let guard = self.open_guard(frame);
+            self.block(frame, block)?;
+            self.close_guard(frame, guard);
         }
-        Ok((0..changed.len()).filter(|&cell| changed[cell]).collect())
+        Ok(())
+    }
+
+    fn open_guard(&mut self, frame: &Frame<'a>) -> Entry {
+        let active = self.graph.and(self.outer, self.mask);
+        self.graph.open_guard(active);
+        self.entry(frame)
+    }
+
+    /// A mask that was computed in a guard holds anything if that is skipped. The mask on entry was
+    /// then empty, so anding the two gives the right answer either way.
+    fn close_guard(&mut self, frame: &mut Frame<'a>, entry: Entry) {
+        let may_be_skipped = self.graph.close_guard();
+        if may_be_skipped {
+            self.mask = self.graph.and(entry.mask, self.mask);
+            for exit in &mut frame.exits[entry.exits..] {
+                exit.mask = self.graph.and(entry.mask, exit.mask);
+            }
+        }
+    }
+
+    pub(super) fn entry(&self, frame: &Frame<'a>) -> Entry {
+        Entry {
+            mask: self.mask,
+            exits: frame.exits.len(),
+        }
+    }
+
+    pub(super) fn copy_cells(&mut self) -> Vec<Id> {
+        self.steps += self.cells.len() / CELLS_COPIED_PER_STEP;
+        self.cells.clone()
+    }
+}
+
+/// The blocks that lie directly in a statement.
+pub(in crate::tape) fn inner_blocks(statement: &Statement) -> Vec<&Block> {
+    match statement {
+        Statement::Block(block) => vec![block],
+        Statement::If { accept, reject, .. } => vec![accept, reject],
+        Statement::Switch { cases, .. } => cases.iter().map(|case| &case.body).collect(),
+        Statement::Loop {
+            body, continuing, ..
+        } => vec![body, continuing],
+        _ => Vec::new(),
     }
 }

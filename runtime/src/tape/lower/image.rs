@@ -1,10 +1,13 @@
 //! Reading and writing images.
+//!
+//! A read becomes the cheapest thing that its coordinates allow: a constant, the batch's own
+//! texels, a shifted `Span` of one row, or else a `Gather` of one word for each lane.
 
 use super::builtin::formula;
-use super::expression::{Value, unsupported};
-use super::{Lowering, Result};
+use super::value::Value;
+use super::{Lowering, Result, unsupported};
 use crate::tape::TapeError;
-use crate::tape::graph::{BY_ROW, COLUMN, Graph, Id, ROW, TRUE, ZERO};
+use crate::tape::graph::{COLUMN, Graph, Id, ROW, TRUE, Varies, ZERO};
 use crate::tape::op::{Op::*, Source};
 use std::sync::Arc;
 use texgraph_images::Image;
@@ -12,20 +15,21 @@ use texgraph_images::Image;
 /// The prelude wraps coordinates as floats, which is exact up to about here.
 const EXACT_SHIFT: u32 = 1 << 20;
 
+// The last input of a `Span`, which says what it does past the ends of the row.
+const CLAMPS: Id = ZERO;
+const WRAPS: Id = TRUE;
+
 impl<'a> Lowering<'a> {
     pub(super) fn levels(&self, image: &Value) -> Result<&'a [Arc<Image>]> {
         let &Value::Read(read) = image else {
             return Err(unsupported());
         };
         let levels = self.pass.reads[read];
-        let whole = levels.first().is_some_and(|first| {
-            levels
-                .iter()
-                .all(|level| level.channels() == first.channels())
-        });
-        whole
-            .then_some(levels)
-            .ok_or_else(|| TapeError::unsupported("an image's mip levels do not match"))
+        let has_same_channels = |pair: &[Arc<Image>]| pair[0].channels() == pair[1].channels();
+        if levels.is_empty() || !levels.windows(2).all(has_same_channels) {
+            return Err(TapeError::unsupported("an image's mip levels do not match"));
+        }
+        Ok(levels)
     }
 
     fn clamp_level(&mut self, image: &Value, level: Id) -> Result<Id> {
@@ -37,52 +41,41 @@ impl<'a> Lowering<'a> {
         if let Value::Write(_) = image {
             return Ok(self.pass.size.map(|side| self.graph.word(side)));
         }
-        let (levels, level) = (self.levels(image)?, self.clamp_level(image, level)?);
+        let levels = self.levels(image)?;
+        let level = self.clamp_level(image, level)?;
         Ok([0, 1].map(|axis| {
-            self.graph.look_up(
-                levels.iter().map(|level| level.size()[axis]).collect(),
-                level,
-            )
+            let sides = levels.iter().map(|level| level.size()[axis]);
+            self.graph.look_up(sides.collect(), level)
         }))
     }
 
-    /// Fetches each channel that an image has, given its planes and the level among them, and fills in the others.
+    /// Fetches each channel that an image has, given its planes and the level among them, and fills
+    /// in the others.
     fn channels(
         &mut self,
         image: &Value,
         level: Id,
         fetch: impl Fn(&mut Self, Source, Id) -> Id,
     ) -> Result<Vec<Id>> {
-        let (&Value::Read(read), levels) = (image, self.levels(image)?) else {
+        let &Value::Read(read) = image else {
             return Err(unsupported());
         };
-        let before: usize = self.pass.reads[..read]
-            .iter()
-            .copied()
-            .flatten()
-            .map(|level| level.channels())
-            .sum();
-        let (count, level) = (levels.len() as u32, self.clamp_level(image, level)?);
+        let levels = self.levels(image)?;
+        let level_count = levels.len() as u32;
+        let level = self.clamp_level(image, level)?;
+        let earlier_levels = self.pass.reads[..read].iter().copied().flatten();
+        let earlier_planes: usize = earlier_levels.map(|level| level.channels()).sum();
+
         let mut texel = vec![ZERO, ZERO, ZERO, self.graph.float(1.0)];
         for (channel, value) in (0..).zip(&mut texel[..levels[0].channels()]) {
-            let first = before as u32 + channel * count;
-            *value = match self.graph.known(level) {
-                Some(level) => fetch(
-                    self,
-                    Source {
-                        first: first + level,
-                        levels: 1,
-                    },
-                    ZERO,
-                ),
-                None => fetch(
-                    self,
-                    Source {
-                        first,
-                        levels: count,
-                    },
-                    level,
-                ),
+            let first = earlier_planes as u32 + channel * level_count;
+            let all_levels = Source {
+                first,
+                levels: level_count,
+            };
+            *value = match self.graph.constant(level) {
+                Some(level) => fetch(self, Source::single(first + level), ZERO),
+                None => fetch(self, all_levels, level),
             };
         }
         Ok(texel)
@@ -90,38 +83,39 @@ impl<'a> Lowering<'a> {
 
     /// `textureLoad`, which clamps its coordinates.
     pub(super) fn load_texel(&mut self, image: &Value, at: &[Id], level: Id) -> Result<Vec<Id>> {
-        let (&[x, y], [width, height]) = (at, self.image_size(image, level)?) else {
+        let &[x, y] = at else {
             return Err(unsupported());
         };
+        let [width, height] = self.image_size(image, level)?;
         if [x, y, level] == [COLUMN, ROW, ZERO] && self.levels(image)?[0].size() == self.pass.size {
             return self.channels(image, level, |this, source, _| {
                 this.graph.texel(source.first as usize)
             });
         }
+
         let graph = &mut self.graph;
-        let [column, row] = [(x, width), (y, height)].map(|(at, side)| match graph.known(side) {
-            Some(side) => graph.clamp_index(at, side - 1),
-            None => formula!(graph, (SignedMin (SignedMax at ZERO) (WrappingSub side [1]))),
-        });
+        let column = graph.clamp_coordinate(x, width);
+        let row = graph.clamp_coordinate(y, height);
         let start = graph.op(WrappingMul, &[row, width]);
         let index = graph.op(WrappingAdd, &[start, column]);
-        let shift = graph
-            .shift(x, COLUMN)
-            .filter(|_| graph.is_by_row(start) && graph.known(width).is_some());
+        let reads_one_row = graph.is_by_row(start) && graph.is_constant(width);
+        let shift = graph.shift(x, COLUMN).filter(|_| reads_one_row);
         self.channels(image, level, |this, source, level| {
-            match (this.graph.known(index), shift) {
-                (Some(index), _) if level == ZERO => this
-                    .graph
-                    .word(this.planes[source.first as usize][index as usize]),
-                (_, Some(shift)) if level == ZERO => {
-                    this.graph.op(Span(source), &[start, width, shift, ZERO])
+            match (this.graph.constant(index), shift, level) {
+                (Some(index), _, ZERO) => {
+                    let plane = this.planes[source.first as usize];
+                    this.graph.word(plane[index as usize])
+                }
+                (_, Some(shift), ZERO) => {
+                    this.graph.op(Span(source), &[start, width, shift, CLAMPS])
                 }
                 _ => this.graph.op(Gather(source), &[index, level]),
             }
         })
     }
 
-    /// A call to one of the prelude's functions that read an image, if there is a quicker way than its WGSL.
+    /// A call to one of the prelude's functions that read an image, if there is a quicker way than
+    /// its WGSL.
     pub(super) fn native_fetch(&mut self, name: &str, arguments: &[Value]) -> Option<Vec<Id>> {
         match (name, arguments) {
             ("load", [image, Value::Data(at)]) => self.load_shifted(image, at[..].try_into().ok()?),
@@ -132,21 +126,28 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// The prelude's `load`, which wraps, at a constant distance from the texel.
     fn load_shifted(&mut self, image: &Value, [x, y]: [Id; 2]) -> Option<Vec<Id>> {
-        let (shift, _) = (self.graph.shift(x, COLUMN)?, self.graph.shift(y, ROW)?);
-        let ([width, height], graph) = (self.image_size(image, ZERO).ok()?, &mut self.graph);
-        let start = formula!(graph, (WrappingMul (SignedRem (WrappingAdd (SignedRem y height) height) height) width));
+        let shift = self.graph.shift(x, COLUMN)?;
+        // The row must be near the texel's own too, for wrapping it to be exact.
+        self.graph.shift(y, ROW)?;
+        let [width, height] = self.image_size(image, ZERO).ok()?;
+        let graph = &mut self.graph;
+        let row = formula!(graph, (SignedRem (WrappingAdd (SignedRem y height) height) height));
+        let start = graph.op(WrappingMul, &[row, width]);
         self.channels(image, ZERO, |this, source, _| {
-            this.graph.op(Span(source), &[start, width, shift, TRUE])
+            this.graph.op(Span(source), &[start, width, shift, WRAPS])
         })
         .ok()
     }
 
-    /// A channel that the image lacks keeps its constant even at a place that is not finite, where the WGSL gives NaN.
+    /// A channel that the image lacks keeps its constant even at a place that is not finite, where
+    /// the WGSL gives NaN.
     fn sample_level(&mut self, image: &Value, [x, y]: [Id; 2], level: Id) -> Result<Vec<Id>> {
-        let ([width, height], one) = (self.image_size(image, level)?, self.graph.word(1));
-        let [left, right, across, _] = self.graph.outputs(Axis, &[x, width, one]);
-        let [top, bottom, down, _] = self.graph.outputs(Axis, &[y, height, width]);
+        let [width, height] = self.image_size(image, level)?;
+        let one = self.graph.word(1);
+        let [left, right, across, _] = self.graph.op_outputs(Axis, &[x, width, one]);
+        let [top, bottom, down, _] = self.graph.op_outputs(Axis, &[y, height, width]);
         self.channels(image, level, |this, source, level| {
             this.graph.op(
                 Bilinear(source),
@@ -156,11 +157,14 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn store_texel(&mut self, image: &Value, at: &[Id], texel: &[Id]) -> Result<()> {
-        let (&Value::Write(write), [COLUMN, ROW], TRUE, TRUE) = (image, at, self.mask, self.outer)
-        else {
-            return Err(TapeError::unsupported(
-                "a pass may only store to its own texel, unconditionally",
-            ));
+        let is_unconditional = self.mask == TRUE && self.outer == TRUE;
+        let write = match *image {
+            Value::Write(write) if at == [COLUMN, ROW] && is_unconditional => write,
+            _ => {
+                return Err(TapeError::unsupported(
+                    "a pass may only store to its own texel, unconditionally",
+                ));
+            }
         };
         let first: usize = self.pass.channels[..write].iter().sum();
         for (plane, &value) in (first..first + self.pass.channels[write]).zip(texel) {
@@ -180,8 +184,15 @@ impl Graph {
         }
     }
 
+    fn clamp_coordinate(&mut self, at: Id, side: Id) -> Id {
+        match self.constant(side) {
+            Some(side) => self.clamp_index(at, side - 1),
+            None => formula!(self, (SignedMin (SignedMax at ZERO) (WrappingSub side [1]))),
+        }
+    }
+
     fn is_by_row(&self, id: Id) -> bool {
-        self.node(id).varies & !BY_ROW == 0
+        Varies::BY_ROW.includes(self.nodes[id].varies)
     }
 
     /// The constant by which a coordinate differs from the texel's own.
@@ -190,7 +201,7 @@ impl Graph {
             return Some(ZERO);
         }
         let inputs = self.made_by(coordinate, WrappingAdd)?;
-        (inputs[0] == own && (self.known(inputs[1])? as i32).unsigned_abs() < EXACT_SHIFT)
-            .then_some(inputs[1])
+        let distance = (self.constant(inputs[1])? as i32).unsigned_abs();
+        (inputs[0] == own && distance < EXACT_SHIFT).then_some(inputs[1])
     }
 }

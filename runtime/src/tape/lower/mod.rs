@@ -1,28 +1,56 @@
 //! Evaluates a shader with its uniforms known, leaving a graph of whatever depends on the texel.
 //!
-//! Calls are inlined, and every value is a list of scalars. Variables are *cells*, which name the node that they
-//! hold at this point of the program. A branch copies the cells, and paths that meet select between their copies.
+//! # Method
+//!
+//! Lowering is an interpreter for naga's IR whose scalars are nodes of the graph instead of
+//! numbers. It starts at `main`, with the texel's column and row as the only values that it does
+//! not know. The graph folds whatever has constant inputs, so work that is the same for every texel
+//! is done here, once, and only the rest is left as nodes.
+//!
+//! - A vector, matrix, array or structure is a flat list of scalars ([`value`]).
+//! - A variable is a run of *cells*, one for each scalar. A cell names the node that it holds at
+//!   this point of the program, so loads and stores leave nothing in the graph.
+//! - A call is inlined, unless one instruction stands for the function.
+//! - Branches and loops become masks and selects ([`flow`], [`loops`]).
+//!
+//! # Invariants
+//!
+//! - An expression is evaluated at its `Emit` statement, and keeps that value whatever is stored
+//!   afterwards. Each iteration of an unrolled loop emits it afresh.
+//! - The cells are a stack. A call adds its own, and removes them when it ends.
+//! - A boolean is all ones or all zeros, so any boolean can serve as a mask.
+//! - All work is counted in `steps`, so that no shader takes unbounded time or memory to lower.
 
 mod builtin;
 mod expression;
 mod flow;
 mod image;
+mod loops;
+mod operator;
 mod packing;
+mod value;
 
 use super::graph::{COLUMN, Graph, Id, ROW, TRUE, ZERO};
 use super::{Pass, Shader, TapeError, planes_of};
-use expression::{Pointer, Value};
-use flow::{Exit, Target};
-use naga::{AddressSpace, ArraySize, Function, Handle, Statement, TypeInner, valid::FunctionInfo};
+use flow::{Exit, Jump, Target};
+use loops::Loop;
+use naga::valid::FunctionInfo;
+use naga::{AddressSpace, ArraySize, Binding, BuiltIn, Function, Handle, Statement, TypeInner};
+use value::{Pointer, Value};
 
-/// The most steps of lowering and nodes, together, for one pass. It keeps the graph to a few hundred megabytes.
+pub(super) use flow::inner_blocks;
+
+/// The most steps of lowering and nodes, together, for one pass. It keeps the graph to a few
+/// hundred megabytes.
 const MAX_STEPS: usize = 6_000_000;
 /// The most scalars in one type.
 const MAX_SCALARS: usize = 1 << 18;
+/// Declaring this many cells counts as one step.
+const CELLS_DECLARED_PER_STEP: usize = 8;
 
 type Result<T> = std::result::Result<T, TapeError>;
 
-pub(super) fn lower(shader: &Shader, pass: &Pass<'_>, nesting: usize) -> Result<Graph> {
+pub(super) fn lower(shader: &Shader, pass: &Pass<'_>) -> Result<Graph> {
     let [main] = &shader.module.entry_points[..] else {
         return Err(TapeError::unsupported(
             "a pass needs exactly one entry point",
@@ -33,6 +61,7 @@ pub(super) fn lower(shader: &Shader, pass: &Pass<'_>, nesting: usize) -> Result<
             "a type holds more than {MAX_SCALARS} numbers"
         )));
     }
+
     let planes = pass
         .reads
         .iter()
@@ -49,16 +78,13 @@ pub(super) fn lower(shader: &Shader, pass: &Pass<'_>, nesting: usize) -> Result<
         mask: TRUE,
         outer: TRUE,
         calls: Vec::new(),
-        nesting,
         steps: 0,
     };
     lowering.declare_globals()?;
+
     let mut arguments = Vec::new();
     for argument in &main.function.arguments {
-        if !matches!(
-            argument.binding,
-            Some(naga::Binding::BuiltIn(naga::BuiltIn::GlobalInvocationId))
-        ) {
+        if argument.binding != Some(Binding::BuiltIn(BuiltIn::GlobalInvocationId)) {
             return Err(TapeError::unsupported(
                 "`main` may only take `global_invocation_id`",
             ));
@@ -66,7 +92,9 @@ pub(super) fn lower(shader: &Shader, pass: &Pass<'_>, nesting: usize) -> Result<
         arguments.push(Value::Data(vec![COLUMN, ROW, ZERO]));
     }
     lowering.inline(&main.function, shader.info.get_entry_point(0), arguments)?;
-    let endless = lowering.graph.regions.iter().any(|region| region.required);
+
+    // A loop with no way out may come before the stores, and is reported when it runs.
+    let endless = !lowering.graph.required_regions().is_empty();
     if lowering.stored.contains(&false) && !endless {
         return Err(TapeError::unsupported(
             "the shader does not store to one of the pass's images",
@@ -75,8 +103,8 @@ pub(super) fn lower(shader: &Shader, pass: &Pass<'_>, nesting: usize) -> Result<
     Ok(lowering.graph)
 }
 
-pub(super) fn too_deep() -> TapeError {
-    TapeError::unsupported("blocks and calls are nested too deeply")
+fn unsupported() -> TapeError {
+    TapeError::unsupported("this expression cannot run on the CPU")
 }
 
 /// The number of scalars in each of a module's types.
@@ -108,21 +136,19 @@ struct Lowering<'a> {
     shader: &'a Shader,
     pass: &'a Pass<'a>,
     graph: Graph,
+    /// The planes of every read binding, for reads at constant coordinates.
     planes: Vec<&'a [u32]>,
     /// Whether each write binding has been stored to.
     stored: Vec<bool>,
     globals: Vec<Value>,
     /// The private globals, and then the locals of each function that is being inlined.
     cells: Vec<Id>,
-    /// The lanes that reach this point, of those in `outer`. Keeping the two apart lets a helper's control flow stay
-    /// the same for all lanes when only some of them call it.
+    /// The lanes that reach this point, of those in `outer`.
     mask: Id,
-    /// The lanes that entered the innermost call or loop.
+    /// The lanes that entered the innermost call, or loop that is not unrolled.
     outer: Id,
     /// Where each function that is being inlined was called.
     calls: Vec<naga::Span>,
-    /// How much deeper blocks may nest.
-    nesting: usize,
     /// A measure of the time spent so far.
     steps: usize,
 }
@@ -132,10 +158,13 @@ struct Frame<'a> {
     function: &'a Function,
     info: &'a FunctionInfo,
     arguments: Vec<Value>,
+    /// The value of each expression that has been evaluated.
     values: Vec<Option<Value>>,
     /// The first cell of each local variable.
     locals: Vec<usize>,
-    /// The cell that tells whether a lane left a loop to return, and then those of the result.
+    /// The cell that tells whether a lane left a loop in order to return.
+    returned: usize,
+    /// The cells of the value that it returns.
     result: std::ops::Range<usize>,
     /// What `break`, `continue` and `return` can leave, outermost first.
     targets: Vec<Target>,
@@ -145,8 +174,9 @@ struct Frame<'a> {
 
 impl<'a> Lowering<'a> {
     fn declare_globals(&mut self) -> Result<()> {
-        let (module, reads) = (&self.shader.module, self.pass.reads.len());
-        for (_, global) in module.global_variables.iter() {
+        // The uniforms are binding 0. The images that are read follow, and then those written.
+        let reads = self.pass.reads.len();
+        for (_, global) in self.shader.module.global_variables.iter() {
             let binding = global
                 .binding
                 .as_ref()
@@ -154,8 +184,8 @@ impl<'a> Lowering<'a> {
             let value = match (global.space, binding) {
                 (AddressSpace::Private, _) => {
                     let initial = match global.init {
-                        Some(init) => self.constant(init)?,
-                        None => vec![ZERO; self.shader.type_sizes[global.ty.index()]],
+                        Some(init) => self.global_expression(init)?,
+                        None => vec![ZERO; self.shader.size_of(global.ty)],
                     };
                     Value::Pointer(Pointer::to_cell(self.declare(&initial)))
                 }
@@ -182,7 +212,7 @@ impl<'a> Lowering<'a> {
 
     /// Adds cells, and gives the position of the first.
     fn declare(&mut self, initial: &[Id]) -> usize {
-        self.steps += initial.len() / 8;
+        self.steps += initial.len() / CELLS_DECLARED_PER_STEP;
         self.cells.extend(initial);
         self.cells.len() - initial.len()
     }
@@ -191,7 +221,7 @@ impl<'a> Lowering<'a> {
         function
             .result
             .as_ref()
-            .map_or(0, |result| self.shader.type_sizes[result.ty.index()])
+            .map_or(0, |result| self.shader.size_of(result.ty))
     }
 
     fn inline(
@@ -200,31 +230,41 @@ impl<'a> Lowering<'a> {
         info: &'a FunctionInfo,
         arguments: Vec<Value>,
     ) -> Result<Vec<Id>> {
-        let first = self.declare(&vec![ZERO; 1 + self.result_size(function)]);
+        // Give the call its cells.
+        let returned = self.declare(&[ZERO]);
+        let result = self.declare(&vec![ZERO; self.result_size(function)]);
         let frame = &mut Frame {
             function,
             info,
             arguments,
             values: vec![None; function.expressions.len()],
             locals: Vec::new(),
-            result: first..self.cells.len(),
+            returned,
+            result: result..self.cells.len(),
             targets: vec![Target::Function],
             exits: Vec::new(),
         };
         for (_, local) in function.local_variables.iter() {
             let initial = match local.init {
                 Some(init) => self.data(frame, init)?,
-                None => vec![ZERO; self.shader.type_sizes[local.ty.index()]],
+                None => vec![ZERO; self.shader.size_of(local.ty)],
             };
             frame.locals.push(self.declare(&initial));
         }
-        let (mask, outer) = (self.mask, self.outer);
-        (self.mask, self.outer) = (TRUE, self.graph.and(outer, mask));
+
+        // Lower its body under a mask of its own. Every lane that enters comes back.
+        let callers_mask = self.mask;
+        let callers_outer = self.outer;
+        self.outer = self.graph.and(callers_outer, callers_mask);
+        self.mask = TRUE;
+        let entry = self.entry(frame);
         self.block(frame, &function.body)?;
-        self.join(frame, 0, TRUE);
-        (self.mask, self.outer) = (mask, outer);
-        let result = self.cells[first + 1..frame.result.end].to_vec();
-        self.cells.truncate(first);
+        self.join(frame, entry);
+        self.mask = callers_mask;
+        self.outer = callers_outer;
+
+        let result = self.cells[frame.result.clone()].to_vec();
+        self.cells.truncate(returned);
         Ok(result)
     }
 
@@ -244,12 +284,11 @@ impl<'a> Lowering<'a> {
                 .copied()
                 .collect();
             if op.fits(inputs.len(), self.result_size(function)) {
-                return Ok(self.graph.outputs(op, &inputs)[..op.outputs()].to_vec());
+                return Ok(self.graph.op_outputs(op, &inputs)[..op.outputs()].to_vec());
             }
         }
-        if let Some(texel) =
-            self.native_fetch(function.name.as_deref().unwrap_or_default(), &arguments)
-        {
+        let name = function.name.as_deref().unwrap_or_default();
+        if let Some(texel) = self.native_fetch(name, &arguments) {
             return Ok(texel);
         }
         self.calls.push(span);
@@ -270,23 +309,25 @@ impl<'a> Lowering<'a> {
             ));
         }
         match *statement {
-            Statement::Emit(ref range) => range
-                .clone()
-                .try_for_each(|handle| self.emit(frame, handle))?,
+            Statement::Emit(ref range) => {
+                for handle in range.clone() {
+                    self.emit(frame, handle)?;
+                }
+            }
             Statement::Block(ref block) => self.block(frame, block)?,
             Statement::If {
                 condition,
                 ref accept,
                 ref reject,
             } => {
-                let condition = self.data(frame, condition)?[0];
+                let condition = self.scalar(frame, condition)?;
                 self.branch(frame, condition, accept, reject)?;
             }
             Statement::Switch {
                 selector,
                 ref cases,
             } => {
-                let selector = self.data(frame, selector)?[0];
+                let selector = self.scalar(frame, selector)?;
                 self.switch(frame, selector, cases)?;
             }
             Statement::Loop {
@@ -294,30 +335,26 @@ impl<'a> Lowering<'a> {
                 ref continuing,
                 break_if,
             } => {
-                self.repeat(
-                    frame,
-                    &flow::Loop {
-                        body,
-                        continuing,
-                        break_if,
-                        span,
-                    },
-                )?;
+                let repeated = Loop {
+                    body,
+                    continuing,
+                    break_if,
+                    span,
+                };
+                self.repeat(frame, &repeated)?;
             }
-            Statement::Break => self.leave(frame, |target| {
-                matches!(target, Target::Switch | Target::Loop(_))
-            }),
-            Statement::Continue => self.leave(frame, |target| matches!(target, Target::Iteration)),
+            Statement::Break => self.jump(frame, Jump::Break),
+            Statement::Continue => self.jump(frame, Jump::Continue),
             Statement::Return { value } => {
                 if let Some(value) = value {
                     let value = self.data(frame, value)?;
-                    self.cells
-                        .splice(frame.result.start + 1..frame.result.end, value);
+                    self.cells.splice(frame.result.clone(), value);
                 }
-                self.leave_function(frame);
+                self.jump(frame, Jump::Return);
             }
             Statement::Store { pointer, value } => {
-                let (pointer, value) = (self.value(frame, pointer)?, self.data(frame, value)?);
+                let pointer = self.value(frame, pointer)?;
+                let value = self.data(frame, value)?;
                 self.store(pointer.pointer()?, &value)?;
             }
             Statement::ImageStore {
@@ -326,8 +363,8 @@ impl<'a> Lowering<'a> {
                 value,
                 ..
             } => {
-                let (image, coordinate) =
-                    (self.value(frame, image)?, self.data(frame, coordinate)?);
+                let image = self.value(frame, image)?;
+                let coordinate = self.data(frame, coordinate)?;
                 let value = self.data(frame, value)?;
                 self.store_texel(&image, &coordinate, &value)?;
             }

@@ -1,7 +1,7 @@
 //! WGSL's functions that put several numbers into one word, and take them out again.
 
 use super::builtin::formula;
-use super::expression::each;
+use super::operator::each;
 use crate::tape::graph::{Graph, Id, ZERO};
 use crate::tape::op::Op::{self, *};
 use crate::tape::simd::scalar::Rare::{FromHalf, ToHalf};
@@ -10,7 +10,8 @@ use naga::{MathFunction as M, ScalarKind};
 impl Graph {
     /// Gives `None` for any other function.
     pub(super) fn packing(&mut self, function: M, a: &[Id], b: &[Id]) -> Option<Vec<Id>> {
-        let (signed, unsigned) = (SignedShiftRight, UnsignedShiftRight);
+        let signed = SignedShiftRight;
+        let unsigned = UnsignedShiftRight;
         Some(match function {
             M::Pack4x8snorm => self.pack_normalised(a, -1.0, 127.0),
             M::Pack4x8unorm => self.pack_normalised(a, 0.0, 255.0),
@@ -48,26 +49,35 @@ impl Graph {
     /// Shares a word between the low bits of each encoded number, the first lowest.
     fn pack(&mut self, numbers: &[Id], encode: impl Fn(&mut Self, Id) -> Id) -> Vec<Id> {
         let bits = 32 / numbers.len() as u32;
-        vec![(0..).zip(numbers).fold(ZERO, |word, (position, &number)| {
-            formula!(self, (Or word (ShiftLeft (And { encode(self, number) } [(1 << bits) - 1]) [position * bits])))
-        })]
+        let mut word = ZERO;
+        for (position, &number) in (0..).zip(numbers) {
+            let encoded = encode(self, number);
+            let field = self.with_word(And, encoded, (1 << bits) - 1);
+            word = formula!(self, (Or word (ShiftLeft field [position * bits])));
+        }
+        vec![word]
     }
 
     fn pack_normalised(&mut self, numbers: &[Id], least: f32, scale: f32) -> Vec<Id> {
         self.pack(numbers, |graph, a| {
-            formula!(graph, (ToSigned (Floor (Add (Mul (Min (Max a [least.to_bits()]) 1.0) [scale.to_bits()]) 0.5))))
+            let clamped = formula!(graph, (Min (Max a [least.to_bits()]) 1.0));
+            formula!(graph, (ToSigned (Floor (Add (Mul clamped [scale.to_bits()]) 0.5))))
         })
     }
 
+    /// The fields of a word, the lowest first. The shift decides whether they have a sign.
     fn unpack(&mut self, word: Id, count: u32, shift_right: Op) -> Vec<Id> {
         let bits = 32 / count;
-        (1..=count)
-            .map(|field| formula!(self, (shift_right (ShiftLeft word [32 - field * bits]) [32 - bits])))
-            .collect()
+        let field = |number| {
+            let raised = self.with_word(ShiftLeft, word, 32 - number * bits);
+            self.with_word(shift_right, raised, 32 - bits)
+        };
+        (1..=count).map(field).collect()
     }
 
     fn unpack_normalised(&mut self, word: Id, count: u32, shift_right: Op, scale: f32) -> Vec<Id> {
-        let (fields, least) = (self.unpack(word, count, shift_right), self.float(-1.0));
+        let fields = self.unpack(word, count, shift_right);
+        let least = self.float(-1.0);
         each(
             [&fields],
             |[field]| formula!(self, (Max (Div (SignedToFloat field) [scale.to_bits()]) least)),

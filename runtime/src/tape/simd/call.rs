@@ -20,9 +20,11 @@ pub(crate) type Kernel = fn(&Call<'_>);
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Operand {
     pub offset: u32,
-    /// Whether it has a word for each lane. If not, it is one block of equal words, which is read again and again.
+    /// Whether it has a word for each lane. If not, it is one block of equal words, which is read
+    /// again and again.
     pub wide: bool,
-    /// All ones if it has a word for each column of the image, so that a batch starts part of the way along.
+    /// All ones if it has a word for each column of the image, so that a batch starts part of the
+    /// way along.
     pub column_mask: u32,
 }
 
@@ -45,7 +47,8 @@ pub(crate) struct Call<'a> {
     pub blocks: u32,
     /// The column of the first lane.
     pub column: usize,
-    /// The width of the pass. Lanes beyond it repeat the last column, so that they loop no longer than a real texel.
+    /// The width of the pass. Lanes beyond it repeat the last column, so that they loop no longer
+    /// than a real texel.
     pub width: usize,
 }
 
@@ -54,36 +57,45 @@ impl<'a> Call<'a> {
     #[inline(always)]
     pub(crate) fn words(&self, operand: Operand) -> &'a [Cell<u32>] {
         let start = self.offset(operand);
-        &self.memory[start
-            ..start
-                + if operand.wide {
-                    self.blocks as usize * BLOCK
-                } else {
-                    BLOCK
-                }]
+        let length = if operand.wide {
+            self.blocks as usize * BLOCK
+        } else {
+            BLOCK
+        };
+        &self.memory[start..start + length]
     }
 
-    /// Whether an operand is the same in every lane. A wide one may be, such as a constant that an earlier pass stored.
+    /// The word of the input at this position, which must be the same in every lane.
+    #[inline(always)]
+    pub(crate) fn scalar(&self, input: usize) -> u32 {
+        self.words(self.operands.inputs[input])[0].get()
+    }
+
+    /// Whether an operand is the same in every lane. A wide one may be, such as a constant that an
+    /// earlier pass stored.
     #[inline(always)]
     pub(crate) fn is_steady(&self, operand: Operand) -> bool {
-        let (true, words @ [first, .., last]) = (operand.wide, self.words(operand)) else {
-            return true;
-        };
-        first == last
-            && words.iter().fold(0, |differences, word| {
-                differences | (word.get() ^ first.get())
-            }) == 0
+        let words = self.words(operand);
+        match words {
+            [first, .., last] if operand.wide => {
+                let differ = |bits, word: &Cell<u32>| bits | (word.get() ^ first.get());
+                first == last && words.iter().fold(0, differ) == 0
+            }
+            _ => true,
+        }
     }
 
-    /// Applies a function to each block of lanes in turn. An output may share its register with an input.
+    /// Applies a function to each block of lanes in turn. An output may share its register with an
+    /// input.
     #[inline(always)]
     pub(crate) fn map<S: Simd, const INPUTS: usize, const OUTPUTS: usize>(
         &self,
         simd: S,
         function: impl FnMut([Lanes<S>; INPUTS]) -> [Lanes<S>; OUTPUTS],
     ) {
-        // With three or four inputs a cheap instruction waits for its loads, so the usual narrow ones are held in the
-        // processor's registers. Shorter vectors would not leave it enough of those.
+        // With three or four inputs a cheap instruction waits for its loads, so the usual narrow
+        // ones are held in the processor's registers. Shorter vectors would not leave it enough of
+        // those.
         if const { (INPUTS == 3 || INPUTS == 4) && S::u32s::LEN >= 8 } {
             let narrow = |input: usize| !self.operands.inputs[input].wide;
             if narrow(1) {
@@ -122,10 +134,12 @@ impl<'a> Call<'a> {
             return;
         }
         let mut inputs = [Lanes::splat(simd, 0); INPUTS];
-        // With `filter` this loop is not unrolled, and then the inputs live on the stack, which triples the cost.
+        // With `filter` this loop is not unrolled, and then the inputs live on the stack, which
+        // triples the cost.
         for (position, (source, _)) in sources.iter().enumerate() {
             if HELD >> position & 1 == 1 {
-                // SAFETY: `start` checked that the memory has all the blocks from there, and there is at least one.
+                // SAFETY: `start` checked that the memory has all the blocks from there, and there
+                // is at least one.
                 inputs[position] = Lanes::load(simd, &unsafe { source.read() });
             }
         }
@@ -138,13 +152,15 @@ impl<'a> Call<'a> {
                 }
             }
             for (output, target) in function(inputs).iter().zip(targets) {
-                // SAFETY: Likewise, and the words are cells, which may be written through a shared reference.
+                // SAFETY: Likewise, and the words are cells, which may be written through a shared
+                // reference.
                 unsafe { target.add(block).write(*output.0) };
             }
         }
     }
 
-    /// The first block of an operand, after which the memory has room for a whole batch even if it is narrow.
+    /// The first block of an operand, after which the memory has room for a whole batch even if it
+    /// is narrow.
     #[inline(always)]
     fn start(&self, operand: Operand) -> *const [u32; BLOCK] {
         let start = self.offset(operand);

@@ -1,4 +1,5 @@
-//! Instructions that read images and tables. Every index is clamped, since idle lanes hold anything at all.
+//! Instructions that read images and tables. Every index is clamped, since idle lanes hold anything
+//! at all.
 #![allow(
     unsafe_code,
     reason = "a gather clamps a whole vector of indices at once, rather than checking each"
@@ -14,15 +15,16 @@ pub(crate) fn column(call: &Call<'_>) {
     }
 }
 
-/// Copies part of a row. The inputs are its first index, its length, a shift along it, and whether that wraps.
+/// Copies part of a row. The inputs are its first index, its length, a shift along it, and whether
+/// that wraps.
 pub(crate) fn span(call: &Call<'_>) {
-    let [start, length, shift, wraps] =
-        std::array::from_fn(|input| call.words(call.operands.inputs[input])[0].get());
+    let [start, length, shift, wraps] = std::array::from_fn(|input| call.scalar(input));
     let plane = call.planes[0];
     let row = &plane[(start as usize).min(plane.len() - length as usize)..][..length as usize];
     let words = call.words(call.operands.outputs[0]);
     let (real, spare) = words.split_at(words.len().min(call.width - call.column));
-    let (mut rest, mut x) = (real, call.column as i64 + i64::from(shift as i32));
+    let mut rest = real;
+    let mut x = call.column as i64 + i64::from(shift as i32);
     while !rest.is_empty() {
         let inside = (0..i64::from(length)).contains(&x);
         if !inside && wraps != 0 {
@@ -37,11 +39,12 @@ pub(crate) fn span(call: &Call<'_>) {
             rest[0].set(row[x.clamp(0, i64::from(length) - 1) as usize]);
             1
         };
-        (rest, x) = (&rest[count..], x + count as i64);
+        rest = &rest[count..];
+        x += count as i64;
     }
-    spare
-        .iter()
-        .for_each(|word| word.set(real[real.len() - 1].get()));
+    for word in spare {
+        word.set(real[real.len() - 1].get());
+    }
 }
 
 #[inline(always)]
@@ -65,14 +68,16 @@ pub(crate) fn gather(call: &Call<'_>) {
     }))
 }
 
-/// The two neighbours of a place along one wrapping axis, each times a stride, and the share of the second.
+/// The two neighbours of a place along one wrapping axis, each times a stride, and the share of the
+/// second.
 #[inline(always)]
 pub(crate) fn axis<S: Simd>(place: Lanes<S>, size: Lanes<S>, stride: Lanes<S>) -> [Lanes<S>; 3] {
     let texels = (place - place.floor()) * size.signed_to_float() - 0.5;
     let floor = texels.floor();
     // Only NaN can fall outside -1..size, and it makes the share NaN whichever texels are read.
     let base = floor.at_least(-1.0).small_to_signed().wrapping_mul(stride);
-    let (next, end) = (base.wrapping_add(stride), size.wrapping_mul(stride));
+    let next = base.wrapping_add(stride);
+    let end = size.wrapping_mul(stride);
     [
         base.wrapping_add(end & base.signed_shift_right(31)),
         next & next.signed_less(end),
@@ -83,23 +88,32 @@ pub(crate) fn axis<S: Simd>(place: Lanes<S>, size: Lanes<S>, stride: Lanes<S>) -
 /// Blends four texels. The inputs are the results of [`axis`] across and down, and the mip level.
 pub(crate) fn bilinear(call: &Call<'_>) {
     let planes = call.planes;
-    if call.operands.inputs[3..7]
+    let shares_rows = call.operands.inputs[3..7]
         .iter()
-        .all(|operand| !operand.wide)
-        && between_two_rows(call).is_some()
-    {
+        .all(|operand| !operand.wide);
+    if shares_rows && between_two_rows(call).is_some() {
         return;
     }
     dispatch!(call.level, simd => call.map(simd, #[inline(always)] |[left, right, across, top, bottom, down, level]| {
-        let (index, plane) = (top.wrapping_add(left), shared_plane(planes, level));
+        let index = top.wrapping_add(left);
+        let plane = shared_plane(planes, level);
         let pitch = bottom.wrapping_sub(top);
-        // Away from the seams, each lane reads two neighbouring words, and two more a row further on.
-        let square = (right.same_bits(left.wrapping_add(1_u32)) & pitch.same_bits(pitch.0[0])).all();
+        // Away from the seams, each lane reads two neighbouring words, and two more a row further
+        // on.
+        let neighbours = right.same_bits(left.wrapping_add(1_u32));
+        let square = (neighbours & pitch.same_bits(pitch.0[0])).all();
         let below = plane.and_then(|plane| plane.get(pitch.0[0] as usize..));
         let [a, b, c, d] = match (plane, below) {
-            (Some(plane), Some(below)) if square && below.len() > 1 => squares([plane, below], index),
+            (Some(plane), Some(below)) if square && below.len() > 1 => {
+                squares([plane, below], index)
+            }
             _ => {
-                let mut corners = [index, top.wrapping_add(right), bottom.wrapping_add(left), bottom.wrapping_add(right)];
+                let mut corners = [
+                    index,
+                    top.wrapping_add(right),
+                    bottom.wrapping_add(left),
+                    bottom.wrapping_add(right),
+                ];
                 for corner in &mut corners {
                     *corner = match plane {
                         Some(plane) => singles(plane, *corner),
@@ -113,10 +127,10 @@ pub(crate) fn bilinear(call: &Call<'_>) {
     }))
 }
 
-/// [`bilinear`] where all lanes share their two rows, as when an image is shifted or enlarged without turning.
+/// [`bilinear`] where all lanes share their two rows, as when an image is shifted or enlarged
+/// without turning.
 fn between_two_rows(call: &Call<'_>) -> Option<()> {
-    let [top, bottom, down, level] =
-        [3, 4, 5, 6].map(|input| call.words(call.operands.inputs[input])[0].get());
+    let [top, bottom, down, level] = [3, 4, 5, 6].map(|input| call.scalar(input));
     let plane = call.planes[(level as usize).min(call.planes.len() - 1)];
     let length = plane
         .len()
@@ -125,15 +139,20 @@ fn between_two_rows(call: &Call<'_>) -> Option<()> {
     let [upper, lower] = [top, bottom].map(|start| &plane[start as usize..][..length]);
     dispatch!(call.level, simd => call.map(simd, #[inline(always)] |[left, right, across]| {
         let neighbours = right.same_bits(left.wrapping_add(1_u32));
-        let leaders = Lanes(left.0.swizzle_dyn_within_blocks(left.filled(0x0302_0100_u32).0.to_bytes()));
+        // Measure each lane's texel from that of the first lane in its group of four.
+        let take_first = left.filled(0_u32).shuffle_bytes().0.to_bytes();
+        let leaders = Lanes(left.0.swizzle_dyn_within_blocks(take_first));
         let offset = left.wrapping_sub(leaders);
         let inside = left.unsigned_min((length - 4) as u32).same_bits(left);
-        let [a, b, c, d] = if (neighbours & inside & offset.unsigned_min(2_u32).same_bits(offset)).all() {
+        let near_leader = offset.unsigned_min(2_u32).same_bits(offset);
+        let [a, b, c, d] = if (neighbours & inside & near_leader).all() {
             // In an enlarged image, four texels serve four lanes.
-            let first = offset.wrapping_mul(0x0404_0404_u32).wrapping_add(0x0302_0100_u32);
-            let [first, second] = [first.0.to_bytes(), first.wrapping_add(0x0404_0404_u32).0.to_bytes()];
+            let first = offset.shuffle_bytes();
+            let second = first.wrapping_add(0x0404_0404_u32).0.to_bytes();
+            let first = first.0.to_bytes();
             let starts = [left.0[0], left.0[4], left.0[8], left.0[12]];
-            let (above, below) = (quartets(simd, upper, starts), quartets(simd, lower, starts));
+            let above = quartets(simd, upper, starts);
+            let below = quartets(simd, lower, starts);
             [
                 Lanes(above.swizzle_dyn_within_blocks(first)),
                 Lanes(above.swizzle_dyn_within_blocks(second)),
@@ -197,7 +216,8 @@ fn singles<S: Simd>(plane: &[u32], index: Lanes<S>) -> Lanes<S> {
     Lanes::load(index.0.token(), &words)
 }
 
-/// Lanes are quicker to load one by one from memory than to extract from a vector, as the optimiser would.
+/// Lanes are quicker to load one by one from memory than to extract from a vector, as the optimiser
+/// would.
 #[inline(always)]
 fn in_memory<S: Simd>(lanes: Lanes<S>) -> [u32; BLOCK] {
     let mut words = *lanes.0;
@@ -205,19 +225,16 @@ fn in_memory<S: Simd>(lanes: Lanes<S>) -> [u32; BLOCK] {
     words
 }
 
-/// The word at each index and the one after it, in one part of a plane and then in another that is no longer.
+/// The word at each index and the one after it, in one part of a plane and then in another that is
+/// no longer.
 #[inline(always)]
 fn squares<S: Simd>([upper, lower]: [&[u32]; 2], index: Lanes<S>) -> [Lanes<S>; 4] {
     let simd = index.0.token();
     if let Some(lower) = run(lower, index, 1) {
         let upper = &upper[index.0[0] as usize..][..=BLOCK];
-        let (a, b) = (
+        return [
             Lanes::load(simd, &upper[..BLOCK]),
             Lanes::load(simd, &upper[1..]),
-        );
-        return [
-            a,
-            b,
             Lanes::load(simd, &lower[..BLOCK]),
             Lanes::load(simd, &lower[1..]),
         ];

@@ -1,10 +1,13 @@
-//! A block of 32-bit lanes, with only those operations that give the same bits on every instruction set.
+//! A block of 32-bit lanes, with only those operations that give the same bits on every instruction
+//! set.
 //!
-//! Below AVX-512 a block is several vectors. Their independent chains of operations hide each other's latency.
+//! Below AVX-512 a block is several vectors. Their independent chains of operations hide each
+//! other's latency.
 
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*, u32x16};
 
-/// Lanes have no type. Arithmetic operators treat them as floats, and a boolean is all ones or all zeros.
+/// Lanes have no type. Arithmetic operators treat them as floats, and a boolean is all ones or all
+/// zeros.
 #[derive(Clone, Copy)]
 pub(crate) struct Lanes<S: Simd>(pub(super) u32x16<S>);
 
@@ -199,6 +202,14 @@ impl<S: Simd> Lanes<S> {
         self.at_least(0.0).at_most(1.0)
     }
 
+    /// The bytes that make a shuffle take the word at each of these positions, from 0 to 3, within
+    /// its own group of four lanes.
+    #[inline(always)]
+    pub(super) fn shuffle_bytes(self) -> Self {
+        self.wrapping_mul(0x0404_0404_u32)
+            .wrapping_add(0x0302_0100_u32)
+    }
+
     /// The prelude's `towards`.
     #[inline(always)]
     pub(crate) fn towards(self, other: Self, share: Self) -> Self {
@@ -232,7 +243,8 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub(crate) fn unsigned_divide(self, divisor: Self) -> [Self; 2] {
         let divisor = divisor.unsigned_max(1_u32);
-        // No level divides integers, but doubles hold them exactly, and adding 2⁵² leaves the nearest in the low bits.
+        // No level divides integers, but doubles hold them exactly, and adding 2⁵² leaves the
+        // nearest in the low bits.
         let nearest = self.each(
             divisor,
             #[inline(always)]

@@ -1,4 +1,6 @@
 //! The noises of MaterialX as single instructions. Each gives the same bits as its WGSL.
+//!
+//! Their hash is Jenkins's lookup3, in three steps: `start`, `stir_round` and `finish`.
 
 use super::{Call, cells::Cells, lanes::Lanes, noise::fade};
 use fearless_simd::{Simd, dispatch};
@@ -22,7 +24,8 @@ fn start<S: Simd>([x, y, z]: Triple<S>, words: u32) -> Triple<S> {
 
 #[inline(always)]
 fn stir_round<S: Simd>([x, y, z]: Triple<S>, bits: [u32; 3]) -> Triple<S> {
-    let (a, c) = (x.wrapping_sub(z) ^ rotate(z, bits[0]), z.wrapping_add(y));
+    let a = x.wrapping_sub(z) ^ rotate(z, bits[0]);
+    let c = z.wrapping_add(y);
     let b = y.wrapping_sub(a) ^ rotate(a, bits[1]);
     [
         a.wrapping_add(c),
@@ -63,11 +66,9 @@ fn signed<S: Simd>(size: f32, bits: Lanes<S>, bit: u32) -> Lanes<S> {
 fn ramp2<S: Simd>(x: Lanes<S>, y: Lanes<S>, shift: Lanes<S>) -> Triple<S> {
     let zero = x.filled(0.0);
     let bits = finish(start([x, y, zero], 2)).shift_right_by(shift);
-    let (first, second, straight) = (
-        signed(1.0, bits, 0),
-        signed(2.0, bits, 1),
-        (bits & 4_u32).same_bits(0_u32),
-    );
+    let first = signed(1.0, bits, 0);
+    let second = signed(2.0, bits, 1);
+    let straight = (bits & 4_u32).same_bits(0_u32);
     [
         straight.select(first, second),
         straight.select(second, first),
@@ -78,15 +79,11 @@ fn ramp2<S: Simd>(x: Lanes<S>, y: Lanes<S>, shift: Lanes<S>) -> Triple<S> {
 #[inline(always)]
 fn ramp3<S: Simd>(corner: Triple<S>, depth: Lanes<S>, shift: Lanes<S>) -> Triple<S> {
     let bits = finish(start(corner, 3)).shift_right_by(shift);
-    let (first, second, straight) = (
-        signed(1.0, bits, 0),
-        signed(1.0, bits, 1),
-        (bits & 8_u32).same_bits(0_u32),
-    );
-    let (on_x, on_y) = (
-        (bits & 13_u32).same_bits(12_u32),
-        (bits & 12_u32).same_bits(0_u32),
-    );
+    let first = signed(1.0, bits, 0);
+    let second = signed(1.0, bits, 1);
+    let straight = (bits & 8_u32).same_bits(0_u32);
+    let on_x = (bits & 13_u32).same_bits(12_u32);
+    let on_y = (bits & 12_u32).same_bits(0_u32);
     let height = (second & (on_x | on_y).not()) * depth;
     [
         straight.select(first, second & on_x),
@@ -103,14 +100,14 @@ fn ramps<S: Simd, const SOLID: bool>(
     z: Lanes<S>,
     shift: Lanes<S>,
 ) {
-    let (layer, depth) = (z.floor(), z - z.floor());
+    let layer = z.floor();
+    let depth = z - z.floor();
     for (corner, ramp) in ramps.as_chunks_mut().0.iter_mut().enumerate() {
-        let (x, y) = (x + (corner % 2) as f32, y + (corner / 2) as f32);
+        let x = x + (corner % 2) as f32;
+        let y = y + (corner / 2) as f32;
         *ramp = if SOLID {
-            let (near, far) = (
-                ramp3([x, y, layer], depth, shift),
-                ramp3([x, y, layer + 1.0], depth - 1.0, shift),
-            );
+            let near = ramp3([x, y, layer], depth, shift);
+            let far = ramp3([x, y, layer + 1.0], depth - 1.0, shift);
             let share = fade(depth);
             [
                 near[0].towards(far[0], share),
@@ -148,7 +145,10 @@ pub(super) fn perlin<const SOLID: bool, const INPUTS: usize>(call: &Call<'_>) {
         dispatch!(call.level, simd => {
             let mut cells = Cells::<_, 12>::new(simd, call, 2..INPUTS);
             call.map(simd, #[inline(always)] |inputs: [_; INPUTS]| {
-                let (x, y, z, shift) = (inputs[0], inputs[1], inputs[2], inputs[INPUTS - 1]);
+                let x = inputs[0];
+                let y = inputs[1];
+                let z = inputs[2];
+                let shift = inputs[INPUTS - 1];
                 let cell = [x.floor(), y.floor()];
                 cells.visit(cell, #[inline(always)] |cell, values| ramps::<_, SOLID>(values, cell, z, shift));
                 [along::<_, SOLID>(lines(&cells.values, y - cell[1]), x - cell[0])]
@@ -158,7 +158,10 @@ pub(super) fn perlin<const SOLID: bool, const INPUTS: usize>(call: &Call<'_>) {
         dispatch!(call.level, simd => {
             let mut cells = Cells::<_, 4>::new(simd, call, 2..INPUTS);
             call.map(simd, #[inline(always)] |inputs: [_; INPUTS]| {
-                let (x, y, z, shift) = (inputs[0], inputs[1], inputs[2], inputs[INPUTS - 1]);
+                let x = inputs[0];
+                let y = inputs[1];
+                let z = inputs[2];
+                let shift = inputs[INPUTS - 1];
                 let cell = [x.floor(), y.floor()];
                 cells.visit(cell, #[inline(always)] |cell, values| {
                     let mut corners = [x; 12];
@@ -184,7 +187,8 @@ fn scatter2<S: Simd>(points: &mut [Lanes<S>], [x, y]: [Lanes<S>; 2], jitter: Lan
     }
 }
 
-/// The points of the 27 cubes around a cell: from its corner along x and y, and from the plane along z.
+/// The points of the 27 cubes around a cell: from its corner along x and y, and from the plane
+/// along z.
 #[inline(always)]
 fn scatter3<S: Simd>(
     points: &mut [Lanes<S>],
@@ -211,15 +215,20 @@ fn scatter3<S: Simd>(
 
 /// The way to the nearest point, or else the squared distances to the nearest three.
 ///
-/// Its inputs are a place of two or three numbers, and the jitter. `VALUES` counts the numbers in the points around it.
+/// Its inputs are a place of two or three numbers, and the jitter. `VALUES` counts the numbers in
+/// the points around it.
 pub(super) fn worley<const NEAREST: bool, const INPUTS: usize, const VALUES: usize>(
     call: &Call<'_>,
 ) {
     dispatch!(call.level, simd => {
         let mut cells = Cells::<_, VALUES>::new(simd, call, 2..INPUTS);
         call.map(simd, #[inline(always)] |inputs: [_; INPUTS]| {
-            let (x, y, z, jitter) = (inputs[0], inputs[1], inputs[2], inputs[INPUTS - 1]);
-            let (cell, dimensions) = ([x.floor(), y.floor()], INPUTS - 1);
+            let x = inputs[0];
+            let y = inputs[1];
+            let z = inputs[2];
+            let jitter = inputs[INPUTS - 1];
+            let cell = [x.floor(), y.floor()];
+            let dimensions = INPUTS - 1;
             cells.visit(cell, #[inline(always)] |cell, points| match dimensions {
                 2 => scatter2(points, cell, jitter),
                 _ => scatter3(points, cell, z, jitter),
@@ -227,12 +236,22 @@ pub(super) fn worley<const NEAREST: bool, const INPUTS: usize, const VALUES: usi
             let (x, y, zero) = (x - cell[0], y - cell[1], x.filled(0.0));
             let (mut least, mut nearest) = ([x.filled(1e6); 3], [zero; 3]);
             for point in cells.values.chunks_exact(dimensions) {
-                let (x, y, z) = (point[0] - x, point[1] - y, if dimensions == 2 { zero } else { point[2] });
+                let x = point[0] - x;
+                let y = point[1] - y;
+                let z = if dimensions == 2 { zero } else { point[2] };
                 let squared = if dimensions == 2 { x * x + y * y } else { x * x + y * y + z * z };
                 let nearer = squared.less(least[0]);
-                nearest = [nearer.select(x, nearest[0]), nearer.select(y, nearest[1]), nearer.select(z, nearest[2])];
+                nearest = [
+                    nearer.select(x, nearest[0]),
+                    nearer.select(y, nearest[1]),
+                    nearer.select(z, nearest[2]),
+                ];
                 let pushed = [squared.at_least(least[0]), squared.at_least(least[1])];
-                least = [squared.at_most(least[0]), pushed[0].at_most(least[1]), pushed[1].at_most(least[2])];
+                least = [
+                    squared.at_most(least[0]),
+                    pushed[0].at_most(least[1]),
+                    pushed[1].at_most(least[2]),
+                ];
             }
             if NEAREST { nearest } else { least }
         })

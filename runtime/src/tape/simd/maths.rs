@@ -1,6 +1,7 @@
 //! Transcendental functions from Taylor series, with nothing but correctly rounded arithmetic.
 //!
-//! The rare arguments that a series cannot take go to `libm`, which also computes ports and has the same bits everywhere.
+//! The rare arguments that a series cannot take go to `libm`, which also computes ports and has the
+//! same bits everywhere.
 
 use super::lanes::Lanes;
 use fearless_simd::Simd;
@@ -11,7 +12,8 @@ const ROUNDER: f32 = 12_582_912.0;
 const SIGN: u32 = 1 << 31;
 /// Below this, taking whole quarter turns from an angle in `f32` errs by about a millionth at most.
 const LARGE_ANGLE: f32 = 100_000.0;
-/// The poles of `tan` magnify that error, so it needs the exact products that fewer than 2¹³ quarter turns give.
+/// The poles of `tan` magnify that error, so it needs the exact products that fewer than 2¹³
+/// quarter turns give.
 const LARGE_ANGLE_FOR_TAN: f32 = 12_800.0;
 
 /// The coefficients start at the constant term.
@@ -84,7 +86,8 @@ pub(crate) fn tan<S: Simd>(angle: Lanes<S>) -> Lanes<S> {
 fn turned_sine<S: Simd>(angle: Lanes<S>, quarter_turns: u32) -> Lanes<S> {
     let rounded = angle * FRAC_2_PI + ROUNDER;
     let quarters = rounded - ROUNDER;
-    // A quarter turn in three parts, of which the first two are short enough for their products to be exact.
+    // A quarter turn in three parts, of which the first two are short enough for their products to
+    // be exact.
     let rest = angle - quarters * 1.570_312_5 - quarters * 4.837_513e-4 - quarters * 7.549_79e-8;
     let square = rest * rest;
     let sine = rest
@@ -169,7 +172,8 @@ pub(crate) fn log2<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     or_by_lane(with_extremes, subnormal.not(), x, libm::log2f)
 }
 
-/// `base` to a power, given its `log2`. The powers 0, 1 and 2 are exact, so knowing them early changes no bit.
+/// `base` to a power, given its `log2`. The powers 0, 1 and 2 are exact, so knowing them early
+/// changes no bit.
 #[inline(always)]
 pub(crate) fn power<S: Simd>(base: Lanes<S>, exponent: Lanes<S>, logarithm: Lanes<S>) -> Lanes<S> {
     let general = exp2(logarithm * exponent);
@@ -185,14 +189,14 @@ pub(crate) fn power<S: Simd>(base: Lanes<S>, exponent: Lanes<S>, logarithm: Lane
 #[inline(always)]
 pub(crate) fn atan2<S: Simd>(y: Lanes<S>, x: Lanes<S>) -> Lanes<S> {
     let steep = x.abs().less(y.abs());
-    let (short, long) = (
-        steep.select(x.abs(), y.abs()),
-        steep.select(y.abs(), x.abs()),
-    );
+    let short = steep.select(x.abs(), y.abs());
+    let long = steep.select(y.abs(), x.abs());
     // Halving both sides keeps their sum finite, and changes no angle.
     let scale = long.less(0.5 * f32::MAX).select(1.0, 0.5);
-    let (short, long) = (short * scale, long * scale);
-    // Measuring from the diagonal when that is nearer keeps the tangent below 0.42, where the series is quick.
+    let short = short * scale;
+    let long = long * scale;
+    // Measuring from the diagonal when that is nearer keeps the tangent below 0.42, where the
+    // series is quick.
     let diagonal = (long * (SQRT_2 - 1.0)).less(short);
     let tangent = diagonal.select(short - long, short) / diagonal.select(short + long, long);
     let tangent = (short + long).equal(0.0).select(0.0, tangent);

@@ -203,7 +203,8 @@ fn float_functions_are_within_a_millionth() {
     }
 }
 
-/// A node's input is a uniform when it is typed and an image when it is wired, or when the pass is not fused.
+/// A node's input is a uniform when it is typed and an image when it is wired, or when the pass is
+/// not fused.
 #[test]
 fn knowing_an_input_changes_no_bit() {
     let more = [
@@ -390,7 +391,8 @@ fn integer_functions_are_exact() {
 #[test]
 fn a_merged_instruction_gives_the_bits_of_its_two_parts() {
     use crate::tape::{graph::Graph, op::Op};
-    let (mut graph, mut random) = (Graph::new([1, 1], 0, Level::new()), Random(3));
+    let mut graph = Graph::new([1, 1], 0, Level::new());
+    let mut random = Random(3);
     let special = [0.0, -0.0, 1.0, -1.0, f32::INFINITY, f32::NAN].map(f32::to_bits);
     let pairs = Op::PLAIN
         .iter()
@@ -423,7 +425,7 @@ fn a_merged_instruction_gives_the_bits_of_its_two_parts() {
                 second.remove(position);
                 let together = graph.op(merged, &[first, second].concat());
                 let [apart, together] =
-                    [apart, together].map(|id| f32::from_bits(graph.known(id).unwrap()));
+                    [apart, together].map(|id| f32::from_bits(graph.constant(id).unwrap()));
                 assert!(
                     apart.to_bits() == together.to_bits() || apart.is_nan() && together.is_nan(),
                     "{merged:?}"

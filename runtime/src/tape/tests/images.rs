@@ -19,7 +19,8 @@ fn check_against_wgsl(pass: &Snippet, name: &str) {
     let renamed = pass
         .wgsl()
         .replace(&format!("{name}("), &format!("{name}_as_written("));
-    let (native, plain) = (pass.shader(), Shader::parse(&renamed).unwrap());
+    let native = pass.shader();
+    let plain = Shader::parse(&renamed).unwrap();
     for size in SIZES {
         let expected = pass.run_shader(&plain, size, Level::new()).unwrap();
         assert_same_bits(&pass.run_everywhere(&native, size), &expected, &pass.body);
@@ -48,7 +49,8 @@ fn each_native_matches_its_wgsl() {
             native.name
         );
 
-        // The place moves slowly, quickly or absurdly, and the settings are steady or differ between lanes.
+        // The place moves slowly, quickly or absurdly, and the settings are steady or differ
+        // between lanes.
         let places = [
             "uv * 3.0 - 1.0",
             "uv * 22.0",
@@ -107,7 +109,8 @@ fn each_native_matches_its_wgsl() {
     }
 }
 
-/// Enough work to go down the image in strips, with more noises than memos and one whose seed changes in a loop.
+/// Enough work to go down the image in strips, with more noises than memos and one whose seed
+/// changes in a loop.
 #[test]
 fn a_memo_is_used_only_for_the_cells_that_it_was_written_for() {
     let body = "for (var i = 0; i < 20; i++) { out.x += perlin_noise(uv * vec2f(f32(3 + 40 * i), f32(1 + i)), vec2f(7.0), 1u); }
@@ -145,8 +148,8 @@ fn sampling_matches_its_wgsl() {
 
 #[test]
 fn texture_load_clamps_and_load_wraps() {
-    type Place = fn(i32, i32) -> [i32; 2];
-    let places: [(&str, Place); 5] = [
+    type Coordinates = fn(i32, i32) -> [i32; 2];
+    let places: [(&str, Coordinates); 5] = [
         ("texel", |x, y| [x, y]),
         ("texel + vec2i(3, -2)", |x, y| [x + 3, y - 2]),
         ("texel - vec2i(450, -90)", |x, y| [x - 450, y + 90]),
@@ -154,7 +157,8 @@ fn texture_load_clamps_and_load_wraps() {
         ("vec2i(2, 1)", |_, _| [2, 1]),
     ];
     for (size, channels) in [([1, 1], 4), ([100, 37], 1), ([13, 6], 2)] {
-        let (picture, [width, height]) = (noise(size, channels), size.map(|side| side as i32));
+        let picture = noise(size, channels);
+        let [width, height] = size.map(|side| side as i32);
         for (place, at) in places {
             let pass = |body: String| {
                 snippet("", &body)

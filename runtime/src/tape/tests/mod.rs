@@ -5,6 +5,7 @@ mod flow;
 mod images;
 mod programs;
 mod range;
+mod stack;
 
 use super::{Pass, Plane, Shader, TapeError, planes_of};
 use fearless_simd::Level;
@@ -116,9 +117,9 @@ impl Snippet {
             .iter()
             .map(|&level| self.run_shader(shader, size, level).unwrap())
             .collect();
-        results
-            .iter()
-            .for_each(|result| assert_same_bits(result, &results[0], &self.body));
+        for result in &results {
+            assert_same_bits(result, &results[0], &self.body);
+        }
         results.swap_remove(0)
     }
 
@@ -213,14 +214,16 @@ fn a_cancelled_pass_stops() {
 
 #[test]
 fn only_a_plane_that_is_read_at_the_texel_in_hand_may_be_overwritten() {
-    let (size, mut random) = ([1043, 3], Random(1));
+    let size = [1043, 3];
+    let mut random = Random(1);
     let [own, shifted] = [(); 2].map(|()| [Arc::new(image(size, 1, || random.between(0.0, 1.0)))]);
     let body = "out.x = textureLoad(in1, texel, 0).x + load(in1, texel + vec2i(1, 0)).x; out.y = 2.0 * textureLoad(in0, texel, 0).x;";
     let pass = Snippet {
         reads: vec![own.to_vec(), shifted.to_vec()],
         ..snippet("", body)
     };
-    let (uniforms, reads) = (&[[1043, 3, 0, 0]], &[&own[..], &shifted[..]]);
+    let uniforms = &[[1043, 3, 0, 0]];
+    let reads = &[&own[..], &shifted[..]];
     let tape = pass
         .shader()
         .tape(&Pass {

@@ -109,7 +109,7 @@ fn gradients<S: Simd, F: Flavour<INPUTS>, const INPUTS: usize>(
 /// The first lane's `y`, in every lane.
 #[inline(always)]
 fn first_y<S: Simd>(simd: S, call: &Call<'_>) -> Lanes<S> {
-    Lanes::splat(simd, call.words(call.operands.inputs[1])[0].get())
+    Lanes::splat(simd, call.scalar(1))
 }
 
 /// With `SAME_Y`, the parts that run down are kept already multiplied by their offsets.

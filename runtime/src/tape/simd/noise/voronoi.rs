@@ -31,8 +31,8 @@ pub(super) fn nearest(call: &Call<'_>) {
 #[inline(always)]
 fn search<S: Simd, const SAME_Y: bool, const VALUES: usize>(simd: S, call: &Call<'_>) {
     let mut cells = Cells::<_, VALUES>::new(simd, call, 2..6);
-    let shared_y = Lanes::splat(simd, call.words(call.operands.inputs[Y])[0].get());
-    let shared_jitter = Lanes::splat(simd, call.words(call.operands.inputs[JITTER])[0].get());
+    let shared_y = Lanes::splat(simd, call.scalar(Y));
+    let shared_jitter = Lanes::splat(simd, call.scalar(JITTER));
     call.map(
         simd,
         #[inline(always)]

@@ -1,7 +1,7 @@
 //! Brings the texels of a later batch into cache while this one computes.
 //!
-//! A strip's rows lie too far apart for the processor to foresee them. Asking for all of a row at once would stall just
-//! as reading it does, so the requests are spread between the instructions.
+//! A strip's rows lie too far apart for the processor to foresee them. Asking for all of a row at
+//! once would stall just as reading it does, so the requests are spread between the instructions.
 
 const LINE_BYTES: usize = 64;
 

@@ -1,0 +1,69 @@
+//! Shares the rows of a pass between workers.
+//!
+//! Each worker starts on a run of bands of its own, since two that touch one fresh huge page would
+//! both clear it. One that runs out takes from the far end of the longest run that is left.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Mutex;
+
+/// About how many texels a worker takes at a time.
+const BAND_TEXELS: usize = 256 << 10;
+/// A small image has thinner bands, so that the workers still finish together.
+const MIN_BANDS_PER_THREAD: usize = 4;
+
+/// The bands that no worker has taken yet.
+pub(super) struct Bands<'a> {
+    shares: Mutex<Vec<VecDeque<Band<'a>>>>,
+    workers: usize,
+}
+
+pub(super) struct Band<'a> {
+    pub rows: Range<usize>,
+    /// Those rows of each plane that the pass writes.
+    pub targets: Vec<&'a mut [f32]>,
+}
+
+impl<'a> Bands<'a> {
+    pub(super) fn new(
+        targets: &'a mut [Vec<f32>],
+        [width, height]: [usize; 2],
+        threads: usize,
+    ) -> Self {
+        let most_rows = height / (MIN_BANDS_PER_THREAD * threads);
+        let band_rows = (BAND_TEXELS / width).min(most_rows).max(1);
+        let count = height.div_ceil(band_rows);
+        let workers = threads.min(count);
+
+        let mut parts: Vec<_> = targets
+            .iter_mut()
+            .map(|plane| plane.chunks_mut(band_rows * width))
+            .collect();
+        let mut shares: Vec<_> = (0..workers).map(|_| VecDeque::new()).collect();
+        for band in 0..count {
+            let first_row = band * band_rows;
+            shares[band * workers / count].push_back(Band {
+                rows: first_row..height.min(first_row + band_rows),
+                targets: parts.iter_mut().filter_map(Iterator::next).collect(),
+            });
+        }
+        Self {
+            shares: Mutex::new(shares),
+            workers,
+        }
+    }
+
+    pub(super) fn workers(&self) -> usize {
+        self.workers
+    }
+
+    /// The next band for a worker, until there are none.
+    pub(super) fn take(&self, worker: usize) -> Option<Band<'a>> {
+        let mut shares = self.shares.lock().ok()?;
+        if let Some(band) = shares[worker].pop_front() {
+            return Some(band);
+        }
+        let longest = shares.iter_mut().max_by_key(|share| share.len())?;
+        longest.pop_back()
+    }
+}

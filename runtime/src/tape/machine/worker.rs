@@ -1,0 +1,254 @@
+//! One thread's part of a pass: the order in which it visits batches, and the interpreter's loop.
+
+use super::bands::Band;
+use super::endless::LoopWatch;
+use super::prefetch::Prefetcher;
+use super::{Instruction, LANES, Plane, Tape};
+use crate::tape::TapeError;
+use crate::tape::graph::TEXEL_COST;
+use crate::tape::simd::{BLOCK, Call, Operands, fetch::copy};
+use fearless_simd::dispatch;
+use std::cell::Cell;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// A tape up to this long waits for memory, which is quickest along rows. A longer one goes down a
+/// band in *strips* one batch wide, so that the values of its columns and the texels that it
+/// gathers are still in cache for the next row.
+const LIGHT_TAPE: usize = 24;
+
+/// What the workers of one pass share.
+pub(super) struct Run<'a> {
+    pub tape: &'a Tape,
+    pub sources: &'a [Plane<'a>],
+    /// The sources that lie apart, and then the tables.
+    pub planes: &'a [&'a [u32]],
+    /// The planes that are worth prefetching.
+    pub streams: &'a [&'a [u32]],
+    pub width: usize,
+    pub cancelled: &'a AtomicBool,
+    /// The first error of any worker.
+    pub error: OnceLock<TapeError>,
+}
+
+impl Run<'_> {
+    /// Computes bands on this thread until there are no more.
+    pub(super) fn work<'b>(
+        &self,
+        next_band: impl Fn() -> Option<Band<'b>>,
+    ) -> Result<(), TapeError> {
+        // A kernel checks that a whole batch fits after each operand, even a narrow one at the very
+        // end. One more block leaves room to start at a cache line.
+        let mut words = vec![0_u32; self.tape.words + LANES + BLOCK];
+        let block_bytes = size_of::<[u32; BLOCK]>();
+        let to_cache_line = words.as_ptr().align_offset(block_bytes).min(BLOCK);
+        let mut worker = Worker {
+            run: self,
+            memory: Cell::from_mut(&mut words[to_cache_line..]).as_slice_of_cells(),
+            loops: LoopWatch::default(),
+            prefetcher: Prefetcher::default(),
+        };
+        worker.compute_pinned_values()?;
+        while let Some(band) = next_band() {
+            worker.compute_band(band)?;
+        }
+        Ok(())
+    }
+
+    fn check_stop(&self) -> Result<(), TapeError> {
+        if self.cancelled.load(Relaxed) || self.error.get().is_some() {
+            return Err(TapeError::Cancelled);
+        }
+        Ok(())
+    }
+}
+
+struct Worker<'a> {
+    run: &'a Run<'a>,
+    memory: &'a [Cell<u32>],
+    loops: LoopWatch<'a>,
+    prefetcher: Prefetcher,
+}
+
+/// Where a batch's first texel lies.
+#[derive(Clone, Copy)]
+struct Batch {
+    column: usize,
+    /// Its index in a whole plane.
+    in_image: usize,
+    /// Its index in a band's part of a plane.
+    in_band: usize,
+}
+
+impl<'a> Worker<'a> {
+    fn compute_pinned_values(&mut self) -> Result<(), TapeError> {
+        let tape = self.run.tape;
+        for &(offset, word) in &tape.constants {
+            self.fill_block(offset, word);
+        }
+        for column in (0..self.run.width).step_by(LANES) {
+            let batch = Batch {
+                column,
+                in_image: column,
+                in_band: column,
+            };
+            self.execute(&tape.per_column, batch, &mut [])?;
+        }
+        Ok(())
+    }
+
+    fn compute_band(&mut self, mut band: Band<'_>) -> Result<(), TapeError> {
+        let Run { tape, width, .. } = *self.run;
+        let is_light = tape.per_batch.len() <= LIGHT_TAPE;
+        let strip_width = if is_light { width } else { LANES };
+        for left in (0..width).step_by(strip_width) {
+            let right = width.min(left + strip_width);
+            for row in band.rows.clone() {
+                self.fill_block(tape.row, row as u32);
+                for column in (left..right).step_by(LANES) {
+                    self.run.check_stop()?;
+                    let batch = Batch {
+                        column,
+                        in_image: row * width + column,
+                        in_band: (row - band.rows.start) * width + column,
+                    };
+                    if strip_width < width {
+                        self.prefetch_below(batch, &band.targets);
+                    }
+                    self.execute(&tape.per_batch, batch, &mut band.targets)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn fill_block(&self, offset: usize, word: u32) {
+        for cell in &self.memory[offset..][..BLOCK] {
+            cell.set(word);
+        }
+    }
+
+    /// Has the texels further down the strip fetched while this batch runs.
+    fn prefetch_below(&mut self, batch: Batch, targets: &[&mut [f32]]) {
+        let run = self.run;
+        let written = batch.in_band + run.width;
+        let writes = targets
+            .iter()
+            .filter_map(|plane| plane.get(written..written + LANES))
+            .map(bytemuck::cast_slice);
+        // A slope has already read the next row, so reads look two ahead.
+        let read = batch.in_image + 2 * run.width;
+        let streams = run.streams.iter();
+        let reads = streams.filter_map(|plane| plane.get(read..read + LANES));
+        let steps = run.tape.per_batch.len();
+        self.prefetcher.aim(writes.chain(reads), steps);
+    }
+
+    /// Runs some instructions for one batch.
+    fn execute(
+        &mut self,
+        instructions: &'a [Instruction],
+        batch: Batch,
+        targets: &mut [&mut [f32]],
+    ) -> Result<(), TapeError> {
+        let run = self.run;
+        let level = run.tape.level;
+        let texels = LANES.min(run.width - batch.column);
+        let blocks = texels.div_ceil(BLOCK) as u32;
+        let mut call = Call {
+            level,
+            memory: self.memory,
+            operands: &Operands::default(),
+            planes: &[],
+            blocks,
+            column: batch.column,
+            width: run.width,
+        };
+        let mut next = 0;
+        while let Some(instruction) = instructions.get(next) {
+            next += 1;
+            self.prefetcher.step();
+            match instruction {
+                Instruction::Compute {
+                    kernel,
+                    operands,
+                    planes,
+                    cost,
+                } => {
+                    call.blocks = if operands.outputs[0].wide { blocks } else { 1 };
+                    call.operands = operands;
+                    if !planes.is_empty() {
+                        call.planes = &run.planes[planes.clone()];
+                    }
+                    kernel(&call);
+                    call.blocks = blocks;
+                    self.loops.add_work(*cost);
+                }
+                Instruction::Guard { mask, end } => {
+                    if !has_any_lane(call.words(*mask)) {
+                        next = *end;
+                    }
+                    self.loops.add_work(1);
+                }
+                Instruction::Loop { lines } => self.loops.enter(lines),
+                Instruction::Repeat { mask, start } => {
+                    if has_any_lane(call.words(*mask)) {
+                        run.check_stop()?;
+                        self.loops.repeat()?;
+                        next = start + 1;
+                    } else {
+                        self.loops.leave();
+                    }
+                }
+                Instruction::Load { plane, value } => {
+                    let source = match run.sources[*plane] {
+                        Plane::Apart(words) => &words[batch.in_image..],
+                        Plane::InTarget(target) => {
+                            bytemuck::cast_slice(&targets[target][batch.in_band..])
+                        }
+                    };
+                    let (words, past_the_row) = call.words(*value).split_at(texels);
+                    dispatch!(level, _ => copy(source, words));
+                    for word in past_the_row {
+                        word.set(source[texels - 1]);
+                    }
+                    self.loops.add_work(TEXEL_COST);
+                }
+                Instruction::Store { plane, value } => {
+                    let words = call.words(*value);
+                    let target = &mut targets[*plane][batch.in_band..batch.in_band + texels];
+                    if value.wide {
+                        dispatch!(level, _ => store(words, target));
+                    } else {
+                        dispatch!(level, _ => target.fill(canonical(words[0].get())));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn has_any_lane(mask: &[Cell<u32>]) -> bool {
+    let (blocks, _) = mask.as_chunks::<BLOCK>();
+    // With no early exit inside a block, each is a few vector instructions.
+    let union = |block: &[Cell<u32>; BLOCK]| block.iter().fold(0, |bits, word| bits | word.get());
+    blocks.iter().any(|block| union(block) != 0)
+}
+
+#[inline(always)]
+fn store(words: &[Cell<u32>], target: &mut [f32]) {
+    for (texel, word) in target.iter_mut().zip(words) {
+        *texel = canonical(word.get());
+    }
+}
+
+/// Processors disagree about the sign and payload of the NaN that an operation makes, so only one
+/// is ever stored.
+#[inline(always)]
+fn canonical(word: u32) -> f32 {
+    const MAGNITUDE: u32 = 0x7fff_ffff;
+    const QUIET_NAN: u32 = 0x7fc0_0000;
+    let is_nan = word & MAGNITUDE > f32::INFINITY.to_bits();
+    f32::from_bits(if is_nan { QUIET_NAN } else { word })
+}
