@@ -71,7 +71,8 @@ pub fn run_with_arguments(
 ///
 /// Any thread may [cancel](Progress::cancel) `progress`. The command then stops at its next step,
 /// leaves no file half written, and gives the status 130. A `bake --watch` that is only waiting
-/// gives success. Cancelling cannot be undone, so it also stops later commands with that `progress`.
+/// gives success. Cancelling cannot be undone, so it also stops later commands with that
+/// `progress`.
 ///
 /// The crate's front page has an example.
 pub fn run_embedded(

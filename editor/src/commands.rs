@@ -1,8 +1,8 @@
 //! What menus, buttons and keys ask for.
 
 use crate::Editor;
-use crate::browser::Browser;
 use crate::dialogs::{Dialog, Leaving};
+use crate::file_dialogs::{Chooser, absolute};
 use crate::workspace::Workspace;
 use egui::{Button, Context, Event, Key, KeyboardShortcut, Modifiers, Ui};
 use std::path::Path;
@@ -185,16 +185,28 @@ fn selected_subgraph(workspace: &Workspace) -> Option<Name> {
         .then_some(name)
 }
 
+/// Bypasses every selected node, unless all are bypassed already: then it restores them.
+fn toggle_bypass(workspace: &mut Workspace) {
+    let graph = workspace.graph();
+    let selection = workspace.selection.clone();
+    let mut nodes = selection.iter().filter_map(|id| graph.nodes.get(id));
+    let bypass = nodes.any(|node| !node.bypass);
+    workspace.change(|edit| {
+        for id in &selection {
+            edit.node_mut(id)?.bypass = bypass;
+        }
+        Ok(())
+    });
+}
+
 impl Editor {
     pub(crate) fn obey(&mut self, context: &Context, command: Command) {
         let workspace = &mut self.workspace;
         if !command.is_possible(workspace) {
             return;
         }
-        let (selection, path) = (
-            workspace.selection.clone(),
-            workspace.document.path().to_owned(),
-        );
+        let selection = workspace.selection.clone();
+        let path = workspace.document.path().to_owned();
         let folder = path
             .parent()
             .filter(|folder| folder != &Path::new(""))
@@ -202,34 +214,40 @@ impl Editor {
         match command {
             New => self.leave_if_saved(context, Leaving::New),
             Quit => self.quit(context),
-            Open => self.dialog = Some(Dialog::Open(Browser::for_file(folder))),
+            Open => self.dialog = Some(Dialog::File(Chooser::open(folder, &workspace.session))),
             Save => self.save(context, None),
             SaveAs => self.ask_where_to_save(None),
             Export if self.export.is_some() => {
-                workspace.complain("An export is running: wait for it, or stop it".into())
+                workspace.say_error("An export is running: wait for it, or stop it".into())
             }
             Export => self.dialog = Some(Dialog::Export),
             Undo | Redo => {
-                let _ = if command == Undo {
-                    workspace.document.undo()
+                if command == Undo {
+                    workspace.document.undo();
                 } else {
-                    workspace.document.redo()
-                };
+                    workspace.document.redo();
+                }
                 workspace.notice = None;
                 workspace.compile();
             }
             Copy => context.copy_text(self.canvas.copy(workspace)),
-            Cut => [Copy, Delete]
-                .into_iter()
-                .for_each(|command| self.obey(context, command)),
+            Cut => {
+                self.obey(context, Copy);
+                self.obey(context, Delete);
+            }
             Paste => context.send_viewport_cmd(egui::ViewportCommand::RequestPaste),
             Duplicate => {
                 let text = self.canvas.copy(workspace);
                 self.canvas.paste(workspace, &text, None);
             }
-            Delete => drop(
-                workspace.change(|edit| selection.iter().try_for_each(|id| edit.remove_node(id))),
-            ),
+            Delete => {
+                workspace.change(|edit| {
+                    for id in &selection {
+                        edit.remove_node(id)?;
+                    }
+                    Ok(())
+                });
+            }
             SelectAll => workspace.selection = workspace.graph().nodes.keys().cloned().collect(),
             AddNode => self.canvas.open_palette(),
             Group => self.dialog = Some(Dialog::Group("group".into())),
@@ -239,28 +257,16 @@ impl Editor {
                     self.canvas.forget_places(workspace);
                 }
             }
-            Bypass => {
-                let bypass = selection.iter().any(|id| {
-                    workspace
-                        .graph()
-                        .nodes
-                        .get(id)
-                        .is_some_and(|node| !node.bypass)
-                });
-                workspace.change(|edit| {
-                    selection
-                        .iter()
-                        .try_for_each(|id| edit.node_mut(id).map(|node| node.bypass = bypass))
-                });
-            }
+            Bypass => toggle_bypass(workspace),
             Publish => {
                 let library = workspace
                     .session
                     .library_folders()
                     .first()
                     .map_or(folder, |library| library);
-                self.dialog = selected_subgraph(workspace)
-                    .map(|name| Dialog::Publish(name, Browser::for_folder(library)));
+                let folder = absolute(library).to_string_lossy().into();
+                let subgraph = selected_subgraph(workspace);
+                self.dialog = subgraph.map(|subgraph| Dialog::Publish { subgraph, folder });
             }
             Enter => workspace.enter(workspace.path_to(&selection[0])),
             Leave => workspace.enter(workspace.instance[..workspace.instance.len() - 1].to_vec()),

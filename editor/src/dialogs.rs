@@ -1,14 +1,11 @@
 //! Questions that must be answered before work goes on.
 
-use crate::browser::Browser;
+use crate::file_dialogs::{Chooser, Purpose};
 use crate::saving::Loss;
-use crate::task::Task;
 use crate::{Editor, theme};
-use egui::{
-    Align, Button, ComboBox, Context, Id, Key, Layout, Modal, ProgressBar, RichText, TextEdit, Ui,
-};
+use egui::{Align, Button, Context, Id, Key, Layout, Modal, ProgressBar, TextEdit, Ui};
 use std::path::{Path, PathBuf};
-use texgraph::{Export, FileChange, Format, Name, Options, Preset, Progress};
+use texgraph::{FileChange, Name};
 
 /// Something that drops the document.
 #[derive(Clone)]
@@ -23,15 +20,17 @@ pub(crate) enum Dialog {
     /// Quitting waits for the export.
     Exporting,
     ChangedOnDisk(FileChange),
-    Open(Browser),
-    /// This and the next two have what to do once it is saved.
-    SaveAs(Browser, Option<Leaving>),
-    /// The document's file has someone else's change.
+    File(Chooser),
+    /// The document's file has someone else's change. This and the next have what to do once it
+    /// is saved.
     SaveOverChange(FileChange, Option<Leaving>),
     /// Another file has the name that was chosen.
     SaveOverFile(PathBuf, Option<Leaving>),
     Export,
-    Publish(Name, Browser),
+    Publish {
+        subgraph: Name,
+        folder: String,
+    },
     Group(String),
     Expose {
         node: Name,
@@ -40,98 +39,45 @@ pub(crate) enum Dialog {
     },
 }
 
-/// The export dialog's choices, which last from one export to the next.
-pub(crate) struct ExportChoices {
-    folder: Browser,
-    stem: String,
-    format: Format,
-    preset: Option<Preset>,
-    /// `None` is the graph's own size.
-    side: Option<u32>,
-}
-
-impl ExportChoices {
-    pub(crate) fn for_document(path: &Path) -> Self {
-        let stem = path
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into();
-        Self {
-            folder: Browser::for_folder(&path.with_file_name("out")),
-            stem,
-            format: Format::Png,
-            preset: None,
-            side: None,
-        }
-    }
-
-    fn export(&self) -> Export {
-        let export = Export::new(self.folder.path(), self.stem.trim()).format(self.format);
-        self.preset.into_iter().fold(export, Export::preset)
-    }
-
-    fn show(&mut self, ui: &mut Ui, [width, height]: [u32; 2]) {
-        self.folder.show(ui);
-        egui::Grid::new("export")
-            .num_columns(2)
-            .min_col_width(60.0)
-            .show(ui, |ui| {
-                ui.label("Name");
-                theme::named(ui.text_edit_singleline(&mut self.stem), "Export name");
-                ui.end_row();
-                ui.label("Preset");
-                ui.horizontal(|ui| {
-                    ui.selectable_value(&mut self.preset, None, "none");
-                    for &preset in Preset::ALL {
-                        ui.selectable_value(&mut self.preset, Some(preset), preset.to_string());
-                    }
-                });
-                ui.end_row();
-                ui.label("Format");
-                ui.horizontal(|ui| {
-                    for &format in Format::ALL {
-                        ui.selectable_value(&mut self.format, format, format.to_string());
-                    }
-                });
-                ui.end_row();
-                ui.label("Size");
-                let describe = |side: Option<u32>| {
-                    side.map_or(format!("{width} × {height}"), |side| side.to_string())
-                };
-                ComboBox::from_id_salt("size")
-                    .selected_text(describe(self.side))
-                    .show_ui(ui, |ui| {
-                        for side in [None]
-                            .into_iter()
-                            .chain((8..=13).map(|power| Some(1 << power)))
-                        {
-                            ui.selectable_value(&mut self.side, side, describe(side));
-                        }
-                    });
-                ui.end_row();
-            });
-    }
-}
-
 /// A row of buttons, of which the first is the usual answer. Gives the one that was pressed.
 fn answer<'a>(ui: &mut Ui, answers: &[&'a str]) -> Option<&'a str> {
     ui.add_space(8.0);
-    let row = ui.allocate_ui_with_layout(
-        [ui.available_width(), 24.0].into(),
-        Layout::right_to_left(Align::Center),
-        |ui| {
-            let button = |text: &str| {
-                Button::new(text.to_owned())
-                    .selected(text == answers[0])
-                    .min_size([80.0, 24.0].into())
-            };
-            answers.iter().copied().fold(None, |pressed, text| {
-                ui.add(button(text)).clicked().then_some(text).or(pressed)
-            })
-        },
-    );
-    row.inner
+    let size = [ui.available_width(), 24.0].into();
+    let mut pressed = None;
+    ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
+        for &text in answers {
+            let button = Button::new(text).selected(text == answers[0]);
+            if ui.add(button.min_size([80.0, 24.0].into())).clicked() {
+                pressed = Some(text);
+            }
+        }
+    });
+    pressed
+}
+
+/// What the user did to a folder's field.
+#[derive(PartialEq)]
+enum FolderAction {
+    Nothing,
+    Entered,
+    Browse,
+}
+
+/// A folder's path, which need not exist, beside a button that asks for a file dialog.
+fn ask_folder(ui: &mut Ui, folder: &mut String) -> FolderAction {
+    let mut action = FolderAction::Nothing;
+    let size = [ui.available_width(), 20.0].into();
+    ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
+        if ui.button("Browse…").clicked() {
+            action = FolderAction::Browse;
+        }
+        let field = ui.add(TextEdit::singleline(folder).desired_width(f32::INFINITY));
+        let field = theme::named(field, "Folder");
+        if field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
+            action = FolderAction::Entered;
+        }
+    });
+    action
 }
 
 /// A field for a name, and buttons. Gives whether it was accepted, once it is answered.
@@ -152,6 +98,7 @@ fn ask_name(ui: &mut Ui, name: &mut String, verb: &str) -> Option<bool> {
     confirm(ui, verb, is_entered)
 }
 
+/// Buttons for a verb and for Cancel. Gives whether it was accepted, once it is answered.
 fn confirm(ui: &mut Ui, verb: &str, is_entered: bool) -> Option<bool> {
     answer(ui, &[verb, "Cancel"])
         .map(|answer| answer == verb)
@@ -160,8 +107,10 @@ fn confirm(ui: &mut Ui, verb: &str, is_entered: bool) -> Option<bool> {
 
 impl Editor {
     pub(crate) fn show_dialog(&mut self, context: &Context) {
-        let Some(mut dialog) = self.dialog.take() else {
-            return;
+        let mut dialog = match self.dialog.take() {
+            None => return,
+            Some(Dialog::File(chooser)) => return self.show_chooser(context, chooser),
+            Some(dialog) => dialog,
         };
         let id = Id::new(("dialog", std::mem::discriminant(&dialog)));
         let frame = egui::Frame::popup(&context.global_style()).inner_margin(16);
@@ -170,6 +119,7 @@ impl Editor {
             let is_done = self.ask(ui, &mut dialog).is_some();
             is_done || ui.input(|input| input.key_pressed(Key::Escape))
         });
+        // An answer may have led to another dialog, which then takes this one's place.
         if !modal.inner {
             self.dialog.get_or_insert(dialog);
         }
@@ -185,7 +135,8 @@ impl Editor {
 
     /// Gives `Some` once the dialog is done with.
     fn ask(&mut self, ui: &mut Ui, dialog: &mut Dialog) -> Option<()> {
-        let (context, file_name) = (&ui.ctx().clone(), self.file_name());
+        let context = &ui.ctx().clone();
+        let file_name = self.file_name();
         match dialog {
             Dialog::Unsaved(leaving) => {
                 if let Some(loss) = self.loss {
@@ -217,7 +168,10 @@ impl Editor {
             }
             Dialog::ChangedOnDisk(change) => {
                 ui.heading(self.describe_change());
-                ui.label("Reloading drops your unsaved changes. If you keep them, your next save replaces the file.");
+                ui.label(
+                    "Reloading drops your unsaved changes. \
+                    If you keep them, your next save replaces the file.",
+                );
                 match answer(ui, &["Keep mine", "Reload"])? {
                     "Reload" => self.reload(),
                     _ => self.workspace.document.overrule(change.clone()),
@@ -247,71 +201,14 @@ impl Editor {
                 ui.label("Replacing it loses what it holds now.");
                 match answer(ui, &["Cancel", "Replace"])? {
                     "Replace" => self.save_over(context, path, then.take()),
-                    _ => self.dialog = Some(Dialog::SaveAs(Browser::for_file(path), then.take())),
+                    _ => self.dialog = Some(Dialog::File(Chooser::save_as(path, then.take()))),
                 }
             }
-            Dialog::Open(browser) => {
-                ui.heading("Open a graph");
-                let is_entered = browser.show(ui);
-                if confirm(ui, "Open", is_entered)? {
-                    self.leave_if_saved(context, Leaving::Open(browser.path()));
-                }
-            }
-            Dialog::SaveAs(browser, then) => {
-                ui.heading("Save the graph as");
-                let is_entered = browser.show(ui);
-                let mut path = browser.path();
-                if path.extension().is_none() && !path.is_dir() {
-                    path.set_extension("ron");
-                }
-                if confirm(ui, "Save", is_entered)? {
-                    self.save_as(context, path, then.take());
-                }
-            }
-            Dialog::Export => {
-                ui.heading("Export the maps");
-                self.export_choices.show(ui, self.workspace.file().size);
-                let export = self.export_choices.export();
-                let file_name = |path: &PathBuf| {
-                    path.file_name()
-                        .unwrap_or_default()
-                        .to_string_lossy()
-                        .into_owned()
-                };
-                ui.label(match export.paths(&self.workspace.compiled) {
-                    Ok(paths) => {
-                        RichText::new(paths.iter().map(file_name).collect::<Vec<_>>().join(",  "))
-                            .weak()
-                    }
-                    Err(fault) => RichText::new(theme::explain(&fault)).color(theme::ERROR),
-                });
-                if confirm(ui, "Export", false)? {
-                    let options = self
-                        .export_choices
-                        .side
-                        .into_iter()
-                        .fold(Options::default(), Options::longer_side);
-                    let (graph, progress) = (self.workspace.file().clone(), Progress::default());
-                    let compiled = self.workspace.session.compile(graph, &options);
-                    let bake =
-                        self.workspace
-                            .session
-                            .start_bake(&compiled, &export, progress.clone());
-                    self.export = Some(Task::start(context, progress, move || {
-                        bake.compute()?.write()
-                    }));
-                }
-            }
-            Dialog::Publish(name, browser) => {
-                ui.heading(format!("Publish {name} to a library folder"));
-                let is_entered = browser.show(ui);
-                if confirm(ui, "Publish", is_entered)?
-                    && let Some(path) = self
-                        .workspace
-                        .change(|edit| edit.enter(None)?.publish(name, browser.path()))
-                {
-                    self.workspace.say(format!("Published {}", path.display()));
-                }
+            // It has a window of its own.
+            Dialog::File(_) => {}
+            Dialog::Export => self.ask_how_to_export(ui)?,
+            Dialog::Publish { subgraph, folder } => {
+                self.ask_where_to_publish(ui, subgraph, folder)?
             }
             Dialog::Group(name) => {
                 ui.heading("Name the new sub-graph");
@@ -325,6 +222,46 @@ impl Editor {
                     self.workspace
                         .change(|edit| edit.expose(node, port, name.trim()));
                 }
+            }
+        }
+        Some(())
+    }
+
+    fn ask_how_to_export(&mut self, ui: &mut Ui) -> Option<()> {
+        ui.heading("Export the maps");
+        if ask_folder(ui, &mut self.export_choices.folder) == FolderAction::Browse {
+            let start = Path::new(self.export_choices.folder.trim());
+            self.dialog = Some(Dialog::File(Chooser::folder(start, Purpose::ExportFolder)));
+            return Some(());
+        }
+        self.export_choices.show(ui, &self.workspace.compiled);
+        if answer(ui, &["Export", "Cancel"])? == "Export" {
+            self.start_export(ui.ctx());
+        }
+        Some(())
+    }
+
+    fn ask_where_to_publish(
+        &mut self,
+        ui: &mut Ui,
+        subgraph: &Name,
+        folder: &mut String,
+    ) -> Option<()> {
+        ui.heading(format!("Publish {subgraph} to a library folder"));
+        let action = ask_folder(ui, folder);
+        let path = PathBuf::from(folder.trim());
+        if action == FolderAction::Browse {
+            let purpose = Purpose::PublishFolder {
+                subgraph: subgraph.clone(),
+                folder: folder.clone(),
+            };
+            self.dialog = Some(Dialog::File(Chooser::folder(&path, purpose)));
+        } else if confirm(ui, "Publish", action == FolderAction::Entered)? {
+            let published = self
+                .workspace
+                .change(|edit| edit.enter(None)?.publish(subgraph, path));
+            if let Some(file) = published {
+                self.workspace.say(format!("Published {}", file.display()));
             }
         }
         Some(())

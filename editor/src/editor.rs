@@ -2,9 +2,10 @@
 
 use crate::canvas::Canvas;
 use crate::commands::{Command, EDIT_MENU, FILE_MENU, GRAPH_MENU};
-use crate::dialogs::{Dialog, ExportChoices};
+use crate::dialogs::Dialog;
+use crate::export::ExportChoices;
 use crate::palette::Palette;
-use crate::pictures::Pictures;
+use crate::pictures::{Pictures, Subject};
 use crate::saving::Loss;
 use crate::task::Task;
 use crate::viewport::Viewport;
@@ -18,9 +19,12 @@ use egui::{
 use std::path::{Path, PathBuf};
 use texgraph::{Baked, Diagnostic, Document, Session};
 
+const HINTS: &str =
+    "Space adds a node  ·  Double-click enters a sub-graph  ·  Middle-drag pans  ·  F frames";
 pub(crate) const UNTITLED: &str = "untitled.ron";
 
-/// The whole editor: one document, and the panels that show and change it. The crate's front page has an example.
+/// The whole editor: one document, and the panels that show and change it. The crate's front page
+/// has an example.
 pub struct Editor {
     pub(crate) workspace: Workspace,
     pub(crate) canvas: Canvas,
@@ -63,11 +67,13 @@ impl Editor {
         }
     }
 
-    /// Replaces the document by a file's graph, without asking. If it cannot be read, nothing changes.
+    /// Replaces the document by a file's graph, without asking. If it cannot be read, nothing
+    /// changes.
     pub fn open(&mut self, path: impl AsRef<Path>) -> Result<(), Diagnostic> {
         let path = path.as_ref();
         let document = Document::new(&self.workspace.session, self.workspace.session.open(path)?)?;
-        // An imported document has another path than it was read from, and that file may be someone's work.
+        // An imported document has another path than it was read from, and that file may be
+        // someone's work.
         let is_named = document.path() == path;
         self.replace(document, is_named);
         Ok(())
@@ -124,7 +130,8 @@ impl Editor {
             ui.set_style(context.global_style());
         }
         self.guard_closing(context);
-        // While a button is down something is being dragged, and the graph must not change under it.
+        // While a button is down something is being dragged, and the graph must not change under
+        // it.
         let is_pointer_down = context.input(|input| input.pointer.any_down());
         let mut commands = Vec::new();
         if self.dialog.is_none() && !is_pointer_down {
@@ -144,13 +151,15 @@ impl Editor {
             context.request_repaint();
         }
         self.workspace.is_dragging &= is_pointer_down;
+        self.update_title(context);
+    }
+
+    fn update_title(&mut self, context: &Context) {
         let is_unsaved = self.document().is_modified() || self.loss.is_some();
-        let title = format!(
-            "{}{} – texgraph",
-            self.file_name(),
-            if is_unsaved { "*" } else { "" }
-        );
-        if self.title.replace(title.clone()).as_ref() != Some(&title) {
+        let mark = if is_unsaved { "*" } else { "" };
+        let title = format!("{}{mark} – texgraph", self.file_name());
+        if self.title.as_ref() != Some(&title) {
+            self.title = Some(title.clone());
             context.send_viewport_cmd(ViewportCommand::Title(title));
         }
     }
@@ -160,13 +169,15 @@ impl Editor {
         let is_typing = field_in_use(context).is_some();
         for event in context.input(|input| input.events.clone()) {
             match (Command::of_event(&event), focused) {
-                // Leaving the field makes it hand over its text, before the command is obeyed at the end of the frame.
+                // Leaving the field makes it hand over its text, before the command is obeyed at
+                // the end of the frame.
                 (Some(command), Some(field)) if FILE_MENU.contains(&command) => {
                     context.memory_mut(|memory| memory.surrender_focus(field));
                     commands.push(command);
                 }
                 _ if is_typing || self.canvas.takes_key(&event) => {}
-                // At once, so that the letters which follow go to its search and are not taken for commands.
+                // At once, so that the letters which follow go to its search and are not taken for
+                // commands.
                 (Some(Command::AddNode), _) => self.obey(context, Command::AddNode),
                 (Some(command), _) => commands.push(command),
                 (None, _) => {
@@ -184,7 +195,6 @@ impl Editor {
 
     fn show_panels(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         let revision = self.workspace.revision;
-        let padded = Frame::new().fill(theme::PANEL).inner_margin(8);
         Panel::top("menus").show(ui, |ui| {
             egui::MenuBar::new().ui(ui, |ui| {
                 for (title, menu) in [
@@ -199,30 +209,8 @@ impl Editor {
             });
         });
         Panel::bottom("status").show(ui, |ui| self.show_status(ui));
-        let side = Panel::right("inspector")
-            .frame(padded)
-            .default_size(390.0)
-            .size_range(340.0..=800.0)
-            .show(ui, |ui| {
-                let subject = self.viewport.show(ui, &mut self.workspace, &self.pictures);
-                ui.add_space(4.0);
-                inspector::show(ui, &mut self.workspace, commands);
-                subject
-            });
-        Panel::left("palette")
-            .frame(padded)
-            .default_size(160.0)
-            .size_range(120.0..=320.0)
-            .show(ui, |ui| {
-                if let Some(type_name) = self.palette.show(ui, &self.workspace) {
-                    self.canvas.add_node(
-                        &mut self.workspace,
-                        &type_name,
-                        self.canvas.place_for_new_nodes(),
-                        None,
-                    );
-                }
-            });
+        let subject = self.show_inspector(ui, commands);
+        self.show_palette(ui);
         if !self.workspace.compiled.diagnostics().is_empty() {
             let panel = Panel::bottom("problems")
                 .resizable(true)
@@ -236,11 +224,39 @@ impl Editor {
             self.canvas
                 .show(ui, &mut self.workspace, &self.pictures, commands)
         });
-        self.pictures
-            .update(ui.ctx(), &mut self.workspace, side.inner);
+        self.pictures.update(ui.ctx(), &mut self.workspace, subject);
         if revision != self.workspace.revision {
             ui.ctx().request_repaint();
         }
+    }
+
+    /// Shows the preview over the inspector, and gives what the preview should show.
+    fn show_inspector(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) -> Subject {
+        let panel = Panel::right("inspector")
+            .frame(side_frame())
+            .default_size(390.0)
+            .size_range(340.0..=800.0);
+        let shown = panel.show(ui, |ui| {
+            let subject = self.viewport.show(ui, &mut self.workspace, &self.pictures);
+            ui.add_space(4.0);
+            inspector::show(ui, &mut self.workspace, commands);
+            subject
+        });
+        shown.inner
+    }
+
+    fn show_palette(&mut self, ui: &mut Ui) {
+        let panel = Panel::left("palette")
+            .frame(side_frame())
+            .default_size(160.0)
+            .size_range(120.0..=320.0);
+        panel.show(ui, |ui| {
+            if let Some(type_name) = self.palette.show(ui, &self.workspace) {
+                let at = self.canvas.place_for_new_nodes();
+                self.canvas
+                    .add_node(&mut self.workspace, &type_name, at, None);
+            }
+        });
     }
 
     fn show_breadcrumbs(&mut self, ui: &mut Ui) {
@@ -283,68 +299,29 @@ impl Editor {
     }
 
     fn show_status(&mut self, ui: &mut Ui) {
-        ui.allocate_ui_with_layout([ui.available_width(), 20.0].into(), Layout::right_to_left(Align::Center), |ui| {
-            if let Some(fraction) = self.export.as_ref().map(|export| export.progress.fraction()) {
-                if ui.button("Stop").clicked() {
-                    self.export = None;
-                }
-                ui.add(egui::ProgressBar::new(fraction).desired_width(160.0).text("Exporting"));
-                ui.ctx().request_repaint_after_secs(0.1);
-            } else if self.is_busy() {
-                ui.weak("Rendering…");
-            }
+        let size = [ui.available_width(), 20.0].into();
+        ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
+            self.show_background_work(ui);
             let text = match &self.workspace.notice {
-                Some(notice) => {
-                    RichText::new(&notice.text).color(if notice.is_error { theme::ERROR } else { theme::TEXT })
-                }
-                None => RichText::new(
-                    "Space adds a node  ·  Double-click enters a sub-graph  ·  Middle-drag pans  ·  F frames",
-                )
-                .weak(),
+                Some(notice) if notice.is_error => RichText::new(&notice.text).color(theme::ERROR),
+                Some(notice) => RichText::new(&notice.text).color(theme::TEXT),
+                None => RichText::new(HINTS).weak(),
             };
-            ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(egui::Label::new(text).truncate()));
+            let label = egui::Label::new(text).truncate();
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(label));
         });
     }
 
-    fn finish_export(&mut self, context: &Context) {
-        let Some(result) = Task::finished(&mut self.export) else {
-            return;
-        };
-        let went_well = result.as_ref().is_ok_and(|baked| baked.warnings.is_empty());
-        match result {
-            Ok(baked) => {
-                let folder = baked
-                    .files
-                    .first()
-                    .and_then(|file| file.path.parent())
-                    .unwrap_or(Path::new(""));
-                let text = format!(
-                    "Exported {} files to {}",
-                    baked.files.len(),
-                    folder.display()
-                );
-                match baked.warnings.first() {
-                    Some(warning) => {
-                        let node = warning.node().unwrap_or_default();
-                        self.workspace.complain(format!(
-                            "{text}, but at `{node}`: {}",
-                            theme::explain(warning)
-                        ));
-                    }
-                    None => self.workspace.say(text),
-                }
+    fn show_background_work(&mut self, ui: &mut Ui) {
+        if let Some(export) = &self.export {
+            let bar = egui::ProgressBar::new(export.progress.fraction());
+            if ui.button("Stop").clicked() {
+                self.export = None;
             }
-            Err(fault) => self
-                .workspace
-                .complain(format!("Nothing was exported: {}", theme::explain(&fault))),
-        }
-        // A user who was waiting to quit must still get to read what went wrong.
-        let was_awaited = self
-            .dialog
-            .take_if(|dialog| matches!(dialog, Dialog::Exporting))
-            .is_some();
-        if was_awaited && went_well {
-            self.quit(context);
+            ui.add(bar.desired_width(160.0).text("Exporting"));
+            ui.ctx().request_repaint_after_secs(0.1);
+        } else if self.is_busy() {
+            ui.weak("Rendering…");
         }
     }
 
@@ -359,18 +336,20 @@ impl Editor {
 
     pub(crate) fn replace(&mut self, document: Document, is_named: bool) {
         self.export_choices = ExportChoices::for_document(document.path());
-        (self.canvas, self.pictures, self.is_named) =
-            (Canvas::default(), Pictures::default(), is_named);
-        let workspace = &mut self.workspace;
-        (
-            workspace.document,
-            workspace.notice,
-            workspace.instance,
-            workspace.selection,
-        ) = (document, None, vec![], vec![]);
+        self.canvas = Canvas::default();
+        self.pictures = Pictures::default();
+        self.is_named = is_named;
+        self.workspace.document = document;
+        self.workspace.notice = None;
+        self.workspace.instance.clear();
+        self.workspace.selection.clear();
         self.watch_document();
         self.workspace.compile();
     }
+}
+
+fn side_frame() -> Frame {
+    Frame::new().fill(theme::PANEL).inner_margin(8)
 }
 
 /// The text field that has the focus.

@@ -1,6 +1,8 @@
-//! A node editor for texgraph, written against nothing but the public API of the [`texgraph`] crate.
+//! A node editor for texgraph, written against nothing but the public API of the [`texgraph`]
+//! crate.
 //!
-//! A studio can start it with its own resolvers and kernels, or show it in any [`egui::Ui`] through [`Editor::show`]:
+//! A studio can start it with its own resolvers and kernels, or show it in any [`egui::Ui`]
+//! through [`Editor::show`]:
 //!
 //! ```no_run
 //! use texgraph::{Config, Session};
@@ -12,11 +14,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod browser;
 mod canvas;
 mod commands;
 mod dialogs;
 mod editor;
+mod export;
+mod file_dialogs;
 mod inspector;
 mod palette;
 mod pictures;

@@ -24,12 +24,11 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
     if let Some(folder) = arguments.libraries.iter().find(|folder| !folder.is_dir()) {
         return Err(format!("there is no library folder `{}`", folder.display()).into());
     }
-    let mut editor = Editor::new(Session::new(
-        arguments
-            .libraries
-            .iter()
-            .fold(Config::default(), Config::library),
-    ));
+    let mut config = Config::default();
+    for folder in &arguments.libraries {
+        config = config.library(folder);
+    }
+    let mut editor = Editor::new(Session::new(config));
     if let Some(tokens) = arguments.tokens {
         editor.load_tokens(tokens)?;
     }

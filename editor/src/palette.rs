@@ -11,10 +11,15 @@ pub(crate) struct Palette {
     search: String,
     /// The match that Enter takes.
     highlighted: usize,
-    /// Each type's name and doc.
-    types: Vec<(String, String)>,
+    types: Vec<Entry>,
+    /// The revision that `types` was listed for.
     listed_at: Option<u64>,
     wants_focus: bool,
+}
+
+struct Entry {
+    name: String,
+    doc: String,
 }
 
 /// A type on its way from the palette to the canvas.
@@ -42,6 +47,8 @@ impl Palette {
             self.list(workspace);
         }
         let id = ui.id().with("search");
+
+        // The arrow keys move the highlight, so they are taken before the field sees them.
         let mut step = 0;
         if ui.memory(|memory| memory.has_focus(id)) {
             let presses = |key| {
@@ -59,6 +66,7 @@ impl Palette {
             search.request_focus();
             egui::text_edit::TextEditState::default().store(ui.ctx(), id);
         }
+
         let matches = matches(&self.types, &self.search);
         let from = if search.changed() {
             0
@@ -72,31 +80,20 @@ impl Palette {
         let mut chosen = matches
             .get(self.highlighted)
             .filter(|_| is_entered)
-            .map(|(name, _)| name.clone());
+            .map(|entry| entry.name.clone());
+
+        // The whole list is under headings, and a search's matches are not.
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 1.0;
             let mut heading = None;
-            for (index, (name, doc)) in matches.iter().enumerate() {
+            for (index, Entry { name, doc }) in matches.iter().enumerate() {
                 let (category, short) = categorise(workspace, name);
                 if self.search.is_empty() && heading.replace(category) != Some(category) {
                     theme::section(ui, category);
                 }
                 let is_highlighted = search.has_focus() && index == self.highlighted;
                 let text = if self.search.is_empty() { short } else { name };
-                let entry =
-                    Button::selectable(is_highlighted, ("  ", text, egui::Atom::grow())).truncate();
-                let entry = ui.add(
-                    entry
-                        .sense(Sense::click_and_drag())
-                        .min_size(vec2(ui.available_width(), 0.0)),
-                );
-                let mark = egui::Rect::from_center_size(
-                    entry.rect.left_center() + vec2(8.0, 0.0),
-                    vec2(8.0, 8.0),
-                );
-                ui.painter()
-                    .rect_filled(mark, 2.0, theme::of_type(workspace.file(), name));
-                entry.dnd_set_drag_payload(DraggedType(name.clone()));
+                let entry = show_entry(ui, workspace, name, text, is_highlighted);
                 if is_highlighted && step != 0 {
                     entry.scroll_to_me(None);
                 }
@@ -126,14 +123,41 @@ impl Palette {
         });
         self.listed_at = Some(workspace.revision);
         // Finding the docs reads every library file, which is too much to do after each edit.
-        if !names.iter().eq(self.types.iter().map(|(name, _)| name)) {
+        if !names.iter().eq(self.types.iter().map(|entry| &entry.name)) {
             let doc = |name: &str| match workspace.session.node_type(workspace.file(), name) {
                 Ok(node_type) => format!("{name}\n{}", node_type.doc()).trim().into(),
-                Err(fault) => theme::explain(&fault),
+                Err(error) => theme::explain(&error),
             };
-            self.types = names.iter().map(|name| (name.clone(), doc(name))).collect();
+            self.types = names
+                .iter()
+                .map(|name| Entry {
+                    name: name.clone(),
+                    doc: doc(name),
+                })
+                .collect();
         }
     }
+}
+
+/// A type's button, marked with its colour, which can also be dragged onto the canvas.
+fn show_entry(
+    ui: &mut Ui,
+    workspace: &Workspace,
+    name: &str,
+    text: &str,
+    is_highlighted: bool,
+) -> egui::Response {
+    let button = Button::selectable(is_highlighted, ("  ", text, egui::Atom::grow()))
+        .truncate()
+        .sense(Sense::click_and_drag())
+        .min_size(vec2(ui.available_width(), 0.0));
+    let entry = ui.add(button);
+    let mark =
+        egui::Rect::from_center_size(entry.rect.left_center() + vec2(8.0, 0.0), vec2(8.0, 8.0));
+    ui.painter()
+        .rect_filled(mark, 2.0, theme::of_type(workspace.file(), name));
+    entry.dnd_set_drag_payload(DraggedType(name.into()));
+    entry
 }
 
 /// The heading that a type is listed under, and its name there.
@@ -148,7 +172,7 @@ fn categorise<'a>(workspace: &Workspace, name: &'a str) -> (&'a str, &'a str) {
 }
 
 /// The types whose names or docs hold every word, with the closest names first.
-fn matches<'a>(types: &'a [(String, String)], search: &str) -> Vec<&'a (String, String)> {
+fn matches<'a>(types: &'a [Entry], search: &str) -> Vec<&'a Entry> {
     let search = search.trim().to_lowercase();
     let holds_all = |text: &str| {
         search
@@ -157,9 +181,9 @@ fn matches<'a>(types: &'a [(String, String)], search: &str) -> Vec<&'a (String, 
     };
     let mut found: Vec<_> = types
         .iter()
-        .filter(|(name, doc)| holds_all(name) || holds_all(doc))
+        .filter(|entry| holds_all(&entry.name) || holds_all(&entry.doc))
         .collect();
-    found.sort_by_key(|(name, _)| {
+    found.sort_by_key(|Entry { name, .. }| {
         let short = name.rsplit('/').next().unwrap_or(name).to_lowercase();
         (
             short != search,

@@ -1,7 +1,16 @@
 //! Keeping the thumbnails and the preview up to date, off the window's thread.
 //!
-//! A quick pass makes the thumbnails and a draft of the preview. It is never cancelled, so that pictures keep arriving
-//! during a drag. A fine pass follows once the graph is still, and the next change cancels it.
+//! Pictures are made in two passes, with at most one of each running:
+//!
+//! - The *quick* pass makes the thumbnails that are stale and a draft of the preview, from the
+//!   small compilation. It is never cancelled, so pictures keep arriving during a drag. Changes
+//!   that come while it runs are taken up together by the next one.
+//! - The *fine* pass makes the preview at full size, once the graph has been still for a moment.
+//!   It is cancelled when a quick pass finds that another preview is wanted.
+//!
+//! What is stale is decided by keys and not by edits, so moving or renaming a node renders no new
+//! preview. A result is shown only if it is still wanted: thumbnails must be of the instance on the
+//! canvas, and a fine preview must have the [`Identity`] that was last asked for.
 
 use crate::task::Task;
 use crate::workspace::Workspace;
@@ -25,27 +34,48 @@ pub(crate) enum Subject {
     Flat(Target),
 }
 
+/// What the window asks to see. When it changes, some pictures may be stale.
+#[derive(PartialEq)]
+struct Request {
+    revision: u64,
+    instance: Vec<Name>,
+    subject: Subject,
+}
+
 /// Everything that a preview's pixels depend on.
 #[derive(Clone, PartialEq)]
-struct Identity(Subject, Vec<(Name, Target, Key)>);
+struct Identity {
+    subject: Subject,
+    images: Vec<KeyedImage>,
+}
+
+/// An image to make, for the output or the node of this name.
+#[derive(Clone, PartialEq)]
+struct KeyedImage {
+    name: Name,
+    target: Target,
+    key: Key,
+}
 
 #[derive(Default)]
 pub(crate) struct Pictures {
     /// By the node's id, for the instance on the canvas.
     thumbnails: HashMap<Name, (Key, TextureHandle)>,
     preview: Option<(Arc<ColorImage>, TextureHandle)>,
-    /// The revision, instance and subject that the last quick pass was for.
-    asked: Option<(u64, Vec<Name>, Subject)>,
+    /// What the last quick pass was started for.
+    request: Option<Request>,
+    /// The preview that it found to be wanted. `None` if there can be none.
     wanted: Option<Identity>,
+    /// Whether a fine pass has yet to start for `wanted`.
     needs_fine: bool,
     changed_at: f64,
-    quick: Option<Task<Quick>>,
+    quick: Option<Task<QuickPictures>>,
     fine: Option<Task<(Identity, ColorImage)>>,
 }
 
-struct Quick {
+struct QuickPictures {
     instance: Vec<Name>,
-    thumbnails: Vec<(Name, Key, ColorImage)>,
+    thumbnails: Vec<(KeyedImage, ColorImage)>,
     draft: Option<ColorImage>,
 }
 
@@ -59,180 +89,214 @@ impl Pictures {
     }
 
     pub(crate) fn is_busy(&self, workspace: &Workspace) -> bool {
-        let is_stale = self
-            .asked
-            .as_ref()
-            .is_none_or(|asked| asked.0 != workspace.revision);
+        let revision = self.request.as_ref().map(|request| request.revision);
+        let is_stale = revision != Some(workspace.revision);
         is_stale || self.quick.is_some() || self.fine.is_some() || self.needs_fine
     }
 
+    /// Takes up the passes that have ended and starts those that are due. Called once a frame.
     pub(crate) fn update(
         &mut self,
         context: &Context,
         workspace: &mut Workspace,
         subject: Subject,
     ) {
-        self.receive(context, workspace);
-        let (now, asked) = (
-            context.input(|input| input.time),
-            (workspace.revision, workspace.instance.clone(), subject),
-        );
-        if self.asked.as_ref() != Some(&asked) {
+        self.receive_quick(context, workspace);
+        self.receive_fine(context, workspace);
+
+        let now = context.input(|input| input.time);
+        let request = Request {
+            revision: workspace.revision,
+            instance: workspace.instance.clone(),
+            subject,
+        };
+        if self.request.as_ref() != Some(&request) {
             self.changed_at = now;
             if self.quick.is_none() {
-                if self
-                    .asked
-                    .as_ref()
-                    .is_some_and(|before| before.1 != asked.1)
-                {
-                    self.thumbnails.clear();
-                }
-                self.start_quick(context, workspace, &asked.2);
-                self.asked = Some(asked);
+                self.start_quick(context, workspace, request);
             }
         }
-        let Some(wanted) = self.wanted.clone().filter(|_| self.needs_fine) else {
+
+        if !self.needs_fine {
             return;
-        };
+        }
         if now - self.changed_at < SETTLING_TIME {
             context.request_repaint_after(Duration::from_secs_f64(SETTLING_TIME));
         } else if self.quick.is_none() && self.fine.is_none() {
-            let progress = Progress::default();
-            let targets: Vec<Target> = wanted
-                .1
-                .iter()
-                .map(|(_, target, _)| target.clone())
-                .collect();
-            let render =
-                workspace
-                    .session
-                    .start_render(&workspace.compiled, &targets, progress.clone());
-            let size = workspace.compiled.size();
-            self.needs_fine = false;
-            self.fine = Some(Task::start(context, progress, move || {
-                let picture = wanted.draw(&render.finish()?, size, u32::MAX)?;
-                Ok((wanted, picture))
-            }));
+            self.start_fine(context, workspace);
         }
     }
 
-    fn receive(&mut self, context: &Context, workspace: &mut Workspace) {
-        if let Some(quick) =
-            Task::finished(&mut self.quick).and_then(|result| workspace.report(result))
-        {
-            for (id, key, picture) in quick
-                .thumbnails
-                .into_iter()
-                .filter(|_| quick.instance == workspace.instance)
-            {
-                self.thumbnails.insert(
-                    id,
-                    (
-                        key,
-                        context.load_texture(
-                            "thumbnail",
-                            picture,
-                            mipmapped(TextureOptions::LINEAR),
-                        ),
-                    ),
-                );
-            }
-            if let Some(draft) = quick.draft {
-                self.show(context, draft);
-            }
-        }
-        let was_cancelled = self
-            .fine
+    fn start_quick(&mut self, context: &Context, workspace: &Workspace, request: Request) {
+        if self
+            .request
             .as_ref()
-            .is_some_and(|task| task.progress.is_cancelled());
-        if let Some(result) = Task::finished(&mut self.fine).filter(|_| !was_cancelled)
-            && let Some((identity, picture)) = workspace.report(result)
-            && self.wanted == Some(identity)
+            .is_some_and(|last| last.instance != request.instance)
         {
-            self.show(context, picture);
+            self.thumbnails.clear();
         }
-    }
-
-    fn show(&mut self, context: &Context, picture: ColorImage) {
-        let options = mipmapped(TextureOptions::LINEAR_REPEAT);
-        let picture = Arc::new(picture);
-        self.preview = Some((
-            picture.clone(),
-            context.load_texture("preview", picture, options),
-        ));
-    }
-
-    fn start_quick(&mut self, context: &Context, workspace: &Workspace, subject: &Subject) {
-        let (graph, small) = (workspace.graph(), &workspace.small);
-        self.thumbnails.retain(|id, _| graph.nodes.contains_key(id));
-        let mut stale = Vec::new();
-        for id in graph.nodes.keys() {
-            let target = Target::node(workspace.path_to(id));
-            match small.key(&target) {
-                None => drop(self.thumbnails.remove(id)),
-                Some(key)
-                    if self
-                        .thumbnails
-                        .get(id)
-                        .is_some_and(|(shown, _)| *shown == key) => {}
-                Some(key) => stale.push((id.clone(), target, key)),
-            }
-        }
-        let wanted = Identity::of(subject, &workspace.compiled);
-        let draft = wanted.clone().filter(|_| wanted != self.wanted);
-        if wanted != self.wanted {
-            self.fine.iter().for_each(|task| task.progress.cancel());
-            self.preview = self.preview.take().filter(|_| wanted.is_some());
-            (self.needs_fine, self.wanted) = (wanted.is_some(), wanted);
-        }
+        let stale = self.stale_thumbnails(workspace);
+        let draft = self.want_preview(Identity::of(&request.subject, &workspace.compiled));
+        self.request = Some(request);
         if stale.is_empty() && draft.is_none() {
             return;
         }
-        let for_draft = draft.as_ref().map_or(&[][..], |draft| &draft.1);
-        let targets: Vec<Target> = for_draft
-            .iter()
-            .chain(&stale)
-            .map(|(_, target, _)| target.clone())
-            .collect();
-        let (progress, first) = (Progress::default(), for_draft.len());
+
+        // One render makes both: the draft's images, and then the thumbnails.
+        let mut targets = draft.as_ref().map(Identity::targets).unwrap_or_default();
+        let first_thumbnail = targets.len();
+        targets.extend(stale.iter().map(|image| image.target.clone()));
+        let progress = Progress::default();
         let render = workspace
             .session
-            .start_render(small, &targets, progress.clone());
-        let (size, instance) = (small.size(), workspace.instance.clone());
+            .start_render(&workspace.small, &targets, progress.clone());
+        let size = workspace.small.size();
+        let instance = workspace.instance.clone();
         self.quick = Some(Task::start(context, progress, move || {
             let rendered = render.finish()?;
-            let thumbnail =
-                |(index, (id, _, key))| Some((id, key, flat(&rendered, first + index, size).ok()?));
-            let thumbnails = stale
-                .into_iter()
-                .enumerate()
-                .filter_map(thumbnail)
-                .collect();
+            let mut thumbnails = Vec::new();
+            for (position, image) in (first_thumbnail..).zip(stale) {
+                if let Ok(picture) = flat(&rendered, position, size) {
+                    thumbnails.push((image, picture));
+                }
+            }
             let draft = draft.and_then(|draft| draft.draw(&rendered, size, DRAFT_SIDE).ok());
-            Ok(Quick {
+            Ok(QuickPictures {
                 instance,
                 thumbnails,
                 draft,
             })
         }));
     }
+
+    /// Drops the thumbnails of nodes that are gone or broken, and lists those to make. A stale one
+    /// stays on show until its successor arrives.
+    fn stale_thumbnails(&mut self, workspace: &Workspace) -> Vec<KeyedImage> {
+        let graph = workspace.graph();
+        self.thumbnails.retain(|id, _| graph.nodes.contains_key(id));
+        let mut stale = Vec::new();
+        for id in graph.nodes.keys() {
+            let target = Target::node(workspace.path_to(id));
+            let Some(key) = workspace.small.key(&target) else {
+                self.thumbnails.remove(id);
+                continue;
+            };
+            if self
+                .thumbnails
+                .get(id)
+                .is_none_or(|(shown, _)| *shown != key)
+            {
+                stale.push(KeyedImage {
+                    name: id.clone(),
+                    target,
+                    key,
+                });
+            }
+        }
+        stale
+    }
+
+    /// Notes which preview is wanted, and gives it back if it is a new one, which needs a draft.
+    fn want_preview(&mut self, wanted: Option<Identity>) -> Option<Identity> {
+        if wanted == self.wanted {
+            return None;
+        }
+        if let Some(fine) = &self.fine {
+            fine.progress.cancel();
+        }
+        if wanted.is_none() {
+            self.preview = None;
+        }
+        self.needs_fine = wanted.is_some();
+        self.wanted = wanted.clone();
+        wanted
+    }
+
+    fn start_fine(&mut self, context: &Context, workspace: &Workspace) {
+        self.needs_fine = false;
+        let Some(wanted) = self.wanted.clone() else {
+            return;
+        };
+        let compiled = &workspace.compiled;
+        let progress = Progress::default();
+        let render = workspace
+            .session
+            .start_render(compiled, &wanted.targets(), progress.clone());
+        let size = compiled.size();
+        self.fine = Some(Task::start(context, progress, move || {
+            let picture = wanted.draw(&render.finish()?, size, u32::MAX)?;
+            Ok((wanted, picture))
+        }));
+    }
+
+    fn receive_quick(&mut self, context: &Context, workspace: &mut Workspace) {
+        let Some(result) = Task::finished(&mut self.quick) else {
+            return;
+        };
+        let Some(quick) = workspace.report(result) else {
+            return;
+        };
+        if quick.instance == workspace.instance {
+            for (image, picture) in quick.thumbnails {
+                let options = mipmapped(TextureOptions::LINEAR);
+                let texture = context.load_texture("thumbnail", picture, options);
+                self.thumbnails.insert(image.name, (image.key, texture));
+            }
+        }
+        if let Some(draft) = quick.draft {
+            self.set_preview(context, draft);
+        }
+    }
+
+    fn receive_fine(&mut self, context: &Context, workspace: &mut Workspace) {
+        // A cancelled pass ends in an error that is no news to the user.
+        let was_cancelled = self
+            .fine
+            .as_ref()
+            .is_some_and(|task| task.progress.is_cancelled());
+        if let Some(result) = Task::finished(&mut self.fine)
+            && !was_cancelled
+            && let Some((identity, picture)) = workspace.report(result)
+            && self.wanted == Some(identity)
+        {
+            self.set_preview(context, picture);
+        }
+    }
+
+    fn set_preview(&mut self, context: &Context, picture: ColorImage) {
+        let picture = Arc::new(picture);
+        let options = mipmapped(TextureOptions::LINEAR_REPEAT);
+        let texture = context.load_texture("preview", picture.clone(), options);
+        self.preview = Some((picture, texture));
+    }
 }
 
 impl Identity {
     /// `None` if nothing of the subject can be made.
     fn of(subject: &Subject, compiled: &Compiled) -> Option<Self> {
-        let targets = match subject {
-            Subject::Lit(..) => compiled
-                .outputs()
-                .iter()
-                .map(|name| (name.clone(), Target::output(&**name)))
-                .collect(),
-            Subject::Flat(target) => vec![(Name::from(""), target.clone())],
+        let mut images = Vec::new();
+        let mut add = |name: Name, target: Target| {
+            if let Some(key) = compiled.key(&target) {
+                images.push(KeyedImage { name, target, key });
+            }
         };
-        let keyed =
-            |(name, target): (Name, Target)| compiled.key(&target).map(|key| (name, target, key));
-        let images: Vec<_> = targets.into_iter().filter_map(keyed).collect();
-        (!images.is_empty()).then(|| Self(subject.clone(), images))
+        match subject {
+            Subject::Lit(..) => {
+                for name in compiled.outputs() {
+                    add(name.clone(), Target::output(name.as_str()));
+                }
+            }
+            Subject::Flat(target) => add(Name::from(""), target.clone()),
+        }
+        let subject = subject.clone();
+        (!images.is_empty()).then_some(Self { subject, images })
+    }
+
+    fn targets(&self) -> Vec<Target> {
+        self.images
+            .iter()
+            .map(|image| image.target.clone())
+            .collect()
     }
 
     /// Its images are the first of `rendered`, and the only outputs there.
@@ -242,20 +306,19 @@ impl Identity {
         size: [u32; 2],
         longest_side: u32,
     ) -> Result<ColorImage, Diagnostic> {
-        let Subject::Lit(shape, side) = self.0 else {
+        let Subject::Lit(shape, side) = self.subject else {
             return flat(rendered, 0, size);
         };
         let picture = rendered.lit(shape, side.min(longest_side))?;
         let [width, height] = picture.size();
-        let texels = (0..height)
-            .flat_map(|y| (0..width).map(move |x| (x, y)))
-            .filter_map(|(x, y)| picture.texel(x, y));
-        let pixels = texels
-            .map(|[red, green, blue, _]| Color32::from(egui::Rgba::from_rgb(red, green, blue)));
-        Ok(ColorImage::new(
-            [width as usize, height as usize],
-            pixels.collect(),
-        ))
+        let mut pixels = Vec::new();
+        for y in 0..height {
+            for x in 0..width {
+                let [red, green, blue, _] = picture.texel(x, y).unwrap_or_default();
+                pixels.push(Color32::from(egui::Rgba::from_rgb(red, green, blue)));
+            }
+        }
+        Ok(ColorImage::new([width as usize, height as usize], pixels))
     }
 }
 
@@ -267,11 +330,9 @@ fn flat(rendered: &Rendered, target: usize, size: [u32; 2]) -> Result<ColorImage
     let mut bytes = rendered.rgba8(target)?;
     // The fourth number of anything but a colour is data, and would only darken the other three.
     if rendered.kind(target) != Some(texgraph::Kind::Color) {
-        bytes
-            .iter_mut()
-            .skip(3)
-            .step_by(4)
-            .for_each(|alpha| *alpha = u8::MAX);
+        for alpha in bytes.iter_mut().skip(3).step_by(4) {
+            *alpha = u8::MAX;
+        }
     }
     Ok(ColorImage::from_rgba_unmultiplied(
         size.map(|side| side as usize),

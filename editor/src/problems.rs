@@ -8,36 +8,42 @@ use texgraph::{Diagnostic, Name};
 
 pub(crate) fn show(ui: &mut Ui, workspace: &mut Workspace, canvas: &mut Canvas) {
     let compiled = workspace.compiled.clone();
-    let faults = compiled.diagnostics();
-    theme::section(ui, &format!("Problems ({})", faults.len()));
+    let diagnostics = compiled.diagnostics();
+    theme::section(ui, &format!("Problems ({})", diagnostics.len()));
     ScrollArea::vertical().auto_shrink(false).show_rows(
         ui,
         ui.spacing().interact_size.y,
-        faults.len(),
+        diagnostics.len(),
         |ui, rows| {
-            for fault in &faults[rows] {
-                let severity = RichText::new(if fault.is_error() { "error" } else { "warning" });
-                let place = RichText::new(place(fault)).color(theme::FORMULA);
+            for diagnostic in &diagnostics[rows] {
+                let severity = RichText::new(if diagnostic.is_error() {
+                    "error"
+                } else {
+                    "warning"
+                });
+                let location = RichText::new(location(diagnostic)).color(theme::FORMULA);
                 let text = (
-                    severity.color(theme::of_fault(fault)),
-                    place,
-                    theme::explain(fault),
+                    severity.color(theme::of_severity(diagnostic)),
+                    location,
+                    theme::explain(diagnostic),
                 );
                 let entry = ui.add(Button::new(text).frame_when_inactive(false).truncate());
                 let hint = format!(
-                    "{}\nClick to select the node here, or double-click to go to the fault.",
-                    fault.span()
+                    "{}\nClick to select the node here, or double-click to go to the cause.",
+                    diagnostic.span()
                 );
                 let entry = entry.on_hover_text(hint);
                 if entry.clicked() {
-                    let is_here = fault.node_within(&workspace.instance).is_some();
-                    let depth = match () {
-                        () if entry.double_clicked() => fault.path().len().saturating_sub(1),
-                        () if is_here => workspace.instance.len(),
-                        () => 0,
+                    let is_here = diagnostic.node_within(&workspace.instance).is_some();
+                    let depth = if entry.double_clicked() {
+                        diagnostic.path().len().saturating_sub(1)
+                    } else if is_here {
+                        workspace.instance.len()
+                    } else {
+                        0
                     };
-                    workspace.enter(fault.path()[..depth].to_vec());
-                    workspace.selection = fault
+                    workspace.enter(diagnostic.path()[..depth].to_vec());
+                    workspace.selection = diagnostic
                         .node_within(&workspace.instance)
                         .map(Name::from)
                         .into_iter()
@@ -49,15 +55,15 @@ pub(crate) fn show(ui: &mut Ui, workspace: &mut Workspace, canvas: &mut Canvas) 
     );
 }
 
-fn place(fault: &Diagnostic) -> String {
-    let path = fault
+fn location(diagnostic: &Diagnostic) -> String {
+    let path = diagnostic
         .path()
         .iter()
         .map(Name::as_str)
         .collect::<Vec<_>>()
         .join(" › ");
-    match fault.port() {
-        _ if path.is_empty() => fault
+    match diagnostic.port() {
+        _ if path.is_empty() => diagnostic
             .span()
             .line_and_column()
             .map_or(path, |(line, _)| format!("line {line}")),

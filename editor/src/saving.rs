@@ -1,12 +1,14 @@
 //! Saving, reloading and leaving the document, none of which loses anyone's work without asking.
 //!
-//! The watcher may be a second behind, so it only says when to look. Each decision looks at the disk for itself.
+//! The watcher may be a second behind, so it only says when to look. Each decision looks at the
+//! disk for itself.
 
-use crate::browser::Browser;
-use crate::dialogs::{Dialog, ExportChoices, Leaving};
+use crate::dialogs::{Dialog, Leaving};
 use crate::editor::{Editor, UNTITLED, field_in_use};
+use crate::export::ExportChoices;
+use crate::file_dialogs::{Chooser, absolute};
 use egui::{Context, ViewportCommand};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use texgraph::{Diagnostic, Document, FileChange};
 
 /// Why the file is no copy of the document, although the user may have changed nothing.
@@ -29,15 +31,18 @@ impl Loss {
 
 impl Editor {
     fn file_change(&self) -> Option<FileChange> {
-        self.is_named
-            .then(|| self.document().file_change())
-            .flatten()
+        if !self.is_named {
+            return None;
+        }
+        self.document().file_change()
     }
 
     /// Why the file that the document came from no longer opens, if it does not.
     fn find_loss(&self) -> Option<Loss> {
         let change = self.file_change()?;
-        self.workspace.session.open(self.document().path()).err()?;
+        if self.workspace.session.open(self.document().path()).is_ok() {
+            return None;
+        }
         Some(if change.is_deletion() {
             Loss::Deleted
         } else if change.is_unreadable() {
@@ -61,7 +66,7 @@ impl Editor {
     pub(crate) fn meet_change_on_disk(&mut self) {
         self.watch_document();
         if let Some(loss @ Loss::Deleted) = self.loss {
-            self.workspace.complain(format!(
+            self.workspace.say_error(format!(
                 "{} {}; saving writes it again",
                 self.file_name(),
                 loss.describe()
@@ -98,17 +103,23 @@ impl Editor {
     }
 
     pub(crate) fn ask_where_to_save(&mut self, then: Option<Leaving>) {
-        self.dialog = Some(Dialog::SaveAs(
-            Browser::for_file(self.document().path()),
-            then,
-        ));
+        let chooser = Chooser::save_as(self.document().path(), then);
+        self.dialog = Some(Dialog::File(chooser));
     }
 
-    pub(crate) fn save_as(&mut self, context: &Context, path: PathBuf, then: Option<Leaving>) {
-        if self.is_named && std::path::absolute(self.document().path()).is_ok_and(|own| own == path)
-        {
+    /// Saves under the name that the file dialog gave.
+    pub(crate) fn save_as(&mut self, context: &Context, picked: &Path, then: Option<Leaving>) {
+        let mut path = absolute(picked);
+        if path.extension().is_none() {
+            path.set_extension("ron");
+        }
+        // The dialog has asked about a file that it saw. It knows nothing of the extension that was
+        // just added, and takes a broken link for no file.
+        let was_asked = path == absolute(picked) && path.exists();
+        let is_taken = path.symlink_metadata().is_ok() && !path.is_dir();
+        if self.is_named && path == absolute(self.document().path()) {
             self.save(context, then);
-        } else if path.symlink_metadata().is_ok() && !path.is_dir() {
+        } else if is_taken && !was_asked {
             self.dialog = Some(Dialog::SaveOverFile(path, then));
         } else {
             self.save_over(context, &path, then);
@@ -150,7 +161,8 @@ impl Editor {
         if self.may_close || !context.input(|input| input.viewport().close_requested()) {
             return;
         }
-        // A field hands its text over only when it is left, so the document may be about to change.
+        // A field hands its text over only when it is left, so the document may be about to
+        // change.
         let field = field_in_use(context);
         if let Some(field) = field {
             context.memory_mut(|memory| memory.surrender_focus(field));
@@ -190,7 +202,8 @@ impl Editor {
                 self.workspace.report(opened);
             }
             Leaving::Quit => {
-                // Ending the process under an export could leave temporary files, or half a set of maps.
+                // Ending the process under an export could leave temporary files, or half a set of
+                // maps.
                 if let Some(export) = self.export.take() {
                     export.stop();
                 }
@@ -214,7 +227,8 @@ mod tests {
     use std::time::Duration;
     use texgraph::{Export, Graph, Options, Progress, Session};
 
-    /// An editor whose export of `wall_height.png` waits until the sender is dropped or the export is stopped.
+    /// An editor whose export of `wall_height.png` waits until the sender is dropped or the export
+    /// is stopped.
     fn exporting(folder: &Path) -> (Harness<'static, Editor>, Sender<()>) {
         let mut session = Session::default();
         let text =

@@ -15,7 +15,8 @@ impl<T: Send + 'static> Task<T> {
         progress: Progress,
         work: impl FnOnce() -> Result<T, Diagnostic> + Send + 'static,
     ) -> Self {
-        let ((sender, result), context) = (channel(), context.clone());
+        let (sender, result) = channel();
+        let context = context.clone();
         // A thread that cannot start drops its sender, which `finished` reports.
         let _ = std::thread::Builder::new().spawn(move || {
             if sender.send(work()).is_ok() {
@@ -28,7 +29,7 @@ impl<T: Send + 'static> Task<T> {
     /// Cancels it, and waits until it has ended.
     pub(crate) fn stop(self) {
         self.progress.cancel();
-        _ = self.result.recv();
+        let _ = self.result.recv();
     }
 
     /// Empties the slot and gives the result, if the work is done.

@@ -31,16 +31,12 @@ pub(crate) fn apply(context: &egui::Context) {
         style.spacing.slider_rail_height = 4.0;
         style.interaction.selectable_labels = false;
         let visuals = &mut style.visuals;
-        (
-            visuals.panel_fill,
-            visuals.window_fill,
-            visuals.extreme_bg_color,
-        ) = (PANEL, PANEL, WELL);
-        (
-            visuals.error_fg_color,
-            visuals.warn_fg_color,
-            visuals.weak_text_color,
-        ) = (ERROR, WARNING, Some(FAINT));
+        visuals.panel_fill = PANEL;
+        visuals.window_fill = PANEL;
+        visuals.extreme_bg_color = WELL;
+        visuals.error_fg_color = ERROR;
+        visuals.warn_fg_color = WARNING;
+        visuals.weak_text_color = Some(FAINT);
         visuals.selection.bg_fill = Color32::from_rgb(150, 96, 40);
         visuals.selection.stroke = Stroke::new(1.0, Color32::from_rgb(255, 232, 205));
         visuals.slider_trailing_fill = true;
@@ -50,7 +46,8 @@ pub(crate) fn apply(context: &egui::Context) {
         widgets.inactive.bg_fill = Color32::from_rgb(68, 72, 80);
         widgets.inactive.weak_bg_fill = RAISED;
         for widget in [&mut widgets.noninteractive, &mut widgets.inactive] {
-            (widget.fg_stroke.color, widget.corner_radius) = (TEXT, CornerRadius::same(3));
+            widget.fg_stroke.color = TEXT;
+            widget.corner_radius = CornerRadius::same(3);
         }
     });
 }
@@ -83,15 +80,19 @@ pub(crate) fn of_type(file: &Graph, type_name: &str) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
-pub(crate) fn of_fault(fault: &Diagnostic) -> Color32 {
-    if fault.is_error() { ERROR } else { WARNING }
+pub(crate) fn of_severity(diagnostic: &Diagnostic) -> Color32 {
+    if diagnostic.is_error() {
+        ERROR
+    } else {
+        WARNING
+    }
 }
 
 /// A diagnostic as one line.
-pub(crate) fn explain(fault: &Diagnostic) -> String {
-    fault.help().map_or_else(
-        || fault.message().into(),
-        |help| format!("{} ({help})", fault.message()),
+pub(crate) fn explain(diagnostic: &Diagnostic) -> String {
+    diagnostic.help().map_or_else(
+        || diagnostic.message().into(),
+        |help| format!("{} ({help})", diagnostic.message()),
     )
 }
 

@@ -96,12 +96,12 @@ impl Viewport {
                     .image(texture.id(), area, window, Color32::WHITE);
             }
             None => {
-                let text = match () {
-                    () if pictures.is_busy(workspace) => "",
-                    () if workspace.file().outputs.is_empty() => {
-                        "Wire a node to Outputs to see it here"
-                    }
-                    () => "This image cannot be made: see the problems",
+                let text = if pictures.is_busy(workspace) {
+                    ""
+                } else if workspace.file().outputs.is_empty() {
+                    "Wire a node to Outputs to see it here"
+                } else {
+                    "This image cannot be made: see the problems"
                 };
                 ui.painter().text(
                     area.center(),
@@ -126,7 +126,8 @@ impl Viewport {
     /// Gives the part of the endless tiling that is in view.
     fn pan_and_zoom(&mut self, ui: &Ui, response: &egui::Response, aspect: f32) -> Rect {
         if response.double_clicked() {
-            (self.tiles, self.centre) = (Self::default().tiles, Self::default().centre);
+            self.tiles = Self::default().tiles;
+            self.centre = Self::default().centre;
         }
         if response.hovered() {
             let zoom = ui

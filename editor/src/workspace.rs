@@ -72,21 +72,24 @@ impl Workspace {
     }
 
     pub(crate) fn compile(&mut self) {
-        [self.small, self.compiled] = [THUMBNAIL_SIDE.min(self.preview_side), self.preview_side]
-            .map(|side| {
-                self.session.compile(
-                    self.document.graph().clone(),
-                    &Options::default().longer_side(side),
-                )
-            });
+        self.small = self.compile_at(THUMBNAIL_SIDE.min(self.preview_side));
+        self.compiled = self.compile_at(self.preview_side);
         self.dependencies = self.session.take_files_read();
         self.revision += 1;
+
+        // The change may have removed the instance on the canvas, or selected nodes.
         while !self.instance.is_empty() && self.compiled.inside(&self.instance).is_none() {
             self.instance.pop();
             self.selection.clear();
         }
         let graph = self.graph();
         self.selection.retain(|id| graph.nodes.contains_key(id));
+    }
+
+    fn compile_at(&mut self, side: u32) -> Compiled {
+        let options = Options::default().longer_side(side);
+        self.session
+            .compile(self.document.graph().clone(), &options)
     }
 
     /// The graph on the canvas.
@@ -170,20 +173,23 @@ impl Workspace {
         &mut self,
         change: impl FnOnce(&mut Edit) -> Result<T, Diagnostic>,
     ) -> Option<T> {
-        let (scope, before) = (self.scope(), self.file().clone());
+        let scope = self.scope();
+        let before = self.file().clone();
         if let Scope::Foreign(name) = &scope {
-            self.complain(format!(
+            self.say_error(format!(
                 "`{name}` is not part of this file, so it cannot be changed here"
             ));
             return None;
         }
         let change = |edit: &mut Edit| change(edit.enter(scope.subgraph())?);
-        let result = match self.is_dragging {
-            true => self.document.amend(&mut self.session, change),
-            false => self.document.edit(&mut self.session, change),
+        let result = if self.is_dragging {
+            self.document.amend(&mut self.session, change)
+        } else {
+            self.document.edit(&mut self.session, change)
         };
         if !Arc::ptr_eq(&before, self.file()) {
-            (self.is_dragging, self.notice) = (true, None);
+            self.is_dragging = true;
+            self.notice = None;
             self.compile();
         }
         self.report(result)
@@ -202,19 +208,24 @@ impl Workspace {
     }
 
     pub(crate) fn connect(&mut self, source: &str, node: &str, port: &str) {
-        match self.check_wire(source, node, port) {
-            Err(fault) if self.is_editable() => {
-                self.complain(format!("No wire: {}", theme::explain(&fault)))
-            }
-            _ => drop(self.change(|edit| edit.connect(source, node, port))),
+        if let Err(error) = self.check_wire(source, node, port)
+            && self.is_editable()
+        {
+            self.say_error(format!("No wire: {}", theme::explain(&error)));
+        } else {
+            self.change(|edit| edit.connect(source, node, port));
         }
     }
 
+    /// A result's value, or else `None` with its error in the status line.
     pub(crate) fn report<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
-        result.map_err(|fault| self.complain(locate(&fault))).ok()
+        if let Err(error) = &result {
+            self.say_error(locate(error));
+        }
+        result.ok()
     }
 
-    pub(crate) fn complain(&mut self, text: String) {
+    pub(crate) fn say_error(&mut self, text: String) {
         self.notice = Some(Notice {
             text,
             is_error: true,
@@ -230,14 +241,14 @@ impl Workspace {
 }
 
 /// A diagnostic as one line, with its place if it is about a file's text.
-fn locate(fault: &Diagnostic) -> String {
-    match fault
+fn locate(diagnostic: &Diagnostic) -> String {
+    match diagnostic
         .span()
         .source()
-        .filter(|_| fault.code() == texgraph::Code::SYNTAX)
+        .filter(|_| diagnostic.code() == texgraph::Code::SYNTAX)
     {
-        Some(_) => format!("{}: {}", fault.span(), theme::explain(fault)),
-        None => theme::explain(fault),
+        Some(_) => format!("{}: {}", diagnostic.span(), theme::explain(diagnostic)),
+        None => theme::explain(diagnostic),
     }
 }
 

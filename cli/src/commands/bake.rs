@@ -4,13 +4,14 @@
 //! another round whenever a file that the last one read has changed. A round has two phases:
 //!
 //! 1. [`plan_jobs`] compiles each file once and lists the files that its jobs would write. Nothing
-//!    is written until it is known that no job would replace another's file, or a file that was read.
+//!    is written until it is known that no job would replace another's file, or a file that was
+//!    read.
 //! 2. [`run_jobs`] is a pipeline of two stages. This thread computes a job's images while a second
 //!    thread encodes and writes the images of the job before.
 //!
-//! At most one job is being written at a time, so files are written and reported in the jobs' order,
-//! and at most two jobs' images are in memory. Where there is no room for two, the stages take
-//! turns. A job with errors is skipped, and the others still bake.
+//! At most one job is being written at a time, so files are written and reported in the jobs'
+//! order, and at most two jobs' images are in memory. Where there is no room for two, the stages
+//! take turns. A job with errors is skipped, and the others still bake.
 
 use super::watch::Watch;
 use super::{Batch, Context, stem};

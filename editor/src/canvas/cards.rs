@@ -3,8 +3,9 @@
 use crate::theme;
 use crate::workspace::Workspace;
 use egui::{Vec2, vec2};
+use egui_snarl::{NodeId, OutPinId};
 use std::collections::HashMap;
-use texgraph::{Diagnostic, Endpoint, Kind, Name, Node, NodeType, Port, PortView, Value};
+use texgraph::{Diagnostic, Endpoint, Graph, Kind, Name, Node, NodeType, Port, Target, Value};
 
 pub(super) const WIDTH: f32 = 128.0;
 pub(super) const TITLE_HEIGHT: f32 = 36.0;
@@ -25,22 +26,23 @@ pub(super) struct Card {
     pub(super) colour: egui::Color32,
     pub(super) inputs: Vec<Pin>,
     pub(super) outputs: Vec<Pin>,
-    /// The ports that could take a wire but have no pin. If there are any, the last input pin stands for them.
+    /// The ports that could take a wire but have no pin. If there are any, the last input pin
+    /// stands for them.
     pub(super) other_ports: Vec<Name>,
     /// Its first output, if that is the same everywhere.
     pub(super) constant: Option<Value>,
     pub(super) is_broken: bool,
     pub(super) is_bypassed: bool,
     pub(super) is_instance: bool,
-    pub(super) faults: Vec<Diagnostic>,
+    pub(super) diagnostics: Vec<Diagnostic>,
 }
 
 pub(super) struct Pin {
     /// `None` on the pin that stands for a port that is yet to be chosen or made.
     pub(super) name: Option<Name>,
     pub(super) kind: Option<Kind>,
-    /// The card and the output that feed it.
-    pub(super) source: Option<(usize, usize)>,
+    /// The output that feeds it.
+    pub(super) source: Option<OutPinId>,
 }
 
 impl Pin {
@@ -73,7 +75,7 @@ impl Card {
             is_broken: false,
             is_bypassed: false,
             is_instance: false,
-            faults: Vec::new(),
+            diagnostics: Vec::new(),
         }
     }
 
@@ -98,6 +100,12 @@ impl Card {
         )
     }
 
+    /// Every port that could take a wire, with a pin or not.
+    pub(super) fn wirable_ports(&self) -> impl Iterator<Item = &Name> {
+        let with_pins = self.inputs.iter().filter_map(|pin| pin.name.as_ref());
+        with_pins.chain(&self.other_ports)
+    }
+
     /// One of its outputs, as a wire names it.
     pub(super) fn source(&self, output: usize) -> Option<String> {
         let port = self.outputs.get(output)?.name.as_ref()?;
@@ -112,130 +120,150 @@ impl Card {
 pub(super) fn of(workspace: &Workspace) -> Vec<Card> {
     let graph = workspace.graph();
     let mut inputs = Card::new(Role::Inputs, "Inputs", "of this graph");
-    inputs.outputs = graph
-        .inputs
-        .iter()
-        .map(|port| Pin::new(&port.name, Some(port.kind)))
-        .collect();
+    for port in &graph.inputs {
+        inputs.outputs.push(Pin::new(&port.name, Some(port.kind)));
+    }
     let mut outputs = Card::new(Role::Outputs, "Outputs", "of this graph");
-    outputs.inputs = graph
-        .outputs
-        .keys()
-        .map(|name| Pin::new(name, None))
-        .collect();
-    outputs
-        .inputs
-        .extend(workspace.is_editable().then_some(Pin::SPARE));
-    let nodes = graph
-        .nodes
-        .iter()
-        .map(|(id, node)| of_node(workspace, id, node));
-    let mut cards: Vec<Card> = [inputs].into_iter().chain(nodes).chain([outputs]).collect();
+    for name in graph.outputs.keys() {
+        outputs.inputs.push(Pin::new(name, None));
+    }
+    if workspace.is_editable() {
+        outputs.inputs.push(Pin::SPARE);
+    }
 
-    let wires = graph
-        .nodes
-        .values()
-        .map(|node| &node.wires)
-        .chain([&graph.outputs]);
-    for (to, wires) in (1..).zip(wires) {
-        for (port, source) in wires {
-            let (from, output) = match Endpoint::parse(source) {
-                Endpoint::Input(name) => (Some(0), Some(name)),
-                Endpoint::Node(id, output) => {
-                    (graph.nodes.get_index_of(id).map(|index| index + 1), output)
-                }
-            };
-            let Some(from) = from else { continue };
-            let position = |pins: &[Pin], name: &str| {
-                pins.iter()
-                    .position(|pin| pin.name.as_deref() == Some(name))
-            };
-            // A node of an unknown type has the outputs that wires ask of it.
-            let found = output.map_or((!cards[from].outputs.is_empty()).then_some(0), |name| {
-                position(&cards[from].outputs, name)
-            });
-            let output = found.unwrap_or_else(|| {
-                cards[from]
-                    .outputs
-                    .push(Pin::new(&output.unwrap_or("out").into(), None));
-                cards[from].outputs.len() - 1
-            });
-            if let Some(input) = position(&cards[to].inputs, port) {
-                let kind = cards[from].outputs[output].kind;
-                let pin = &mut cards[to].inputs[input];
-                (pin.source, pin.kind) = (Some((from, output)), kind);
-            }
-        }
+    let mut cards = vec![inputs];
+    for (id, node) in &graph.nodes {
+        cards.push(of_node(workspace, id, node));
     }
-    let mut faults: HashMap<&str, Vec<Diagnostic>> = HashMap::new();
-    for fault in workspace.compiled.diagnostics() {
-        fault
-            .node_within(&workspace.instance)
-            .into_iter()
-            .for_each(|id| faults.entry(id).or_default().push(fault.clone()));
-    }
-    for card in &mut cards {
-        card.faults = card
-            .id()
-            .and_then(|id| faults.remove(id.as_str()))
-            .unwrap_or_default();
-    }
+    cards.push(outputs);
+    add_wires(&mut cards, &graph);
+    add_diagnostics(&mut cards, workspace);
     cards
 }
 
-fn of_node(workspace: &Workspace, id: &Name, node: &Node) -> Card {
-    let mut card = Card::new(Role::Node(id.clone()), id, &node.type_name);
-    let view = workspace.compiled.node(&workspace.path_to(id));
-    let node_type = view.as_ref().and_then(|view| view.node_type.as_ref());
-    let ports = node_type
-        .map(|node_type| texgraph::ports_of(node_type, node))
-        .unwrap_or_default();
-    card.is_instance = matches!(node_type, Some(NodeType::Graph(_)));
-    card.is_bypassed = node.bypass;
-    card.colour = theme::of_type(workspace.file(), &node.type_name);
-    let is_unfed_name = |port: &Port| {
-        node_type.is_some_and(|known| known.inputs().iter().all(|own| own.name != port.name))
-    };
-    for port in ports
-        .iter()
-        .filter(|port| port.kind != Kind::Text || node.wires.contains_key(&port.name))
-    {
-        // Most ports are set in the inspector. A pin for each would bury those that want an image.
-        let is_set = node.values.contains_key(&port.name)
-            || !workspace.session.keys_of(node, port).is_empty();
-        let wants_image = !port.needs_constant()
-            && !is_set
-            && (port.name == "in"
-                || port.kind == Kind::Any
-                || port.gather
-                || port.default.is_none() && !port.defaults_to_uv)
-            && !(is_unfed_name(port) && is_built_in(&port.name));
-        match node.wires.contains_key(&port.name) || wants_image && !node.wires.contains_key("*") {
-            true => card.inputs.push(Pin::new(&port.name, Some(port.kind))),
-            false => card.other_ports.push(port.name.clone()),
+fn add_wires(cards: &mut [Card], graph: &Graph) {
+    // Every card but the first has wires that lead into it.
+    let wires_of_nodes = graph.nodes.values().map(|node| &node.wires);
+    for (to, wires) in (1..).zip(wires_of_nodes.chain([&graph.outputs])) {
+        for (port, source) in wires {
+            let Some(from) = output_pin(cards, graph, source) else {
+                continue;
+            };
+            let kind = cards[from.node.0].outputs[from.output].kind;
+            if let Some(input) = find_pin(&cards[to].inputs, port) {
+                let pin = &mut cards[to].inputs[input];
+                pin.source = Some(from);
+                pin.kind = kind;
+            }
         }
     }
-    let strays = node
-        .wires
-        .keys()
-        .filter(|wire| ports.iter().all(|port| port.name != **wire));
-    card.inputs.extend(strays.map(|wire| Pin::new(wire, None)));
-    if card.is_instance && !node.wires.contains_key("*") {
-        card.other_ports.push("*".into());
+}
+
+/// The pin that a source names, unless its node is missing. A card that lacks the pin gains it, so
+/// that a node of an unknown type has the outputs that wires ask of it.
+fn output_pin(cards: &mut [Card], graph: &Graph, source: &str) -> Option<OutPinId> {
+    let (node, name) = match Endpoint::parse(source) {
+        Endpoint::Input(name) => (NodeId(0), Some(name)),
+        Endpoint::Node(id, name) => (NodeId(graph.nodes.get_index_of(id)? + 1), name),
+    };
+    let pins = &mut cards[node.0].outputs;
+    let found = match name {
+        Some(name) => find_pin(pins, name),
+        None => (!pins.is_empty()).then_some(0),
+    };
+    let output = found.unwrap_or(pins.len());
+    if found.is_none() {
+        pins.push(Pin::new(&name.unwrap_or("out").into(), None));
     }
-    card.inputs
-        .extend((!card.other_ports.is_empty() && workspace.is_editable()).then_some(Pin::SPARE));
-    let outputs: &[(Name, PortView)] = view.as_ref().map_or(&[], |view| &view.outputs);
-    card.outputs = outputs
-        .iter()
-        .map(|(name, view)| Pin::new(name, view.kind))
-        .collect();
-    card.constant = outputs.first().and_then(|(_, view)| view.value.clone());
+    Some(OutPinId { node, output })
+}
+
+fn find_pin(pins: &[Pin], name: &str) -> Option<usize> {
+    pins.iter()
+        .position(|pin| pin.name.as_deref() == Some(name))
+}
+
+/// Gives each diagnostic to the card that it lies in, however deep.
+fn add_diagnostics(cards: &mut [Card], workspace: &Workspace) {
+    let mut by_node: HashMap<&str, Vec<Diagnostic>> = HashMap::new();
+    for diagnostic in workspace.compiled.diagnostics() {
+        if let Some(id) = diagnostic.node_within(&workspace.instance) {
+            by_node.entry(id).or_default().push(diagnostic.clone());
+        }
+    }
+    for card in cards {
+        if let Some(own) = card.id().and_then(|id| by_node.remove(id.as_str())) {
+            card.diagnostics = own;
+        }
+    }
+}
+
+fn of_node(workspace: &Workspace, id: &Name, node: &Node) -> Card {
+    let path = workspace.path_to(id);
+    let view = workspace.compiled.node(&path);
+    let node_type = view.as_ref().and_then(|view| view.node_type.as_ref());
+    let mut card = Card::new(Role::Node(id.clone()), id, &node.type_name);
+    card.is_instance = matches!(node_type, Some(NodeType::Graph(_)));
+    card.is_bypassed = node.bypass;
     card.is_broken = workspace
         .compiled
-        .key(&texgraph::Target::node(workspace.path_to(id)))
+        .key(&Target::node(path.clone()))
         .is_none();
+    card.colour = theme::of_type(workspace.file(), &node.type_name);
+
+    // Most ports are set in the inspector. A pin for each would bury those that want an image.
+    let has_star_wire = node.wires.contains_key("*");
+    let mut ports = Vec::new();
+    if let Some(node_type) = node_type {
+        ports = texgraph::ports_of(node_type, node);
+        for port in &ports {
+            let is_wired = node.wires.contains_key(&port.name);
+            if port.kind == Kind::Text && !is_wired {
+                continue;
+            }
+            if is_wired || !has_star_wire && wants_image(workspace, node_type, node, port) {
+                card.inputs.push(Pin::new(&port.name, Some(port.kind)));
+            } else {
+                card.other_ports.push(port.name.clone());
+            }
+        }
+    }
+    // A wire to no port gets a pin too, so that it can be seen and removed.
+    for wire in node.wires.keys() {
+        if ports.iter().all(|port| port.name != *wire) {
+            card.inputs.push(Pin::new(wire, None));
+        }
+    }
+    if card.is_instance && !has_star_wire {
+        card.other_ports.push("*".into());
+    }
+    if !card.other_ports.is_empty() && workspace.is_editable() {
+        card.inputs.push(Pin::SPARE);
+    }
+
+    if let Some(view) = &view {
+        for (name, output) in &view.outputs {
+            card.outputs.push(Pin::new(name, output.kind));
+        }
+        card.constant = view
+            .outputs
+            .first()
+            .and_then(|(_, first)| first.value.clone());
+    }
     card
+}
+
+/// Whether a port that has no wire is waiting for one.
+fn wants_image(workspace: &Workspace, node_type: &NodeType, node: &Node, port: &Port) -> bool {
+    let is_set =
+        node.values.contains_key(&port.name) || !workspace.session.keys_of(node, port).is_empty();
+    // The ports that a type does not declare are the names in an expression.
+    let is_declared = node_type.inputs().iter().any(|own| own.name == port.name);
+    if is_set || port.needs_constant() || !is_declared && is_built_in(&port.name) {
+        return false;
+    }
+    let has_default = port.default.is_some() || port.defaults_to_uv;
+    port.name == "in" || port.kind == Kind::Any || port.gather || !has_default
 }
 
 /// Whether a name means something in a per-texel expression without being fed.

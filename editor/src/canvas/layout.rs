@@ -1,59 +1,47 @@
 //! Places for nodes that have none: columns that flow from left to right.
+//!
+//! A node's column is its depth in the graph. Its height is found in sweeps over the columns: each
+//! moves a column's nodes towards the middles of their neighbours, and then apart.
 
 use super::cards::WIDTH;
 use egui::{Pos2, pos2};
 
 pub(super) const COLUMN_PITCH: f32 = WIDTH + 64.0;
 const GAP: f32 = 26.0;
+const SWEEPS: usize = 6;
 
 /// The top left corners for boxes of these heights, given the wires between them as (from, to).
 pub(super) fn arrange(heights: &[f32], wires: &[(usize, usize)]) -> Vec<Pos2> {
-    let (mut sources, mut readers) = (
-        vec![Vec::new(); heights.len()],
-        vec![Vec::new(); heights.len()],
-    );
+    let mut sources = vec![Vec::new(); heights.len()];
+    let mut readers = vec![Vec::new(); heights.len()];
     for &(from, to) in wires {
         sources[to].push(from);
         readers[from].push(to);
     }
     let depths = depths(&sources, &readers);
     let mut columns = vec![Vec::new(); depths.iter().max().map_or(0, |deepest| deepest + 1)];
-    depths
-        .iter()
-        .enumerate()
-        .for_each(|(node, &depth)| columns[depth].push(node));
+    for (node, &depth) in depths.iter().enumerate() {
+        columns[depth].push(node);
+    }
 
-    // Each sweep moves a column's nodes towards the middles of their neighbours, and then apart.
     let mut middles = vec![0.0; heights.len()];
-    for sweep in 0..6 {
-        for column in &mut columns {
-            let wish = |&node: &usize| {
-                let neighbours = sources[node]
-                    .iter()
-                    .chain(readers[node].iter().filter(|_| sweep > 0));
-                let (sum, count) = neighbours.fold((0.0, 0.0), |(sum, count), &other| {
-                    (sum + middles[other], count + 1.0)
-                });
-                (
-                    if count > 0.0 {
-                        sum / count
-                    } else {
-                        middles[node]
-                    },
-                    node,
-                )
-            };
-            let mut wishes: Vec<(f32, usize)> = column.iter().map(wish).collect();
-            wishes.sort_by(|first, second| first.0.total_cmp(&second.0));
-            let (mut free, mut pushed) = (f32::NEG_INFINITY, 0.0);
-            for &(wish, node) in &wishes {
-                middles[node] = wish.max(free + heights[node] / 2.0);
-                free = middles[node] + heights[node] / 2.0 + GAP;
-                pushed += middles[node] - wish;
+    for sweep in 0..SWEEPS {
+        for column in &columns {
+            let mut wishes = Vec::new();
+            for &node in column {
+                let mut neighbours = sources[node].clone();
+                // In the first sweep the readers have no places yet.
+                if sweep > 0 {
+                    neighbours.extend(&readers[node]);
+                }
+                let sum: f32 = neighbours.iter().map(|&other| middles[other]).sum();
+                let wish = match neighbours.len() {
+                    0 => middles[node],
+                    count => sum / count as f32,
+                };
+                wishes.push((wish, node));
             }
-            column
-                .iter()
-                .for_each(|&node| middles[node] -= pushed / wishes.len() as f32);
+            stack(wishes, heights, &mut middles);
         }
     }
     let corner = |node: usize| {
@@ -65,19 +53,38 @@ pub(super) fn arrange(heights: &[f32], wires: &[(usize, usize)]) -> Vec<Pos2> {
     (0..heights.len()).map(corner).collect()
 }
 
+/// Puts a column's nodes near the middles that they wish for, with no overlap.
+fn stack(mut wishes: Vec<(f32, usize)>, heights: &[f32], middles: &mut [f32]) {
+    wishes.sort_by(|first, second| first.0.total_cmp(&second.0));
+    let mut first_free = f32::NEG_INFINITY;
+    let mut pushed = 0.0;
+    for &(wish, node) in &wishes {
+        middles[node] = wish.max(first_free + heights[node] / 2.0);
+        first_free = middles[node] + heights[node] / 2.0 + GAP;
+        pushed += middles[node] - wish;
+    }
+    // Nodes were only pushed down, so the column moves back up by the mean push.
+    for &(_, node) in &wishes {
+        middles[node] -= pushed / wishes.len() as f32;
+    }
+}
+
 /// Each node's column. The nodes of a loop, and those after it, stay just past their other sources.
 fn depths(sources: &[Vec<usize>], readers: &[Vec<usize>]) -> Vec<usize> {
     let mut waiting: Vec<usize> = sources.iter().map(Vec::len).collect();
     let mut order: Vec<usize> = (0..waiting.len())
         .filter(|&node| waiting[node] == 0)
         .collect();
-    let (mut depths, mut next) = (vec![0; waiting.len()], 0);
+    let mut depths = vec![0; waiting.len()];
+    let mut next = 0;
     while let Some(&node) = order.get(next) {
         next += 1;
         for &reader in &readers[node] {
             depths[reader] = depths[reader].max(depths[node] + 1);
             waiting[reader] -= 1;
-            order.extend((waiting[reader] == 0).then_some(reader));
+            if waiting[reader] == 0 {
+                order.push(reader);
+            }
         }
     }
     // Moving a node up to its first reader shortens at least as much wire as it stretches.

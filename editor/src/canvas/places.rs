@@ -1,11 +1,15 @@
 //! Where cards stand, and the edits that put them somewhere.
 
-use super::cards::{Role, WIDTH};
+use super::cards::{Card, Role, WIDTH};
 use super::layout::{COLUMN_PITCH, arrange};
-use super::{Canvas, Loose, cards};
+use super::wiring::Loose;
+use super::{Canvas, cards};
 use crate::workspace::Workspace;
 use egui::{Pos2, Rect, Vec2, pos2, vec2};
 use texgraph::{Edit, Name};
+
+/// The room between the nodes that have a place and those that are laid out below them.
+const GAP_BELOW: f32 = 60.0;
 
 impl Canvas {
     /// Brings the cards and their areas up to date with the document.
@@ -14,69 +18,60 @@ impl Canvas {
         if self.built_for == current {
             return;
         }
-        (self.built_for, self.cards) = (current, cards::of(workspace));
-        let (graph, places) = (
-            workspace.graph(),
-            self.places.entry(workspace.scope()).or_default(),
-        );
-        let written = |role: &Role| {
-            if let Role::Node(id) = role {
-                graph.nodes[id].at.map(Pos2::from)
-            } else {
-                None
-            }
-        };
-        let mut corners: Vec<_> = self
-            .cards
-            .iter()
-            .map(|card| written(&card.role).or(places.get(&card.role).copied()))
-            .collect();
-        let bounds = |corners: &[Option<Pos2>]| {
-            let nodes = self
-                .cards
-                .iter()
-                .zip(corners)
-                .filter(|(card, _)| card.id().is_some());
-            let areas = nodes
-                .filter_map(|(card, corner)| Some(Rect::from_min_size((*corner)?, card.size())));
-            areas.reduce(Rect::union)
-        };
+        self.built_for = current;
+        self.cards = cards::of(workspace);
+
+        // A card stands where the file says, or else where it stood before.
+        let graph = workspace.graph();
+        let places = self.places.entry(workspace.scope()).or_default();
+        let mut corners = Vec::new();
+        for card in &self.cards {
+            let in_file = card.id().and_then(|id| graph.nodes[id].at).map(Pos2::from);
+            corners.push(in_file.or(places.get(&card.role).copied()));
+        }
+
+        // The other nodes are laid out together, below those.
         let last = self.cards.len() - 1;
-        let homeless: Vec<usize> = (1..last).filter(|&card| corners[card].is_none()).collect();
-        let laid_out = self::lay_out(&self.cards, &homeless);
-        let top = laid_out
-            .iter()
-            .map(|corner| corner.y)
-            .fold(f32::INFINITY, f32::min);
-        let origin = bounds(&corners).map_or(Vec2::ZERO, |placed| {
-            vec2(placed.left(), placed.bottom() + 60.0 - top)
-        });
-        for (&card, corner) in homeless.iter().zip(laid_out) {
-            corners[card] = Some(corner + origin);
-            places.insert(self.cards[card].role.clone(), corner + origin);
+        let unplaced: Vec<usize> = (1..last).filter(|&card| corners[card].is_none()).collect();
+        let laid_out = lay_out(&self.cards, &unplaced);
+        let shift = match bounds_of_nodes(&self.cards, &corners) {
+            Some(placed) => {
+                let top = Rect::from_points(&laid_out).top();
+                vec2(placed.left(), placed.bottom() + GAP_BELOW - top)
+            }
+            None => Vec2::ZERO,
+        };
+        for (&card, corner) in unplaced.iter().zip(laid_out) {
+            corners[card] = Some(corner + shift);
+            places.insert(self.cards[card].role.clone(), corner + shift);
         }
+
         // Until they are dragged, the inputs and the outputs flank the nodes.
-        let nodes = bounds(&corners).unwrap_or(Rect::from_min_size(
-            Pos2::ZERO,
-            vec2(COLUMN_PITCH * 2.0, 0.0),
-        ));
-        for (card, x) in [
-            (0, nodes.left() - COLUMN_PITCH),
-            (last, nodes.right() + COLUMN_PITCH - WIDTH),
-        ] {
-            corners[card].get_or_insert(pos2(
-                x,
-                (nodes.center().y - self.cards[card].size().y / 2.0).round(),
-            ));
+        let no_nodes = Rect::from_min_size(Pos2::ZERO, vec2(COLUMN_PITCH * 2.0, 0.0));
+        let nodes = bounds_of_nodes(&self.cards, &corners).unwrap_or(no_nodes);
+        let left = nodes.left() - COLUMN_PITCH;
+        let right = nodes.right() + COLUMN_PITCH - WIDTH;
+        for (card, x) in [(0, left), (last, right)] {
+            let y = nodes.center().y - self.cards[card].size().y / 2.0;
+            corners[card].get_or_insert(pos2(x, y.round()));
         }
-        let areas = self.cards.iter().zip(corners.into_iter().flatten());
-        self.areas = areas
-            .map(|(card, corner)| Rect::from_min_size(corner, card.size()))
-            .collect();
+
+        self.areas.clear();
+        for (card, corner) in self.cards.iter().zip(corners.into_iter().flatten()) {
+            self.areas.push(Rect::from_min_size(corner, card.size()));
+        }
+    }
+
+    /// Writes the places as a step of its own.
+    pub(super) fn save_places(&self, workspace: &mut Workspace) {
+        workspace.change(|edit| {
+            self.write_places(edit);
+            Ok(())
+        });
     }
 
     /// Writes every node's place into the graph, so that the file opens as it looks now.
-    pub(super) fn write_places(&self, edit: &mut Edit) {
+    fn write_places(&self, edit: &mut Edit) {
         for (card, area) in self.cards.iter().zip(&self.areas) {
             if let Some(node) = card.id().and_then(|id| edit.graph_mut().nodes.get_mut(id)) {
                 node.at = Some(area.min.into());
@@ -96,15 +91,13 @@ impl Canvas {
         for (&card, corner) in nodes.iter().zip(lay_out(&self.cards, &nodes)) {
             self.areas[card] = Rect::from_min_size(corner, self.areas[card].size());
         }
-        workspace.change(|edit| {
-            self.write_places(edit);
-            Ok(())
-        });
+        self.save_places(workspace);
         self.forget_places(workspace);
         self.frame(&[]);
     }
 
-    /// Under the pointer, or else in the middle of the view, clear of any card whose corner is there.
+    /// Under the pointer, or else in the middle of the view, clear of any card whose corner is
+    /// there.
     pub(crate) fn place_for_new_nodes(&self) -> Pos2 {
         let mut place = self
             .pointer
@@ -131,6 +124,7 @@ impl Canvas {
         wire: Option<Loose>,
     ) {
         self.refresh(workspace);
+        // The node and its wire are one step, as the changes of one drag are.
         workspace.is_dragging = false;
         let added = workspace.adjust(|edit| {
             self.write_places(edit);
@@ -147,11 +141,7 @@ impl Canvas {
         let mut candidates: Vec<(String, Name, Name)> = Vec::new();
         match wire {
             Some(Loose::From(source)) => {
-                let ports = card
-                    .inputs
-                    .iter()
-                    .filter_map(|pin| pin.name.as_ref())
-                    .chain(&card.other_ports);
+                let ports = card.wirable_ports();
                 candidates.extend(ports.map(|port| (source.clone(), id.clone(), port.clone())));
             }
             Some(Loose::To(node, port)) => {
@@ -172,7 +162,9 @@ impl Canvas {
     /// The selection as text, with the places that it has on the canvas.
     pub(crate) fn copy(&mut self, workspace: &mut Workspace) -> String {
         self.refresh(workspace);
-        let (scope, mut placed) = (workspace.scope(), workspace.document.clone());
+        let scope = workspace.scope();
+        // Copying must not change the document, so the places are written into a copy of it.
+        let mut placed = workspace.document.clone();
         let written = placed.edit(&mut workspace.session, |edit| {
             edit.enter(scope.subgraph())
                 .map(|edit| self.write_places(edit))
@@ -202,7 +194,9 @@ impl Canvas {
             }
             Ok(ids)
         });
-        workspace.selection = pasted.unwrap_or_else(|| workspace.selection.clone());
+        if let Some(ids) = pasted {
+            workspace.selection = ids;
+        }
     }
 
     pub(crate) fn group(&mut self, workspace: &mut Workspace, name: &str) {
@@ -221,7 +215,7 @@ impl Canvas {
     /// The area of some nodes, or of every card if there are none.
     pub(super) fn bounds_of(&self, nodes: &[Name]) -> Rect {
         let is_wanted =
-            |card: &cards::Card| nodes.is_empty() || card.id().is_some_and(|id| nodes.contains(id));
+            |card: &Card| nodes.is_empty() || card.id().is_some_and(|id| nodes.contains(id));
         let areas = self
             .cards
             .iter()
@@ -234,21 +228,27 @@ impl Canvas {
     }
 }
 
+/// The area of the nodes that have a corner so far, if any has.
+fn bounds_of_nodes(cards: &[Card], corners: &[Option<Pos2>]) -> Option<Rect> {
+    let nodes = cards
+        .iter()
+        .zip(corners)
+        .filter(|(card, _)| card.id().is_some());
+    nodes
+        .filter_map(|(card, &corner)| Some(Rect::from_min_size(corner?, card.size())))
+        .reduce(Rect::union)
+}
+
 /// Corners for some of the cards, whose positions are given in rising order.
-fn lay_out(cards: &[cards::Card], chosen: &[usize]) -> Vec<Pos2> {
+fn lay_out(cards: &[Card], chosen: &[usize]) -> Vec<Pos2> {
     let mut wires = Vec::new();
     for (to, &card) in chosen.iter().enumerate() {
-        let sources = cards[card]
-            .inputs
-            .iter()
-            .filter_map(|pin| chosen.binary_search(&pin.source?.0).ok());
-        wires.extend(sources.map(|from| (from, to)));
+        for source in cards[card].inputs.iter().filter_map(|pin| pin.source) {
+            if let Ok(from) = chosen.binary_search(&source.node.0) {
+                wires.push((from, to));
+            }
+        }
     }
-    arrange(
-        &chosen
-            .iter()
-            .map(|&card| cards[card].size().y)
-            .collect::<Vec<_>>(),
-        &wires,
-    )
+    let heights: Vec<f32> = chosen.iter().map(|&card| cards[card].size().y).collect();
+    arrange(&heights, &wires)
 }

@@ -1,6 +1,7 @@
 //! Drawing cards for egui-snarl, and noting what the user does to them.
 
 use super::cards::{Card, Pin, ROW_HEIGHT, Role, TITLE_HEIGHT, WIDTH};
+use super::navigation::ZOOMS;
 use crate::pictures::Pictures;
 use crate::theme;
 use egui::emath::TSTransform;
@@ -17,7 +18,8 @@ use texgraph::Name;
 const CORNER: u8 = 5;
 const PIN_SIZE: f32 = 13.0;
 
-/// Something done to wires. The snarl is never changed by it, since it is built anew from the document.
+/// Something done to wires. The snarl is never changed by it, since it is built anew from the
+/// document.
 pub(super) enum Wiring {
     Connect(OutPinId, InPinId),
     Disconnect(InPinId),
@@ -25,7 +27,7 @@ pub(super) enum Wiring {
     DroppedInput(InPinId),
 }
 
-/// A snarl's node is the position of its card, and so is its `NodeId`.
+/// Draws one frame, and gathers the `wirings` and the cards' `responses` for the canvas to act on.
 pub(super) struct Viewer<'a> {
     pub(super) cards: &'a [Card],
     pub(super) areas: &'a [Rect],
@@ -33,7 +35,7 @@ pub(super) struct Viewer<'a> {
     pub(super) selection: &'a [Name],
     pub(super) view: TSTransform,
     pub(super) wirings: Vec<Wiring>,
-    pub(super) responses: Vec<(usize, Response)>,
+    pub(super) responses: Vec<(NodeId, Response)>,
 }
 
 pub(super) fn style() -> SnarlStyle {
@@ -51,10 +53,11 @@ pub(super) fn style() -> SnarlStyle {
         wire_width: Some(2.0),
         wire_frame_size: Some(50.0),
         bg_frame: Some(Frame::new().fill(theme::CANVAS)),
-        min_scale: Some(*super::ZOOMS.start()),
-        max_scale: Some(*super::ZOOMS.end()),
+        min_scale: Some(*ZOOMS.start()),
+        max_scale: Some(*ZOOMS.end()),
         centering: Some(false),
-        // The snarl's own selection cannot be set from outside, so the canvas keeps one and this one is hidden.
+        // The snarl's own selection cannot be set from outside, so the canvas keeps one and this
+        // one is hidden.
         select_stoke: Some(Stroke::NONE),
         select_fill: Some(Color32::TRANSPARENT),
         select_style: Some(SelectionStyle::default()),
@@ -62,7 +65,8 @@ pub(super) fn style() -> SnarlStyle {
     }
 }
 
-/// Whether a drag from the pin that the snarl adds next has just ended. It says nothing of a wire dropped on a node.
+/// Whether a drag from the pin that the snarl adds next has just ended. The snarl itself says
+/// nothing of a wire that is dropped on a node.
 fn was_let_go(ui: &Ui) -> bool {
     ui.ctx().drag_stopped_id() == Some(ui.next_auto_id())
         && ui.input(|input| input.pointer.primary_released() && !input.modifiers.command)
@@ -109,8 +113,9 @@ impl Viewer<'_> {
         });
     }
 
-    fn show_pin(&self, ui: &mut Ui, card: usize, row: usize, side: Align) -> PinInfo {
-        let (area, card) = (self.areas[card], &self.cards[card]);
+    fn show_pin(&self, ui: &mut Ui, NodeId(index): NodeId, row: usize, side: Align) -> PinInfo {
+        let card = &self.cards[index];
+        let area = self.areas[index];
         let is_input = side == Align::Min;
         let (pins, opposite) = if is_input {
             (&card.inputs, &card.outputs)
@@ -124,7 +129,10 @@ impl Viewer<'_> {
             None if card.role == Role::Outputs => "new…".into(),
             None => "more…".into(),
         };
-        let (pin, text) = (&pins[row], label(&pins[row]));
+        let pin = &pins[row];
+        let text = label(pin);
+
+        // The two labels of a row share its width by their lengths.
         let length = |text: &str| text.chars().count() as f32 + 1.0;
         let share = length(&text)
             / (length(&text) + opposite.get(row).map_or(0.0, |pin| length(&label(pin))));
@@ -158,7 +166,8 @@ impl Viewer<'_> {
             name,
         );
         let colour = theme::of_kind(pin.kind);
-        // A wire mixes the colours of its ends, so those of the selection stand out from a tangle.
+        // A wire mixes the colours of its ends, so those of the selection stand out from a
+        // tangle.
         let is_lit = card.id().is_some_and(|id| self.selection.contains(id));
         let dimming = if self.selection.is_empty() { 0.25 } else { 0.5 };
         let (towards, share) = if is_lit {
@@ -167,13 +176,12 @@ impl Viewer<'_> {
             (theme::CANVAS, dimming)
         };
         let info = PinInfo::circle().with_wire_color(colour.lerp_to_gamma(towards, share));
-        match is_input && pin.source.is_none() {
-            true => info
-                .with_fill(theme::CANVAS)
-                .with_stroke(Stroke::new(1.5, colour)),
-            false => info
-                .with_fill(colour)
-                .with_stroke(Stroke::new(1.5, theme::CANVAS)),
+        if is_input && pin.source.is_none() {
+            info.with_fill(theme::CANVAS)
+                .with_stroke(Stroke::new(1.5, colour))
+        } else {
+            info.with_fill(colour)
+                .with_stroke(Stroke::new(1.5, theme::CANVAS))
         }
     }
 
@@ -208,20 +216,20 @@ impl Viewer<'_> {
     }
 
     fn show_badge(&self, ui: &Ui, painter: &Painter, card: &Card, area: Rect) {
-        let Some(worst) = card.faults.first() else {
+        let Some(worst) = card.diagnostics.first() else {
             return;
         };
         let badge = Rect::from_center_size(area.right_top() + vec2(-3.0, 3.0), Vec2::splat(26.0));
         painter.circle(
             badge.center(),
             13.0,
-            theme::of_fault(worst),
+            theme::of_severity(worst),
             Stroke::new(2.0, theme::CANVAS),
         );
-        let count = if card.faults.len() == 1 {
+        let count = if card.diagnostics.len() == 1 {
             "!".into()
         } else {
-            card.faults.len().to_string()
+            card.diagnostics.len().to_string()
         };
         self.write(painter, badge, Align::Center, &count, 16.0, Color32::BLACK);
         let response = ui.interact(badge, ui.id().with("badge"), Sense::hover());
@@ -235,27 +243,27 @@ impl Viewer<'_> {
             ),
         );
         response.on_hover_ui(|ui| {
-            card.faults.iter().take(8).for_each(|fault| {
-                drop(ui.colored_label(theme::of_fault(fault), theme::explain(fault)))
-            });
+            for diagnostic in card.diagnostics.iter().take(8) {
+                ui.colored_label(theme::of_severity(diagnostic), theme::explain(diagnostic));
+            }
         });
     }
 }
 
-impl SnarlViewer<usize> for Viewer<'_> {
-    fn title(&mut self, &card: &usize) -> String {
+impl SnarlViewer<NodeId> for Viewer<'_> {
+    fn title(&mut self, &NodeId(card): &NodeId) -> String {
         self.cards[card].title.clone()
     }
 
-    fn inputs(&mut self, &card: &usize) -> usize {
+    fn inputs(&mut self, &NodeId(card): &NodeId) -> usize {
         self.cards[card].inputs.len()
     }
 
-    fn outputs(&mut self, &card: &usize) -> usize {
+    fn outputs(&mut self, &NodeId(card): &NodeId) -> usize {
         self.cards[card].outputs.len()
     }
 
-    fn has_node_style(&mut self, _: NodeId, _: &[InPin], _: &[OutPin], _: &Snarl<usize>) -> bool {
+    fn has_node_style(&mut self, _: NodeId, _: &[InPin], _: &[OutPin], _: &Snarl<NodeId>) -> bool {
         true
     }
 
@@ -265,7 +273,7 @@ impl SnarlViewer<usize> for Viewer<'_> {
         _: NodeId,
         _: &[InPin],
         _: &[OutPin],
-        _: &Snarl<usize>,
+        _: &Snarl<NodeId>,
     ) {
         style.spacing.item_spacing = Vec2::ZERO;
     }
@@ -274,11 +282,12 @@ impl SnarlViewer<usize> for Viewer<'_> {
         &mut self,
         pin: &InPin,
         ui: &mut Ui,
-        _: &mut Snarl<usize>,
+        _: &mut Snarl<NodeId>,
     ) -> impl SnarlPin + 'static {
-        let info = self.show_pin(ui, pin.id.node.0, pin.id.input, Align::Min);
-        self.wirings
-            .extend(was_let_go(ui).then_some(Wiring::DroppedInput(pin.id)));
+        let info = self.show_pin(ui, pin.id.node, pin.id.input, Align::Min);
+        if was_let_go(ui) {
+            self.wirings.push(Wiring::DroppedInput(pin.id));
+        }
         info
     }
 
@@ -286,11 +295,12 @@ impl SnarlViewer<usize> for Viewer<'_> {
         &mut self,
         pin: &OutPin,
         ui: &mut Ui,
-        _: &mut Snarl<usize>,
+        _: &mut Snarl<NodeId>,
     ) -> impl SnarlPin + 'static {
-        let info = self.show_pin(ui, pin.id.node.0, pin.id.output, Align::Max);
-        self.wirings
-            .extend(was_let_go(ui).then_some(Wiring::DroppedOutput(pin.id)));
+        let info = self.show_pin(ui, pin.id.node, pin.id.output, Align::Max);
+        if was_let_go(ui) {
+            self.wirings.push(Wiring::DroppedOutput(pin.id));
+        }
         info
     }
 
@@ -300,9 +310,10 @@ impl SnarlViewer<usize> for Viewer<'_> {
         _: &[InPin],
         _: &[OutPin],
         ui: &mut Ui,
-        _: &mut Snarl<usize>,
+        _: &mut Snarl<NodeId>,
     ) {
-        let (card, area) = (&self.cards[index], self.areas[index]);
+        let card = &self.cards[index];
+        let area = self.areas[index];
         ui.allocate_exact_size(vec2(WIDTH, card.header_height()), Sense::hover());
         let painter = ui.painter().clone();
         let title = area.with_max_y(area.top() + TITLE_HEIGHT);
@@ -367,7 +378,7 @@ impl SnarlViewer<usize> for Viewer<'_> {
             Sense::CLICK | Sense::DRAG,
         );
         self.announce(&response, area, format!("node {}", card.title));
-        self.responses.push((index, response));
+        self.responses.push((NodeId(index), response));
         self.show_badge(ui, &painter, card, area);
     }
 
@@ -377,7 +388,7 @@ impl SnarlViewer<usize> for Viewer<'_> {
         _: NodeId,
         _: &[InPin],
         _: &[OutPin],
-        _: &Snarl<usize>,
+        _: &Snarl<NodeId>,
     ) -> Frame {
         frame.inner_margin(egui::Margin {
             bottom: super::cards::FOOT_HEIGHT as i8,
@@ -385,26 +396,26 @@ impl SnarlViewer<usize> for Viewer<'_> {
         })
     }
 
-    fn connect(&mut self, from: &OutPin, to: &InPin, _: &mut Snarl<usize>) {
+    fn connect(&mut self, from: &OutPin, to: &InPin, _: &mut Snarl<NodeId>) {
         self.wirings
             .retain(|wiring| !matches!(wiring, Wiring::DroppedInput(_) | Wiring::DroppedOutput(_)));
         self.wirings.push(Wiring::Connect(from.id, to.id));
     }
 
-    fn disconnect(&mut self, _: &OutPin, to: &InPin, _: &mut Snarl<usize>) {
+    fn disconnect(&mut self, _: &OutPin, to: &InPin, _: &mut Snarl<NodeId>) {
         self.wirings.push(Wiring::Disconnect(to.id));
     }
 
-    fn drop_inputs(&mut self, pin: &InPin, _: &mut Snarl<usize>) {
+    fn drop_inputs(&mut self, pin: &InPin, _: &mut Snarl<NodeId>) {
         self.wirings.push(Wiring::Disconnect(pin.id));
     }
 
-    fn drop_outputs(&mut self, pin: &OutPin, _: &mut Snarl<usize>) {
+    fn drop_outputs(&mut self, pin: &OutPin, _: &mut Snarl<NodeId>) {
         self.wirings
             .extend(pin.remotes.iter().copied().map(Wiring::Disconnect));
     }
 
-    fn current_transform(&mut self, to_global: &mut TSTransform, _: &mut Snarl<usize>) {
+    fn current_transform(&mut self, to_global: &mut TSTransform, _: &mut Snarl<NodeId>) {
         *to_global = self.view;
     }
 
@@ -415,13 +426,12 @@ impl SnarlViewer<usize> for Viewer<'_> {
         _: &SnarlStyle,
         _: &egui::Style,
         painter: &Painter,
-        _: &Snarl<usize>,
+        _: &Snarl<NodeId>,
     ) {
         let zoom = self.view.scaling;
-        let (pitch, stroke) = (
-            32.0 / zoom.log2().floor().exp2(),
-            Stroke::new(1.0 / zoom, Color32::from_rgb(30, 32, 36)),
-        );
+        // The grid halves and doubles with the zoom, to stay about as dense on the screen.
+        let pitch = 32.0 / zoom.log2().floor().exp2();
+        let stroke = Stroke::new(1.0 / zoom, Color32::from_rgb(30, 32, 36));
         let lines = |range: egui::Rangef| {
             (0..=(range.span() / pitch) as usize)
                 .map(move |line| ((range.min / pitch).ceil() + line as f32) * pitch)
@@ -441,7 +451,7 @@ impl SnarlViewer<usize> for Viewer<'_> {
             let is_selected = card.id().is_some_and(|id| self.selection.contains(id));
             if let Some(colour) = is_selected
                 .then_some(theme::ACCENT)
-                .or(card.faults.first().map(theme::of_fault))
+                .or(card.diagnostics.first().map(theme::of_severity))
             {
                 painter.rect_stroke(
                     *area,

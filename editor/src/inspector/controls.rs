@@ -90,13 +90,14 @@ impl<'a> Field<'a> {
         let is_entered = self.is_formula
             && ui.memory(|memory| memory.has_focus(id))
             && ui.input(|input| input.key_pressed(Key::Enter) && !input.modifiers.shift);
-        let editor = match self.is_formula {
-            true => TextEdit::multiline(&mut text)
+        let editor = if self.is_formula {
+            TextEdit::multiline(&mut text)
                 .desired_rows(1)
                 .return_key(KeyboardShortcut::new(Modifiers::SHIFT, Key::Enter))
                 .font(TextStyle::Monospace)
-                .text_color(theme::FORMULA),
-            false => TextEdit::singleline(&mut text),
+                .text_color(theme::FORMULA)
+        } else {
+            TextEdit::singleline(&mut text)
         };
         let mut output = editor.id(id).desired_width(f32::INFINITY).show(ui);
         let response = theme::named(
@@ -147,7 +148,8 @@ pub(super) fn as_typed(port: &Port, value: &Value) -> String {
 }
 
 pub(super) fn value(ui: &mut Ui, port: &Port, value: &Value) -> Option<Change> {
-    let (name, text) = (port.name.as_str(), as_typed(port, value));
+    let name = port.name.as_str();
+    let text = as_typed(port, value);
     let field = |ui: &mut Ui| Field::new(name, &text).show(ui).map(Change::Typed);
     let moved = |value: Value| Change::Moved(port.write(&value));
     // A field that is being typed in takes the whole row, since it may be given an expression.
@@ -171,7 +173,8 @@ pub(super) fn value(ui: &mut Ui, port: &Port, value: &Value) -> Option<Change> {
                 .map(|number| moved(Value::Int(number as i64)))
         }),
         Value::Vec2(_) | Value::Vec3(_) | Value::Vec4(_) => {
-            let (mut change, mut channels) = (field(ui), value.channels().to_vec());
+            let mut change = field(ui);
+            let mut channels = value.channels().to_vec();
             for (index, axis) in ["x", "y", "z", "w"]
                 .into_iter()
                 .enumerate()
@@ -179,7 +182,8 @@ pub(super) fn value(ui: &mut Ui, port: &Port, value: &Value) -> Option<Change> {
             {
                 ui.horizontal(|ui| {
                     ui.label(RichText::new(axis).monospace().weak());
-                    let (name, room) = (format!("{name} {axis}"), ui.available_width());
+                    let name = format!("{name} {axis}");
+                    let room = ui.available_width();
                     if let Some(number) =
                         slider(ui, port, &name, index, channels[index].into(), room)
                     {
@@ -243,8 +247,8 @@ fn slider(
     } else {
         10_f64.powf((high - low).log10().floor() - 3.0)
     };
-    Some(((number / step).round() * step).clamp(low, high))
-        .filter(|&number| response.changed() && number != before)
+    let rounded = ((number / step).round() * step).clamp(low, high);
+    (response.changed() && rounded != before).then_some(rounded)
 }
 
 /// What a slider covers. It never depends on the value, or a drag would move its own ends.
@@ -303,8 +307,10 @@ pub(super) fn from_srgb(bytes: [u8; 4]) -> Option<[f32; 4]> {
 
 /// A swatch that opens a picker.
 pub(super) fn colour(ui: &mut Ui, name: &str, linear: [f32; 4]) -> Option<[f32; 4]> {
-    let (id, before) = (ui.id().with("colour"), to_srgb(linear));
-    // Bytes forget the hue of a grey and jitter the rest, so the picker's own state is kept while it still matches.
+    let id = ui.id().with("colour");
+    let before = to_srgb(linear);
+    // Bytes forget the hue of a grey and jitter the rest, so the picker's own state is kept while
+    // it still matches.
     let remembered = ui.data(|data| data.get_temp::<egui::ecolor::Hsva>(id));
     let mut picked = remembered
         .filter(|picked| picked.to_srgba_unmultiplied() == before)
@@ -316,6 +322,9 @@ pub(super) fn colour(ui: &mut Ui, name: &str, linear: [f32; 4]) -> Option<[f32; 
     );
     ui.data_mut(|data| data.insert_temp(id, picked));
     let after = picked.to_srgba_unmultiplied();
+    let response = theme::named(response, &format!("{name} colour"));
+    if !response.changed() || after == before {
+        return None;
+    }
     from_srgb(after)
-        .filter(|_| theme::named(response, &format!("{name} colour")).changed() && after != before)
 }

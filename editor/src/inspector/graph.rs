@@ -50,23 +50,28 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace) {
             });
         }
         if workspace.instance.is_empty() {
-            theme::section(ui, "Graph");
-            if let Some(text) = labelled_field(
-                ui,
-                "size",
-                &format!("{} x {}", graph.size[0], graph.size[1]),
-            ) {
-                workspace.change(|edit| read_size(&text).map(|size| edit.graph_mut().size = size));
-            }
-            if let Some(text) = labelled_field(ui, "seed", &graph.seed.to_string()) {
-                let seed = text
-                    .trim()
-                    .parse()
-                    .map_err(|_| refusal(format!("`{text}` is not a whole number")));
-                workspace.change(|edit| seed.map(|seed| edit.graph_mut().seed = seed));
-            }
+            show_size_and_seed(ui, workspace);
         }
     });
+}
+
+fn show_size_and_seed(ui: &mut Ui, workspace: &mut Workspace) {
+    let graph = workspace.graph();
+    theme::section(ui, "Graph");
+    let [width, height] = graph.size;
+    if let Some(text) = labelled_field(ui, "size", &format!("{width} x {height}")) {
+        workspace.change(|edit| {
+            edit.graph_mut().size = read_size(&text)?;
+            Ok(())
+        });
+    }
+    if let Some(text) = labelled_field(ui, "seed", &graph.seed.to_string()) {
+        let not_a_number = |_| refusal(format!("`{text}` is not a whole number"));
+        workspace.change(|edit| {
+            edit.graph_mut().seed = text.trim().parse().map_err(not_a_number)?;
+            Ok(())
+        });
+    }
 }
 
 fn refusal(message: String) -> Diagnostic {
@@ -97,9 +102,12 @@ fn show_input(ui: &mut Ui, workspace: &mut Workspace, port: &Port) {
     let mut is_open = ui.data(|data| data.get_temp(memory)).unwrap_or(false);
     let is_instance = !workspace.instance.is_empty();
     row(ui, port.name.as_str().into(), &port.doc, |ui| {
-        middle(ui, |ui| match is_instance {
-            true => drop(ui.horizontal(|ui| ui.label(setting(workspace, port)))),
-            false => show_default(ui, workspace, port),
+        middle(ui, |ui| {
+            if is_instance {
+                ui.horizontal(|ui| ui.label(setting(workspace, port)));
+            } else {
+                show_default(ui, workspace, port);
+            }
         });
         theme::named(
             ui.toggle_value(&mut is_open, "…"),
@@ -164,22 +172,26 @@ fn show_default(ui: &mut Ui, workspace: &mut Workspace, port: &Port) {
     let set = |edit: &mut Edit, written: Ron| {
         let value = port.clamp(port.read(&written)?).0;
         change_input(edit, &port.name, |port| {
-            (port.default, port.defaults_to_uv) = (Some(value), false)
+            port.default = Some(value);
+            port.defaults_to_uv = false;
         })
     };
-    let change = match port.defaults_to_uv {
-        true => Field::new(&port.name, "uv").show(ui).map(Change::Typed),
-        false => controls::value(ui, port, &port.default_value()),
+    let change = if port.defaults_to_uv {
+        Field::new(&port.name, "uv").show(ui).map(Change::Typed)
+    } else {
+        controls::value(ui, port, &port.default_value())
     };
     match change {
-        Some(Change::Moved(value)) => drop(workspace.adjust(|edit| set(edit, value))),
+        Some(Change::Moved(value)) => {
+            workspace.adjust(|edit| set(edit, value));
+        }
         Some(Change::Typed(text)) if text.starts_with('=') && port.kind != Kind::Text => {
-            workspace.complain(
+            workspace.say_error(
                 "An input's default is a plain value. Expressions go on the ports of nodes.".into(),
             );
         }
         Some(Change::Typed(text)) => {
-            _ = workspace.change(|edit| set(edit, Ron::from_typed(&text, port.kind)));
+            workspace.change(|edit| set(edit, Ron::from_typed(&text, port.kind)));
         }
         None => {}
     }
@@ -204,11 +216,11 @@ fn show_details(ui: &mut Ui, workspace: &mut Workspace, port: &Port) {
                     .then(|| port.read(&Ron::from_typed(&text, port.kind)))
                     .transpose()?;
                 change_input(edit, name, |port| {
-                    *(if label == "min" {
-                        &mut port.min
+                    if label == "min" {
+                        port.min = bound;
                     } else {
-                        &mut port.max
-                    }) = bound
+                        port.max = bound;
+                    }
                 })
             });
         }

@@ -11,16 +11,79 @@ use texgraph::{Diagnostic, Edit, Kind, Name, Node, Port, PortView, Ron, Value};
 const PREFIXES: [&str; 3] = ["=", "~", "@"];
 
 pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, commands: &mut Vec<Command>) {
-    let (graph, compiled) = (workspace.graph(), workspace.compiled.clone());
+    let graph = workspace.graph();
+    let compiled = workspace.compiled.clone();
     let Some((id, node)) = workspace
         .only_selected()
         .and_then(|id| graph.nodes.get_key_value(&id))
     else {
         return;
     };
-    let (path, is_editable) = (workspace.path_to(id), workspace.is_editable());
+    let path = workspace.path_to(id);
+    let is_editable = workspace.is_editable();
     let view = compiled.node(&path);
     let node_type = view.as_ref().and_then(|view| view.node_type.as_ref());
+    let type_doc = node_type.map_or("", |node_type| node_type.doc());
+    show_heading(ui, workspace, commands, id, node, type_doc);
+    ui.separator();
+
+    let ports = node_type
+        .map(|node_type| texgraph::ports_of(node_type, node))
+        .unwrap_or_default();
+    let diagnostics = || {
+        compiled
+            .diagnostics()
+            .iter()
+            .filter(|diagnostic| diagnostic.path().starts_with(&path))
+    };
+    let is_on = |diagnostic: &Diagnostic, port: &Port| {
+        diagnostic.path() == path && diagnostic.port() == Some(&port.name)
+    };
+    ui.add_enabled_ui(is_editable, |ui| {
+        ui.set_opacity(1.0);
+        let mut group = "";
+        for port in &ports {
+            if std::mem::replace(&mut group, &port.group) != port.group && !port.group.is_empty() {
+                theme::section(ui, &port.group);
+            }
+            let resolved = view
+                .iter()
+                .flat_map(|view| &view.inputs)
+                .find(|(own, _)| own.name == port.name);
+            let resolved = resolved.map(|(_, view)| view);
+            let keys = workspace.session.keys_of(node, port);
+            ui.push_id(port.name.as_str(), |ui| {
+                PortRow {
+                    id,
+                    node,
+                    port,
+                    keys,
+                    resolved,
+                }
+                .show(ui, workspace, commands)
+            });
+            for diagnostic in diagnostics().filter(|one| is_on(one, port)) {
+                show_diagnostic(ui, diagnostic);
+            }
+        }
+        show_stray_values(ui, workspace, id, node, &ports);
+    });
+    let on_no_port = diagnostics().filter(|one| !ports.iter().any(|port| is_on(one, port)));
+    for diagnostic in on_no_port.take(8) {
+        show_diagnostic(ui, diagnostic);
+    }
+}
+
+/// The node's name, its docs, and the commands for it.
+fn show_heading(
+    ui: &mut Ui,
+    workspace: &mut Workspace,
+    commands: &mut Vec<Command>,
+    id: &Name,
+    node: &Node,
+    type_doc: &str,
+) {
+    let is_editable = workspace.is_editable();
     ui.add_enabled_ui(is_editable, |ui| {
         ui.style_mut().override_text_style = Some(egui::TextStyle::Heading);
         if let Some(name) = Field::new("Node name", id)
@@ -33,7 +96,7 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, commands: &mut Vec<Co
             workspace.selection = vec![name];
         }
     });
-    let doc = [node_type.map_or("", |node_type| node_type.doc()), &node.doc].join(" ");
+    let doc = [type_doc, &node.doc].join(" ");
     ui.label(
         RichText::new(format!("{}  ·  {doc}", node.type_name).trim_end_matches([' ', '·']))
             .small()
@@ -53,85 +116,46 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, commands: &mut Vec<Co
             command.button(ui, workspace, commands);
         }
     });
-    ui.separator();
-
-    let ports = node_type
-        .map(|node_type| texgraph::ports_of(node_type, node))
-        .unwrap_or_default();
-    let faults = || {
-        compiled
-            .diagnostics()
-            .iter()
-            .filter(|fault| fault.path().starts_with(&path))
-    };
-    let is_on =
-        |fault: &Diagnostic, port: &Port| fault.path() == path && fault.port() == Some(&port.name);
-    ui.add_enabled_ui(is_editable, |ui| {
-        ui.set_opacity(1.0);
-        let mut group = "";
-        for port in &ports {
-            if std::mem::replace(&mut group, &port.group) != port.group && !port.group.is_empty() {
-                theme::section(ui, &port.group);
-            }
-            let resolved = view
-                .iter()
-                .flat_map(|view| &view.inputs)
-                .find(|(own, _)| own.name == port.name);
-            let (keys, resolved) = (
-                workspace.session.keys_of(node, port),
-                resolved.map(|(_, view)| view),
-            );
-            ui.push_id(port.name.as_str(), |ui| {
-                PortRow {
-                    id,
-                    node,
-                    port,
-                    keys,
-                    resolved,
-                }
-                .show(ui, workspace, commands)
-            });
-            faults()
-                .filter(|fault| is_on(fault, port))
-                .for_each(|fault| show_fault(ui, fault));
-        }
-        // These belong to no port: the node's type is unknown, or they are misspelt.
-        let claimed: Vec<Name> = ports
-            .iter()
-            .flat_map(|port| workspace.session.keys_of(node, port))
-            .collect();
-        for (key, value) in &node.values {
-            if !claimed.contains(key) && ports.iter().all(|port| port.name != *key) {
-                row(
-                    ui,
-                    RichText::new(key.as_str()).color(theme::WARNING),
-                    "",
-                    |ui| {
-                        middle(ui, |ui| {
-                            ui.add(
-                                egui::Label::new(RichText::new(value.to_string()).monospace())
-                                    .wrap(),
-                            )
-                        });
-                        if ui.button("×").on_hover_text("Remove").clicked() {
-                            workspace.change(|edit| edit.remove_value(id, key));
-                        }
-                    },
-                );
-            }
-        }
-    });
-    faults()
-        .filter(|fault| !ports.iter().any(|port| is_on(fault, port)))
-        .take(8)
-        .for_each(|fault| show_fault(ui, fault));
 }
 
-fn show_fault(ui: &mut Ui, fault: &Diagnostic) {
+/// The values that belong to no port: the node's type is unknown, or they are misspelt.
+fn show_stray_values(
+    ui: &mut Ui,
+    workspace: &mut Workspace,
+    id: &Name,
+    node: &Node,
+    ports: &[Port],
+) {
+    let claimed: Vec<Name> = ports
+        .iter()
+        .flat_map(|port| workspace.session.keys_of(node, port))
+        .collect();
+    for (key, value) in &node.values {
+        if !claimed.contains(key) && ports.iter().all(|port| port.name != *key) {
+            row(
+                ui,
+                RichText::new(key.as_str()).color(theme::WARNING),
+                "",
+                |ui| {
+                    middle(ui, |ui| {
+                        ui.add(
+                            egui::Label::new(RichText::new(value.to_string()).monospace()).wrap(),
+                        )
+                    });
+                    if ui.button("×").on_hover_text("Remove").clicked() {
+                        workspace.change(|edit| edit.remove_value(id, key));
+                    }
+                },
+            );
+        }
+    }
+}
+
+fn show_diagnostic(ui: &mut Ui, diagnostic: &Diagnostic) {
     ui.label(
-        RichText::new(theme::explain(fault))
+        RichText::new(theme::explain(diagnostic))
             .small()
-            .color(theme::of_fault(fault)),
+            .color(theme::of_severity(diagnostic)),
     );
 }
 
@@ -172,10 +196,10 @@ impl PortRow<'_> {
             |ui| {
                 match middle(ui, |ui| self.show_control(ui, is_set)) {
                     Some(Change::Moved(value)) => {
-                        _ = workspace.adjust(|edit| self.set(edit, &port.name, value));
+                        workspace.adjust(|edit| self.set(edit, &port.name, value));
                     }
                     Some(Change::Typed(text)) => {
-                        _ = workspace.change(|edit| self.set_typed(edit, text.trim()));
+                        workspace.change(|edit| self.set_typed(edit, text.trim()));
                     }
                     None => {}
                 }
@@ -321,10 +345,11 @@ impl PortRow<'_> {
 
     /// Sets the typed value or one key, and removes any other key that would compete with it.
     fn set(&self, edit: &mut Edit, key: &str, value: Ron) -> Result<(), Diagnostic> {
-        self.keys
-            .iter()
-            .filter(|other| **other != key)
-            .try_for_each(|other| edit.remove_value(self.id, other))?;
+        for other in &self.keys {
+            if *other != key {
+                edit.remove_value(self.id, other)?;
+            }
+        }
         edit.set_value(self.id, key, value)
     }
 }

@@ -1,4 +1,5 @@
-//! The gradient and curve editors. In both, a click adds a point, a drag moves one and a right click removes one.
+//! The gradient and curve editors. In both, a click adds a point, a drag moves one and a right
+//! click removes one.
 
 use super::controls::{colour, from_srgb, to_srgb};
 use crate::theme;
@@ -14,10 +15,8 @@ fn rounded(number: f32) -> f32 {
 
 /// A position kept between those of a point's neighbours, so that the points stay in order.
 fn between(wanted: f32, index: usize, position: impl Fn(usize) -> Option<f32>) -> f32 {
-    let (low, high) = (
-        index.checked_sub(1).and_then(&position),
-        position(index + 1),
-    );
+    let low = index.checked_sub(1).and_then(&position);
+    let high = position(index + 1);
     rounded(wanted.clamp(0.0, 1.0))
         .max(low.unwrap_or(f32::MIN))
         .min(high.unwrap_or(f32::MAX))
@@ -54,27 +53,31 @@ fn on_screen(linear: [f32; 4]) -> Color32 {
     Color32::from_rgba_unmultiplied(red, green, blue, alpha)
 }
 
+/// A strip of quads across the bar, coloured at their edges.
+fn gradient_mesh(stops: &[Stop], bar: Rect) -> egui::Mesh {
+    const QUADS: u32 = 128;
+    let mut mesh = egui::Mesh::default();
+    for edge in 0..=QUADS {
+        let position = edge as f32 / QUADS as f32;
+        let colour = on_screen(colour_at(stops, position));
+        mesh.colored_vertex(bar.lerp_inside(vec2(position, 0.0)), colour);
+        mesh.colored_vertex(bar.lerp_inside(vec2(position, 1.0)), colour);
+    }
+    for corner in 0..2 * QUADS {
+        mesh.add_triangle(corner, corner + 1, corner + 2);
+    }
+    mesh
+}
+
 pub(super) fn gradient(ui: &mut Ui, name: &str, before: &[Stop]) -> Option<Vec<Stop>> {
     let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), 40.0), Sense::click());
     let response = theme::named(response, &format!("{name} gradient")).on_hover_text(HINT);
     let bar = area.shrink2(vec2(5.0, 0.0)).with_max_y(area.top() + 26.0);
     let position_of = |at: Pos2| egui::remap_clamp(at.x, bar.x_range(), 0.0..=1.0);
-    let mut mesh = egui::Mesh::default();
-    for step in 0..=128 {
-        let position = step as f32 / 128.0;
-        for y in [0.0, 1.0] {
-            mesh.colored_vertex(
-                bar.lerp_inside(vec2(position, y)),
-                on_screen(colour_at(before, position)),
-            );
-        }
-        (2 * step..2 * step + 2)
-            .filter(|_| step < 128)
-            .for_each(|corner| mesh.add_triangle(corner, corner + 1, corner + 2));
-    }
-    ui.painter().add(mesh);
+    ui.painter().add(gradient_mesh(before, bar));
 
-    let (mut stops, memory) = (before.to_vec(), ui.id().with("chosen stop"));
+    let mut stops = before.to_vec();
+    let memory = ui.id().with("chosen stop");
     let mut chosen = ui.data(|data| data.get_temp(memory)).unwrap_or(0_usize);
     for (index, &(position, linear)) in before.iter().enumerate() {
         let marker = Rect::from_center_size(
@@ -156,10 +159,8 @@ pub(super) fn curve(ui: &mut Ui, name: &str, before: &[[f32; 2]]) -> Option<Vec<
     let painter = ui.painter_at(area);
     painter.rect_filled(area, 3.0, theme::WELL);
     for line in 0..=4 {
-        let (at, stroke) = (
-            plot.lerp_inside(Vec2::splat(line as f32 / 4.0)),
-            Stroke::new(1.0, theme::PANEL),
-        );
+        let at = plot.lerp_inside(Vec2::splat(line as f32 / 4.0));
+        let stroke = Stroke::new(1.0, theme::PANEL);
         painter.extend([
             Shape::vline(at.x, plot.y_range(), stroke),
             Shape::hline(plot.x_range(), at.y, stroke),

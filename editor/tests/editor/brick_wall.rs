@@ -6,7 +6,8 @@ use texgraph::Graph;
 
 const BRICK_WALL: &str = include_str!("../../../examples/brick_wall.ron");
 
-/// The ids that lead through two instances to a node with an expression, and that expression's port.
+/// The ids that lead through two instances to a node with an expression, and that expression's
+/// port.
 fn expression_two_levels_down(file: &Graph) -> [String; 4] {
     let instances = |graph: &Graph| {
         let nodes = graph.nodes.iter();

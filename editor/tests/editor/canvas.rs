@@ -32,7 +32,8 @@ fn a_graph_can_be_built_from_nothing() {
         |(plain, inverted): (&Color32, &Color32)| plain.r().abs_diff(255 - inverted.r()) <= 1;
     assert!(user.picture().iter().zip(&inverted).all(is_inverse));
 
-    (0..2).for_each(|_| user.control(Key::Z));
+    user.control(Key::Z);
+    user.control(Key::Z);
     assert_eq!(
         user.graph().nodes.len(),
         1,

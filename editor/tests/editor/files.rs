@@ -56,7 +56,7 @@ fn unsaved_work_is_not_dropped_without_asking() {
     user.enter("perlin");
     user.control(Key::S);
     let path = user.path("new");
-    user.fill("Path", path.to_str().unwrap());
+    user.name_the_file(&path);
     assert_eq!(
         std::fs::read_to_string(user.path("new.ron")).unwrap(),
         user.text()
@@ -131,4 +131,17 @@ fn an_export_writes_what_a_bake_with_that_preset_does() {
             ["out", "baked"].map(|folder| std::fs::read(user.path(folder).join(name)).unwrap());
         assert_eq!(exported, baked);
     }
+}
+
+#[test]
+fn an_export_goes_to_the_folder_that_was_browsed_to() {
+    let mut user = User::opening(GREY);
+    user.control(Key::E);
+    user.click("Browse…");
+    user.wait_until(|user| user.reads("🗀 library"));
+    user.click("🗀 library");
+    user.click("Choose");
+    user.click("Export");
+    user.wait_until(|user| user.reads("Exported"));
+    assert!(user.path("library/graph_height.png").is_file());
 }

@@ -41,7 +41,7 @@ fn protect(path: &Path) {
 fn save_as(user: &mut User, name: &str) {
     user.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
     let path = user.path(name);
-    user.fill("Path", path.to_str().unwrap());
+    user.name_the_file(&path);
 }
 
 fn has_sent(user: &User, command: &ViewportCommand) -> bool {
@@ -98,7 +98,7 @@ fn only_the_change_that_was_asked_about_is_replaced() {
     assert_eq!(user.on_disk(), UNFINISHED);
     user.click("Save as…");
     let path = user.path("mine.ron");
-    user.fill("Path", path.to_str().unwrap());
+    user.name_the_file(&path);
     assert!(user.on_disk() == UNFINISHED && fs::read_to_string(path).unwrap().contains("0.75"));
 }
 
@@ -170,6 +170,7 @@ fn save_as_asks_before_it_replaces_a_file() {
     save_as(&mut user, "other");
     user.click("Cancel");
     assert_eq!(fs::read_to_string(user.path("other.ron")).unwrap(), THEIRS);
+    user.look();
     user.click("Save");
     user.click("Replace");
     assert!(
@@ -177,6 +178,19 @@ fn save_as_asks_before_it_replaces_a_file() {
             .unwrap()
             .contains("0.75")
     );
+}
+
+#[test]
+fn save_as_leaves_a_file_alone_when_the_file_dialog_is_told_to() {
+    let mut user = editing();
+    fs::write(user.path("other.ron"), THEIRS).unwrap();
+    save_as(&mut user, "other.ron");
+    assert!(user.reads("exists already"));
+    user.click("Cancel");
+    user.click("Cancel");
+    assert!(!user.sees("File name:"));
+    assert_eq!(fs::read_to_string(user.path("other.ron")).unwrap(), THEIRS);
+    assert!(!closes(&mut user));
 }
 
 #[test]
@@ -215,7 +229,7 @@ fn the_only_good_copy_is_not_left_unasked() {
             let other = user.path("other.ron");
             fs::write(&other, THEIRS).unwrap();
             user.control(Key::O);
-            user.fill("Path", other.to_str().unwrap());
+            user.go_to(&other);
         },
     ];
     for lose in losses {

@@ -3,7 +3,7 @@
 use egui::{Color32, Event, Key, Modifiers, PointerButton, Pos2, Rect, Vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
@@ -144,7 +144,9 @@ impl User {
     pub(crate) fn drag(&mut self, from: Pos2, to: Pos2) {
         self.harness.hover_at(from);
         self.button(from, PointerButton::Primary, true);
-        (1..=3).for_each(|step| self.harness.hover_at(from.lerp(to, step as f32 / 3.0)));
+        for step in 1..=3 {
+            self.harness.hover_at(from.lerp(to, step as f32 / 3.0));
+        }
         self.button(to, PointerButton::Primary, false);
         self.look();
     }
@@ -171,6 +173,23 @@ impl User {
     pub(crate) fn enter(&mut self, text: &str) {
         self.harness.event(Event::Text(text.into()));
         self.press(Modifiers::NONE, Key::Enter);
+    }
+
+    /// Types a path as the name in the file dialog for saving, and presses Enter.
+    pub(crate) fn name_the_file(&mut self, path: &Path) {
+        self.look();
+        // The field has no label of its own.
+        self.click_at(self.find("File name:").right_center() + Vec2::new(60.0, 0.0));
+        self.control(Key::A);
+        self.enter(path.to_str().unwrap());
+        self.look();
+    }
+
+    /// Types a path into the file dialog's path bar, and presses Enter.
+    pub(crate) fn go_to(&mut self, path: &Path) {
+        self.look();
+        self.fill("🖊", path.to_str().unwrap());
+        self.look();
     }
 
     pub(crate) fn fill(&mut self, field: &str, text: &str) {
