@@ -119,7 +119,7 @@ fn grouping_saving_and_reopening_keeps_the_images_and_the_comments() {
     assert!(user.graph().nodes.is_empty());
     user.control(Key::O);
     let path = user.path("graph.ron");
-    user.fill("Path", path.to_str().unwrap());
+    user.go_to(&path);
     assert_eq!(user.picture(), before);
 
     user.click("node everything");
