@@ -24,6 +24,8 @@ mod picture_uses;
 mod plan;
 mod planner;
 mod program;
+#[doc(hidden)]
+pub mod stack;
 mod table;
 mod validate;
 mod wgsl;

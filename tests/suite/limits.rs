@@ -465,3 +465,21 @@ fn under_a_memory_cap_a_command_works_or_answers_limit() {
         assert_eq!((statuses[0], statuses[8]), (1, 0), "{command}");
     }
 }
+
+#[test]
+fn a_chain_that_runs_through_brackets_needs_no_deep_stack() {
+    let closing = format!("{})", " + uv.x".repeat(50));
+    let sum = format!("{}uv.x{}", "(".repeat(50), closing.repeat(50));
+    let text = format!(
+        r#"Graph(nodes: {{"n": (type: "k")}}, outputs: {{"out": "n"}},
+        kernels: {{"k": Kernel(outputs: {{"out": Float}}, body: "out = {sum};")}})"#
+    );
+    let bake = move || {
+        let mut session = texgraph::Session::default();
+        let options = texgraph::Options::default().size([1, 1]);
+        texgraph_tests::bake(&mut session, texgraph_tests::parse(&text), &options).remove(0)
+    };
+    let small_stack = std::thread::Builder::new().stack_size(1 << 20);
+    let image = small_stack.spawn(bake).unwrap().join().unwrap();
+    assert_eq!(image.texel(0, 0).unwrap()[0], 0.5 * 2501.0);
+}

@@ -1,6 +1,7 @@
 //! Has naga check generated WGSL, and holds the walks over its module that other checks share.
 
 use super::WgslError;
+use crate::stack::{need_to_parse, thread_stack};
 use naga::valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationFlags, Validator};
 use naga::{Block, Expression, Handle, Module, Statement};
 
@@ -36,8 +37,24 @@ impl Checked {
     }
 }
 
-/// Parses and validates a whole module.
+/// Parses and validates a whole module, on a thread of its own if it nests too deeply for this one.
 pub(crate) fn validate(text: &str) -> Result<(Module, ModuleInfo), WgslError> {
+    let Some(stack) = thread_stack(need_to_parse(text)) else {
+        return validate_here(text);
+    };
+    std::thread::scope(|scope| {
+        let builder = std::thread::Builder::new().stack_size(stack);
+        match builder.spawn_scoped(scope, || validate_here(text)) {
+            Ok(thread) => thread
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            // The bound is several times what an optimised build takes, so this is likely to do.
+            Err(_) => validate_here(text),
+        }
+    })
+}
+
+fn validate_here(text: &str) -> Result<(Module, ModuleInfo), WgslError> {
     let module = match naga::front::wgsl::parse_str(text) {
         Ok(module) => module,
         Err(error) => return Err(WgslError::from_parser(&error)),

@@ -28,6 +28,7 @@ use fearless_simd::Level;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use op::Op;
 use std::sync::Arc;
+use texgraph_compiler::stack::need_to_parse;
 use texgraph_images::Image;
 
 pub(crate) use machine::{Plane, Tape};
@@ -49,7 +50,7 @@ pub(crate) struct Shader {
 impl Shader {
     /// Does the work that depends on the text alone.
     pub(crate) fn parse(wgsl: &str) -> Result<Self, TapeError> {
-        stack::run(stack::need_to_parse(wgsl), || {
+        stack::run(need_to_parse(wgsl), || {
             let (module, info) = validate(wgsl)?;
             let mut line_starts = vec![0];
             line_starts.extend(wgsl.match_indices('\n').map(|(end, _)| end + 1));

@@ -1,7 +1,7 @@
 //! The bound on the stack that a shader needs.
 
 use super::*;
-use crate::tape::stack::{CALLERS_STACK, need_to_parse};
+use texgraph_compiler::stack::{CALLERS_STACK, need_to_parse};
 
 /// The red of the second texel, from a thread with little more stack than a caller must have.
 fn run_on_small_stack(pass: &Snippet) -> f32 {
