@@ -37,7 +37,7 @@ impl<'a> Lowering<'a> {
     /// Evaluates an expression at this point of the program.
     pub(super) fn emit(&mut self, frame: &mut Frame<'a>, handle: Handle<Expression>) -> Result<()> {
         let value = self.evaluate(frame, handle)?;
-        self.steps += value.data().map_or(1, <[Id]>::len);
+        self.effort += value.data().map_or(1, <[Id]>::len);
         frame.values[handle.index()] = Some(value);
         Ok(())
     }

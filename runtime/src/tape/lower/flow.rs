@@ -129,7 +129,7 @@ impl<'a> Lowering<'a> {
             if self.mask == ZERO {
                 break;
             }
-            self.steps += 1;
+            self.effort += 1;
             self.statement(frame, statement, span)
                 .map_err(|error| self.with_line(error, span))?;
         }
@@ -245,7 +245,7 @@ impl<'a> Lowering<'a> {
             for &LoopResult { cell, variable } in results {
                 self.graph.assign(variable, self.cells[cell], self.mask);
             }
-            self.steps += results.len();
+            self.effort += results.len();
         }
         frame.exits.push(Exit {
             target,
@@ -288,7 +288,7 @@ impl<'a> Lowering<'a> {
         for (cell, &other) in self.cells.iter_mut().zip(other_cells) {
             if *cell != other {
                 *cell = self.graph.select(condition, other, *cell);
-                self.steps += 1;
+                self.effort += 1;
             }
         }
     }
@@ -329,7 +329,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn copy_cells(&mut self) -> Vec<Id> {
-        self.steps += self.cells.len() / CELLS_COPIED_PER_STEP;
+        self.effort += self.cells.len() / CELLS_COPIED_PER_STEP;
         self.cells.clone()
     }
 }

@@ -74,10 +74,10 @@ impl<'a> Lowering<'a> {
         let entry = self.entry(frame);
         let entry_cells = self.copy_cells();
         let effort = UNROLL_STEPS + UNROLL_STEPS_PER_CELL * self.cells.len();
-        let last_step = UNROLL_UNTIL.min(self.steps + effort);
+        let last_step = UNROLL_UNTIL.min(self.effort + effort);
 
         frame.targets.push(Target::Loop(Vec::new()));
-        while self.mask != ZERO && frame.exits.len() == entry.exits && self.steps < last_step {
+        while self.mask != ZERO && frame.exits.len() == entry.exits && self.effort < last_step {
             self.iteration(frame, repeated)?;
         }
         if self.mask == ZERO {
@@ -95,7 +95,7 @@ impl<'a> Lowering<'a> {
 
     fn iteration(&mut self, frame: &mut Frame<'a>, repeated: &Loop<'a>) -> Result<()> {
         let entry = self.entry(frame);
-        self.steps += 1;
+        self.effort += 1;
         frame.targets.push(Target::Iteration);
         self.block(frame, repeated.body)?;
         self.join(frame, entry);
@@ -150,7 +150,7 @@ impl<'a> Lowering<'a> {
         }
         self.mask = entry.mask;
         self.outer = entry_outer;
-        self.steps += STEPS_PER_CHANGED_CELL * changed.len();
+        self.effort += STEPS_PER_CHANGED_CELL * changed.len();
         Ok(())
     }
 
@@ -179,7 +179,7 @@ impl<'a> Lowering<'a> {
         let mut pointers = Vec::new();
         let mut blocks = vec![repeated.body, repeated.continuing];
         while let Some(block) = blocks.pop() {
-            self.steps += block.len();
+            self.effort += block.len();
             for statement in block {
                 match statement {
                     Statement::Return { .. } => {

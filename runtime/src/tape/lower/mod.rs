@@ -19,7 +19,7 @@
 //!   afterwards. Each iteration of an unrolled loop emits it afresh.
 //! - The cells are a stack. A call adds its own, and removes them when it ends.
 //! - A boolean is all ones or all zeros, so any boolean can serve as a mask.
-//! - All work is counted in `steps`, so that no shader takes unbounded time or memory to lower.
+//! - All work is counted in steps of `effort`, so that no shader takes unbounded time or memory to lower.
 
 mod builtin;
 mod expression;
@@ -78,7 +78,7 @@ pub(super) fn lower(shader: &Shader, pass: &Pass<'_>) -> Result<Graph> {
         mask: TRUE,
         outer: TRUE,
         calls: Vec::new(),
-        steps: 0,
+        effort: 0,
     };
     lowering.declare_globals()?;
 
@@ -150,7 +150,7 @@ struct Lowering<'a> {
     /// Where each function that is being inlined was called.
     calls: Vec<naga::Span>,
     /// A measure of the time spent so far.
-    steps: usize,
+    effort: usize,
 }
 
 /// A function that is being inlined.
@@ -212,7 +212,7 @@ impl<'a> Lowering<'a> {
 
     /// Adds cells, and gives the position of the first.
     fn declare(&mut self, initial: &[Id]) -> usize {
-        self.steps += initial.len() / CELLS_DECLARED_PER_STEP;
+        self.effort += initial.len() / CELLS_DECLARED_PER_STEP;
         self.cells.extend(initial);
         self.cells.len() - initial.len()
     }
@@ -303,7 +303,7 @@ impl<'a> Lowering<'a> {
         statement: &'a Statement,
         span: naga::Span,
     ) -> Result<()> {
-        if self.steps + self.graph.nodes.len() > MAX_STEPS {
+        if self.effort + self.graph.nodes.len() > MAX_STEPS {
             return Err(TapeError::unsupported(
                 "the shader is too large once its calls are inlined",
             ));

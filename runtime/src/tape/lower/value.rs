@@ -155,7 +155,7 @@ impl<'a> Lowering<'a> {
             (_, Some(index)) => pointer.offset += (index as usize).min(count - 1) * size,
             (_, None) => pointer.choose(&mut self.graph, index, count, size),
         }
-        self.steps += pointer.further_offsets().len() * size / 2;
+        self.effort += pointer.further_offsets().len() * size / 2;
         Ok(match base {
             Value::Data(data) => Value::Data(pointer.read(&mut self.graph, size, |_, at| data[at])),
             _ => Value::Pointer(pointer),
