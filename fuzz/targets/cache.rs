@@ -103,9 +103,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         }
     }
     let folder = tempfile::tempdir().unwrap();
-    files
-        .iter()
-        .for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
+    for (name, bytes) in files.iter() {
+        fs::write(folder.path().join(name), bytes).unwrap();
+    }
 
     let cache = open(folder.path());
     assert!(cache.get(blob_key()).is_none_or(|blob| blob == BLOB));

@@ -56,7 +56,8 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
         .iter()
         .map(|(name, value)| format!("{name}: {}, ", value.value_type().wgsl()))
         .collect();
-    let (helpers, result_type) = (wgsl.helpers(), wgsl.result_type().wgsl());
+    let helpers = wgsl.helpers();
+    let result_type = wgsl.result_type().wgsl();
     let text = format!(
         "{helpers}fn main({parameters}) -> {result_type} {{\n{}return {};\n}}",
         wgsl.statements(),

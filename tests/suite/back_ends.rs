@@ -82,12 +82,12 @@ fn a_loop_that_never_ends_is_blamed_on_its_node() {
     );
     let mut session = session(Backend::Cpu);
     let compiled = session.compile(graph, &Options::default());
-    let fault = session
+    let error = session
         .render(&compiled, &[Target::output("out")])
         .err()
         .unwrap();
     assert_eq!(
-        (fault.code().as_str(), fault.node()),
+        (error.code().as_str(), error.node()),
         ("kernel", Some("stuck"))
     );
 }
@@ -99,11 +99,11 @@ fn a_bake_that_cannot_fit_is_refused_with_the_size_it_needs() {
         parse(r#"Graph(nodes: {"n": (type: "source/uv")}, outputs: {"out": "n"})"#),
         &Options::default().longer_side(16_384),
     );
-    let fault = session
+    let error = session
         .render(&compiled, &[Target::output("out")])
         .err()
         .unwrap();
-    assert!(fault.message().contains("2.0 GiB"), "{fault}");
+    assert!(error.message().contains("2.0 GiB"), "{error}");
 }
 
 #[test]

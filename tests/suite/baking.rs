@@ -50,7 +50,7 @@ fn a_broken_graph_writes_nothing_and_does_not_stop_the_batch() {
         .write("bad.ron", GREYS.replace("noise/white", "noise/wite"))
         .write("good.ron", GREYS);
     assert_eq!(
-        sandbox.fault("bake bad.ron good.ron --output noise --output height --seed 8..10")["code"],
+        sandbox.error("bake bad.ron good.ron --output noise --output height --seed 8..10")["code"],
         "unknown-type"
     );
     assert_eq!(sandbox.list("out").len(), 6);
@@ -78,7 +78,7 @@ fn two_outputs_for_one_path_are_refused_before_anything_is_written() {
         "bake own.ron",
     ] {
         assert_eq!(
-            (&sandbox.fault(line)["code"], sandbox.list("out").len()),
+            (&sandbox.error(line)["code"], sandbox.list("out").len()),
             (&json!("same-path"), 0),
             "{line}"
         );
@@ -92,7 +92,7 @@ fn a_file_that_cannot_be_written_leaves_the_others_as_they_were() {
         .write("wall.ron", GREYS)
         .write("out/wall_height.png", "old")
         .write("out/wall_noise.png/in_the_way", "");
-    assert_eq!(sandbox.fault("bake wall.ron")["code"], "io");
+    assert_eq!(sandbox.error("bake wall.ron")["code"], "io");
     assert_eq!(
         (
             sandbox.list("out").len(),
@@ -113,7 +113,7 @@ fn bad_texels_are_blamed_on_the_first_node_to_make_them_on_every_bake() {
     );
     assert_eq!(
         (
-            &sandbox.fault("bake g.ron --deny-warnings")["severity"],
+            &sandbox.error("bake g.ron --deny-warnings")["severity"],
             sandbox.list("out").len()
         ),
         (&json!("error"), 0)
@@ -124,7 +124,7 @@ fn bad_texels_are_blamed_on_the_first_node_to_make_them_on_every_bake() {
             .as_array()
             .unwrap()
             .iter()
-            .map(|fault| format!("{} {}", fault["code"], fault["node"]))
+            .map(|error| format!("{} {}", error["code"], error["node"]))
             .collect();
         assert_eq!(blamed, [r#""not-finite" "root""#, r#""translucent" "dim""#]);
     }
@@ -160,7 +160,8 @@ fn ninja_rebakes_when_a_part_changes_and_not_otherwise() {
             r#"Graph(nodes: {{"n": (type: "value", values: {{"in": {value}}})}}, outputs: {{"out": "n"}})"#
         )
     };
-    let (sandbox, name) = (Sandbox::new(), "parts/worn #2 $edge.ron");
+    let sandbox = Sandbox::new();
+    let name = "parts/worn #2 $edge.ron";
     let rules = crate::manual::blocks("docs/automation.md", "ninja")
         .remove(0)
         .replace(

@@ -27,21 +27,22 @@ impl World {
             picture,
             input,
         ] = self.0;
-        let (by, side) = (["cells", "part", "photo"][wire], 20 + size as u32);
+        let by = ["cells", "part", "photo"][wire];
+        let side = 20 + size as u32;
         let modified =
             std::fs::metadata(sandbox.path("photo.bmp")).and_then(|file| file.modified());
         sandbox.write(
             "photo.bmp",
             grey_bmp([2, 2], &[0, 255, 60 * picture as u8, 9]),
         );
-        modified.iter().for_each(|&time| {
+        for &time in modified.iter() {
             std::fs::File::options()
                 .write(true)
                 .open(sandbox.path("photo.bmp"))
                 .unwrap()
                 .set_modified(time)
                 .unwrap()
-        });
+        }
         sandbox.write("tokens.ron", format!("{{\"gain\": 0.{}}}", token + 5));
         sandbox.write(
             "part.ron",
@@ -86,7 +87,8 @@ impl World {
     }
 
     fn config(self, backend: Backend) -> Config {
-        let (mut functions, factor) = (Functions::default(), 1.0 + self.0[9] as f32);
+        let mut functions = Functions::default();
+        let factor = 1.0 + self.0[9] as f32;
         functions
             .register_wgsl(
                 Times("host", factor),
@@ -131,7 +133,9 @@ fn render_world(
 #[test]
 fn after_any_edits_a_cached_bake_equals_a_fresh_one() {
     for backend in backends() {
-        let (sandbox, random, mut world) = (Sandbox::new(), &mut Random(7), World::default());
+        let sandbox = Sandbox::new();
+        let random = &mut Random(7);
+        let mut world = World::default();
         let cached = |world: World| {
             Session::new(
                 world
@@ -139,10 +143,12 @@ fn after_any_edits_a_cached_bake_equals_a_fresh_one() {
                     .disk_cache(DiskCache::new(sandbox.path("cache"), 1 << 30)),
             )
         };
-        let (mut session, mut saved_passes) = (cached(world), 0);
+        let mut session = cached(world);
+        let mut saved_passes = 0;
         let mut before = render_world(&mut session, &sandbox, world).0;
         for step in 0..if backend == Backend::Cpu { 240 } else { 36 } {
-            let (earlier, knob) = (world, if step < 12 { step } else { random.below(12) });
+            let earlier = world;
+            let knob = if step < 12 { step } else { random.below(12) };
             world.0[knob] = (world.0[knob] + 1 + random.below(2)) % 3;
             // A new session stands for a new process, which has only the disk.
             let is_restarted = knob == 9 || random.below(4) == 0;
@@ -183,7 +189,8 @@ fn after_any_edits_a_cached_bake_equals_a_fresh_one() {
 #[test]
 fn renaming_reordering_moving_commenting_and_grouping_run_no_pass() {
     for backend in backends() {
-        let (sandbox, world) = (Sandbox::new(), World::default());
+        let sandbox = Sandbox::new();
+        let world = World::default();
         let mut session = Session::new(world.config(backend));
         assert!(render_world(&mut session, &sandbox, world).1.passes_run > 0);
         let commented = String::from_utf8(sandbox.read("g.ron"))
@@ -272,7 +279,8 @@ fn separate_processes_share_work_and_restore_what_was_overwritten() {
             .unwrap()
     };
     assert!(bake("").0 > 10);
-    let (first, time) = (sandbox.read("out/edit_mask.png"), modified());
+    let first = sandbox.read("out/edit_mask.png");
+    let time = modified();
     assert_eq!((bake(""), modified()), ((0, false), time));
     sandbox.write("out/edit_mask.png", vec![0; first.len()]);
     assert_eq!(

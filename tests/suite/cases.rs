@@ -50,7 +50,8 @@ pub(crate) fn case_files() -> Vec<PathBuf> {
 }
 
 fn run_all(extra: &[&str]) {
-    let (sandbox, cases) = (Sandbox::new(), case_files());
+    let sandbox = Sandbox::new();
+    let cases = case_files();
     let failure = |case: &PathBuf| {
         Some(format!(
             "{}: {}",

@@ -52,7 +52,7 @@ impl Sandbox {
     }
 
     /// The one diagnostic of a command that must fail.
-    pub(crate) fn fault(&self, line: &str) -> Value {
+    pub(crate) fn error(&self, line: &str) -> Value {
         let (status, report) = report(&self.run(&format!("{line} --json")));
         assert_eq!(
             (status, report["diagnostics"].as_array().unwrap().len()),

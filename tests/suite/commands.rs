@@ -44,14 +44,14 @@ fn settings_are_typed_loosely_and_never_guessed() {
         ("--lib nowhere", "io", "nowhere"),
         ("--tokens nothing.ron", "io", "nothing.ron"),
     ] {
-        let fault = sandbox.fault(&format!("sample g.ron {flags}"));
+        let error = sandbox.error(&format!("sample g.ron {flags}"));
         assert!(
-            fault["code"] == code && fault.to_string().contains(says),
-            "{flags}: {fault}"
+            error["code"] == code && error.to_string().contains(says),
+            "{flags}: {error}"
         );
     }
     assert_eq!(
-        sandbox.fault("check g.ron --set Offset=3 --deny-warnings")["code"],
+        sandbox.error("check g.ron --set Offset=3 --deny-warnings")["code"],
         "out-of-range"
     );
 }
@@ -101,7 +101,7 @@ fn info_and_nodes_describe_ports() {
         "Length"
     );
     assert_eq!(
-        sandbox.fault("nodes blur")["help"],
+        sandbox.error("nodes blur")["help"],
         "did you mean `filter/blur`?"
     );
 }
@@ -120,7 +120,7 @@ fn new_gives_a_material_that_previews_and_never_replaces_a_file() {
     }
     assert_eq!(sandbox.list("out"), ["a_nodes.png", "a_preview.png"]);
     let before = sandbox.read("b.ron");
-    assert!(sandbox.fault("new b.ron")["code"] == "io" && sandbox.read("b.ron") == before);
+    assert!(sandbox.error("new b.ron")["code"] == "io" && sandbox.read("b.ron") == before);
     assert!(
         String::from_utf8(sandbox.run("completions bash").stdout)
             .unwrap()
@@ -146,7 +146,7 @@ fn info_plans_a_graph_whose_mesh_maps_are_not_supplied() {
         json!([["meshmap:curvature"], "Float", 1, "warning"])
     );
     assert_eq!(
-        sandbox.fault("info g.ron --input meshmap:curvature=absent.png")["code"],
+        sandbox.error("info g.ron --input meshmap:curvature=absent.png")["code"],
         "missing-image"
     );
 }
@@ -180,7 +180,7 @@ fn a_misplaced_argument_costs_no_graph() {
         "bake b.ron -o a.ron",
     ] {
         assert!(
-            sandbox.fault(line)["code"] == "io" && sandbox.read("a.ron") == SETTINGS.as_bytes(),
+            sandbox.error(line)["code"] == "io" && sandbox.read("a.ron") == SETTINGS.as_bytes(),
             "{line}"
         );
     }

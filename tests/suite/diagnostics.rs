@@ -1,4 +1,4 @@
-//! Diagnostics as people and hosts see them. Most single faults are files under `cases/diagnostics/`.
+//! Diagnostics as people and hosts see them. Most single errors are files under `cases/diagnostics/`.
 
 use crate::command::Sandbox;
 use texgraph::{Code, Options, Session, Target};
@@ -22,15 +22,15 @@ fn a_kernels_error_three_files_deep_shows_its_own_line_and_each_instance() {
         "parts/k.ron",
         "Kernel(inputs: {\"a\": Float}, outputs: {\"out\": Float},\r\n body: \"let é = a;\\n\r\n\tout = vec2f(é);\")",
     );
-    let fault = sandbox.fault("check wall.ron");
+    let error = sandbox.error("check wall.ron");
     assert_eq!(
-        (&fault["code"], &fault["node"], &fault["line"]),
+        (&error["code"], &error["node"], &error["line"]),
         (&"kernel".into(), &"outermost".into(), &3.into()),
-        "{fault}"
+        "{error}"
     );
     assert!(
-        fault["file"].as_str().unwrap().ends_with("k.ron")
-            && fault["path"].as_array().unwrap().len() == 4
+        error["file"].as_str().unwrap().ends_with("k.ron")
+            && error["path"].as_array().unwrap().len() == 4
     );
     let shown = String::from_utf8(sandbox.run("check wall.ron").stderr).unwrap();
     let places = [
@@ -68,14 +68,14 @@ fn a_broken_graph_gives_every_image_that_can_be_made_and_blame_for_each_canvas()
     );
     let mut session = Session::default();
     let compiled = session.compile(graph.clone(), &Options::default().size([1, 1]));
-    let [fault] = compiled.diagnostics() else {
+    let [error] = compiled.diagnostics() else {
         panic!()
     };
     assert_eq!(
         [
-            fault.node(),
-            fault.node_within(&["wall"]),
-            fault.node_within(&["other"])
+            error.node(),
+            error.node_within(&["wall"]),
+            error.node_within(&["other"])
         ],
         [Some("wall"), Some("oops"), None]
     );
@@ -98,7 +98,7 @@ fn a_broken_graph_gives_every_image_that_can_be_made_and_blame_for_each_canvas()
         ]
     );
     assert!(
-        fault.is_error()
+        error.is_error()
             && !session
                 .compile(graph, &Options::default().output("good"))
                 .has_errors()
@@ -118,7 +118,7 @@ fn every_code_is_explained() {
         );
     }
     assert_eq!(
-        sandbox.fault("explain wrong-knid")["help"],
+        sandbox.error("explain wrong-knid")["help"],
         "did you mean `wrong-kind`?"
     );
 }

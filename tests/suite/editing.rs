@@ -42,18 +42,21 @@ fn enter_any(edit: &mut Edit, random: &mut Random) -> Result<Vec<Name>, Diagnost
 
 #[test]
 fn random_edits_and_their_undos_restore_the_file_byte_for_byte() {
-    let (mut session, mut made) = (session(Backend::Cpu), 0);
+    let mut session = session(Backend::Cpu);
+    let mut made = 0;
     for seed in 0..60 {
         let random = &mut Random(seed);
         let original = Model::new(random)
             .text()
             .replace('\n', ["\n", "\r\n"][seed as usize % 2]);
-        let (mut document, mut texts) = (open(&original), vec![original]);
+        let mut document = open(&original);
+        let mut texts = vec![original];
         for step in 0..12 {
             let mut model = None;
             let change = |edit: &mut Edit| {
                 let ids = [enter_any(edit, random)?, vec!["absent".into()]].concat();
-                let (id, other) = (random.pick(&ids), random.pick(&ids));
+                let id = random.pick(&ids);
+                let other = random.pick(&ids);
                 match random.below(11) {
                     0 => edit
                         .add_node(random.pick(&["noise/perlin", "value", "g0"]))
@@ -104,16 +107,19 @@ fn grouping_ungrouping_and_renaming_keep_the_images() {
     let examples = std::fs::read_dir(repository("examples"))
         .unwrap()
         .map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap());
-    let (mut made, mut refused) = ([0; 3], [0; 3]);
+    let mut made = [0; 3];
+    let mut refused = [0; 3];
     for (seed, text) in models.chain(examples).enumerate() {
-        let (random, mut document) = (&mut Random(seed as u64), open(&text));
+        let random = &mut Random(seed as u64);
+        let mut document = open(&text);
         let before = look(&mut session, &document);
         for step in 0..6 {
             let change = |edit: &mut Edit| {
                 let mut ids = enter_any(edit, random)?;
                 match step % 3 {
                     0 => {
-                        let (first, count) = (random.below(ids.len().max(1)), 1 + random.below(4));
+                        let first = random.below(ids.len().max(1));
+                        let count = 1 + random.below(4);
                         edit.group(
                             &ids.into_iter().skip(first).take(count).collect::<Vec<_>>(),
                             "group",
@@ -174,7 +180,8 @@ fn grouping_and_ungrouping_write_what_an_author_would() {
     },
     outputs: {"height": "soft"},
 )"#;
-    let (mut session, mut document) = (Session::default(), open(text));
+    let mut session = Session::default();
+    let mut document = open(text);
     let id = document
         .edit(&mut session, |edit| edit.group(&["noise", "soft"], "worn"))
         .unwrap();
@@ -223,10 +230,8 @@ fn an_edit_that_cannot_carry_a_key_over_is_refused_and_names_it() {
     let text = r#"Graph(inputs: {"A": Float}, outputs: {"a": "odd", "b": "bound", "c": "drawn"}, nodes: {
         "odd": (type: "value", values: {"?in": 1}), "bound": (type: "value", values: {"=in": "let k = 2; A * k"}), "drawn": (type: "inner", values: {"~v": (0, 1)})},
         subgraphs: {"inner": Graph(inputs: {"v": Float}, nodes: {"n": (type: "value", values: {"=in": "v"})}, outputs: {"out": "n"})})"#;
-    let (mut session, mut document) = (
-        Session::new(Config::default().resolver(Secretive)),
-        open(text),
-    );
+    let mut session = Session::new(Config::default().resolver(Secretive));
+    let mut document = open(text);
     let mut refusal = |change: fn(&mut Edit) -> Result<(), Diagnostic>| {
         document
             .edit(&mut session, change)
@@ -248,7 +253,8 @@ fn an_edit_that_cannot_carry_a_key_over_is_refused_and_names_it() {
 
 #[test]
 fn wires_are_checked_and_random_nodes_get_unused_seeds() {
-    let (mut session, mut document) = (Session::default(), Document::empty("g.ron"));
+    let mut session = Session::default();
+    let mut document = Document::empty("g.ron");
     let types = [
         "noise/perlin",
         "noise/perlin",
@@ -285,7 +291,7 @@ fn wires_are_checked_and_random_nodes_get_unused_seeds() {
     let verdicts = wires.map(|(source, node, port)| {
         document
             .check_wire(&mut session, None, source, node, port)
-            .map_err(|fault| fault.code().as_str())
+            .map_err(|error| error.code().as_str())
     });
     assert_eq!(
         verdicts,
@@ -316,7 +322,8 @@ fn publishing_pasting_and_saving_elsewhere_keep_paths_and_types_right() {
     let mut session = Session::new(Config::default().library(sandbox.path("lib")));
     let mut document =
         Document::new(&session, session.open(sandbox.path("art/g.ron")).unwrap()).unwrap();
-    let (before, copied) = (look(&mut session, &document), document.copy(None, &["n"]));
+    let before = look(&mut session, &document);
+    let copied = document.copy(None, &["n"]);
 
     let mut other = Document::empty(sandbox.path("other.ron"));
     let paste_and_spread = |edit: &mut Edit| {

@@ -170,11 +170,11 @@ fn a_hosts_functions_work_on_ports_and_per_texel() {
         assert_eq!(image.texel(0, 0).unwrap()[0], 83.0);
         for (code, wanted) in [("tenfold(x)", "constant-only"), ("typo(x)", "kernel")] {
             let compiled = session.compile(graph(code), &Options::default());
-            let [fault] = compiled.diagnostics() else {
+            let [error] = compiled.diagnostics() else {
                 panic!("{:?}", compiled.diagnostics())
             };
             assert_eq!(
-                (fault.code().as_str(), fault.node(), fault.port()),
+                (error.code().as_str(), error.node(), error.port()),
                 (wanted, Some("n"), Some("code"))
             );
         }

@@ -93,15 +93,15 @@ fn a_file_that_is_no_graph_names_the_cause_and_writes_nothing() {
     ];
     let sandbox = Sandbox::new();
     for (bytes, cause, line) in cases {
-        let fault = sandbox.write("g.ron", bytes).fault("bake g.ron");
+        let error = sandbox.write("g.ron", bytes).error("bake g.ron");
         assert!(
-            fault["code"] == "syntax" && fault["line"] == line && fault.to_string().contains(cause),
-            "{cause}: {fault}"
+            error["code"] == "syntax" && error["line"] == line && error.to_string().contains(cause),
+            "{cause}: {error}"
         );
         assert_eq!(sandbox.run("bake g.ron").status.code(), Some(1));
     }
     assert!(
-        sandbox.fault("bake absent.ron")["message"]
+        sandbox.error("bake absent.ron")["message"]
             .as_str()
             .unwrap()
             .contains("no file `absent.ron`")
@@ -119,7 +119,8 @@ fn a_damaged_file_never_panics_and_blames_only_nodes_that_exist() {
         "\"", "(", ")", "{", "}", ",", ":", "$", ".", "=", "*", "-1", "1e99", "NaN", "é", "\n",
         "/*", "seed", "[]", "\"\"", "Any", "true",
     ];
-    let (mut session, mut compiled_count) = (session(Backend::Cpu), 0);
+    let mut session = session(Backend::Cpu);
+    let mut compiled_count = 0;
     for seed in 0..4000 {
         let random = &mut Random(seed);
         let text = random.pick(&texts);
@@ -149,18 +150,18 @@ fn a_damaged_file_never_panics_and_blames_only_nodes_that_exist() {
         };
         assert_eq!(graph.to_ron(), words.concat());
         let compiled = session.compile(graph, &Options::default().size([3, 2]));
-        for fault in compiled.diagnostics() {
+        for error in compiled.diagnostics() {
             assert!(
-                fault
+                error
                     .node()
                     .is_none_or(|id| compiled.graph().nodes.contains_key(id)),
-                "seed {seed}: {fault}"
+                "seed {seed}: {error}"
             );
             assert!(
-                fault.path().is_empty()
-                    || fault.code().as_str() == "limit"
-                    || compiled.node(fault.path()).is_some(),
-                "seed {seed}: {fault}"
+                error.path().is_empty()
+                    || error.code().as_str() == "limit"
+                    || compiled.node(error.path()).is_some(),
+                "seed {seed}: {error}"
             );
         }
         let rendered = session.render(&compiled, &targets(&compiled)).unwrap();

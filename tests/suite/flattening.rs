@@ -139,7 +139,7 @@ fn types_are_found_in_the_file_then_in_folders_then_among_the_hosts() {
         compiled
             .diagnostics()
             .iter()
-            .map(|fault| fault.code().as_str())
+            .map(|error| error.code().as_str())
             .collect::<Vec<_>>(),
         ["shadowed"; 3]
     );

@@ -41,18 +41,18 @@ const TOO_FINE_FOR_256: &[(&str, &[&str], &str)] = &[
 
 const THIN_RELIEF: &str = "they come from the slopes of relief that is about a texel wide at 256²";
 
-fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(fault()) }
+fn require(holds: bool, error: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(error()) }
 }
 
 fn is_finite(session: &mut Session, subject: &Subject, size: [u32; 2]) -> Result<(), String> {
     let compiled = subject.compile(session, size, Options::default());
-    if let Some(fault) = compiled
+    if let Some(error) = compiled
         .diagnostics()
         .iter()
         .find(|_| compiled.has_errors())
     {
-        return Err(format!("{}{fault}", subject.settings()));
+        return Err(format!("{}{error}", subject.settings()));
     }
     for (output, image) in compiled
         .outputs()
@@ -111,10 +111,10 @@ fn every_kind_and_choice_makes_a_valid_shader() {
         for &kind in &kinds[..if subject.has_any_ports() { 5 } else { 1 }] {
             for variant in subject.fed(Some(kind)).variants() {
                 let compiled = variant.compile(session, [8, 8], Options::default());
-                let faults =
+                let errors =
                     [compiled.diagnostics(), &compiled.validate(&compiled.plan())].concat();
-                require(faults.is_empty(), || {
-                    format!("{kind}, {}{}", variant.settings(), faults[0])
+                require(errors.is_empty(), || {
+                    format!("{kind}, {}{}", variant.settings(), errors[0])
                 })?;
                 is_finite(session, &variant, [8, 8])?;
             }
@@ -225,10 +225,11 @@ fn everything_looks_the_same_at_any_size() {
             .find(|(name, ..)| *name == subject.name);
         let too_fine = listed.map_or(&[][..], |(_, outputs, _)| outputs);
         let mut render = |side| subject.render(session, [side; 2], Options::default());
-        let (small, large) = (render(256), render(1024));
+        let small = render(256);
+        let large = render(1024);
         // What is too fine for 256² must still settle down once it is resolved.
         let larger = listed.map(|_| render(2048)).unwrap_or_default();
-        let mut faults = String::new();
+        let mut errors = String::new();
         for (position, (output, large)) in large.iter().enumerate() {
             if TEXEL_SIZED.contains(&(subject.name.as_str(), &**output)) {
                 continue;
@@ -240,7 +241,8 @@ fn everything_looks_the_same_at_any_size() {
             };
             // Blocks of four by four of the smallest image's texels leave out noise of a texel's size.
             let [other, large] = [other, large].map(|image| image.resized([64, 64]));
-            let (mut difference, mut contrast) = (0.0, 0.0);
+            let mut difference = 0.0;
+            let mut contrast = 0.0;
             for (other, large) in other.planes().zip(large.planes()) {
                 let mean = large.iter().sum::<f32>() / 4096.0;
                 difference += other
@@ -253,11 +255,11 @@ fn everything_looks_the_same_at_any_size() {
             }
             // One step of an 8-bit file cannot be seen, however flat the image.
             if difference > 0.2 * contrast + large.channels() as f32 / 255.0 {
-                faults +=
+                errors +=
                     &format!("`{output}` differs by {difference}, with a contrast of {contrast}. ");
             }
         }
-        require(faults.is_empty(), || faults)
+        require(errors.is_empty(), || errors)
     });
 }
 
@@ -295,7 +297,8 @@ fn agree(cpu: &Image, gpu: &Image) -> Result<(), String> {
             if difference <= 1e-4 {
                 continue;
             }
-            let (x, y) = (at % width, at / width);
+            let x = at % width;
+            let y = at / width;
             let neighbour = |n: usize| {
                 cpu[(y + height + n / 3 - 1) % height * width + (x + width + n % 3 - 1) % width]
             };
@@ -330,7 +333,7 @@ fn the_back_ends_agree() {
                 .map(|session| variant.render(session, [96, 64], Options::default()));
             for ((output, cpu), (_, gpu)) in cpu.iter().zip(&gpu) {
                 agree(cpu, gpu)
-                    .map_err(|fault| format!("{}`{output}` {fault}", variant.settings()))?;
+                    .map_err(|error| format!("{}`{output}` {error}", variant.settings()))?;
             }
         }
         Ok(())

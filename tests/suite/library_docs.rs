@@ -59,10 +59,8 @@ fn the_reference_is_up_to_date() {
         .map(|entry| entry.unwrap().path())
         .collect();
     for subject in subjects.iter().filter(|subject| !subject.needs_file()) {
-        let (path, thumbnail) = (
-            folder.join(file_name(subject)),
-            thumbnail(&mut session, subject),
-        );
+        let path = folder.join(file_name(subject));
+        let thumbnail = thumbnail(&mut session, subject);
         unused.retain(|other| *other != path);
         // Texels are compared, so that a change to the encoder makes nothing stale.
         let reader = parse(r#"Graph(inputs: {"in": Color()}, outputs: {"out": "$in"})"#);
@@ -74,7 +72,8 @@ fn the_reference_is_up_to_date() {
             stale.push((path, encode(&thumbnail)));
         }
     }
-    let (path, page) = (repository("docs/nodes.md"), page(&mut session, &subjects));
+    let path = repository("docs/nodes.md");
+    let page = page(&mut session, &subjects);
     if fs::read_to_string(&path)
         .unwrap_or_default()
         .replace("\r\n", "\n")
@@ -84,12 +83,12 @@ fn the_reference_is_up_to_date() {
     }
     if is_blessing {
         fs::create_dir_all(&folder).unwrap();
-        stale
-            .drain(..)
-            .for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
-        unused
-            .drain(..)
-            .for_each(|path| fs::remove_file(path).unwrap());
+        for (path, bytes) in stale.drain(..) {
+            fs::write(path, bytes).unwrap();
+        }
+        for path in unused.drain(..) {
+            fs::remove_file(path).unwrap();
+        }
     }
     unused.extend(stale.into_iter().map(|(path, _)| path));
     assert!(
@@ -171,10 +170,8 @@ fn page(session: &mut Session, subjects: &[Subject]) -> String {
             .map_or("basic", |(category, _)| category)
             .to_owned()
     };
-    let (mut index, mut sections) = (
-        String::from("\n| Category | Types |\n|---|---|\n"),
-        String::new(),
-    );
+    let mut index = String::from("\n| Category | Types |\n|---|---|\n");
+    let mut sections = String::new();
     for group in subjects.chunk_by(|a, b| category(a) == category(b)) {
         let link = |subject: &Subject| {
             format!(
@@ -186,9 +183,9 @@ fn page(session: &mut Session, subjects: &[Subject]) -> String {
         let links: Vec<_> = group.iter().map(link).collect();
         _ = writeln!(index, "| {} | {} |", category(&group[0]), links.join(", "));
         _ = writeln!(sections, "\n## {}", category(&group[0]));
-        group
-            .iter()
-            .for_each(|subject| sections += &section(session, subject));
+        for subject in group.iter() {
+            sections += &section(session, subject);
+        }
     }
     format!("{INTRODUCTION}{index}{sections}")
 }

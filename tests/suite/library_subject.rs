@@ -45,7 +45,7 @@ pub(crate) fn types(session: &Session) -> Vec<Subject> {
     session.type_names(&file).into_iter().map(subject).collect()
 }
 
-/// Checks every node and example that needs no file, and reports all the faults at once.
+/// Checks every node and example that needs no file, and reports all the errors at once.
 pub(crate) fn walk(mut check: impl FnMut(&mut Session, &Subject) -> Result<(), String>) {
     let mut session = library_session(Backend::Cpu);
     let subjects: Vec<_> = types(&session)
@@ -56,15 +56,15 @@ pub(crate) fn walk(mut check: impl FnMut(&mut Session, &Subject) -> Result<(), S
         subjects.iter().any(|subject| subject.name == "brick_wall"),
         "the examples are missing"
     );
-    let fault = |subject: &Subject| {
+    let error = |subject: &Subject| {
         Some(format!(
             "{}: {}",
             subject.name,
             check(&mut session, subject).err()?
         ))
     };
-    let faults: Vec<_> = subjects.iter().filter_map(fault).collect();
-    assert!(faults.is_empty(), "\n{}", faults.join("\n"));
+    let errors: Vec<_> = subjects.iter().filter_map(error).collect();
+    assert!(errors.is_empty(), "\n{}", errors.join("\n"));
 }
 
 impl Subject {
@@ -140,7 +140,9 @@ impl Subject {
         size: [u32; 2],
         options: Options,
     ) -> Compiled {
-        let (mut inputs, mut wires, mut outputs) = (String::new(), String::new(), String::new());
+        let mut inputs = String::new();
+        let mut wires = String::new();
+        let mut outputs = String::new();
         let mut options = options.size(size);
         for port in self.node_type.inputs() {
             if let Some((picture, kind)) = self.picture_for(port) {

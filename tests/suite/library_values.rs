@@ -8,7 +8,9 @@ use texgraph_tests::{Random, bake, parse, session};
 /// One output of a node, as in `"color/split.g"`. A key that starts with `<` wires its port to an expression.
 fn run(node: &str, size: [u32; 2], settings: &[(&str, &str)]) -> Arc<Image> {
     let (node_type, output) = node.split_once('.').unwrap_or((node, "out"));
-    let (mut nodes, mut wires, mut values) = (String::new(), String::new(), String::new());
+    let mut nodes = String::new();
+    let mut wires = String::new();
+    let mut values = String::new();
     for (key, value) in settings {
         if let Some(port) = key.strip_prefix('<') {
             nodes += &format!(r#""{port}": (type: "expr", values: {{"code": "{value}"}}),"#);
@@ -42,10 +44,9 @@ fn near(found: f32, expected: f32, tolerance: f32) {
 fn gives(node: &str, settings: &[(&str, &str)], expected: &[f32]) {
     let image = run(node, [1, 1], settings);
     assert_eq!(image.channels(), expected.len());
-    image
-        .planes()
-        .zip(expected)
-        .for_each(|(plane, &expected)| near(plane[0], expected, 1e-5));
+    for (plane, &expected) in image.planes().zip(expected) {
+        near(plane[0], expected, 1e-5);
+    }
 }
 
 /// Checks a grey image against a function of uv, wherever that gives a value.

@@ -5,13 +5,14 @@ use texgraph_tests::{bake, parse, session};
 
 const LIMIT: Result<f32, &str> = Err("limit");
 
-/// The value of a graph's first output, or the code of its first fault.
+/// The value of a graph's first output, or the code of its first error.
 fn outcome(text: &str) -> Result<f32, &'static str> {
     let graph = Graph::parse(text).map_err(|error| error.code().as_str())?;
-    let (mut session, options) = (session(Backend::Cpu), Options::default().size([1, 1]));
+    let mut session = session(Backend::Cpu);
+    let options = Options::default().size([1, 1]);
     let compiled = session.compile(graph, &options);
     match compiled.diagnostics().first() {
-        Some(fault) => Err(fault.code().as_str()),
+        Some(error) => Err(error.code().as_str()),
         None => Ok(texgraph_tests::images(&session, &compiled)[0]
             .texel(0, 0)
             .unwrap()[0]),
@@ -299,10 +300,8 @@ fn kernels_count_once_for_each_specialisation() {
         let nodes = numbered(count, |n| {
             format!(r#""n{n}": (type: "k", values: {{"mode": "o{n}"}}),"#)
         });
-        let (options, comment) = (
-            numbered(count, |n| format!(r#""o{n}","#)),
-            " ".repeat(1 << 20),
-        );
+        let options = numbered(count, |n| format!(r#""o{n}","#));
+        let comment = " ".repeat(1 << 20);
         outcome(&format!(
             r#"Graph(nodes: {{{nodes}}}, outputs: {{"out": "n1"}}, kernels: {{"k": Kernel(
                 inputs: {{"mode": Choice(options: [{options}])}}, outputs: {{"out": Float}}, body: "out = f32(mode);/*{comment}*/")}})"#

@@ -67,12 +67,12 @@ fn every_console_session_runs() {
                 output.status.success() || command.contains("error["),
                 "{page}: {line}: {printed}"
             );
-            lines.for_each(|shown| {
+            for shown in lines {
                 assert!(
                     printed.contains(shown.trim_end_matches('…').trim()),
                     "{page}: {line}: {shown}\n{printed}"
                 )
-            });
+            }
         }
     }
 }
@@ -89,9 +89,9 @@ fn rust_blocks_are_taken_from_tested_examples() {
         .collect();
     // The page on expressions is itself a doctest of its crate.
     for page in pages().iter().filter(|page| *page != "docs/expressions.md") {
-        blocks(page, "rust")
-            .iter()
-            .for_each(|block| assert!(tested.contains(&squeezed(block)), "{page}:\n{block}"));
+        for block in blocks(page, "rust").iter() {
+            assert!(tested.contains(&squeezed(block)), "{page}:\n{block}");
+        }
     }
 }
 
@@ -104,17 +104,17 @@ fn links_lead_to_files_and_every_code_is_listed() {
             .skip(1)
             .filter_map(|rest| rest.split([')', '#']).next())
             .filter(|link| !link.contains("://"));
-        links.for_each(|link| {
+        for link in links {
             assert!(
                 repository(&page).parent().unwrap().join(link).exists(),
                 "{page}: {link}"
             )
-        });
+        }
     }
     let page = std::fs::read_to_string(repository("docs/diagnostics.md")).unwrap();
-    Code::ALL
-        .iter()
-        .for_each(|code| assert!(page.contains(&format!("`{code}`")), "{code}"));
+    for code in Code::ALL.iter() {
+        assert!(page.contains(&format!("`{code}`")), "{code}");
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! MaterialX documents: their structure, their faults, and `import`.
+//! MaterialX documents: their structure, their errors, and `import`.
 
 use crate::command::Sandbox;
 use crate::pictures::grey_bmp;
@@ -206,21 +206,21 @@ fn each_fault_is_reported_once_on_its_line() {
         ),
     ];
     for (code, body) in cases {
-        let fault = sandbox(&format!(
+        let error = sandbox(&format!(
             "{body}<output name='out' type='float' nodename='n'/>"
         ))
-        .fault("check a.mtlx");
+        .error("check a.mtlx");
         assert_eq!(
-            (&fault["code"], &fault["line"], &fault["file"]),
+            (&error["code"], &error["line"], &error["file"]),
             (&json!(code), &json!(3), &json!("a.mtlx")),
-            "{fault}"
+            "{error}"
         );
     }
     let entities = format!("<!DOCTYPE a [<!ENTITY b \"c\">]>{}", document(""));
     assert_eq!(
         Sandbox::new()
             .write("a.mtlx", entities)
-            .fault("check a.mtlx")["code"],
+            .error("check a.mtlx")["code"],
         "syntax"
     );
 }
@@ -258,7 +258,7 @@ fn a_long_chain_needs_no_deep_stack_and_a_bomb_is_a_limit() {
             levels - 1
         );
         assert_eq!(
-            sandbox(&((0..levels).map(level).collect::<String>() + &top)).fault("check a.mtlx")["code"],
+            sandbox(&((0..levels).map(level).collect::<String>() + &top)).error("check a.mtlx")["code"],
             "limit"
         );
     }
@@ -266,7 +266,8 @@ fn a_long_chain_needs_no_deep_stack_and_a_bomb_is_a_limit() {
 
 #[test]
 fn damaged_documents_never_panic() {
-    let (text, mut random) = (document(MATERIAL), Random(8));
+    let text = document(MATERIAL);
+    let mut random = Random(8);
     let words: Vec<&str> = text.split('"').collect();
     let strangers = [
         "matrix33",
@@ -281,10 +282,8 @@ fn damaged_documents_never_panic() {
         "&",
     ];
     let files = texgraph::MemoryFiles::default();
-    let (mut session, mut sound) = (
-        texgraph::Session::new(texgraph::Config::default().files(files.clone())),
-        0,
-    );
+    let mut session = texgraph::Session::new(texgraph::Config::default().files(files.clone()));
+    let mut sound = 0;
     for _ in 0..400 {
         let mut damaged = words.clone();
         for _ in 0..=random.below(3) {

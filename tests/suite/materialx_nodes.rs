@@ -18,11 +18,9 @@ fn graph(nodes: &[&str], files: &MemoryFiles) -> Graph {
                 .map_or(("value", value), |source| ("nodename", source));
             format!("<input name='{name}' type='{of}' {key}='{value}'/>")
         };
-        let (category, of, inputs) = (
-            words[0],
-            words[1],
-            words[2..].iter().map(input).collect::<String>(),
-        );
+        let category = words[0];
+        let of = words[1];
+        let inputs = words[2..].iter().map(input).collect::<String>();
         let first = if of == "multioutput" {
             String::new()
         } else {

@@ -25,11 +25,11 @@ fn wall() -> Sandbox {
 fn assert_refused(sandbox: &Sandbox, line: &str, roles: [&str; 2], file: &str) {
     let state = || (sandbox.list(""), sandbox.list("out"), sandbox.read(file));
     let before = state();
-    let fault = sandbox.fault(&format!("{line} --no-cache"));
-    let message = fault["message"].as_str().unwrap();
+    let error = sandbox.error(&format!("{line} --no-cache"));
+    let message = error["message"].as_str().unwrap();
     assert!(
-        fault["code"] == "same-path" && roles.iter().all(|role| message.contains(role)),
-        "{line}: {fault}"
+        error["code"] == "same-path" && roles.iter().all(|role| message.contains(role)),
+        "{line}: {error}"
     );
     assert!(state() == before, "{line}");
 }
@@ -222,7 +222,7 @@ fn check_refuses_what_bake_would() {
             format!(r#"Graph(nodes: {{"n": (type: "noise/white")}}, outputs: {{{outputs}}})"#),
         );
         let [checked, baked] =
-            ["check", "bake"].map(|verb| sandbox.fault(&format!("{verb} g.ron{flags}")));
+            ["check", "bake"].map(|verb| sandbox.error(&format!("{verb} g.ron{flags}")));
         assert!(
             checked == baked && checked["code"] == code,
             "{checked} {baked}"
@@ -235,7 +235,7 @@ fn check_refuses_what_bake_would() {
         .write("b/g.ron", PLAIN)
         .json("check a/g.ron b/g.ron");
     assert_eq!(
-        sandbox.fault("check a/g.ron b/g.ron -o out")["code"],
+        sandbox.error("check a/g.ron b/g.ron -o out")["code"],
         "same-path"
     );
 }

@@ -89,7 +89,7 @@ fn only_a_colour_is_decoded_and_paths_follow_the_file_that_writes_them() {
         outputs
     );
 
-    let missing = sandbox.fault("sample art/g.ron");
+    let missing = sandbox.error("sample art/g.ron");
     assert_eq!(
         (&missing["code"], &missing["node"]),
         (&json!("missing-image"), &json!("ao"))
@@ -102,7 +102,7 @@ fn only_a_colour_is_decoded_and_paths_follow_the_file_that_writes_them() {
     );
     assert_eq!(
         sandbox
-            .fault("check art/g.ron --output f --input meshmap:ao=art/grey.bmp --input meshmap:curvatur=art/grey.bmp")
+            .error("check art/g.ron --output f --input meshmap:ao=art/grey.bmp --input meshmap:curvatur=art/grey.bmp")
             ["help"],
         "did you mean `meshmap:curvature`?"
     );
@@ -110,12 +110,10 @@ fn only_a_colour_is_decoded_and_paths_follow_the_file_that_writes_them() {
 
 #[test]
 fn a_large_picture_is_averaged_in_linear_light_and_a_damaged_one_is_blamed_on_its_node() {
-    let (sandbox, checks) = (
-        Sandbox::new(),
-        (0..64 * 64)
-            .map(|at| if (at + at / 64) % 2 == 0 { 255 } else { 0 })
-            .collect::<Vec<u8>>(),
-    );
+    let sandbox = Sandbox::new();
+    let checks = (0..64 * 64)
+        .map(|at| if (at + at / 64) % 2 == 0 { 255 } else { 0 })
+        .collect::<Vec<u8>>();
     sandbox.write(
         "g.ron",
         r#"Graph(nodes: {"photo": (type: "source/bitmap", values: {"file": "a.bmp"})}, outputs: {"out": "photo"})"#,
@@ -123,14 +121,14 @@ fn a_large_picture_is_averaged_in_linear_light_and_a_damaged_one_is_blamed_on_it
     let output = &sandbox
         .write("a.bmp", grey_bmp([64, 64], &checks))
         .json("sample g.ron --size 5x7")["outputs"]["out"];
-    ["min", "max"]
-        .iter()
-        .for_each(|statistic| assert_near(&output[statistic], &[0.5, 0.5, 0.5, 1.0]));
-    let fault = sandbox
+    for statistic in ["min", "max"].iter() {
+        assert_near(&output[statistic], &[0.5, 0.5, 0.5, 1.0]);
+    }
+    let error = sandbox
         .write("a.bmp", &grey_bmp([64, 64], &checks)[..900])
-        .fault("bake g.ron");
+        .error("bake g.ron");
     assert_eq!(
-        (&fault["code"], &fault["node"]),
+        (&error["code"], &error["node"]),
         (&json!("bad-image"), &json!("photo"))
     );
 }
@@ -158,9 +156,9 @@ fn damage_that_only_decoding_finds_is_blamed_on_its_node() {
         sandbox.json(&format!("{command} g.ron"));
     }
     for command in ["bake", "sample", "preview"] {
-        let fault = sandbox.fault(&format!("{command} g.ron"));
+        let error = sandbox.error(&format!("{command} g.ron"));
         assert_eq!(
-            (&fault["code"], &fault["node"]),
+            (&error["code"], &error["node"]),
             (&json!("bad-image"), &json!("b")),
             "{command}"
         );

@@ -142,12 +142,10 @@ fn wide_graphs_stay_within_default_limits_and_keep_their_values() {
     let bricks = ["out", "random", "uv", "center", "edge"]
         .map(|port| format!(r#""{port}": "bricks.{port}","#))
         .concat();
-    let (nodes, outputs) = (
-        format!(r#"{sources} {sum}, "bricks": (type: "pattern/bricks")"#),
-        format!(
-            r#""sum": "sum", {bricks} {}"#,
-            many(4, |n| format!(r#""r{n}": "r{n}""#))
-        ),
+    let nodes = format!(r#"{sources} {sum}, "bricks": (type: "pattern/bricks")"#);
+    let outputs = format!(
+        r#""sum": "sum", {bricks} {}"#,
+        many(4, |n| format!(r#""r{n}": "r{n}""#))
     );
     assert_within_default_limits(&plan(&nodes, &outputs));
     let unfused = bake(

@@ -217,7 +217,8 @@ impl ModelGraph {
         let mut nodes = String::new();
         // Listed against their order, so that the flattener must sort them.
         for (number, node) in self.nodes.iter().enumerate().rev() {
-            let (mut wires, mut values) = (String::new(), format!("\"seed\": {}", node.seed));
+            let mut wires = String::new();
+            let mut values = format!("\"seed\": {}", node.seed);
             for (port, feed) in node.kind.ports().iter().zip(&node.feeds) {
                 wires.extend(
                     feed.wire

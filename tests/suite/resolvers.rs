@@ -46,7 +46,8 @@ impl SubGraphValues for Recorder {
                         "none".into()
                     };
                     let meta = scope.meta().map(ToString::to_string).unwrap_or_default();
-                    let (doc, seeds) = (&scope.graph().doc, scope.seeds().run());
+                    let doc = &scope.graph().doc;
+                    let seeds = scope.seeds().run();
                     line += &format!(
                         " [{doc} #{} {amount} {} {:?} {meta} {seeds:?}]",
                         scope.expansion(),
@@ -90,7 +91,7 @@ fn codes(compiled: &Compiled) -> Vec<&'static str> {
     compiled
         .diagnostics()
         .iter()
-        .map(|fault| fault.code().as_str())
+        .map(|error| error.code().as_str())
         .collect()
 }
 
@@ -205,14 +206,14 @@ fn a_resolver_that_misbehaves_gets_a_diagnostic_on_the_node() {
         let (compiled, _) = run(&format!(
             r#""n": (type: "math/add", values: {{"?a": "{word}"}})"#
         ));
-        let [fault] = compiled.diagnostics() else {
+        let [error] = compiled.diagnostics() else {
             panic!("{word}: {:?}", compiled.diagnostics())
         };
         assert_eq!(
-            (fault.code().as_str(), fault.node(), fault.is_error()),
+            (error.code().as_str(), error.node(), error.is_error()),
             (code, Some("n"), true)
         );
-        assert!(fault.span().line_and_column().is_some());
+        assert!(error.span().line_and_column().is_some());
     }
     let compiled = Session::new(Config::default().resolver(Recorder::default()))
         .compile(parse(r#"Graph(doc: "bad")"#), &Options::default());
@@ -224,7 +225,9 @@ fn variation_covers_its_range_evenly_and_both_ends_of_a_whole_one() {
     let graph = Arc::new(parse(
         r#"Graph(nodes: {"n": (type: "noise/perlin", values: {"~octaves": (1, 3), "~persistence": (0.2, 0.4)})})"#,
     ));
-    let (mut session, mut counts, mut sum) = (Session::default(), [0; 3], 0.0);
+    let mut session = Session::default();
+    let mut counts = [0; 3];
+    let mut sum = 0.0;
     for seed in 0..600 {
         let inputs = session
             .compile(graph.clone(), &Options::default().seed(seed))

@@ -15,7 +15,9 @@ pub(crate) fn tables() -> Vec<Table> {
 
 fn between_processes(table: &mut Table) {
     let file = repository("tests/bench/edit.ron");
-    let (mut rebake_passes, mut is_touched, mut edit_passes) = (0, false, 0);
+    let mut rebake_passes = 0;
+    let mut is_touched = false;
+    let mut edit_passes = 0;
     let [uncached, first, again, second_change, later_change] = best_of(5, |_| {
         let folder = Folder::new();
         let bake = |line: &str| {
@@ -30,11 +32,9 @@ fn between_processes(table: &mut Table) {
                 .modified()
                 .unwrap()
         };
-        let (uncached, first, written) = (
-            bake("bake --no-cache --out other"),
-            bake("bake"),
-            modified(),
-        );
+        let uncached = bake("bake --no-cache --out other");
+        let first = bake("bake");
+        let written = modified();
         let again = bake("bake");
         (rebake_passes, is_touched) = (
             rebake_passes.max(again.1),
@@ -84,7 +84,8 @@ fn between_processes(table: &mut Table) {
 fn in_one_session(table: &mut Table) {
     const EXAMPLE: &str = "sci_fi_panels";
     const NODE: &str = "colour";
-    let (mut editing, mut forgetful) = (Session::default(), session(Backend::Cpu));
+    let mut editing = Session::default();
+    let mut forgetful = session(Backend::Cpu);
     let options = Options::default().longer_side(1024);
     let mut nodes = |file: &_| {
         forgetful

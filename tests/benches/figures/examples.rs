@@ -32,10 +32,8 @@ pub(crate) fn tables() -> Vec<Table> {
     for file in files() {
         let (_, info) = Folder::new().run("info --size 2048", &file);
         let [bake] = best_of(3, |_| [Folder::new().run(BAKE, &file).0]);
-        let (peak, told) = (
-            Folder::new().peak_memory(BAKE, &file),
-            info["peak_memory"].as_u64().unwrap(),
-        );
+        let peak = Folder::new().peak_memory(BAKE, &file);
+        let told = info["peak_memory"].as_u64().unwrap();
         table.row(&[
             &file.file_stem().unwrap().display(),
             &info["flat_nodes"],
@@ -53,7 +51,8 @@ pub(crate) fn tables() -> Vec<Table> {
 
 fn growth() -> Table {
     const FIGURE: &str = "marble_tiles: 8192² over 2048²";
-    let (mut table, file) = (Table::of_ratios(), repository("examples/marble_tiles.ron"));
+    let mut table = Table::of_ratios();
+    let file = repository("examples/marble_tiles.ron");
     let mut fits = true;
     let times = best_of(2, |_| {
         let (large, report) = Folder::new().attempt("bake --no-cache --size 8192", &file);

@@ -5,7 +5,8 @@ use crate::table::{Goal, Table, mebibytes, time};
 use std::time::Duration;
 
 pub(crate) fn tables() -> Vec<Table> {
-    let (mut table, folder) = (Table::of_ratios(), Folder::new());
+    let mut table = Table::of_ratios();
+    let folder = Folder::new();
     let save = |name: &str, text: String| {
         std::fs::write(folder.path(name), text).unwrap();
         folder.path(name)
@@ -58,7 +59,8 @@ pub(crate) fn tables() -> Vec<Table> {
 }
 
 fn graph(nodes: impl Iterator<Item = String>, output: &str, subgraphs: &[String]) -> String {
-    let (nodes, subgraphs) = (nodes.collect::<Vec<_>>().join(",\n"), subgraphs.join(",\n"));
+    let nodes = nodes.collect::<Vec<_>>().join(",\n");
+    let subgraphs = subgraphs.join(",\n");
     let start = r#""n0": (type: "expr", values: {"code": "x / 2"})"#;
     format!(
         r#"Graph(nodes: {{{start}, {nodes}}}, outputs: {{"out": "{output}"}}, subgraphs: {{{subgraphs}}})"#
@@ -104,7 +106,8 @@ fn nested(depth: usize) -> String {
 
 fn chain(count: usize) -> String {
     let node = |index: usize| {
-        let (before, step) = (index - 1, [-0.5, 0.5][index % 2]);
+        let before = index - 1;
+        let step = [-0.5, 0.5][index % 2];
         format!(
             r#""n{index}": (type: "math/add", wires: {{"a": "n{before}"}}, values: {{"b": {step}}})"#
         )

@@ -97,11 +97,9 @@ fn band<S: Simd>(simd: S, side: usize, top: usize, seed: u32, mut planes: [&mut 
             for (block, (&value, &[clouds, ..])) in graded.iter().zip(&inputs).enumerate() {
                 let ridge = -(value * 2.0 - 1.0).abs() + 1.0;
                 let mixed = value + (ridge - value * ridge) * 0.3;
-                let (low, high, shade) = (
-                    saturate(mixed * 2.0),
-                    saturate(mixed * 2.0 - 1.0),
-                    clouds * 0.4 + 0.6,
-                );
+                let low = saturate(mixed * 2.0);
+                let high = saturate(mixed * 2.0 - 1.0);
+                let shade = clouds * 0.4 + 0.6;
                 for (channel, plane) in planes.iter_mut().enumerate() {
                     let [a, b, c] = STOPS.map(|stop| stop[channel]);
                     let colour = (low * (b - a) + a + high * (c - b)) * shade;
@@ -128,7 +126,8 @@ struct Row {
 impl Row {
     fn new(v: f32, layers: [u32; OCTAVES]) -> Self {
         let height = |y: f32| {
-            let (cell, t) = (y.floor(), y - y.floor());
+            let cell = y.floor();
+            let t = y - y.floor();
             Height {
                 cell,
                 within: t,
@@ -171,7 +170,8 @@ impl<S: Simd> Block<S> {
         let t = x - x.floor();
         self.faded[octave] = t * t * t * (t * (t * 6.0 - 15.0) + 10.0);
         for (corner, values) in self.corners[octave].iter_mut().enumerate() {
-            let (right, down) = ((corner % 2) as f32, (corner / 2) as f32);
+            let right = (corner % 2) as f32;
+            let down = (corner / 2) as f32;
             let [x, y] = unit2(hash_cell(
                 x.floor() + right,
                 row + down,
@@ -186,7 +186,8 @@ impl<S: Simd> Block<S> {
     fn enter_voronoi(&mut self, row: f32, seed: u32) {
         let x = self.u * CELLS;
         for (point, values) in self.points.iter_mut().enumerate() {
-            let (right, down) = ((point % 3) as f32 - 1.0, (point / 3) as f32 - 1.0);
+            let right = (point % 3) as f32 - 1.0;
+            let down = (point / 3) as f32 - 1.0;
             let id = hash_cell(x.floor() + right, row + down, CELLS, seed);
             let place = unit2(id);
             let across = (x.floor() - x) + (place[0] + right);
@@ -203,14 +204,14 @@ impl<S: Simd> Block<S> {
         let mut sum = f32x16::splat(self.u.token(), 0.0);
         for (octave, height) in row.octaves.iter().enumerate() {
             let ([a, b, c, d], across) = (self.corners[octave], self.faded[octave]);
-            let (above, below) = (height.within, height.within - 1.0);
-            let (a, b, c, d) = (
-                a[0] + a[1] * above,
-                b[0] + b[1] * above,
-                c[0] + c[1] * below,
-                d[0] + d[1] * below,
-            );
-            let (top, bottom) = (a + (b - a) * across, c + (d - c) * across);
+            let above = height.within;
+            let below = height.within - 1.0;
+            let a = a[0] + a[1] * above;
+            let b = b[0] + b[1] * above;
+            let c = c[0] + c[1] * below;
+            let d = d[0] + d[1] * below;
+            let top = a + (b - a) * across;
+            let bottom = c + (d - c) * across;
             sum += saturate((top + (bottom - top) * height.faded) * 1.5 + 0.5)
                 * (1.0 / (1 << octave) as f32);
         }
@@ -220,7 +221,8 @@ impl<S: Simd> Block<S> {
     /// The distance to the nearest point, and that point's random number.
     #[inline(always)]
     fn voronoi(&self, within: f32) -> [f32x16<S>; 2] {
-        let (mut least, mut nearest) = (f32x16::splat(self.u.token(), 8.0), self.u);
+        let mut least = f32x16::splat(self.u.token(), 8.0);
+        let mut nearest = self.u;
         for &[across, height, random] in &self.points {
             let squared = across + (height - within) * (height - within);
             nearest = squared.simd_lt(least).select(random, nearest);

@@ -85,7 +85,8 @@ fn machine() -> String {
 fn replace_in_page(name: &str, text: &str) {
     let path = texgraph_tests::repository("docs/performance.md");
     let page = std::fs::read_to_string(&path).unwrap();
-    let (start, end) = (format!("<!-- {name} -->"), format!("<!-- /{name} -->"));
+    let start = format!("<!-- {name} -->");
+    let end = format!("<!-- /{name} -->");
     let parts = page
         .split_once(&start)
         .and_then(|(before, rest)| Some((before, rest.split_once(&end)?.1)));

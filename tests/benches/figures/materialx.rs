@@ -48,7 +48,8 @@ pub(crate) fn tables() -> Vec<Table> {
 }
 
 fn peer(python: &str, job: &str, document: &Path) -> Duration {
-    let (folder, mut words) = (Folder::new(), python.split_whitespace());
+    let folder = Folder::new();
+    let mut words = python.split_whitespace();
     let mut command = Command::new(words.next().unwrap());
     command
         .args(words)
@@ -113,10 +114,8 @@ fn nested(depth: usize) -> String {
             ten(&category(level - 1), "interfacename='in'")
         )
     };
-    let (levels, top) = (
-        (1..depth).map(define).collect::<String>(),
-        ten(&category(depth - 1), "nodename='start'"),
-    );
+    let levels = (1..depth).map(define).collect::<String>();
+    let top = ten(&category(depth - 1), "nodename='start'");
     format!(
         "<materialx version='1.39'>{levels}<nodegraph name='top'><noise2d name='start' type='float'/>{top}</nodegraph></materialx>"
     )

@@ -53,8 +53,8 @@ pub(crate) fn act_as_probe() -> Option<ExitCode> {
 pub(crate) fn errors(report: &Value) -> Vec<&str> {
     let diagnostics = report["diagnostics"].as_array().unwrap().iter();
     diagnostics
-        .filter(|fault| fault["severity"] == "error")
-        .map(|fault| fault["code"].as_str().unwrap())
+        .filter(|error| error["severity"] == "error")
+        .map(|error| error["code"].as_str().unwrap())
         .collect()
 }
 
