@@ -26,7 +26,6 @@ mod planner;
 mod program;
 #[doc(hidden)]
 pub mod stack;
-mod table;
 mod validate;
 mod wgsl;
 

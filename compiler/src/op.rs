@@ -24,9 +24,10 @@
 
 use crate::Key;
 use crate::lower::Stops;
-use crate::table::{Table, define_id};
 use crate::wgsl::Function;
 use std::sync::Arc;
+use texgraph_graph_model::define_ids;
+use texgraph_graph_model::table::Table;
 use texgraph_graph_model::{FlatNodeId, Kind};
 use texgraph_native::Work;
 
@@ -50,9 +51,9 @@ pub(crate) struct Op {
     pub(crate) stage: u32,
 }
 
-define_id! {
+define_ids! {
     /// The position of an [`Op`] in its program.
-    OpId
+    OpId;
 }
 
 /// One output of one operation.

@@ -9,9 +9,9 @@ use crate::Program;
 use crate::lower::built_in_kind;
 use crate::meaning::may_be_colour;
 use crate::program::SlotId;
-use crate::table::Table;
 use std::collections::HashMap;
 use texgraph_expr::{Effect, Expr, LaneFact};
+use texgraph_graph_model::table::Table;
 use texgraph_graph_model::{
     Builtin, Code, Diagnostic, FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Kind, Operand,
     Port, Primitive, Value, Work,

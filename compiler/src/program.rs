@@ -5,11 +5,12 @@
 //! that name one value.
 
 use crate::op::{Action, Argument, Context, Op, OpId, ValueId};
-use crate::table::{Id, Table, define_id};
 use crate::wgsl::Function;
 use crate::{Key, Meaning, Parameter};
 use std::collections::HashSet;
 use std::sync::Arc;
+use texgraph_graph_model::define_ids;
+use texgraph_graph_model::table::{Id, Table};
 use texgraph_graph_model::{FlatDiagnostic, FlatGraph, FlatNodeId, Kind, Operand};
 
 /// A flat graph with its kinds inferred, its kernels checked and its equal nodes merged.
@@ -40,9 +41,9 @@ pub(crate) struct Slot {
     pub(crate) meaning: Meaning,
 }
 
-define_id! {
+define_ids! {
     /// The position of a [`Slot`] in its program. A node's slots are consecutive.
-    SlotId
+    SlotId;
 }
 
 impl Slot {
@@ -173,7 +174,7 @@ impl Program {
             return None;
         };
         let first = self.first_slots.get(node.index())?;
-        let id = SlotId::from_index(first.index() + port as usize);
+        let id = SlotId::new(first.index() + port as usize);
         (id < self.slots.next_id()).then_some(id)
     }
 

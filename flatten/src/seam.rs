@@ -1,8 +1,9 @@
 //! The seam between the flattener and resolvers.
 
-use crate::ids::{Id, NodeId};
+use crate::ids::NodeId;
 use crate::template::Template;
 use std::cell::RefCell;
+use texgraph_graph_model::table::Id;
 use texgraph_graph_model::{
     Diagnostic, FlatGraph, Graph, Name, Operand, Port, Ron, Seeds, Value, Work,
 };

@@ -1,9 +1,10 @@
 //! A graph with its names looked up and its values read: everything that is the same for each
 //! instance of it. `link` makes templates, and `expand` only reads them.
 
-use crate::ids::{Id, InputId, KeyId, NodeId, OutputId, Table, TemplateId, with_ids};
+use crate::ids::{InputId, KeyId, NodeId, OutputId, TemplateId};
 use std::collections::HashMap;
 use std::sync::Arc;
+use texgraph_graph_model::table::{Id, Table, with_ids};
 use texgraph_graph_model::{
     Builtin, Diagnostic, Graph, Name, Node, NodeType, Port, Primitive, Ron, Value,
 };

@@ -30,6 +30,8 @@ mod seeds;
 mod source;
 mod suggest;
 mod syntax;
+#[doc(hidden)]
+pub mod table;
 mod value;
 mod write;
 

@@ -52,9 +52,9 @@ use super::order::{Schedule, TaskId};
 use super::{Fusion, Ops};
 use crate::Shape;
 use crate::op::{Action, Argument, Op, ValueId};
-use crate::table::Table;
 use crate::wgsl::Function;
 use std::collections::HashMap;
+use texgraph_graph_model::table::Table;
 
 /// WebGPU's default limit on sampled textures.
 pub(crate) const MAX_READS: usize = 16;

@@ -18,9 +18,9 @@ pub(crate) use fuse::MAX_READS;
 
 use crate::op::{Op, OpId, ValueId};
 use crate::program::Maker;
-use crate::table::{Id, Table};
 use crate::{Key, Program, TexturePlan};
 use std::ops::Index;
+use texgraph_graph_model::table::{Id, Table};
 use texgraph_graph_model::{Kind, Operand};
 
 impl Program {
@@ -105,7 +105,7 @@ struct Ops<'a> {
 
 impl Ops<'_> {
     fn add(&mut self, op: Op) -> OpId {
-        let id = OpId::from_index(self.program.len() + self.added.len());
+        let id = OpId::new(self.program.len() + self.added.len());
         self.added.push(op);
         id
     }

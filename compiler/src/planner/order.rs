@@ -48,8 +48,9 @@ use super::fuse::MAX_WRITES;
 use super::{History, Ops};
 use crate::Key;
 use crate::op::{Op, OpId, ValueId};
-use crate::table::{Id, Table, define_id};
 use std::collections::{HashMap, HashSet};
+use texgraph_graph_model::define_ids;
+use texgraph_graph_model::table::{Id, Table};
 
 /// A value that takes fewer operations per texel than this, with all that is upstream, is quicker
 /// to compute again than to store in a pass of its own.
@@ -112,9 +113,9 @@ pub(super) struct Task {
     pub(super) ports: Vec<u32>,
 }
 
-define_id! {
+define_ids! {
     /// The position of a [`Task`] in its schedule.
-    TaskId
+    TaskId;
 }
 
 impl Task {

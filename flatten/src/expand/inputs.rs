@@ -4,9 +4,10 @@
 use super::Walk;
 use super::node::Visit;
 use super::resolve::PortAnswers;
-use crate::ids::{InputId, SiteId, with_ids};
+use crate::ids::{InputId, SiteId};
 use crate::seam::is_broken;
 use crate::template::Interface;
+use texgraph_graph_model::table::with_ids;
 use texgraph_graph_model::{Code, Diagnostic, Kind, Operand, Port, Value, Work};
 
 impl Walk<'_> {

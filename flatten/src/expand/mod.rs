@@ -29,12 +29,13 @@ mod node;
 mod resolve;
 mod top;
 
-use crate::ids::{Id, NodeId, SiteId};
+use crate::ids::{NodeId, SiteId};
 use crate::link::Linker;
 use crate::origins::{InstanceSites, Log, Occurrence, Sites};
 use crate::template::{Link, Template, Templates};
 use crate::{FlattenOptions, Origins, SubGraphValues, TypeSearch};
 use std::sync::Arc;
+use texgraph_graph_model::table::Id;
 use texgraph_graph_model::{
     Diagnostic, FlatGraph, FlatNode, FlatNodeId, Graph, Operand, Port, Seeds, Work,
 };

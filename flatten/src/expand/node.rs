@@ -1,9 +1,10 @@
 //! The visit to one node of one instance.
 
 use super::{Instance, Walk};
-use crate::ids::{Id, NodeId, SiteId, TemplateId};
+use crate::ids::{NodeId, SiteId, TemplateId};
 use crate::template::{Interface, NodeTemplate, Role};
 use std::sync::Arc;
+use texgraph_graph_model::table::Id;
 use texgraph_graph_model::{Diagnostic, FlatNode, Operand, Primitive, Value, Work};
 
 /// What is known so far of the node that is being expanded.

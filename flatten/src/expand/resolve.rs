@@ -2,10 +2,11 @@
 
 use super::Walk;
 use super::node::Visit;
-use crate::ids::{InputId, KeyId, SiteId, Table};
+use crate::ids::{InputId, KeyId, SiteId};
 use crate::template::Interface;
 use crate::{Claim, SubGraphScope};
 use std::cell::RefCell;
+use texgraph_graph_model::table::Table;
 use texgraph_graph_model::{Code, Diagnostic, Name, Operand, Seeds, Value, Work};
 
 /// What the resolver made of each of a node's ports. Most nodes have no claims, and so no table.

@@ -5,11 +5,12 @@
 //! gets one `cycle` error, on the node that is written first, and its wires are changed so that
 //! this node comes before the others, which all read it.
 
-use crate::ids::{Id, NodeId, OutputId};
+use crate::ids::{NodeId, OutputId};
 use crate::template::{Link, Template};
 use petgraph::graph::{DiGraph, NodeIndex};
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
+use texgraph_graph_model::table::Id;
 use texgraph_graph_model::{Code, Diagnostic};
 
 /// A message names at most this many nodes of a loop, besides the first.

@@ -6,9 +6,10 @@
 use super::Linker;
 use super::sources::{self, Suggestions};
 use crate::SubGraphValues;
-use crate::ids::{Id, InputId, KeyId, NodeId, OutputId, Table, with_ids};
+use crate::ids::{InputId, KeyId, NodeId, OutputId};
 use crate::template::{Feed, Interface, Link, Template};
 use std::cell::OnceCell;
+use texgraph_graph_model::table::{Id, Table, with_ids};
 use texgraph_graph_model::{Catalog, Code, Diagnostic, Name, Node, Port, Ron, Value};
 
 impl Linker<'_, '_> {

@@ -1,8 +1,9 @@
 //! Warnings about wiring that is valid, but does nothing or something that was hardly meant. They
 //! change no texel.
 
-use crate::ids::{Id, NodeId};
+use crate::ids::NodeId;
 use crate::template::{Interface, NodeTemplate, Template};
+use texgraph_graph_model::table::Id;
 use texgraph_graph_model::{Catalog, Code, Diagnostic, Name, Node, Port, Value};
 
 /// The port that says where a layer shows. It belongs to one layer, unlike the maps that `*` is

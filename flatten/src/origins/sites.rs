@@ -1,7 +1,8 @@
 //! The tree of sites: every node of every instance, and what its ports came to.
 
-use crate::ids::{Id, NodeId, OperandId, SiteId, Table, TemplateId};
+use crate::ids::{NodeId, OperandId, SiteId, TemplateId};
 use crate::template::{NodeTemplate, Templates};
+use texgraph_graph_model::table::{Id, Table};
 use texgraph_graph_model::{FlatNodeId, Operand};
 
 #[derive(Default)]
