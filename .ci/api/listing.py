@@ -8,6 +8,7 @@ An item with several paths is listed under one, and its other paths get a `use` 
 listed it under is preferred, so a type that has since been renamed reads as it did, as long as its old name works.
 """
 
+import re
 from collections.abc import Iterator
 
 from crates import Crates, Item, Json, variant
@@ -20,12 +21,19 @@ UNSTABLE_TRAITS = ("marker::Freeze", "marker::UnsafeUnpin", "clone::TrivialClone
 def broken_promises(crates: Crates, promised: list[str], release: set[str], extra: set[str]) -> list[str]:
     """What a release listed and the crates no longer keep. `extra` has the facts that rustdoc does not know."""
     release_names = {line.split()[1] for line in release if line.startswith("item ")}
-    now = listing(crates, promised, release_names) | extra
+    now = {without_idle_lifetime(line) for line in listing(crates, promised, release_names) | extra}
+    release = {without_idle_lifetime(line) for line in release}
     broken = [f"gone or changed: {line}" for line in release - now if not line.startswith("required ")]
     for line in now - release:
         if line.startswith("required ") and line.split()[1].rpartition("::")[0] in release_names:
             broken.append(f"newly {line}")
     return sorted(broken)
+
+
+def without_idle_lifetime(line: str) -> str:
+    """A method of `impl<'a> T<'a>` as it reads in `impl T<'_>`, if only `self` has that lifetime."""
+    elided = re.sub(r"^(fn [\w:]+)<'l0>(::\w+\(self: [^,<)]+)<'l0>", r"\1\2", line)
+    return line if "'l0" in elided else elided
 
 
 def listing(crates: Crates, promised: list[str], preferred: set[str]) -> set[str]:

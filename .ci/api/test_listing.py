@@ -64,6 +64,7 @@ HARMLESS = [
     ("a new item", "pub fn load", "pub trait Fresh { fn must(&self); } pub fn load"),
     ("a provided method", "fn read(&self);", "fn read(&self) {} fn write(&self) {}"),
     ("hidden and internal items", "pub fn secret", "fn secret", "pub struct Internal;", ""),
+    ("an elided lifetime", "pub const fn area", "} impl Image<'_> { pub const fn area"),
     ("another module", "private", "elsewhere"),
     (
         "another crate",
