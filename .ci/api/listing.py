@@ -32,7 +32,12 @@ def broken_promises(crates: Crates, promised: list[str], release: set[str], extr
 
 def without_idle_lifetime(line: str) -> str:
     """A method of `impl<'a> T<'a>` as it reads in `impl T<'_>`, if only `self` has that lifetime."""
-    elided = re.sub(r"^(fn [\w:]+)<'l0>(::\w+\(self: [^,<)]+)<'l0>", r"\1\2", line)
+    method = re.match(r"(?:const-)?fn ([\w:]+)<'l0>::", line)
+    if not method:
+        return line
+    owner = method[1]
+    elided = line.replace(f"{owner}<'l0>::", f"{owner}::", 1)
+    elided = re.sub(rf"(\(self: (?:&mut |&)?{owner})<'l0>", r"\1", elided)
     return line if "'l0" in elided else elided
 
 
