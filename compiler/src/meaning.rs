@@ -5,7 +5,7 @@
 //! texel by itself: it decides whether an expression gives a `Color`, and whether a file is written
 //! as sRGB.
 
-use texgraph_expr::{Effect, Expr, LaneFact};
+use texgraph_expr::{Effect, Expr, Functions, LaneFact};
 use texgraph_graph_model::{Kind, Primitive};
 
 /// Whether a value is colour or data, and how well that is known. Where values are combined, the
@@ -124,10 +124,11 @@ pub(crate) fn of_kernel_output(
 /// green or blue.
 pub(crate) fn of_expression(
     expression: &Expr,
+    functions: &Functions,
     kind: Kind,
     names: impl Fn(&str) -> (Kind, Meaning),
 ) -> (Kind, Meaning) {
-    let lanes = expression.trace(|name| {
+    let lanes = expression.trace(functions, |name| {
         let (kind, meaning) = names(name);
         Lane::all_of(kind, meaning)
     });
@@ -205,6 +206,17 @@ impl LaneFact for Lane {
         Self {
             intent: self.intent.map(|intent| intent.min(Intent::LikelyData)),
             ..self
+        }
+    }
+
+    fn as_channel(self, lane: usize) -> Self {
+        let intent = match lane {
+            Self::ALPHA => Intent::Data,
+            _ => Intent::LikelyColor,
+        };
+        Self {
+            intent: Some(intent),
+            alpha: Alpha::Intact,
         }
     }
 }

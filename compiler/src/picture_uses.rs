@@ -10,7 +10,7 @@ use crate::lower::built_in_kind;
 use crate::meaning::may_be_colour;
 use crate::program::SlotId;
 use std::collections::HashMap;
-use texgraph_expr::{Effect, Expr, LaneFact};
+use texgraph_expr::{Effect, Expr, Functions, LaneFact};
 use texgraph_graph_model::table::Table;
 use texgraph_graph_model::{
     Builtin, Code, Diagnostic, FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Kind, Operand,
@@ -51,6 +51,7 @@ pub(crate) struct Decisions {
 pub(crate) fn decide(
     flat: &FlatGraph,
     program: &Program,
+    functions: &Functions,
     purpose_of: &dyn Fn(&str) -> Purpose,
 ) -> Decisions {
     let mut decisions = Decisions::default();
@@ -61,6 +62,7 @@ pub(crate) fn decide(
     // Follow the uses back from the outputs, as far as the first picture.
     let mut walk = Walk {
         program,
+        functions,
         uses: program.slots.side_table(Uses::default()),
     };
     for (name, operand) in &flat.outputs {
@@ -208,6 +210,7 @@ impl Uses {
 /// The walk backwards. A node is visited after all its readers, so its uses are complete by then.
 struct Walk<'a> {
     program: &'a Program,
+    functions: &'a Functions,
     uses: Table<SlotId, Uses>,
 }
 
@@ -300,7 +303,8 @@ impl Walk<'_> {
                 continue;
             }
             let uses = if self.is_vector(operand) {
-                vector_to_result(&follow_channels(&expression, &port.name, &kinds), result)
+                let lanes = follow_channels(&expression, self.functions, &port.name, &kinds);
+                vector_to_result(&lanes, result)
             } else if reads_vector {
                 result.steering()
             } else {
@@ -312,8 +316,13 @@ impl Walk<'_> {
 }
 
 /// For each lane of an expression's result, the channels of one input that it is made from.
-fn follow_channels(expression: &Expr, input: &str, kinds: &HashMap<&str, Kind>) -> Vec<Channels> {
-    expression.trace(|name| {
+fn follow_channels(
+    expression: &Expr,
+    functions: &Functions,
+    input: &str,
+    kinds: &HashMap<&str, Kind>,
+) -> Vec<Channels> {
+    expression.trace(functions, |name| {
         let kind = kinds
             .get(name)
             .copied()

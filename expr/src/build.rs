@@ -75,7 +75,8 @@ functions! {
     step(edge, a) smoothstep(low, high, a) inverse_lerp(low, high, a)
     remap(a, low, high, new_low, new_high)
     noise(x, y) perlin(x, y) simplex(x, y) perlin3(x, y, z) simplex3(x, y, z) fbm(x, y, octaves)
-    dot(a, b) cross(a, b) length(a) distance(a, b) normalize(a)
+    dot(a, b) cross(a, b) length(a) distance(a, b) normalize(a) any(a) all(a)
+    color(red, green, blue) luminance(color) hash(a)
     vec2(x, y) vec3(x, y, z) vec4(x, y, z, w)
     mat2(first, second) mat3(first, second, third) mat4(first, second, third, fourth)
 }

@@ -12,6 +12,11 @@ pub(crate) enum Builtin {
     Length,
     Distance,
     Normalize,
+    Color,
+    Luminance,
+    Hash,
+    Any,
+    All,
 }
 
 /// Declares [`ScalarFunction`] from rows of the form `Variant(argument count) = "name" | "alias"`.
@@ -96,6 +101,11 @@ impl Builtin {
             ("length", Builtin::Length),
             ("distance", Builtin::Distance),
             ("normalize", Builtin::Normalize),
+            ("color", Builtin::Color),
+            ("luminance", Builtin::Luminance),
+            ("hash", Builtin::Hash),
+            ("any", Builtin::Any),
+            ("all", Builtin::All),
         ];
         let scalars = ScalarFunction::NAMES
             .iter()
@@ -108,12 +118,21 @@ impl Builtin {
         Some(builtin)
     }
 
-    /// How many arguments it takes. A constructor has no fixed count.
+    /// Whether no host may register its name. That holds only for the functions of the first
+    /// release. A host may have had a later one's name first, so the host's function wins.
+    pub(crate) fn is_reserved(self) -> bool {
+        !matches!(
+            self,
+            Self::Color | Self::Luminance | Self::Hash | Self::Any | Self::All
+        )
+    }
+
+    /// How many arguments it takes. One that gathers its arguments' lanes has no fixed count.
     pub(crate) fn argument_count(self) -> Option<usize> {
         match self {
             Self::Scalar(function) => Some(function.argument_count()),
-            Self::Construct(_) => None,
-            Self::Length | Self::Normalize => Some(1),
+            Self::Construct(_) | Self::Color | Self::Hash => None,
+            Self::Length | Self::Normalize | Self::Luminance | Self::Any | Self::All => Some(1),
             Self::Dot | Self::Cross | Self::Distance => Some(2),
         }
     }

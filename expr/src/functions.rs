@@ -19,7 +19,7 @@ const MAX_DECOMPOSITION_DEPTH: usize = 32;
 /// A host's function takes and gives single numbers, and works lane by lane on vectors. It must be
 /// pure. Its [`ScalarFn::call`] computes it on constants, and its decomposition or WGSL body, which
 /// should agree, per texel. A name is registered once, so no function changes under those that call
-/// it.
+/// it. It hides a standard function that has been added since the first release, such as `hash`.
 ///
 /// ```
 /// use texgraph_expr::{Expr, Functions, ScalarFn, Value};
@@ -40,6 +40,8 @@ const MAX_DECOMPOSITION_DEPTH: usize = 32;
 #[derive(Clone, Default)]
 pub struct Functions {
     registry: Arc<Registry>,
+    /// How many of the registry's functions can be called.
+    visible_count: usize,
 }
 
 impl Functions {
@@ -96,13 +98,31 @@ impl Functions {
     /// The name of every function, standard ones first.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let standard = Builtin::all().map(|(name, _)| -> &str { name });
+        let standard = standard.filter(|name| self.host(name).is_none());
         let registered = self.registry.ids.keys().map(|name| &**name);
         standard.chain(registered)
     }
 
-    pub(crate) fn host(&self, name: &str) -> Option<&HostFunction> {
-        let id = self.registry.ids.get(name)?;
-        Some(self.host_at(*id))
+    /// What a call of `name` calls. `builtin` is the standard function of that name.
+    pub(crate) fn callee(&self, name: &str, builtin: Option<Builtin>) -> Option<Callee<'_>> {
+        match self.host(name) {
+            Some(host) => Some(Callee::Host(host)),
+            None => builtin.map(Callee::Builtin),
+        }
+    }
+
+    /// The functions as they were when one was registered, which is how its decomposition sees
+    /// them.
+    pub(crate) fn before(&self, id: HostId) -> Self {
+        Self {
+            registry: self.registry.clone(),
+            visible_count: id.0,
+        }
+    }
+
+    fn host(&self, name: &str) -> Option<&HostFunction> {
+        let id = *self.registry.ids.get(name)?;
+        (id.0 < self.visible_count).then(|| self.host_at(id))
     }
 
     pub(crate) fn host_at(&self, id: HostId) -> &HostFunction {
@@ -120,7 +140,7 @@ impl Functions {
                 "`{name}` cannot be the name of a function"
             )));
         }
-        if Builtin::named(&name).is_some() || self.host(&name).is_some() {
+        if Builtin::named(&name).is_some_and(Builtin::is_reserved) || self.host(&name).is_some() {
             return Err(registration_error(format!(
                 "there is already a function called `{name}`"
             )));
@@ -135,6 +155,7 @@ impl Functions {
             form,
             function,
         }));
+        self.visible_count += 1;
         Ok(())
     }
 
@@ -205,6 +226,12 @@ impl fmt::Debug for Functions {
             .field("registered", &self.registry.ids.keys())
             .finish()
     }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Callee<'a> {
+    Builtin(Builtin),
+    Host(&'a HostFunction),
 }
 
 #[derive(Clone, Default)]

@@ -270,7 +270,8 @@ impl Machine for Recorder {
             for position in &decomposition.argument_positions {
                 inputs.push(position.map(|position| Operand::single(arguments[position])));
             }
-            return lower(self, &decomposition.body.nodes, functions, &inputs).lanes()[0];
+            let functions = functions.before(host.id);
+            return lower(self, &decomposition.body.nodes, &functions, &inputs).lanes()[0];
         }
 
         let span = match host.form {

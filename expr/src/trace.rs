@@ -3,9 +3,10 @@
 //! It evaluates the tree over facts of the caller's own, one for each lane, in place of numbers. A
 //! matrix counts as a single lane, so that a matrix times a vector scales that vector.
 
-use crate::Expr;
 use crate::builtin::{Builtin, ScalarFunction};
+use crate::functions::Callee;
 use crate::syntax::{self, Node, Operator, Swizzle, Term};
+use crate::{Expr, Functions};
 
 /// What an operation does to the quantities that it is given.
 #[doc(hidden)]
@@ -31,13 +32,22 @@ pub trait LaneFact: Copy + Default {
     fn as_coordinate(self) -> Self {
         self
     }
+
+    /// The fact about what `color` is given for this lane of its result.
+    fn as_channel(self, _lane: usize) -> Self {
+        self
+    }
 }
 
 impl Expr {
     /// The fact about each lane of the result, given those about each free name. It has a meaning
     /// only for an expression that passes [`check`](Self::check).
     #[doc(hidden)]
-    pub fn trace<F: LaneFact>(&self, mut name_facts: impl FnMut(&str) -> Vec<F>) -> Vec<F> {
+    pub fn trace<F: LaneFact>(
+        &self,
+        functions: &Functions,
+        mut name_facts: impl FnMut(&str) -> Vec<F>,
+    ) -> Vec<F> {
         let visit = |node: &Node, operands: &[Vec<F>]| match &node.term {
             Term::Number(_) => vec![F::default()],
             Term::Free(name) => name_facts(name),
@@ -48,7 +58,7 @@ impl Expr {
             Term::If => lane_by_lane(Effect::Reshape, &operands[1..]),
             Term::Swizzle(letters) => swizzle(letters, &operands[0]),
             Term::Index(index) => vec![lane_of(&operands[0], *index)],
-            Term::Call { builtin, .. } => call(*builtin, operands),
+            Term::Call { name, builtin, .. } => call(functions.callee(name, *builtin), operands),
             // The walk looks after these.
             Term::Bind(_) | Term::Unbind | Term::Local { .. } => Vec::new(),
         };
@@ -85,8 +95,8 @@ fn swizzle<F: LaneFact>(letters: &str, operand: &[F]) -> Vec<F> {
     }
 }
 
-fn call<F: LaneFact>(builtin: Option<Builtin>, arguments: &[Vec<F>]) -> Vec<F> {
-    let Some(builtin) = builtin else {
+fn call<F: LaneFact>(callee: Option<Callee>, arguments: &[Vec<F>]) -> Vec<F> {
+    let Some(Callee::Builtin(builtin)) = callee else {
         return lane_by_lane(Effect::Reshape, arguments);
     };
     let as_one_lane = |effect| vec![F::combine(effect, 0, &arguments.concat())];
@@ -97,7 +107,26 @@ fn call<F: LaneFact>(builtin: Option<Builtin>, arguments: &[Vec<F>]) -> Vec<F> {
             (0..ty.lanes()).map(|lane| lane_of(&given, lane)).collect()
         }
         Builtin::Dot | Builtin::Length => as_one_lane(Effect::Reshape),
-        Builtin::Distance => as_one_lane(Effect::Replace),
+        Builtin::Color => {
+            let given = arguments.concat();
+            let alpha = given.get(3).copied().unwrap_or_default();
+            let channel = |lane| {
+                if lane < 3 {
+                    lane_of(&given, lane)
+                } else {
+                    alpha
+                }
+            };
+            (0..4).map(|lane| channel(lane).as_channel(lane)).collect()
+        }
+        Builtin::Luminance => {
+            let mut without_alpha = arguments.concat();
+            without_alpha.truncate(3);
+            vec![F::combine(Effect::Reshape, 0, &without_alpha)]
+        }
+        Builtin::Distance | Builtin::Hash | Builtin::Any | Builtin::All => {
+            as_one_lane(Effect::Replace)
+        }
         Builtin::Cross | Builtin::Normalize => lane_by_lane(Effect::Replace, arguments),
         Builtin::Scalar(ScalarFunction::Mix) => {
             // The share counts towards the result's width, but its facts do not reach the result.

@@ -32,6 +32,8 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
     let printed = expr.to_string();
     match Expr::parse(&printed) {
         Ok(again) => assert_eq!(again, expr),
+        // Words and brackets can be longer, and nest deeper, than the symbols and braces were.
+        Err(error) if error.code() == "limit" => {}
         Err(error) => panic!("{printed}: {error}"),
     }
 

@@ -101,6 +101,19 @@ fn a_colour_stays_one_through_an_expression() {
         "mix(vec3(dot(c.rgb, vec3(0.25, 0.5, 0.25))), c.rgb, 0.5)",
         "let k = saturate(c.rgb); if x > 2 then vec3(0) else k",
         "mat3(1, 0, 0, 0, 1, 0, 0, 0, 1) * c.rgb",
+        "mix(vec3(luminance(c)), c.rgb, 0.5)",
+        "if x > 2 && y > 2 { vec3(0) } else { c.rgb } // Always the colour.",
+    ] {
+        Baked::new(&expression(code, "$c"), r#""out": "e""#, "").expect("out", KEPT, &[]);
+    }
+}
+
+#[test]
+fn the_function_color_makes_a_colour_of_data() {
+    for code in [
+        "color(c.xyz)",
+        "color(c.x + 0 * x)",
+        "color(c.xyz, 1 - x * 0).rgb",
     ] {
         Baked::new(&expression(code, "$c"), r#""out": "e""#, "").expect("out", KEPT, &[]);
     }
@@ -126,6 +139,8 @@ fn an_expression_gives_a_color_unless_it_spoils_alpha() {
         ("c * c", "Color"),
         ("vec4(1 - c.rgb, x)", "Color"),
         ("1 - c", "Vec4"),
+        ("color(1 - c)", "Color"),
+        ("vec4(hash(c))", "Vec4"),
     ] {
         let node = expression(code, "$c");
         sandbox.write(
@@ -256,6 +271,10 @@ fn a_photograph_stays_decoded_whatever_is_derived_from_it() {
     )
     .expect("roughness", DARK, &[]);
     Baked::new(&nodes, r#""out": "p""#, "").expect("out", KEPT, &[]);
+
+    // The luminance of the decoded (128, 128, 255) is 0.272.
+    let nodes = format!("{PICTURE}, {}", expression("luminance(c)", "p"));
+    Baked::new(&nodes, r#""roughness": "e""#, "").expect("roughness", 69, &[]);
 }
 
 #[test]

@@ -212,6 +212,40 @@ fn grouping_and_ungrouping_write_what_an_author_would() {
     assert!(document.graph().subgraphs.is_empty());
 }
 
+#[test]
+fn comments_in_keys_survive_renaming_and_swallow_nothing_in_ungrouping() {
+    let text = r#"Graph(
+    inputs: {"Wear": Float(default: 0.5)},
+    subgraphs: {"worn": Graph(
+        inputs: {"Steps": Int(default: 1, min: 0, max: 4)},
+        nodes: {"v": (type: "value", values: {"=in": "// Steps\nSteps / 8 // an eighth"})},
+        outputs: {"out": "v"},
+    )},
+    nodes: {"w": (type: "worn", values: {"=Steps": "// Wear\nif !Wear { 1 } else { Wear * 6 } // six"})},
+    outputs: {"height": "w"},
+)"#;
+    let mut session = Session::default();
+    let mut document = open(text);
+    let level = |session: &mut Session, document: &Document| {
+        look(session, document)[0].texel(0, 0).unwrap()[0]
+    };
+    assert_eq!(level(&mut session, &document), 0.375);
+
+    document
+        .edit(&mut session, |edit| edit.rename_input("Wear", "Age"))
+        .unwrap();
+    assert_eq!(
+        document.graph().nodes["w"].values["=Steps"].as_text(),
+        Some("// Wear\nif !Age { 1 } else { Age * 6 } // six")
+    );
+
+    document
+        .edit(&mut session, |edit| edit.ungroup("w"))
+        .unwrap();
+    assert!(document.graph().subgraphs.is_empty());
+    assert_eq!(level(&mut session, &document), 0.375);
+}
+
 /// Its answer depends on its scope in a way that it cannot name.
 struct Secretive;
 

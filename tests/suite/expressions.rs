@@ -21,6 +21,9 @@ fn random_expression(random: &mut Random, depth: usize, is_pair: bool) -> String
             "(a < b)",
             "step(b, c)",
             "(not a)",
+            "hash(a, b)",
+            "any(vec2(a, b) > 1)",
+            "(!all(vec2(b, c) > 1) || a < 0 && b < 1)",
         ];
         return if is_pair {
             format!("vec2({}, {})", random.pick(&exact), random.pick(&exact))
@@ -50,6 +53,7 @@ fn random_expression(random: &mut Random, depth: usize, is_pair: bool) -> String
         "(sin(@))^2",
         "(2 + sin(@))^sin(#)",
         "(if a < b or c > 1 then @ else @)",
+        "if a < b { @ } else { let k = @; k }",
         "(let k = @; k * k - k)",
         "remap(@, -4, 4, #, 1)",
         "clamp(@, -1, 0.5)",
@@ -67,6 +71,7 @@ fn random_expression(random: &mut Random, depth: usize, is_pair: bool) -> String
             "($)[1]",
             "dot($, $)",
             "length($)",
+            "luminance(color($, #))",
             "perlin(#, #)",
             "noise(#, #)",
             "simplex(#, #)",

@@ -142,7 +142,10 @@ impl Lowering<'_> {
         let whole_code = 0..code.len();
         let (kind, meaning) = match result_kind(&wgsl) {
             Ok(kind @ (Kind::Vec3 | Kind::Vec4)) => {
-                meaning::of_expression(&expression, kind, |name| scope.kind_and_meaning(name))
+                let functions = &self.compiler.functions;
+                meaning::of_expression(&expression, functions, kind, |name| {
+                    scope.kind_and_meaning(name)
+                })
             }
             Ok(kind) => (kind, Meaning::default()),
             Err(error) => {

@@ -78,7 +78,7 @@ impl Compiler {
         // A picture's uses can be followed only once kinds are known, so a graph that reads one as
         // data is lowered twice.
         let mut program = self.lower(flat, pictures, &HashMap::new());
-        let decisions = picture_uses::decide(flat, &program, purpose_of);
+        let decisions = picture_uses::decide(flat, &program, &self.functions, purpose_of);
         if !decisions.readings.is_empty() {
             program = self.lower(flat, pictures, &decisions.readings);
         }

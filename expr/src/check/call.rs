@@ -3,6 +3,7 @@
 use super::{MaybeType, lane_by_lane, type_error};
 use crate::builtin::Builtin;
 use crate::error::{BAD_EXPRESSION, Error, UNKNOWN_FUNCTION};
+use crate::functions::Callee;
 use crate::syntax::Node;
 use crate::{Functions, Type};
 
@@ -18,14 +19,14 @@ impl Call<'_> {
         builtin: Option<Builtin>,
         functions: &Functions,
     ) -> Result<MaybeType, Error> {
-        if let Some(builtin) = builtin {
-            return self.check_builtin(builtin);
+        match functions.callee(self.name, builtin) {
+            Some(Callee::Builtin(builtin)) => self.check_builtin(builtin),
+            Some(Callee::Host(host)) => {
+                self.check_count(host.argument_count)?;
+                lane_by_lane(self.node, self.name, self.arguments)
+            }
+            None => Err(self.unknown_function(functions)),
         }
-        let Some(host) = functions.host(self.name) else {
-            return Err(self.unknown_function(functions));
-        };
-        self.check_count(host.argument_count)?;
-        lane_by_lane(self.node, self.name, self.arguments)
     }
 
     fn check_builtin(&self, builtin: Builtin) -> Result<MaybeType, Error> {
@@ -39,8 +40,25 @@ impl Call<'_> {
                 self.check_constructor(ty)?;
                 Ok(Some(ty))
             }
-            Builtin::Length | Builtin::Normalize if has_matrix => Err(self.takes("a vector")),
-            Builtin::Length => Ok(Some(Type::Float)),
+            Builtin::Length | Builtin::Normalize | Builtin::Any | Builtin::All if has_matrix => {
+                Err(self.takes("a vector"))
+            }
+            Builtin::Length | Builtin::Any | Builtin::All => Ok(Some(Type::Float)),
+            Builtin::Color => {
+                self.check_lanes(
+                    &[1, 3, 4],
+                    "red, green, blue and perhaps alpha, or one grey",
+                )?;
+                Ok(Some(Type::Vec4))
+            }
+            Builtin::Luminance => {
+                self.check_lanes(&[1, 3, 4], "a colour or a grey")?;
+                Ok(Some(Type::Float))
+            }
+            Builtin::Hash => {
+                self.check_lanes(&[1, 2, 3, 4], "one to four numbers in all")?;
+                Ok(Some(Type::Float))
+            }
             Builtin::Normalize => Ok(self.arguments[0]),
             Builtin::Cross => {
                 if self.known_types().any(|ty| ty != Type::Vec3) {
@@ -74,6 +92,16 @@ impl Call<'_> {
             }
             _ => error,
         })
+    }
+
+    /// Checks how many lanes the arguments have in all.
+    fn check_lanes(&self, allowed: &[usize], wanted: &str) -> Result<(), Error> {
+        let given = self.known_types().map(Type::lanes).sum();
+        let is_allowed = allowed.contains(&given) || self.arguments.contains(&None);
+        if is_allowed && !self.known_types().any(Type::is_matrix) {
+            return Ok(());
+        }
+        Err(self.takes(wanted))
     }
 
     fn check_constructor(&self, ty: Type) -> Result<(), Error> {
@@ -120,7 +148,11 @@ impl Call<'_> {
     fn takes(&self, wanted: &str) -> Error {
         let name = self.name;
         let given: Vec<_> = self.known_types().map(|ty| format!("a {ty}")).collect();
-        let given = given.join(" and ");
+        let given = if given.is_empty() {
+            "nothing".to_owned()
+        } else {
+            given.join(" and ")
+        };
         type_error(
             self.node,
             format!("`{name}` takes {wanted}, but is given {given}"),

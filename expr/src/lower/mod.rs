@@ -14,6 +14,7 @@ pub(crate) use noise::perlin_of_numbers;
 pub(crate) use scalar::power_of_numbers;
 
 use crate::builtin::{self, Builtin};
+use crate::functions::{Callee, HostFunction};
 use crate::operation::Operation;
 use crate::syntax::{self, Node, Operator, Swizzle, Term};
 use crate::{Functions, Type, Value};
@@ -44,9 +45,10 @@ pub(crate) fn lower<M: Machine>(
             Term::If => operands.choose(),
             Term::Swizzle(letters) => operands.swizzle(letters),
             Term::Index(index) => operands.element(*index),
-            Term::Call { name, builtin, .. } => match builtin {
-                Some(builtin) => operands.call_builtin(*builtin),
-                None => operands.call_host(functions, name, node),
+            Term::Call { name, builtin, .. } => match functions.callee(name, *builtin) {
+                Some(Callee::Builtin(builtin)) => operands.call_builtin(builtin),
+                Some(Callee::Host(host)) => operands.call_host(functions, host, node),
+                None => number(f32::NAN),
             },
             // The walk looks after these.
             Term::Bind(_) | Term::Unbind | Term::Local { .. } => number(f32::NAN),
@@ -54,6 +56,9 @@ pub(crate) fn lower<M: Machine>(
     };
     syntax::walk(nodes, || machine.proceed(), visit).unwrap_or_else(|| number(f32::NAN))
 }
+
+/// Those of Rec. 709, for linear red, green and blue.
+const LUMINANCE_WEIGHTS: [f32; 3] = [0.2126, 0.7152, 0.0722];
 
 /// A `mat4` has the most lanes.
 const MAX_LANES: usize = 16;
@@ -171,10 +176,12 @@ impl<'a, M: Machine> Operands<'a, M> {
         })
     }
 
-    fn call_host(&self, functions: &Functions, name: &str, node: &Node) -> Operand<M::Lane> {
-        let Some(host) = functions.host(name) else {
-            return Operand::single(Scalar::new(self.machine, f32::NAN).lane);
-        };
+    fn call_host(
+        &self,
+        functions: &Functions,
+        host: &HostFunction,
+        node: &Node,
+    ) -> Operand<M::Lane> {
         self.lane_by_lane(|index| {
             let positions = 0..self.operands.len();
             let arguments: Vec<_> = positions
@@ -216,7 +223,39 @@ impl<'a, M: Machine> Operands<'a, M> {
                 let last = (index + 2) % 3;
                 first(next) * second(last) - first(last) * second(next)
             }),
+            Builtin::Color => self.color(),
+            Builtin::Luminance if side == 1 => self.operands[0],
+            Builtin::Luminance => {
+                Operand::single(sum(3, |index| first(index) * LUMINANCE_WEIGHTS[index]).lane)
+            }
+            Builtin::Hash => Operand::single(noise::random(self.machine, self.all_lanes()).lane),
+            Builtin::Any => self.join_truths(Operation::Or),
+            Builtin::All => self.join_truths(Operation::And),
         }
+    }
+
+    /// The lanes of each operand in turn.
+    fn all_lanes(&self) -> impl Iterator<Item = Scalar<'a, M>> {
+        let machine = self.machine;
+        let lanes = self.operands.iter().flat_map(Operand::lanes);
+        lanes.map(move |&lane| Scalar { machine, lane })
+    }
+
+    fn color(&self) -> Operand<M::Lane> {
+        let grey = self.at(0, 0);
+        let mut channels = [grey, grey, grey, grey.number(1.0)];
+        for (channel, given) in channels.iter_mut().zip(self.all_lanes()) {
+            *channel = given;
+        }
+        Operand::from_fn(Type::Vec4, |index| channels[index].lane)
+    }
+
+    fn join_truths(&self, operation: Operation) -> Operand<M::Lane> {
+        let mut joined = self.at(0, 0).truth();
+        for lane in self.all_lanes().skip(1) {
+            joined = joined.binary(operation, lane.truth());
+        }
+        Operand::single(joined.indicator().lane)
     }
 }
 

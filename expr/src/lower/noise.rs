@@ -23,11 +23,36 @@ const OCTAVE_SHIFT: [f32; 2] = [0.37, 0.61];
 /// These spread the blended heights over 0..1.
 const PERLIN_SCALE: f32 = 1.4;
 const SIMPLEX_SCALE: f32 = 70.0;
+/// Brings [`top_bits`] below 1.
+const TOP_BITS_SCALE: f32 = 1.0 / 16_777_216.0;
+const RANDOM_STEPS: f32 = 65_536.0;
 
 pub(super) fn value<'a, M: Machine, const AXES: usize>(point: Point<'a, M, AXES>) -> Scalar<'a, M> {
-    // An `f32` holds the top 24 bits of a hash exactly.
-    let top_bits = |hash: Scalar<'a, M>, _| as_number(hash.with_bits(Operation::ShiftBits, 8));
-    blend_corners(point, top_bits) * (1.0 / 16_777_216.0)
+    blend_corners(point, |hash, _| top_bits(hash)) * TOP_BITS_SCALE
+}
+
+/// A number from 0 up to 1 that depends on all of some numbers, and on their order.
+///
+/// Each is first rounded to a multiple of 1 / [`RANDOM_STEPS`]. Hashing its bits instead would turn
+/// every difference in rounding between two back ends into another picture.
+pub(super) fn random<'a, M: Machine>(
+    machine: &'a M,
+    numbers: impl Iterator<Item = Scalar<'a, M>>,
+) -> Scalar<'a, M> {
+    let lane = machine.constant(0);
+    let mut state = Scalar { machine, lane };
+    for number in numbers {
+        let steps = (number * RANDOM_STEPS + 0.5).floor();
+        let whole = (steps * (1.0 / RANDOM_STEPS)).floor();
+        let fraction = steps - whole * RANDOM_STEPS;
+        state = hash([state, key(whole, 0), key(fraction, 1)]);
+    }
+    top_bits(state) * TOP_BITS_SCALE
+}
+
+/// The top 24 bits of a hash, which an `f32` holds exactly.
+fn top_bits<M: Machine>(hash: Scalar<'_, M>) -> Scalar<'_, M> {
+    as_number(hash.with_bits(Operation::ShiftBits, 8))
 }
 
 pub(super) fn perlin<M: Machine, const AXES: usize>(point: Point<'_, M, AXES>) -> Scalar<'_, M> {

@@ -5,7 +5,9 @@
 //! choice     = { "if" binary "then" choice "else" } binary
 //! binary     = operand { operator operand }
 //! operand    = { "-" | "not" } atom { "." name | "[" number "]" }
-//! atom       = number | name | name "(" arguments ")" | "(" expression ")"
+//! atom       = number | name | name "(" arguments ")" | "(" expression ")" | block | braced
+//! braced     = "if" binary block "else" { "if" binary block "else" } block
+//! block      = "{" expression "}"
 //! ```
 //!
 //! Each rule is a method that appends its subtree to the nodes. The parser recurses only where the
@@ -43,6 +45,7 @@ pub(crate) fn parse(source: &str) -> Result<Parsed, Error> {
         source,
         token,
         span,
+        consumed_to: 0,
         nodes: Vec::new(),
         warnings: Vec::new(),
         scope: Scope::default(),
@@ -64,6 +67,8 @@ struct Parser<'a> {
     token: Token,
     /// That token's span.
     span: Range<usize>,
+    /// Where the token before it ends.
+    consumed_to: usize,
     nodes: Vec<Node>,
     warnings: Vec<Error>,
     scope: Scope<'a>,
@@ -92,15 +97,28 @@ impl<'a> Parser<'a> {
 
     fn choice(&mut self, depth: usize) -> Result<(), Error> {
         let mut if_spans = Vec::new();
-        while self.token == Token::Mark("if") {
+        loop {
+            if self.token != Token::Mark("if") {
+                self.operand(depth)?;
+                break;
+            }
             let inner = self.deeper(depth)?;
-            if_spans.push(self.advance()?);
+            let if_span = self.advance()?;
             self.binary(inner)?;
-            self.expect("then")?;
+            // Only now does it show that this `if` is a braced one, and so the first operand.
+            if self.token == Token::Mark("{") {
+                self.braced_branches(depth, if_span)?;
+                self.suffixes()?;
+                break;
+            }
+            if_spans.push(if_span);
+            if !self.eat("then")? {
+                return Err(self.expected("`then` or `{`"));
+            }
             self.choice(inner)?;
             self.expect("else")?;
         }
-        self.binary(depth)?;
+        self.operators(depth)?;
         // Each `if` is the `else` branch of the one before, so the last is complete first.
         for span in if_spans.into_iter().rev() {
             self.push(Term::If, span);
@@ -108,12 +126,56 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Groups operators by the shunting-yard method: each waits on a stack until its right operand
-    /// is complete, which is when an operator comes that can take it as a left operand.
+    fn braced(&mut self, depth: usize) -> Result<(), Error> {
+        let inner = self.deeper(depth)?;
+        let if_span = self.advance()?;
+        self.binary(inner)?;
+        if self.token == Token::Mark("then") {
+            let error = Error::new(BAD_EXPRESSION, "expected a value, but found `if`", if_span);
+            return Err(error.with_help("put brackets around the whole `if`"));
+        }
+        self.braced_branches(depth, if_span)
+    }
+
+    /// What follows the first condition of a braced `if`.
+    fn braced_branches(&mut self, depth: usize, if_span: Range<usize>) -> Result<(), Error> {
+        let mut if_spans = vec![if_span];
+        loop {
+            self.block(depth)?;
+            self.expect("else")?;
+            if self.token != Token::Mark("if") {
+                break;
+            }
+            let inner = self.deeper(depth)?;
+            if_spans.push(self.advance()?);
+            self.binary(inner)?;
+        }
+        self.block(depth)?;
+        for span in if_spans.into_iter().rev() {
+            self.push(Term::If, span);
+        }
+        Ok(())
+    }
+
+    fn block(&mut self, depth: usize) -> Result<(), Error> {
+        let inner = self.deeper(depth)?;
+        self.expect("{")?;
+        self.expression(inner)?;
+        self.expect("}")
+    }
+
     fn binary(&mut self, depth: usize) -> Result<(), Error> {
+        self.operand(depth)?;
+        self.operators(depth)
+    }
+
+    /// What follows the first operand of `binary`.
+    ///
+    /// It groups operators by the shunting-yard method: each waits on a stack until its right
+    /// operand is complete, which is when an operator comes that can take it as a left operand.
+    fn operators(&mut self, depth: usize) -> Result<(), Error> {
         let mut waiting: Vec<(Operator, Range<usize>)> = Vec::new();
         let mut operand_depth = depth;
-        self.operand(depth)?;
         while let Token::Operator(operator) = self.token {
             let [loosest_left, _] = operator.loosest_operands();
             while let Some((complete, span)) =
@@ -179,8 +241,10 @@ impl<'a> Parser<'a> {
                 Ok(())
             }
             Token::Mark("(") => self.bracketed(depth),
-            Token::Mark(keyword @ ("if" | "let")) => {
-                let help = format!("put brackets around the whole `{keyword}`");
+            Token::Mark("{") => self.block(depth),
+            Token::Mark("if") => self.braced(depth),
+            Token::Mark("let") => {
+                let help = "put brackets around the whole `let`";
                 Err(self.expected("a value").with_help(help))
             }
             _ => self.name_or_call(depth),
@@ -274,6 +338,7 @@ impl<'a> Parser<'a> {
     fn advance(&mut self) -> Result<Range<usize>, Error> {
         let (token, span) = token::next(self.source, self.span.end)?;
         self.token = token;
+        self.consumed_to = self.span.end;
         Ok(std::mem::replace(&mut self.span, span))
     }
 
@@ -317,7 +382,7 @@ impl<'a> Parser<'a> {
     fn expected(&self, wanted: &str) -> Error {
         if self.token == Token::End {
             // The end of the text cannot be underlined, so the span is the last character's.
-            let end = self.source.trim_end().len();
+            let end = self.consumed_to;
             let start = self.source.floor_char_boundary(end.saturating_sub(1));
             let message = format!("expected {wanted}, but the expression ends here");
             return Error::new(BAD_EXPRESSION, message, start..end);

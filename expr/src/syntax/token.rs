@@ -18,7 +18,14 @@ pub(super) enum Token {
 }
 
 const KEYWORDS: [&str; 5] = ["let", "if", "then", "else", "not"];
-const PUNCTUATION: [&str; 8] = ["(", ")", "[", "]", ",", ";", ".", "="];
+const PUNCTUATION: [&str; 10] = ["(", ")", "[", "]", "{", "}", ",", ";", ".", "="];
+
+/// Other spellings of the operators that are words.
+const SYNONYMS: [(&str, Token); 3] = [
+    ("&&", Token::Operator(Operator::And)),
+    ("||", Token::Operator(Operator::Or)),
+    ("!", Token::Mark("not")),
+];
 
 /// The operators that are not words. A longer symbol comes before the one that it starts with.
 const SYMBOLS: [Operator; 12] = [
@@ -38,7 +45,7 @@ const SYMBOLS: [Operator; 12] = [
 
 /// The first token at or after the byte `from`, and its span.
 pub(super) fn next(source: &str, from: usize) -> Result<(Token, Range<usize>), Error> {
-    let rest = source[from..].trim_start();
+    let rest = without_leading_blanks(&source[from..]);
     let start = source.len() - rest.len();
     let span_of = |text: &str| start..start + text.len();
     let Some(first) = rest.chars().next() else {
@@ -59,9 +66,18 @@ pub(super) fn next(source: &str, from: usize) -> Result<(Token, Range<usize>), E
         let error = Error::new(BAD_EXPRESSION, "`**` is not an operator", span_of("**"));
         return Err(error.with_help("write a power as `a^b`"));
     }
+    if rest.starts_with("/*") {
+        let error = Error::new(BAD_EXPRESSION, "`/*` starts no comment", span_of("/*"));
+        return Err(error.with_help("write a comment as `// to the end of the line`"));
+    }
     for operator in SYMBOLS {
         if rest.starts_with(operator.symbol()) {
             return Ok((Token::Operator(operator), span_of(operator.symbol())));
+        }
+    }
+    for (symbol, token) in SYNONYMS {
+        if rest.starts_with(symbol) {
+            return Ok((token, span_of(symbol)));
         }
     }
     for mark in PUNCTUATION {
@@ -75,6 +91,16 @@ pub(super) fn next(source: &str, from: usize) -> Result<(Token, Range<usize>), E
 /// Whether an expression could spell this as a name.
 pub(crate) fn is_name(text: &str) -> bool {
     next(text, 0) == Ok((Token::Name, 0..text.len()))
+}
+
+/// Skips white space and comments.
+fn without_leading_blanks(text: &str) -> &str {
+    let mut rest = text.trim_start();
+    while rest.starts_with("//") {
+        let line_end = rest.find(['\n', '\r']).unwrap_or(rest.len());
+        rest = rest[line_end..].trim_start();
+    }
+    rest
 }
 
 fn word_token(word: &str) -> Token {
@@ -118,12 +144,11 @@ fn bad_character(character: char, span: Range<usize>) -> Error {
     };
     let message = format!("`{shown}` has no meaning in an expression");
     let help = match character {
-        '&' => "write `a and b`",
-        '|' => "write `a or b`",
-        '!' => "write `not a`",
-        '?' | ':' | '{' | '}' => "write a choice as `if c then a else b`",
+        '&' => "write `a && b` or `a and b`",
+        '|' => "write `a || b` or `a or b`",
+        '?' | ':' => "write a choice as `if c { a } else { b }`",
         '$' => "write the name without `$`",
-        '#' => "write a colour as `vec3(r, g, b)`",
+        '#' => "write a colour as `color(r, g, b)`",
         '−' | '–' | '—' => "write a plain minus sign, `-`",
         '×' | '·' => "write a product with `*`",
         '÷' => "write a quotient with `/`",

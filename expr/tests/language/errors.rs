@@ -34,7 +34,14 @@ fn syntax() {
         ("2a", "2a", "not a number"),
         ("1.2.3", "1.2.3", "not a number"),
         ("a ** 2", "**", "a^b"),
-        ("a && b", "&", "a and b"),
+        ("a & b", "&", "a && b"),
+        ("a /* b */", "/*", "//"),
+        ("// nothing", "// nothing", "empty"),
+        ("a + // b", "+", "ends here"),
+        ("if a { b }", "}", "`else`"),
+        ("if a { b } else c", "c", "`{`"),
+        ("if a { b else { c }", "else", "`}`"),
+        ("if a b else c", "b", "`then` or `{`"),
         ("a − b", "−", "minus"),
         ("a = b", "=", "=="),
         ("a < b + 1 < c", "<", "do not chain"),
@@ -72,6 +79,12 @@ fn kinds() {
         ("mat2(w)", "mat2", "columns"),
         ("dot(u, v)", "dot", "one size"),
         ("cross(u, u)", "cross", "vec3"),
+        ("color(u)", "color", "red, green, blue"),
+        ("color(m)", "color", "a mat2"),
+        ("luminance(u)", "luminance", "a colour or a grey"),
+        ("hash(v, u)", "hash", "one to four"),
+        ("hash()", "hash", "nothing"),
+        ("any(m)", "any", "a vector"),
     ] {
         check(source, &[("wrong-kind", text, words)]);
     }

@@ -139,3 +139,32 @@ fn a_clone_is_unaffected_by_later_registrations() {
         Some("did you mean `skew`?")
     );
 }
+
+#[test]
+fn a_function_wins_over_a_later_standard_one_of_its_name() {
+    for name in ["color", "luminance", "hash", "any", "all"] {
+        let mut functions = Functions::default();
+        functions
+            .register_decomposed(skew(name), &["p", "q"], parse("p - 2 * q"))
+            .unwrap();
+        let expr = parse(&format!("{name}(v, a)"));
+        assert_eq!(
+            expr.eval(&functions, bound),
+            Ok(Value::Vec3([-3.0, -2.0, -1.0]))
+        );
+        let wgsl = expr.to_wgsl(&functions, declared).unwrap();
+        assert_eq!(shader::run(&wgsl), [-3.0, -2.0, -1.0]);
+        assert_eq!(functions.names().filter(|known| *known == name).count(), 1);
+    }
+}
+
+#[test]
+fn a_decomposition_keeps_the_standard_function_that_it_was_given() {
+    let mut functions = Functions::default();
+    functions
+        .register_decomposed(skew("early"), &["p", "q"], parse("p - 2 * q * any(q)"))
+        .unwrap();
+    functions.register(skew("any")).unwrap();
+    let wgsl = parse("early(c, a)").to_wgsl(&functions, declared).unwrap();
+    assert_eq!(shader::run(&wgsl), [1.0]);
+}

@@ -29,6 +29,7 @@ fn long_chains_are_not_nesting() {
             (format!("a{}", "*1".repeat(29_999)), 2.0),
             (format!("{}a", "let a=a+1;".repeat(6000)), 6002.0),
             (format!("{}a", "if 0 then 1 else ".repeat(3000)), 2.0),
+            (format!("{}{{a}}", "if 0 { 1 } else ".repeat(3000)), 2.0),
             (format!("u{}.x", ".yx".repeat(20_000)), 0.25),
         ] {
             let expr = parse(&source);
@@ -61,6 +62,9 @@ fn nesting_stops_at_128() {
             ("not ", ""),
             ("1^", ""),
             ("if a then ", " else b"),
+            ("if a { ", " } else { b }"),
+            ("if a { b } else { ", " }"),
+            ("1 + if ", " { a } else { b }"),
         ] {
             let nested = |depth| format!("{}a{}", open.repeat(depth), close.repeat(depth));
             assert_eq!(codes(&nested(128)), [""; 0], "{open}");

@@ -2,6 +2,7 @@
 
 mod building;
 mod errors;
+mod familiar;
 mod hosts;
 mod limits;
 mod meaning;

@@ -233,3 +233,42 @@ fn noise_has_the_same_bits_in_wgsl() {
     }
     assert_eq!(eval("fbm(0.3, 0.4, 1)"), eval("perlin(0.3, 0.4)"));
 }
+
+#[test]
+fn colours_and_conditions_over_lanes() {
+    check("color(a, b, c)", &[2.0, 3.0, 5.0, 1.0]);
+    check("color(v, 0.5)", &[1.0, 2.0, 3.0, 0.5]);
+    check("color(w)", &[0.5, -2.0, 4.0, 1.0]);
+    check("color(a)", &[2.0, 2.0, 2.0, 1.0]);
+    check("luminance(v)", &[0.2126 + 2.0 * 0.7152 + 3.0 * 0.0722]);
+    check("luminance(vec4(0, 1, 0, a))", &[0.7152]);
+    check("luminance(a)", &[2.0]);
+    check("vec3(any(v > 2), any(v > 3), any(a))", &[1.0, 0.0, 1.0]);
+    check("vec3(all(v > 0), all(v > 1), all(zero))", &[1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn a_hash_is_uniform_and_owes_nothing_to_its_neighbours() {
+    for source in [
+        "hash(x, y)",
+        "hash(x / 4096, y / 4096)",
+        "hash(-x * 64 - y)",
+    ] {
+        let field = Field::new(&parse(source), &Functions::default(), |_| None).unwrap();
+        let at = |x: u16, y: u16| field.sample_2d([x.into(), y.into()]).as_slice()[0];
+        // Count how often each pair of eighths comes at a point and at the next.
+        let mut counts = [0.0_f32; 64];
+        for (x, y) in (0..4096).map(|index| (index / 64, index % 64)) {
+            let [here, next] = [at(x, y), at(x + 1, y)].map(|value| (value * 8.0) as usize);
+            assert!((0.0..1.0).contains(&at(x, y)));
+            counts[here * 8 + next] += 1.0;
+        }
+        // With 63 degrees of freedom, chi-squared passes 104 once in a thousand times.
+        let deviations = counts.iter().map(|count| (count - 64.0).powi(2) / 64.0);
+        assert!(deviations.sum::<f32>() < 104.0, "{source}");
+    }
+    assert_eq!(eval("hash(u, a)"), eval("hash(u.x, u.y, a)"));
+    assert_eq!(eval("hash(0.99999994)"), eval("hash(1)"));
+    assert_eq!(eval("hash(-0)"), eval("hash(0)"));
+    assert_ne!(eval("hash(a, b)"), eval("hash(b, a)"));
+}

@@ -80,7 +80,7 @@ impl Random {
                 _ => var(["u", "v", "w"][lanes - 2]),
             };
         }
-        let choice = self.below(20);
+        let choice = self.below(22);
         let side = 2 + self.below(3);
         let other = self.pick(&[1, lanes]);
         let (exact, argument_count) = self.pick(&EXACT);
@@ -118,6 +118,9 @@ impl Random {
             15 if dialect == Dialect::Full => part(lanes).pow(part(other)),
             16 if dialect == Dialect::Full => call(inexact, [part(lanes)]),
             17 if dialect == Dialect::Full => call("atan2", [part(lanes), part(other)]),
+            18 if lanes == 1 => call(["hash", "any", "all"][side - 2], [part(side)]),
+            19 if lanes == 1 => call("luminance", [part(side.max(3))]),
+            19 if lanes == 4 => call("color", [part(3)]),
             _ => call(
                 exact,
                 (0..argument_count).map(|index| part(if index == 0 { lanes } else { other })),

@@ -78,9 +78,10 @@ impl Edit<'_> {
     }
 
     fn stand_in_for_expression(&self, text: &str, port: &Port) -> StandIn {
+        let text = without_comments(text);
         let converted = self
-            .type_of(text)
-            .and_then(|given| converted(text, given, port));
+            .type_of(&text)
+            .and_then(|given| converted(&text, given, port));
         match converted.and_then(|text| clamped(text, port)) {
             Some(text) => StandIn::Expression(text),
             None => StandIn::Port,
@@ -132,6 +133,14 @@ impl Edit<'_> {
             }
         });
         checked.ok()
+    }
+}
+
+/// A comment would swallow whatever is written after the expression that it ends.
+fn without_comments(text: &str) -> String {
+    match Expr::parse(text) {
+        Ok(code) if text.contains("//") => code.to_string(),
+        _ => text.into(),
     }
 }
 
