@@ -12,13 +12,38 @@
 
 use std::ops;
 
-use crate::syntax::{Operator, Term};
+use crate::syntax::{Literal, Operator, Term};
 use crate::{Expr, Value};
 
 /// A name for the caller, or an enclosing [`let_in`], to bind. Only an identifier prints as text
 /// that parses back.
 pub fn var(name: &str) -> Expr {
     Expr::join([], Term::Free(name.into()))
+}
+
+/// A number that keeps all the digits of an `f64`. An `f32` converts with [`Expr::from`].
+pub fn number(number: f64) -> Expr {
+    literal(number as f32, number)
+}
+
+/// The tree of a number's text, given the nearest `f32` and `f64` to it.
+#[doc(hidden)]
+pub fn literal(single: f32, double: f64) -> Expr {
+    if single.is_nan() {
+        return Expr::from(0.0) / 0.0;
+    }
+    let magnitude = Literal::new(single.abs(), double.abs());
+    let magnitude = Expr::join([], Term::Number(magnitude));
+    if single.is_sign_negative() {
+        -magnitude
+    } else {
+        magnitude
+    }
+}
+
+/// `left operator right`.
+pub fn binary(operator: Operator, left: impl Into<Expr>, right: impl Into<Expr>) -> Expr {
+    Expr::join([left.into(), right.into()], Term::Binary(operator))
 }
 
 /// A call of any function, such as a host's own, or a constructor with other arguments than single
@@ -167,15 +192,8 @@ impl From<f32> for Expr {
     /// Makes the tree that the number's text would: a negative one is a negation, and NaN is
     /// `0 / 0`.
     fn from(number: f32) -> Self {
-        if number.is_nan() {
-            return Self::from(0.0) / 0.0;
-        }
-        let magnitude = Self::join([], Term::Number(number.abs()));
-        if number.is_sign_negative() {
-            -magnitude
-        } else {
-            magnitude
-        }
+        let as_written = format!("{number:e}").parse();
+        literal(number, as_written.unwrap_or(f64::from(number)))
     }
 }
 

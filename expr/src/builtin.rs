@@ -139,10 +139,10 @@ impl Builtin {
 }
 
 /// What a name means when neither `let` nor the caller binds it.
-pub(crate) fn constant(name: &str) -> Option<f32> {
+pub(crate) fn constant(name: &str) -> Option<f64> {
     match name {
-        "pi" => Some(std::f32::consts::PI),
-        "tau" => Some(std::f32::consts::TAU),
+        "pi" => Some(std::f64::consts::PI),
+        "tau" => Some(std::f64::consts::TAU),
         _ => None,
     }
 }

@@ -7,13 +7,16 @@ use std::str::FromStr;
 use crate::check::check;
 use crate::lower::{Evaluator, Operand, lower};
 use crate::program::Target;
-use crate::syntax::{self, Node, Parsed, Term};
+use crate::syntax::{self, Builder, Digits, Node, Parsed, Term};
 use crate::{Error, Functions, Type, Value, Wgsl, wgsl};
 
 /// An expression, parsed from text or [built in Rust](crate::build).
 ///
 /// Two are equal when their trees are. `Display` prints a canonical text that parses back to the
-/// same tree, and serde reads and writes the source text.
+/// same tree, and serde reads and writes the source text, or else [the tree](crate::tagged).
+///
+/// Equality and `Display` take each literal as an `f32`. The format `{:#}` keeps the further digits
+/// that an `f64` holds.
 ///
 /// ```
 /// let expr = texgraph_expr::Expr::parse("((a))*( b+1e-1 )")?;
@@ -23,21 +26,61 @@ use crate::{Error, Functions, Type, Value, Wgsl, wgsl};
 #[derive(Clone)]
 pub struct Expr {
     pub(crate) nodes: Vec<Node>,
-    /// `None` for one that was built in Rust.
-    source: Option<Box<str>>,
+    origin: Origin,
     warnings: Vec<Error>,
+}
+
+#[derive(Clone)]
+enum Origin {
+    Text(Box<str>),
+    /// A text that has errors.
+    Recovered {
+        length: usize,
+    },
+    /// Rust, so that its spans are all empty.
+    Built,
 }
 
 impl Expr {
     /// Reads an expression. It fails with `bad-expression`, or with `limit` past 64 KiB or 128
     /// levels of nesting.
     pub fn parse(source: &str) -> Result<Self, Error> {
-        let Parsed { nodes, warnings } = syntax::parse(source)?;
-        Ok(Self {
+        let (expr, errors) = Self::parse_recovering(source);
+        match errors.into_iter().next() {
+            Some(first) => Err(first),
+            None => Ok(expr),
+        }
+    }
+
+    /// Reads as much of a text as it can, for an editor. The first error is the one that
+    /// [`parse`](Self::parse) gives.
+    ///
+    /// What cannot be read becomes an [invalid node](crate::tree::Form::Invalid), which prints as
+    /// `?` and fails [`check`](Self::check).
+    ///
+    /// ```
+    /// let (expr, errors) = texgraph_expr::Expr::parse_recovering("mix(a, , t * 2");
+    /// assert_eq!(expr.to_string(), "mix(a, ?, t * 2)");
+    /// assert_eq!(errors.len(), 2);
+    /// ```
+    pub fn parse_recovering(source: &str) -> (Self, Vec<Error>) {
+        let Parsed {
             nodes,
-            source: Some(source.into()),
+            errors,
             warnings,
-        })
+        } = syntax::parse(source);
+        let origin = if errors.is_empty() {
+            Origin::Text(source.into())
+        } else {
+            let length = source.len();
+            Origin::Recovered { length }
+        };
+        let expr = Self {
+            nodes,
+            origin,
+            warnings,
+        };
+        (expr, errors)
     }
 
     /// The warnings about its text. The only one is `ambiguous`, for `-a^2`.
@@ -81,9 +124,7 @@ impl Expr {
             values(name).map(|value| Operand::constant(&Evaluator, &value))
         })?;
         let result = lower(&Evaluator, &self.nodes, functions, &inputs);
-        Ok(Value::from_fn(result.ty, |lane| {
-            f32::from_bits(result.lanes()[lane])
-        }))
+        Ok(result.to_value())
     }
 
     /// Checks the expression, folds its constants and writes it as WGSL. `names` gives each free
@@ -133,18 +174,18 @@ impl Expr {
 
     /// The span of its whole text.
     pub(crate) fn span(&self) -> Range<usize> {
-        0..self.source.as_ref().map_or(0, |source| source.len())
+        match &self.origin {
+            Origin::Text(source) => 0..source.len(),
+            Origin::Recovered { length } => 0..*length,
+            Origin::Built => 0..0,
+        }
     }
 
     /// The tree of a term over some children. It has no text, so it has no spans.
     pub(crate) fn join(children: impl IntoIterator<Item = Self>, term: Term) -> Self {
         let mut nodes = Vec::new();
-        for mut child in children {
-            if child.source.is_some() {
-                for node in &mut child.nodes {
-                    node.span = 0..0;
-                }
-            }
+        for child in children {
+            let mut child = child.without_text();
             // Taking over the first list keeps a long sum linear.
             if nodes.is_empty() {
                 nodes = child.nodes;
@@ -152,10 +193,37 @@ impl Expr {
                 nodes.append(&mut child.nodes);
             }
         }
-        nodes.push(Node { term, span: 0..0 });
+        nodes.push(Node {
+            term,
+            span: 0..0,
+            size: nodes.len() + 1,
+        });
         Self {
             nodes,
-            source: None,
+            origin: Origin::Built,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// The one tree that a builder holds, with no spans.
+    pub(crate) fn built(builder: Builder) -> Self {
+        Self::without_spans(builder.finish())
+    }
+
+    pub(crate) fn without_text(self) -> Self {
+        match self.origin {
+            Origin::Built => self,
+            _ => Self::without_spans(self.nodes),
+        }
+    }
+
+    fn without_spans(mut nodes: Vec<Node>) -> Self {
+        for node in &mut nodes {
+            node.span = 0..0;
+        }
+        Self {
+            nodes,
+            origin: Origin::Built,
             warnings: Vec::new(),
         }
     }
@@ -174,7 +242,12 @@ impl Eq for Expr {}
 
 impl fmt::Display for Expr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&syntax::print(&self.nodes))
+        let digits = if f.alternate() {
+            Digits::Double
+        } else {
+            Digits::Single
+        };
+        f.pad(&syntax::print(&self.nodes, digits))
     }
 }
 
@@ -194,12 +267,12 @@ impl FromStr for Expr {
 
 impl serde::Serialize for Expr {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if let Some(source) = &self.source {
+        if let Origin::Text(source) = &self.origin {
             return serializer.serialize_str(source);
         }
         // A built tree can pass the limits or hold any text as a name, and what cannot be read back
         // must not be saved.
-        let text = self.to_string();
+        let text = format!("{self:#}");
         match Self::parse(&text) {
             Ok(read) if read == *self => serializer.serialize_str(&text),
             Ok(_) => Err(serde::ser::Error::custom(

@@ -28,19 +28,23 @@ mod check;
 mod error;
 mod expr;
 mod field;
+mod fold;
 mod functions;
 mod lower;
 mod macros;
 mod operation;
 mod program;
 mod syntax;
+pub mod tagged;
 mod trace;
+pub mod tree;
 mod value;
 mod wgsl;
 
 pub use error::Error;
 pub use expr::Expr;
 pub use field::Field;
+pub use fold::Known;
 pub use functions::Functions;
 #[doc(hidden)]
 pub use macros::Comparison;

@@ -123,7 +123,14 @@ macro_rules! expr_tokens {
         $crate::expr_tokens!([$($done)* $crate::expr!($($inner)+)] $($rest)*)
     };
     ([$($done:tt)*] $number:literal $($rest:tt)*) => {
-        $crate::expr_tokens!([$($done)* $crate::Expr::from($number as f32)] $($rest)*)
+        $crate::expr_tokens!(
+            [$($done)* $crate::build::literal(
+                #[allow(clippy::excessive_precision, reason = "the `f64` keeps the digits")]
+                { $number as f32 },
+                $number as f64,
+            )]
+            $($rest)*
+        )
     };
 
     // Any other token means in Rust what it means in an expression.

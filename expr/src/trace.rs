@@ -59,8 +59,8 @@ impl Expr {
             Term::Swizzle(letters) => swizzle(letters, &operands[0]),
             Term::Index(index) => vec![lane_of(&operands[0], *index)],
             Term::Call { name, builtin, .. } => call(functions.callee(name, *builtin), operands),
-            // The walk looks after these.
-            Term::Bind(_) | Term::Unbind | Term::Local { .. } => Vec::new(),
+            // The walk looks after `let`, and an invalid node does not pass the check.
+            Term::Bind(_) | Term::Unbind | Term::Local { .. } | Term::Invalid { .. } => Vec::new(),
         };
         syntax::walk(&self.nodes, || true, visit).unwrap_or_default()
     }

@@ -40,6 +40,18 @@ pub(crate) fn check(
     }
 }
 
+/// The type of an operator or a call whose operands have these types, if it has no error.
+pub(crate) fn type_of_node(node: &Node, functions: &Functions, operands: &[Type]) -> Option<Type> {
+    let mut checker = Checker {
+        functions,
+        types: |_: &str| None,
+        errors: Vec::new(),
+    };
+    let operands: Vec<_> = operands.iter().copied().map(Some).collect();
+    let ty = checker.visit(node, &operands);
+    ty.filter(|_| checker.errors.is_empty())
+}
+
 struct Checker<'a, F> {
     functions: &'a Functions,
     types: F,
@@ -79,6 +91,10 @@ impl<F: FnMut(&str) -> Option<Type>> Checker<'_, F> {
                     arguments,
                 };
                 call.check(*builtin, self.functions)
+            }
+            (Term::Invalid { .. }, _) => {
+                let message = "this part of the expression could not be read";
+                Err(Error::new(BAD_EXPRESSION, message, node.span.clone()))
             }
             // An operator or an index whose operand has no type.
             _ => Ok(None),

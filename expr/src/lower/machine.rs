@@ -12,6 +12,11 @@ pub(crate) trait Machine {
 
     fn constant(&self, word: u32) -> Self::Lane;
 
+    /// A constant number, rounded to the machine's precision.
+    fn number(&self, number: f64) -> Self::Lane {
+        self.constant((number as f32).to_bits())
+    }
+
     /// The lane's bits, if they are known already.
     fn known(&self, lane: Self::Lane) -> Option<u32>;
 

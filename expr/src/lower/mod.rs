@@ -29,32 +29,48 @@ pub(crate) fn lower<M: Machine>(
     functions: &Functions,
     inputs: &[Option<Operand<M::Lane>>],
 ) -> Operand<M::Lane> {
-    let number = |number| Operand::constant(machine, &Value::Float(number));
     let mut inputs = inputs.iter().copied();
     let visit = |node: &Node, operands: &[Operand<M::Lane>]| {
-        let operands = Operands { machine, operands };
-        match &node.term {
-            Term::Number(value) => number(*value),
-            Term::Free(name) => match inputs.next().flatten() {
-                Some(input) => input,
-                None => number(builtin::constant(name).unwrap_or(f32::NAN)),
-            },
-            Term::Negate => operands.negate(),
-            Term::Not => operands.not(),
-            Term::Binary(operator) => operands.binary(*operator),
-            Term::If => operands.choose(),
-            Term::Swizzle(letters) => operands.swizzle(letters),
-            Term::Index(index) => operands.element(*index),
-            Term::Call { name, builtin, .. } => match functions.callee(name, *builtin) {
-                Some(Callee::Builtin(builtin)) => operands.call_builtin(builtin),
-                Some(Callee::Host(host)) => operands.call_host(functions, host, node),
-                None => number(f32::NAN),
-            },
-            // The walk looks after these.
-            Term::Bind(_) | Term::Unbind | Term::Local { .. } => number(f32::NAN),
+        if let Term::Free(_) = node.term
+            && let Some(input) = inputs.next().flatten()
+        {
+            return input;
         }
+        lower_node(machine, node, functions, operands)
     };
-    syntax::walk(nodes, || machine.proceed(), visit).unwrap_or_else(|| number(f32::NAN))
+    syntax::walk(nodes, || machine.proceed(), visit)
+        .unwrap_or_else(|| Operand::single(machine.number(f64::NAN)))
+}
+
+/// Lowers one node whose operands have been checked. A free name is one that is not bound.
+#[inline]
+pub(crate) fn lower_node<M: Machine>(
+    machine: &M,
+    node: &Node,
+    functions: &Functions,
+    operands: &[Operand<M::Lane>],
+) -> Operand<M::Lane> {
+    let number = |number| Operand::single(machine.number(number));
+    let operands = Operands { machine, operands };
+    match &node.term {
+        Term::Number(literal) => number(literal.double()),
+        Term::Free(name) => number(builtin::constant(name).unwrap_or(f64::NAN)),
+        Term::Negate => operands.negate(),
+        Term::Not => operands.not(),
+        Term::Binary(operator) => operands.binary(*operator),
+        Term::If => operands.choose(),
+        Term::Swizzle(letters) => operands.swizzle(letters),
+        Term::Index(index) => operands.element(*index),
+        Term::Call { name, builtin, .. } => match functions.callee(name, *builtin) {
+            Some(Callee::Builtin(builtin)) => operands.call_builtin(builtin),
+            Some(Callee::Host(host)) => operands.call_host(functions, host, node),
+            None => number(f64::NAN),
+        },
+        // The walk looks after `let`, and an invalid node does not pass the check.
+        Term::Bind(_) | Term::Unbind | Term::Local { .. } | Term::Invalid { .. } => {
+            number(f64::NAN)
+        }
+    }
 }
 
 /// Those of Rec. 709, for linear red, green and blue.
@@ -93,6 +109,13 @@ impl<Lane: Copy + Default> Operand<Lane> {
 
     pub(crate) fn lanes(&self) -> &[Lane] {
         &self.lanes[..self.ty.lanes()]
+    }
+}
+
+impl Operand<u32> {
+    /// The value whose bits the [`Evaluator`] has computed.
+    pub(crate) fn to_value(self) -> Value {
+        Value::from_fn(self.ty, |lane| f32::from_bits(self.lanes[lane]))
     }
 }
 

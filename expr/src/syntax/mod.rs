@@ -3,6 +3,9 @@
 //! A tree is a list of [`Node`]s in post-order: a node comes right after its children. So every
 //! walk is a loop with a stack of operands, and no tree is too deep to check, clone or drop.
 
+mod builder;
+mod cursor;
+mod literal;
 mod operator;
 mod parse;
 mod print;
@@ -11,7 +14,9 @@ mod token;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(crate) use operator::Operator;
+pub(crate) use builder::Builder;
+pub(crate) use literal::{Digits, Literal};
+pub use operator::Operator;
 pub(crate) use parse::{Parsed, parse};
 pub(crate) use print::print;
 pub(crate) use token::is_name;
@@ -26,12 +31,19 @@ pub(crate) struct Node {
     pub(crate) term: Term,
     /// The node's own token: an operator, or a function's name without its arguments.
     pub(crate) span: Range<usize>,
+    /// How many nodes its subtree has, with itself.
+    pub(crate) size: usize,
+}
+
+/// The subtree of the last of some nodes.
+pub(crate) fn last_subtree(nodes: &[Node]) -> &[Node] {
+    let size = nodes.last().map_or(0, |node| node.size);
+    &nodes[nodes.len() - size..]
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Term {
-    /// Never negative or NaN, since no literal is.
-    Number(f32),
+    Number(Literal),
     /// A name that no `let` binds.
     Free(Arc<str>),
     /// A name bound by `let`.
@@ -58,6 +70,10 @@ pub(crate) enum Term {
         builtin: Option<Builtin>,
         argument_count: usize,
     },
+    /// What the parser could not read. It follows the parts of it that could be read.
+    Invalid {
+        part_count: usize,
+    },
 }
 
 impl Term {
@@ -77,6 +93,7 @@ impl Term {
             Self::Binary(_) | Self::Unbind => 2,
             Self::If => 3,
             Self::Call { argument_count, .. } => *argument_count,
+            Self::Invalid { part_count } => *part_count,
         }
     }
 }

@@ -1,20 +1,39 @@
 //! The binary operators, and the table of precedence that both the parser and the printer follow.
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Operator {
+use serde::{Deserialize, Serialize};
+
+/// An operator between two values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Operator {
+    /// `a or b`.
     Or,
+    /// `a and b`.
     And,
+    /// `a < b`.
     Less,
+    /// `a <= b`.
     LessOrEqual,
+    /// `a > b`.
     Greater,
+    /// `a >= b`.
     GreaterOrEqual,
+    /// `a == b`.
     Equal,
+    /// `a != b`.
     NotEqual,
+    /// `a + b`.
     Add,
+    /// `a - b`.
     Subtract,
+    /// `a * b`.
     Multiply,
+    /// `a / b`.
     Divide,
+    /// `a % b`.
     Remainder,
+    /// `a ^ b`.
     Power,
 }
 
@@ -35,7 +54,8 @@ pub(super) enum Precedence {
 }
 
 impl Operator {
-    pub(crate) fn symbol(self) -> &'static str {
+    /// How it is written.
+    pub fn symbol(self) -> &'static str {
         match self {
             Self::Or => "or",
             Self::And => "and",
@@ -52,6 +72,10 @@ impl Operator {
             Self::Remainder => "%",
             Self::Power => "^",
         }
+    }
+
+    pub(crate) fn is_comparison(self) -> bool {
+        self.precedence() == Precedence::Comparison
     }
 
     pub(super) fn precedence(self) -> Precedence {

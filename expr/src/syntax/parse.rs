@@ -10,434 +10,378 @@
 //! block      = "{" expression "}"
 //! ```
 //!
-//! Each rule is a method that appends its subtree to the nodes. The parser recurses only where the
-//! text nests, which [`MAX_DEPTH`] bounds. Whatever is in braces above is a loop, so a long sum or
+//! Each rule is a method that appends exactly one subtree. The parser recurses only where the text
+//! nests, which [`Cursor::deeper`] bounds. Whatever is in braces above is a loop, so a long sum or
 //! a long chain of `let` or `else if` takes no stack.
+//!
+//! No rule fails. After reporting an error, it goes on as if a missing mark were there, puts an
+//! `Invalid` node for a missing value, and joins stray values to the one before with another.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
+use super::cursor::Cursor;
 use super::operator::Precedence;
-use super::token::{self, Token};
-use super::{MAX_BYTES, Node, Operator, Term};
+use super::token::Token;
+use super::{Builder, MAX_BYTES, Node, Operator, Term};
 use crate::error::{AMBIGUOUS, BAD_EXPRESSION, Error, LIMIT};
-
-const MAX_DEPTH: usize = 128;
 
 pub(crate) struct Parsed {
     pub(crate) nodes: Vec<Node>,
+    pub(crate) errors: Vec<Error>,
     pub(crate) warnings: Vec<Error>,
 }
 
-pub(crate) fn parse(source: &str) -> Result<Parsed, Error> {
+pub(crate) fn parse(source: &str) -> Parsed {
     if source.len() > MAX_BYTES {
         let length = source.len();
         let message = format!("this expression is {length} bytes long, and the limit is 64 KiB");
-        return Err(Error::new(LIMIT, message, 0..source.ceil_char_boundary(1)));
+        return unreadable(Error::new(LIMIT, message, 0..source.ceil_char_boundary(1)));
     }
-    let (token, span) = token::next(source, 0)?;
-    if token == Token::End {
+    let cursor = Cursor::new(source);
+    if cursor.token == Token::End && cursor.errors.is_empty() {
         let message = "the expression is empty";
-        return Err(Error::new(BAD_EXPRESSION, message, 0..source.len()));
+        return unreadable(Error::new(BAD_EXPRESSION, message, 0..source.len()));
     }
 
     let mut parser = Parser {
-        source,
-        token,
-        span,
-        consumed_to: 0,
-        nodes: Vec::new(),
+        cursor,
+        tree: Builder::default(),
         warnings: Vec::new(),
-        scope: Scope::default(),
     };
-    parser.expression(0)?;
-    match parser.token {
-        Token::End => Ok(Parsed {
-            nodes: parser.nodes,
-            warnings: parser.warnings,
-        }),
-        Token::Mark(")") => Err(parser.error_here("this `)` closes no bracket")),
-        _ => Err(parser.expected("an operator")),
+    parser.whole_text();
+    Parsed {
+        nodes: parser.tree.finish(),
+        errors: parser.cursor.errors,
+        warnings: parser.warnings,
+    }
+}
+
+/// What is made of a text of which nothing is read.
+fn unreadable(error: Error) -> Parsed {
+    let mut tree = Builder::default();
+    tree.push(Term::Invalid { part_count: 0 }, error.span());
+    Parsed {
+        nodes: tree.finish(),
+        errors: vec![error],
+        warnings: Vec::new(),
     }
 }
 
 struct Parser<'a> {
-    source: &'a str,
-    /// The next token, which has not been consumed.
-    token: Token,
-    /// That token's span.
-    span: Range<usize>,
-    /// Where the token before it ends.
-    consumed_to: usize,
-    nodes: Vec<Node>,
+    cursor: Cursor<'a>,
+    tree: Builder,
     warnings: Vec<Error>,
-    scope: Scope<'a>,
 }
 
 /// The rules of the grammar. `depth` is how deeply the text is nested where a rule starts.
-impl<'a> Parser<'a> {
-    fn expression(&mut self, depth: usize) -> Result<(), Error> {
-        let mut bound_names = Vec::new();
-        while self.eat("let")? {
-            let (name, span) = self.name("a name after `let`")?;
-            self.expect("=")?;
-            self.choice(depth)?;
-            self.expect(";")?;
-            self.push(Term::Bind(name.into()), span.clone());
-            self.scope.bind(name);
-            bound_names.push((name, span));
+impl Parser<'_> {
+    fn whole_text(&mut self) {
+        self.expression(0);
+        loop {
+            self.strays(0, "an operator");
+            match self.cursor.token {
+                Token::End => return,
+                Token::Mark(")") => self.cursor.report_here("this `)` closes no bracket", None),
+                _ => self.cursor.report_expected("an operator", None),
+            }
+            self.cursor.skip();
         }
-        self.choice(depth)?;
-        for (name, span) in bound_names.into_iter().rev() {
-            self.scope.unbind(name);
-            self.push(Term::Unbind, span);
-        }
-        Ok(())
     }
 
-    fn choice(&mut self, depth: usize) -> Result<(), Error> {
+    fn expression(&mut self, depth: usize) {
+        let mut name_spans = Vec::new();
+        while self.cursor.eat("let") {
+            let span = self.cursor.span.clone();
+            let name = self.cursor.name("a name after `let`").unwrap_or("?");
+            self.cursor.expect("=");
+            self.choice(depth);
+            self.cursor.expect(";");
+            self.tree.push(Term::Bind(name.into()), span.clone());
+            name_spans.push(span);
+        }
+        self.choice(depth);
+        for span in name_spans.into_iter().rev() {
+            self.tree.push(Term::Unbind, span);
+        }
+    }
+
+    fn choice(&mut self, depth: usize) {
         let mut if_spans = Vec::new();
         loop {
-            if self.token != Token::Mark("if") {
-                self.operand(depth)?;
+            if !self.cursor.is_at("if") {
+                self.operand(depth);
                 break;
             }
-            let inner = self.deeper(depth)?;
-            let if_span = self.advance()?;
-            self.binary(inner)?;
+            let inner = self.cursor.deeper(depth);
+            let if_span = self.cursor.advance();
+            self.binary(inner);
             // Only now does it show that this `if` is a braced one, and so the first operand.
-            if self.token == Token::Mark("{") {
-                self.braced_branches(depth, if_span)?;
-                self.suffixes()?;
+            if self.cursor.is_at("{") {
+                self.braced_branches(depth, if_span);
+                self.suffixes(depth);
                 break;
             }
             if_spans.push(if_span);
-            if !self.eat("then")? {
-                return Err(self.expected("`then` or `{`"));
-            }
-            self.choice(inner)?;
-            self.expect("else")?;
+            self.then_branch(inner);
         }
-        self.operators(depth)?;
-        // Each `if` is the `else` branch of the one before, so the last is complete first.
-        for span in if_spans.into_iter().rev() {
-            self.push(Term::If, span);
-        }
-        Ok(())
+        self.operators(depth);
+        self.end_chain(if_spans);
     }
 
-    fn braced(&mut self, depth: usize) -> Result<(), Error> {
-        let inner = self.deeper(depth)?;
-        let if_span = self.advance()?;
-        self.binary(inner)?;
-        if self.token == Token::Mark("then") {
-            let error = Error::new(BAD_EXPRESSION, "expected a value, but found `if`", if_span);
-            return Err(error.with_help("put brackets around the whole `if`"));
+    /// From a `then` to its `else`.
+    fn then_branch(&mut self, depth: usize) {
+        if !self.cursor.eat("then") {
+            self.cursor.report_expected("`then` or `{`", None);
         }
-        self.braced_branches(depth, if_span)
+        self.choice(depth);
+        self.cursor.expect("else");
+    }
+
+    /// Each `if` of a chain is the `else` branch of the one before, so the last is complete first.
+    fn end_chain(&mut self, if_spans: Vec<Range<usize>>) {
+        for span in if_spans.into_iter().rev() {
+            self.tree.push(Term::If, span);
+        }
+    }
+
+    fn braced(&mut self, depth: usize) {
+        let inner = self.cursor.deeper(depth);
+        let if_span = self.cursor.advance();
+        self.binary(inner);
+        if !self.cursor.is_at("then") {
+            return self.braced_branches(depth, if_span);
+        }
+        let message = "expected a value, but found `if`";
+        let help = "put brackets around the whole `if`";
+        self.cursor.report(message, Some(help), if_span.clone());
+        self.then_branch(inner);
+        self.choice(inner);
+        self.tree.push(Term::If, if_span);
     }
 
     /// What follows the first condition of a braced `if`.
-    fn braced_branches(&mut self, depth: usize, if_span: Range<usize>) -> Result<(), Error> {
+    fn braced_branches(&mut self, depth: usize, if_span: Range<usize>) {
         let mut if_spans = vec![if_span];
         loop {
-            self.block(depth)?;
-            self.expect("else")?;
-            if self.token != Token::Mark("if") {
+            self.block(depth);
+            if !self.cursor.expect("else") {
+                self.missing_value();
                 break;
             }
-            let inner = self.deeper(depth)?;
-            if_spans.push(self.advance()?);
-            self.binary(inner)?;
+            if !self.cursor.is_at("if") {
+                self.block(depth);
+                break;
+            }
+            let inner = self.cursor.deeper(depth);
+            if_spans.push(self.cursor.advance());
+            self.binary(inner);
         }
-        self.block(depth)?;
-        for span in if_spans.into_iter().rev() {
-            self.push(Term::If, span);
-        }
-        Ok(())
+        self.end_chain(if_spans);
     }
 
-    fn block(&mut self, depth: usize) -> Result<(), Error> {
-        let inner = self.deeper(depth)?;
-        self.expect("{")?;
-        self.expression(inner)?;
-        self.expect("}")
+    fn block(&mut self, depth: usize) {
+        let inner = self.cursor.deeper(depth);
+        let is_open = self.cursor.expect("{");
+        self.expression(inner);
+        if is_open {
+            self.strays(inner, "`}`");
+            self.cursor.expect("}");
+        }
     }
 
-    fn binary(&mut self, depth: usize) -> Result<(), Error> {
-        self.operand(depth)?;
-        self.operators(depth)
+    fn binary(&mut self, depth: usize) {
+        self.operand(depth);
+        self.operators(depth);
     }
 
     /// What follows the first operand of `binary`.
     ///
     /// It groups operators by the shunting-yard method: each waits on a stack until its right
     /// operand is complete, which is when an operator comes that can take it as a left operand.
-    fn operators(&mut self, depth: usize) -> Result<(), Error> {
+    fn operators(&mut self, depth: usize) {
         let mut waiting: Vec<(Operator, Range<usize>)> = Vec::new();
         let mut operand_depth = depth;
-        while let Token::Operator(operator) = self.token {
+        while let Token::Operator(operator) = self.cursor.token {
             let [loosest_left, _] = operator.loosest_operands();
             while let Some((complete, span)) =
                 waiting.pop_if(|(earlier, _)| earlier.precedence() >= loosest_left)
             {
-                self.push(Term::Binary(complete), span);
+                self.tree.push(Term::Binary(complete), span);
             }
-            if is_comparison(operator)
+            if operator.is_comparison()
                 && let Some(&(earlier, _)) = waiting.last()
-                && is_comparison(earlier)
+                && earlier.is_comparison()
             {
-                let error = self.error_here("comparisons do not chain");
-                return Err(error.with_help("write `a < b and b < c`"));
+                let help = "write `a < b and b < c`";
+                self.cursor
+                    .report_here("comparisons do not chain", Some(help));
             }
 
             // Powers group to the right, so a chain of them nests.
-            operand_depth = if operator == Operator::Power {
-                self.deeper(operand_depth)?
+            operand_depth = if operator.precedence() == Precedence::Power {
+                self.cursor.deeper(operand_depth)
             } else {
                 depth
             };
-            waiting.push((operator, self.advance()?));
-            self.operand(operand_depth)?;
+            waiting.push((operator, self.cursor.advance()));
+            self.operand(operand_depth);
         }
         for (operator, span) in waiting.into_iter().rev() {
-            self.push(Term::Binary(operator), span);
+            self.tree.push(Term::Binary(operator), span);
         }
-        Ok(())
     }
 
-    fn operand(&mut self, mut depth: usize) -> Result<(), Error> {
+    fn operand(&mut self, mut depth: usize) {
         let mut prefixes = Vec::new();
         loop {
-            let term = match self.token {
+            let term = match self.cursor.token {
                 Token::Operator(Operator::Subtract) => Term::Negate,
                 Token::Mark("not") => Term::Not,
                 _ => break,
             };
-            depth = self.deeper(depth)?;
-            let span = self.advance()?;
-            prefixes.push(Node { term, span });
+            depth = self.cursor.deeper(depth);
+            prefixes.push((term, self.cursor.advance()));
         }
-        self.atom(depth)?;
-        self.suffixes()?;
+        self.atom(depth);
+        self.suffixes(depth);
 
-        if self.token == Token::Operator(Operator::Power)
-            && let Some(minus) = prefixes.iter().find(|prefix| prefix.term == Term::Negate)
+        if self.cursor.token == Token::Operator(Operator::Power)
+            && let Some((_, minus)) = prefixes.iter().find(|(term, _)| *term == Term::Negate)
         {
             let message = "the minus applies before the power, so `-a^2` is `(-a)^2`";
-            let warning = Error::new(AMBIGUOUS, message, minus.span.start..self.span.end)
+            let warning = Error::new(AMBIGUOUS, message, minus.start..self.cursor.span.end)
                 .with_help("write `(-a)^2` or `-(a^2)` to say which you mean");
             self.warnings.push(warning);
         }
-        self.nodes.extend(prefixes.into_iter().rev());
-        Ok(())
+        for (term, span) in prefixes.into_iter().rev() {
+            self.tree.push(term, span);
+        }
     }
 
-    fn atom(&mut self, depth: usize) -> Result<(), Error> {
-        match self.token {
-            Token::Number(number) => {
-                let span = self.advance()?;
-                self.push(Term::Number(number), span);
-                Ok(())
+    fn atom(&mut self, depth: usize) {
+        match self.cursor.token {
+            Token::Number(number) => self.tree.push(Term::Number(number), self.cursor.advance()),
+            Token::BadNumber => {
+                let span = self.cursor.advance();
+                self.tree.push(Term::Invalid { part_count: 0 }, span);
             }
             Token::Mark("(") => self.bracketed(depth),
             Token::Mark("{") => self.block(depth),
             Token::Mark("if") => self.braced(depth),
             Token::Mark("let") => {
                 let help = "put brackets around the whole `let`";
-                Err(self.expected("a value").with_help(help))
+                self.cursor.report_expected("a value", Some(help));
+                let inner = self.cursor.deeper(depth);
+                self.expression(inner);
             }
             _ => self.name_or_call(depth),
         }
     }
 
-    fn bracketed(&mut self, depth: usize) -> Result<(), Error> {
-        let inner = self.deeper(depth)?;
-        let open = self.advance()?;
-        self.expression(inner)?;
-        if self.token == Token::Mark(",") {
+    fn bracketed(&mut self, depth: usize) {
+        let wanted = "an operator or `)`";
+        let inner = self.cursor.deeper(depth);
+        let open = self.cursor.advance();
+        self.expression(inner);
+        self.strays(inner, wanted);
+        while self.cursor.is_at(",") {
             let help = "write a vector as `vec2(a, b)` or `vec3(a, b, c)`";
-            return Err(self.expected("`)`").with_help(help));
+            self.cursor.report_expected("`)`", Some(help));
+            self.cursor.skip();
+            self.strays(inner, wanted);
         }
-        self.close(open, "an operator or `)`")
+        self.cursor.close(open, wanted);
     }
 
-    fn name_or_call(&mut self, depth: usize) -> Result<(), Error> {
-        let (name, span) = self.name("a value")?;
-        let term = if self.token == Token::Mark("(") {
-            Term::call(name, self.arguments(depth)?)
-        } else {
-            self.scope.resolve(name)
+    fn name_or_call(&mut self, depth: usize) {
+        let span = self.cursor.span.clone();
+        let Some(name) = self.cursor.name("a value") else {
+            return self.missing_value();
         };
-        self.push(term, span);
-        Ok(())
+        let term = if self.cursor.is_at("(") {
+            Term::call(name, self.arguments(depth))
+        } else {
+            Term::Free(name.into())
+        };
+        self.tree.push(term, span);
     }
 
     /// Gives the number of arguments.
-    fn arguments(&mut self, depth: usize) -> Result<usize, Error> {
-        let inner = self.deeper(depth)?;
-        let open = self.advance()?;
+    fn arguments(&mut self, depth: usize) -> usize {
+        let wanted = "an operator, `,` or `)`";
+        let inner = self.cursor.deeper(depth);
+        let open = self.cursor.advance();
         let mut count = 0;
-        while !matches!(self.token, Token::Mark(")") | Token::End) {
-            self.expression(inner)?;
+        while !matches!(self.cursor.token, Token::Mark(")") | Token::End) {
+            self.expression(inner);
+            self.strays(inner, wanted);
             count += 1;
-            if !self.eat(",")? {
+            if !self.cursor.eat(",") {
                 break;
             }
         }
-        self.close(open, "an operator, `,` or `)`")?;
-        Ok(count)
+        self.cursor.close(open, wanted);
+        count
     }
 
-    fn suffixes(&mut self) -> Result<(), Error> {
+    fn suffixes(&mut self, depth: usize) {
         loop {
-            if self.eat(".")? {
-                let (letters, span) = self.name("a swizzle such as `x` or `rgb`")?;
-                self.push(Term::Swizzle(letters.into()), span);
-            } else if self.eat("[")? {
-                self.index()?;
-            } else {
-                return Ok(());
+            match self.cursor.token {
+                Token::Mark(".") => self.swizzle(),
+                Token::Mark("[") => self.index(depth),
+                _ => return,
             }
         }
     }
 
-    /// What follows a `[`.
-    fn index(&mut self) -> Result<(), Error> {
-        let index = match self.token {
-            Token::Number(number) if number.fract() == 0.0 => number as usize,
+    fn swizzle(&mut self) {
+        let dot = self.cursor.advance();
+        let span = self.cursor.span.clone();
+        match self.cursor.name("a swizzle such as `x` or `rgb`") {
+            Some(letters) => self.tree.push(Term::Swizzle(letters.into()), span),
+            None => self.tree.push(Term::Invalid { part_count: 1 }, dot),
+        }
+    }
+
+    fn index(&mut self, depth: usize) {
+        let open = self.cursor.advance();
+        match self.cursor.token {
+            Token::Number(number) if number.single().fract() == 0.0 => {
+                let span = self.cursor.advance();
+                self.tree.push(Term::Index(number.single() as usize), span);
+            }
             _ => {
                 let help = "an index is written out, as in `v[1]`";
-                return Err(self.expected("a whole number").with_help(help));
+                self.cursor.report_expected("a whole number", Some(help));
+                let inner = self.cursor.deeper(depth);
+                self.expression(inner);
+                self.tree.push(Term::Invalid { part_count: 2 }, open);
             }
-        };
-        let span = self.advance()?;
-        self.expect("]")?;
-        self.push(Term::Index(index), span);
-        Ok(())
+        }
+        self.cursor.expect("]");
     }
 }
 
-/// Tokens and errors.
-impl<'a> Parser<'a> {
-    fn push(&mut self, term: Term, span: Range<usize>) {
-        self.nodes.push(Node { term, span });
+/// Recovery.
+impl Parser<'_> {
+    fn missing_value(&mut self) {
+        let at = self.cursor.span.start;
+        self.tree.push(Term::Invalid { part_count: 0 }, at..at);
     }
 
-    /// The depth inside the form that the next token opens.
-    fn deeper(&self, depth: usize) -> Result<usize, Error> {
-        if depth < MAX_DEPTH {
-            return Ok(depth + 1);
-        }
-        let message = format!("this expression is nested more than {MAX_DEPTH} deep");
-        let error = Error::new(LIMIT, message, self.span.clone());
-        Err(error.with_help("name the inner parts with `let`"))
-    }
-
-    /// Consumes a token, and gives its span.
-    fn advance(&mut self) -> Result<Range<usize>, Error> {
-        let (token, span) = token::next(self.source, self.span.end)?;
-        self.token = token;
-        self.consumed_to = self.span.end;
-        Ok(std::mem::replace(&mut self.span, span))
-    }
-
-    /// Consumes a mark if it is next, and says whether it was.
-    fn eat(&mut self, mark: &'static str) -> Result<bool, Error> {
-        let is_next = self.token == Token::Mark(mark);
-        if is_next {
-            self.advance()?;
-        }
-        Ok(is_next)
-    }
-
-    fn expect(&mut self, mark: &'static str) -> Result<(), Error> {
-        if self.eat(mark)? {
-            Ok(())
-        } else {
-            Err(self.expected(&format!("`{mark}`")))
-        }
-    }
-
-    /// Consumes the `)` that closes the bracket at `open`.
-    fn close(&mut self, open: Range<usize>, wanted: &str) -> Result<(), Error> {
-        if self.token == Token::End {
-            return Err(Error::new(BAD_EXPRESSION, "this `(` is never closed", open));
-        }
-        if self.eat(")")? {
-            Ok(())
-        } else {
-            Err(self.expected(wanted))
-        }
-    }
-
-    fn name(&mut self, wanted: &str) -> Result<(&'a str, Range<usize>), Error> {
-        if self.token != Token::Name {
-            return Err(self.expected(wanted));
-        }
-        let span = self.advance()?;
-        Ok((&self.source[span.clone()], span))
-    }
-
-    fn expected(&self, wanted: &str) -> Error {
-        if self.token == Token::End {
-            // The end of the text cannot be underlined, so the span is the last character's.
-            let end = self.consumed_to;
-            let start = self.source.floor_char_boundary(end.saturating_sub(1));
-            let message = format!("expected {wanted}, but the expression ends here");
-            return Error::new(BAD_EXPRESSION, message, start..end);
-        }
-        let found = &self.source[self.span.clone()];
-        let error = self.error_here(&format!("expected {wanted}, but found `{found}`"));
-        if found == "=" {
-            error.with_help("compare with `==`, or bind a name with `let k = a; body`")
-        } else {
-            error
-        }
-    }
-
-    fn error_here(&self, message: &str) -> Error {
-        Error::new(BAD_EXPRESSION, message, self.span.clone())
-    }
-}
-
-fn is_comparison(operator: Operator) -> bool {
-    operator.precedence() == Precedence::Comparison
-}
-
-/// The `let`s that enclose the next token.
-#[derive(Default)]
-struct Scope<'a> {
-    binding_count: usize,
-    /// For each name, the positions of the bindings that bind it, outermost first.
-    positions: HashMap<&'a str, Vec<usize>>,
-}
-
-impl<'a> Scope<'a> {
-    fn bind(&mut self, name: &'a str) {
-        self.positions
-            .entry(name)
-            .or_default()
-            .push(self.binding_count);
-        self.binding_count += 1;
-    }
-
-    fn unbind(&mut self, name: &'a str) {
-        self.positions.entry(name).or_default().pop();
-        self.binding_count -= 1;
-    }
-
-    fn resolve(&self, name: &str) -> Term {
-        match self
-            .positions
-            .get(name)
-            .and_then(|positions| positions.last())
-        {
-            Some(innermost) => Term::Local {
-                name: name.into(),
-                skip: self.binding_count - 1 - innermost,
-            },
-            None => Term::Free(name.into()),
+    /// Reads whatever stands between a complete value and the next mark that could end it.
+    fn strays(&mut self, depth: usize, wanted: &str) {
+        while !self.cursor.token.ends_a_value() {
+            self.cursor.report_expected(wanted, None);
+            let at = self.cursor.span.start;
+            match self.cursor.token {
+                Token::Operator(_) => self.operators(depth),
+                Token::Mark("=" | "." | "[") => self.cursor.skip(),
+                _ => {
+                    self.expression(depth);
+                    self.tree.push(Term::Invalid { part_count: 2 }, at..at);
+                }
+            }
         }
     }
 }

@@ -4,15 +4,15 @@
 //! be written, and replaces each subtree on it with that subtree's own pieces.
 
 use super::operator::Precedence;
-use super::{MAX_BYTES, Node, Operator, Term};
+use super::{Digits, Literal, MAX_BYTES, Node, Operator, Term};
 
-pub(crate) fn print(nodes: &[Node]) -> String {
-    let spaced = write(nodes, " ");
+pub(crate) fn print(nodes: &[Node], digits: Digits) -> String {
+    let spaced = write(nodes, digits, " ");
     // Spaces alone must not make an expression too long to read back.
     if spaced.len() <= MAX_BYTES {
         spaced
     } else {
-        write(nodes, "")
+        write(nodes, digits, "")
     }
 }
 
@@ -24,6 +24,7 @@ struct NodeId(usize);
 enum Piece<'a> {
     Text(&'a str),
     Owned(String),
+    Number(Literal),
     /// A space that the parser does not need.
     Gap,
     /// The subtree under `root`, in brackets if it is looser than `loosest`.
@@ -33,7 +34,7 @@ enum Piece<'a> {
     },
 }
 
-fn write(nodes: &[Node], gap: &str) -> String {
+fn write(nodes: &[Node], digits: Digits, gap: &str) -> String {
     let children = children_of_each(nodes);
     let mut text = String::new();
     let mut pending = vec![Piece::Subtree {
@@ -44,6 +45,7 @@ fn write(nodes: &[Node], gap: &str) -> String {
         match piece {
             Piece::Text(piece) => text.push_str(piece),
             Piece::Owned(piece) => text.push_str(&piece),
+            Piece::Number(literal) => text.push_str(&literal.text(digits)),
             Piece::Gap => text.push_str(gap),
             Piece::Subtree { root, loosest } => {
                 let term = &nodes[root.0].term;
@@ -77,7 +79,9 @@ fn precedence(term: &Term) -> Precedence {
         // A number is looser than a suffix because `1.x` would not read back.
         Term::Negate | Term::Not | Term::Number(_) => Precedence::Prefix,
         Term::Swizzle(_) | Term::Index(_) => Precedence::Suffix,
-        Term::Free(_) | Term::Local { .. } | Term::Call { .. } => Precedence::Atom,
+        Term::Free(_) | Term::Local { .. } | Term::Call { .. } | Term::Invalid { .. } => {
+            Precedence::Atom
+        }
     }
 }
 
@@ -89,7 +93,7 @@ fn pieces<'a>(nodes: &[Node], term: &'a Term, children: &[NodeId]) -> Vec<Piece<
         loosest,
     };
     match term {
-        Term::Number(number) => vec![Owned(literal(*number))],
+        Term::Number(literal) => vec![Piece::Number(*literal)],
         Term::Free(name) | Term::Local { name, .. } => vec![Text(name)],
         Term::Negate => vec![Text("-"), child(0, Precedence::Prefix)],
         Term::Not => vec![Text("not "), child(0, Precedence::Prefix)],
@@ -135,30 +139,21 @@ fn pieces<'a>(nodes: &[Node], term: &'a Term, children: &[NodeId]) -> Vec<Piece<
         Term::Unbind => vec![child(0, Precedence::Let), child(1, Precedence::Let)],
         Term::Swizzle(letters) => vec![child(0, Precedence::Suffix), Text("."), Text(letters)],
         Term::Index(index) => vec![child(0, Precedence::Suffix), Owned(format!("[{index}]"))],
-        Term::Call { name, .. } => {
-            let mut pieces = vec![Text(name), Text("(")];
-            for position in 0..children.len() {
-                if position > 0 {
-                    pieces.extend([Text(","), Gap]);
-                }
-                pieces.push(child(position, Precedence::Let));
-            }
-            pieces.push(Text(")"));
-            pieces
-        }
+        Term::Call { name, .. } => call(name, children),
+        Term::Invalid { part_count: 0 } => vec![Text("?")],
+        Term::Invalid { .. } => call("?", children),
     }
 }
 
-fn literal(number: f32) -> String {
-    if number.is_infinite() {
-        // This is the first power of ten that overflows.
-        return "1e39".to_owned();
+fn call<'a>(name: &'a str, arguments: &[NodeId]) -> Vec<Piece<'a>> {
+    let mut pieces = vec![Piece::Text(name), Piece::Text("(")];
+    for (position, &root) in arguments.iter().enumerate() {
+        if position > 0 {
+            pieces.extend([Piece::Text(","), Piece::Gap]);
+        }
+        let loosest = Precedence::Let;
+        pieces.push(Piece::Subtree { root, loosest });
     }
-    let plain = number.to_string();
-    let scientific = format!("{number:e}");
-    if plain.len() > scientific.len() + 2 {
-        scientific
-    } else {
-        plain
-    }
+    pieces.push(Piece::Text(")"));
+    pieces
 }

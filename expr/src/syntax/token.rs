@@ -4,17 +4,29 @@ use std::ops::Range;
 
 use unicode_ident::{is_xid_continue, is_xid_start};
 
-use super::Operator;
+use super::{Literal, Operator};
 use crate::error::{BAD_EXPRESSION, Error};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Token {
-    Number(f32),
+    Number(Literal),
+    /// Stands for a number that has been reported as malformed.
+    BadNumber,
     Name,
     Operator(Operator),
     /// One of [`KEYWORDS`] or [`PUNCTUATION`].
     Mark(&'static str),
     End,
+}
+
+impl Token {
+    /// Whether it is one that can follow a complete value, other than to make it longer.
+    pub(super) fn ends_a_value(self) -> bool {
+        matches!(
+            self,
+            Self::End | Self::Mark(")" | "]" | "}" | "," | ";" | "then" | "else")
+        )
+    }
 }
 
 const KEYWORDS: [&str; 5] = ["let", "if", "then", "else", "not"];
@@ -52,9 +64,9 @@ pub(super) fn next(source: &str, from: usize) -> Result<(Token, Range<usize>), E
         return Ok((Token::End, start..start));
     };
 
-    if starts_with_digit(rest.strip_prefix('.').unwrap_or(rest)) {
+    if starts_number(rest) {
         let text = number_text(rest);
-        let number = text.parse().map_err(|_| bad_number(text, span_of(text)))?;
+        let number = Literal::parse(text).ok_or_else(|| bad_number(text, span_of(text)))?;
         return Ok((Token::Number(number), span_of(text)));
     }
     if first == '_' || is_xid_start(first) {
@@ -112,6 +124,10 @@ fn word_token(word: &str) -> Token {
             None => Token::Name,
         },
     }
+}
+
+pub(super) fn starts_number(text: &str) -> bool {
+    starts_with_digit(text.strip_prefix('.').unwrap_or(text))
 }
 
 fn starts_with_digit(text: &str) -> bool {

@@ -8,7 +8,9 @@ mod limits;
 mod meaning;
 mod properties;
 mod random;
+mod recovery;
 mod shader;
+mod trees;
 
 use texgraph_expr::{Error, Expr, Functions, Type, Value, Wgsl};
 

@@ -8,7 +8,7 @@ use texgraph_expr::{Expr, Field, Functions, Value};
 use crate::random::{Dialect, Random};
 use crate::{NAMES, bits, bound, close, declared, eval, parse, shader, to_wgsl};
 
-fn samples(dialect: Dialect, count: usize) -> impl Iterator<Item = Expr> {
+pub(crate) fn samples(dialect: Dialect, count: usize) -> impl Iterator<Item = Expr> {
     let mut random = Random(7);
     (0..count).map(move |round| random.expr(dialect, 1 + round % 4, 1 + round % 5))
 }
