@@ -15,7 +15,7 @@ from listing import broken_promises, listing
 
 PROMISED = ["texgraph", "texgraph_cli", "texgraph_expr"]
 # Their types and traits are part of the API, so a program must use the same major versions.
-SHOWN_THROUGH = ["dew-scalar", "indexmap", "serde", "wgpu"]
+SHOWN_THROUGH = ["dew-core", "dew-scalar", "indexmap", "serde", "wgpu"]
 
 HERE = Path(__file__).resolve().parent
 REPOSITORY = HERE.parent.parent

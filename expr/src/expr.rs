@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use crate::check::check;
 use crate::lower::{Evaluator, Operand, lower};
-use crate::program::Target;
+use crate::program::{MAX_OPERATIONS, Target};
 use crate::syntax::{self, Builder, Digits, Node, Parsed, Term};
 use crate::{Error, Functions, Type, Value, Wgsl, wgsl};
 
@@ -149,7 +149,7 @@ impl Expr {
         mut names: impl FnMut(&str) -> Option<(Type, String)>,
     ) -> Result<Wgsl, Vec<Error>> {
         match wgsl::write(self, functions, Target::Kernel, &mut names) {
-            Ok(wgsl) if wgsl.operation_count() <= wgsl::MAX_OPERATIONS / 2 => Ok(wgsl),
+            Ok(wgsl) if wgsl.operation_count() <= MAX_OPERATIONS / 2 => Ok(wgsl),
             // Noises that are written out share operations, and calls do not. So it is the
             // written-out form that decides whether a large expression is within the limit.
             _ => self.to_wgsl(functions, names),

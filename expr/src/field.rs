@@ -60,18 +60,27 @@ impl Field {
     pub fn sample_3d(&self, point: [f32; 3]) -> Value {
         let instructions = &self.program.instructions;
         let mut words = vec![0; instructions.len()];
+        let mut returned = [0.0; crate::lower::MAX_LANES];
         for (index, instruction) in instructions.iter().enumerate() {
             let word_of = |id: InstructionId| words[id.index()];
             words[index] = match instruction {
-                Instruction::Constant(word) => *word,
+                Instruction::Constant(word) => *word as u32,
                 Instruction::Input { input, .. } => point[input.0].to_bits(),
                 Instruction::Apply(operation, operands) => operation.compute(operands.map(word_of)),
                 Instruction::Call {
                     host, arguments, ..
                 } => {
                     let host = self.functions.host_at(*host);
-                    host.compute(arguments.iter().copied().map(word_of))
+                    let arguments: Vec<_> = arguments
+                        .iter()
+                        .map(|&id| f32::from_bits(word_of(id)))
+                        .collect();
+                    if let Some(rust) = &host.rust {
+                        rust(&arguments, &mut returned);
+                    }
+                    0
                 }
+                Instruction::Returned { lane, .. } => returned[*lane].to_bits(),
             };
         }
         let result = &self.program.result;

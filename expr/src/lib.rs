@@ -25,6 +25,7 @@
 pub mod build;
 mod builtin;
 mod check;
+pub mod dew;
 mod error;
 mod expr;
 mod field;
@@ -38,6 +39,7 @@ mod syntax;
 pub mod tagged;
 mod trace;
 pub mod tree;
+pub mod typed;
 mod value;
 mod wgsl;
 
@@ -45,13 +47,13 @@ pub use error::Error;
 pub use expr::Expr;
 pub use field::Field;
 pub use fold::Known;
-pub use functions::Functions;
+pub use functions::{Closure, Function, Functions};
 #[doc(hidden)]
 pub use macros::Comparison;
 pub use rhizome_dew_scalar::ScalarFn;
 #[doc(hidden)]
 pub use trace::{Effect, LaneFact};
-pub use value::{Type, Value};
+pub use value::{RustValue, Type, Value};
 pub use wgsl::Wgsl;
 
 // The file is a link to the manual, which packaging replaces with a copy.

@@ -8,21 +8,27 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::error::{Error, LIMIT};
-use crate::functions::{HostFunction, HostId, TexelForm};
+use crate::error::{CONSTANT_ONLY, Error, LIMIT};
+use crate::functions::{HostFunction, HostId};
 use crate::lower::{Machine, Operand, lower};
-use crate::operation::Operation;
+use crate::operation::{Operation, Precision};
 use crate::syntax::Node;
 use crate::{Expr, Functions, Type};
 
 /// Bounds the time spent on an expression, counting what folds away or turns out to be unused.
 const MAX_STEPS: usize = 500_000;
 
+/// Bounds the code that another compiler is given.
+pub(crate) const MAX_OPERATIONS: usize = 10_000;
+
 /// Every instruction is needed, and comes after its operands.
 #[derive(Clone)]
 pub(crate) struct Program {
     pub(crate) instructions: Vec<Instruction>,
     pub(crate) result: Operand<InstructionId>,
+    target: Target,
+    /// The whole expression's.
+    pub(crate) span: Range<usize>,
 }
 
 /// The position of an instruction in its list, which also stands for the scalar that it makes.
@@ -41,7 +47,8 @@ pub(crate) struct InputId(pub(crate) usize);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Instruction {
-    Constant(u32),
+    /// A word in the precision of the program's target.
+    Constant(u64),
     Input {
         input: InputId,
         lane: usize,
@@ -49,10 +56,16 @@ pub(crate) enum Instruction {
     Apply(Operation, [InstructionId; 3]),
     Call {
         host: HostId,
+        /// The lanes of each argument in turn.
         arguments: Box<[InstructionId]>,
-        /// Empty, unless the function works only on constants. Then it keeps equal calls apart, so
-        /// that each gets its own error.
+        /// Empty, unless the function has no form for the target. Then it keeps equal calls apart,
+        /// so that each gets its own error.
         span: Range<usize>,
+    },
+    /// One lane of a call's result, which nothing else reads. No other call comes between the two.
+    Returned {
+        call: InstructionId,
+        lane: usize,
     },
 }
 
@@ -62,6 +75,7 @@ impl Instruction {
             Self::Constant(_) | Self::Input { .. } => &[],
             Self::Apply(operation, operands) => &operands[..operation.operand_kinds().len()],
             Self::Call { arguments, .. } => arguments,
+            Self::Returned { call, .. } => std::slice::from_ref(call),
         }
     }
 
@@ -70,11 +84,45 @@ impl Instruction {
             Self::Constant(_) | Self::Input { .. } => &mut [],
             Self::Apply(operation, operands) => &mut operands[..operation.operand_kinds().len()],
             Self::Call { arguments, .. } => arguments,
+            Self::Returned { call, .. } => std::slice::from_mut(call),
         }
     }
 }
 
 impl Program {
+    /// Counts its operations. It fails if they are too many, or if it calls a function that has no
+    /// form for its target.
+    pub(crate) fn check_fit(&self, functions: &Functions) -> Result<usize, Vec<Error>> {
+        let mut count = 0;
+        let mut errors = Vec::new();
+        for instruction in &self.instructions {
+            match instruction {
+                Instruction::Apply(operation, _) => count += operation.cost(),
+                Instruction::Call { host, span, .. } => {
+                    let host = functions.host_at(*host);
+                    if self.target.has_form_of(host) {
+                        count += self.target.cost_of(host);
+                        continue;
+                    }
+                    // A call within a decomposition is in no text of the user's.
+                    let span = if span.is_empty() { &self.span } else { span };
+                    errors.push(self.target.no_form(&host.name, span.clone()));
+                }
+                _ => {}
+            }
+        }
+        if count > MAX_OPERATIONS {
+            errors.push(self.target.too_many_operations(count, self.span.clone()));
+        }
+        if errors.is_empty() {
+            return Ok(count);
+        }
+        errors.sort_by_key(|error| error.span().start);
+        // A call on a vector is an instruction for each lane, and so has made equal errors.
+        errors.dedup();
+        Err(errors)
+    }
+
     fn without_unused(self) -> Self {
         // Operands come earlier, so one pass backwards finds all that the result needs.
         let mut is_needed = vec![false; self.instructions.len()];
@@ -102,11 +150,10 @@ impl Program {
             new_ids[index] = InstructionId(instructions.len() as u32);
             instructions.push(instruction);
         }
-        let old_ids = self.result.lanes();
-        let result = Operand::from_fn(self.result.ty, |lane| new_ids[old_ids[lane].index()]);
         Self {
             instructions,
-            result,
+            result: self.result.map(|id| new_ids[id.index()]),
+            ..self
         }
     }
 }
@@ -120,6 +167,50 @@ pub(crate) enum Target {
     Wgsl,
     /// A texgraph kernel, which may also call the kernels' prelude.
     Kernel,
+    /// Nowhere. It writes out every decomposition, to find how large one can become.
+    Trial,
+}
+
+impl Target {
+    fn precision(self) -> Precision {
+        match self {
+            Self::Rust | Self::Wgsl | Self::Kernel => Precision::Single,
+            Self::Trial => Precision::Double,
+        }
+    }
+
+    fn has_form_of(self, host: &HostFunction) -> bool {
+        match self {
+            Self::Rust => host.rust.is_some(),
+            Self::Wgsl | Self::Kernel => host.wgsl.is_some(),
+            Self::Trial => host.decomposition.is_none(),
+        }
+    }
+
+    fn is_shader(self) -> bool {
+        matches!(self, Self::Wgsl | Self::Kernel)
+    }
+
+    /// A shader's compiler inlines a call, and the others do not.
+    fn cost_of(self, host: &HostFunction) -> usize {
+        match &host.wgsl {
+            Some(form) if self.is_shader() => form.cost,
+            _ => 1,
+        }
+    }
+
+    fn no_form(self, function: &str, span: Range<usize>) -> Error {
+        let message = format!("`{function}` works only on constants, and cannot run per texel");
+        Error::new(CONSTANT_ONLY, message, span)
+            .with_help("compute it beforehand, or register it with a decomposition or a WGSL body")
+    }
+
+    fn too_many_operations(self, count: usize, span: Range<usize>) -> Error {
+        let when = if self.is_shader() { " per texel" } else { "" };
+        let message =
+            format!("this expression does {count} operations{when}, and the limit is 10,000");
+        Error::new(LIMIT, message, span).with_help("split it into several expressions")
+    }
 }
 
 /// Lowering shares its machine between many scalars, so the recorder changes through cells.
@@ -161,6 +252,8 @@ impl Recorder {
         let program = Program {
             instructions: self.instructions.take(),
             result,
+            target: self.target,
+            span: expr.span(),
         };
         Ok(program.without_unused())
     }
@@ -206,12 +299,19 @@ impl Recorder {
         }
     }
 
-    fn is_number(&self, id: InstructionId, number: f32) -> bool {
-        self.known(id) == Some(number.to_bits())
+    fn is_number(&self, id: InstructionId, number: f64) -> bool {
+        self.known_word(id) == Some(self.precision().word_for(number))
     }
 
     fn known_condition(&self, id: InstructionId) -> Option<bool> {
-        self.known(id).map(|word| word != 0)
+        self.known_word(id).map(|word| word != 0)
+    }
+
+    fn known_word(&self, id: InstructionId) -> Option<u64> {
+        match self.instructions.borrow()[id.index()] {
+            Instruction::Constant(word) => Some(word),
+            _ => None,
+        }
     }
 
     /// The condition that an instruction turns into 1 or 0, if that is what it does.
@@ -228,22 +328,29 @@ impl Recorder {
 impl Machine for Recorder {
     type Lane = InstructionId;
 
-    fn constant(&self, word: u32) -> InstructionId {
-        self.intern(Instruction::Constant(word))
+    fn precision(&self) -> Precision {
+        self.target.precision()
     }
 
-    fn known(&self, id: InstructionId) -> Option<u32> {
-        match self.instructions.borrow()[id.index()] {
-            Instruction::Constant(word) => Some(word),
-            _ => None,
-        }
+    fn number(&self, number: f64) -> InstructionId {
+        self.intern(Instruction::Constant(self.precision().word_for(number)))
+    }
+
+    fn bits(&self, bits: u32) -> InstructionId {
+        self.intern(Instruction::Constant(bits.into()))
+    }
+
+    fn known(&self, id: InstructionId) -> Option<f64> {
+        Some(self.precision().number_in(self.known_word(id)?))
     }
 
     fn apply(&self, operation: Operation, operands: [InstructionId; 3]) -> InstructionId {
-        let words = operands.map(|id| self.known(id));
+        let words = operands.map(|id| self.known_word(id));
         let used_words = &words[..operation.operand_kinds().len()];
         if used_words.iter().all(Option::is_some) {
-            return self.constant(operation.compute(words.map(Option::unwrap_or_default)));
+            let words = words.map(Option::unwrap_or_default);
+            let word = self.precision().compute(operation, words);
+            return self.intern(Instruction::Constant(word));
         }
         if let Some(id) = self.simplify(operation, operands) {
             return id;
@@ -251,37 +358,28 @@ impl Machine for Recorder {
         self.intern(Instruction::Apply(operation, operands))
     }
 
-    fn call(
+    fn has_form_of(&self, host: &HostFunction) -> bool {
+        self.target.has_form_of(host)
+    }
+
+    fn call_later(
         &self,
-        functions: &Functions,
         host: &HostFunction,
         arguments: &[InstructionId],
         node: &Node,
-    ) -> InstructionId {
-        let words: Option<Vec<u32>> = arguments.iter().map(|&id| self.known(id)).collect();
-        if let Some(words) = words {
-            return self.constant(host.compute(words));
-        }
-
-        if let TexelForm::Decomposition(decomposition) = &host.form
-            && self.target != Target::Rust
-        {
-            let mut inputs = Vec::new();
-            for position in &decomposition.argument_positions {
-                inputs.push(position.map(|position| Operand::single(arguments[position])));
-            }
-            let functions = functions.before(host.id);
-            return lower(self, &decomposition.body.nodes, &functions, &inputs).lanes()[0];
-        }
-
-        let span = match host.form {
-            TexelForm::ConstantOnly => node.span.clone(),
-            _ => 0..0,
+    ) -> Operand<InstructionId> {
+        let span = if self.has_form_of(host) {
+            0..0
+        } else {
+            node.span.clone()
         };
-        self.intern(Instruction::Call {
+        let call = self.intern(Instruction::Call {
             host: host.id,
             arguments: arguments.into(),
             span,
+        });
+        Operand::from_fn(host.result, |lane| {
+            self.intern(Instruction::Returned { call, lane })
         })
     }
 

@@ -6,7 +6,7 @@
 use crate::builtin::{Builtin, ScalarFunction};
 use crate::functions::Callee;
 use crate::syntax::{self, Node, Operator, Swizzle, Term};
-use crate::{Expr, Functions};
+use crate::{Expr, Functions, Type};
 
 /// What an operation does to the quantities that it is given.
 #[doc(hidden)]
@@ -96,8 +96,12 @@ fn swizzle<F: LaneFact>(letters: &str, operand: &[F]) -> Vec<F> {
 }
 
 fn call<F: LaneFact>(callee: Option<Callee>, arguments: &[Vec<F>]) -> Vec<F> {
-    let Some(Callee::Builtin(builtin)) = callee else {
-        return lane_by_lane(Effect::Reshape, arguments);
+    let builtin = match callee {
+        Some(Callee::Builtin(builtin)) => builtin,
+        Some(Callee::Host(host)) if !host.is_lane_by_lane() => {
+            return call_with_vectors(host.result, arguments);
+        }
+        _ => return lane_by_lane(Effect::Reshape, arguments),
     };
     let as_one_lane = |effect| vec![F::combine(effect, 0, &arguments.concat())];
     match builtin {
@@ -138,6 +142,25 @@ fn call<F: LaneFact>(callee: Option<Callee>, arguments: &[Vec<F>]) -> Vec<F> {
         }
         Builtin::Scalar(function) => lane_by_lane(function_effect(function), arguments),
     }
+}
+
+/// What a host's function does is not known. An argument as wide as the result is taken to keep its
+/// lanes apart, and any other to reach every lane.
+fn call_with_vectors<F: LaneFact>(result: Type, arguments: &[Vec<F>]) -> Vec<F> {
+    let width = if result.is_matrix() {
+        1
+    } else {
+        result.lanes()
+    };
+    let mut operands = vec![vec![F::default(); width]];
+    for argument in arguments {
+        operands.push(if argument.len() == width {
+            argument.clone()
+        } else {
+            vec![F::combine(Effect::Reshape, 0, argument)]
+        });
+    }
+    lane_by_lane(Effect::Reshape, &operands)
 }
 
 fn operator_effect(operator: Operator) -> Effect {

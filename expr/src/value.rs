@@ -121,6 +121,7 @@ impl Value {
     }
 
     /// Its type.
+    #[inline]
     pub fn value_type(&self) -> Type {
         match self {
             Self::Float(_) => Type::Float,
@@ -134,6 +135,7 @@ impl Value {
     }
 
     /// Its numbers, column by column for a matrix.
+    #[inline]
     pub fn as_slice(&self) -> &[f32] {
         match self {
             Self::Float(number) => std::slice::from_ref(number),
@@ -146,6 +148,19 @@ impl Value {
         }
     }
 
+    /// Its numbers as a Rust type, if that is of the same type.
+    ///
+    /// ```
+    /// let value = texgraph_expr::Value::Vec2([1.0, 0.5]);
+    /// assert_eq!(value.get::<[f32; 2]>(), Some([1.0, 0.5]));
+    /// assert_eq!(value.get::<f32>(), None);
+    /// ```
+    #[inline]
+    pub fn get<T: RustValue>(&self) -> Option<T> {
+        (self.value_type() == T::TYPE).then(|| T::from_numbers(self.as_slice()))
+    }
+
+    #[inline]
     pub(crate) fn from_fn(ty: Type, lane: impl Fn(usize) -> f32) -> Self {
         use std::array::from_fn;
         match ty {
@@ -160,17 +175,57 @@ impl Value {
     }
 }
 
+/// A Rust type that holds the values of one [`Type`]: `f32`, an array, or with the feature `glam`
+/// one of its vectors or matrices.
+pub trait RustValue: Into<Value> {
+    /// The type of every value that it converts to.
+    const TYPE: Type;
+
+    /// Makes one from as many numbers as its type holds, column by column for a matrix.
+    fn from_numbers(numbers: &[f32]) -> Self;
+}
+
 macro_rules! conversions {
-    ($($variant:ident($contents:ty)),*) => {$(
+    ($($variant:ident($contents:ty) = $from_numbers:expr;)*) => {$(
         impl From<$contents> for Value {
+            #[inline]
             fn from(contents: $contents) -> Self {
                 Self::$variant(contents)
+            }
+        }
+
+        impl RustValue for $contents {
+            const TYPE: Type = Type::$variant;
+
+            #[inline]
+            fn from_numbers(numbers: &[f32]) -> Self {
+                $from_numbers(numbers)
             }
         }
     )*};
 }
 
 conversions! {
-    Float(f32), Vec2([f32; 2]), Vec3([f32; 3]), Vec4([f32; 4]),
-    Mat2([[f32; 2]; 2]), Mat3([[f32; 3]; 3]), Mat4([[f32; 4]; 4])
+    Float(f32) = first;
+    Vec2([f32; 2]) = vector;
+    Vec3([f32; 3]) = vector;
+    Vec4([f32; 4]) = vector;
+    Mat2([[f32; 2]; 2]) = matrix;
+    Mat3([[f32; 3]; 3]) = matrix;
+    Mat4([[f32; 4]; 4]) = matrix;
+}
+
+#[inline]
+pub(crate) fn first<T: Copy>(numbers: &[T]) -> T {
+    numbers[0]
+}
+
+#[inline]
+pub(crate) fn vector<T: Copy, const SIDE: usize>(numbers: &[T]) -> [T; SIDE] {
+    std::array::from_fn(|lane| numbers[lane])
+}
+
+#[inline]
+pub(crate) fn matrix<T: Copy, const SIDE: usize>(numbers: &[T]) -> [[T; SIDE]; SIDE] {
+    std::array::from_fn(|column| vector(&numbers[column * SIDE..]))
 }

@@ -1,15 +1,11 @@
 //! Writes an expression as WGSL: one `let` for each instruction of its recorded program.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
 
-use crate::error::{CONSTANT_ONLY, Error, LIMIT};
-use crate::functions::{HostId, TexelForm};
+use crate::functions::HostId;
 use crate::operation::{Operation, ScalarKind};
 use crate::program::{InputId, Instruction, InstructionId, Program, Recorder, Target};
-use crate::{Expr, Functions, Type};
-
-pub(crate) const MAX_OPERATIONS: usize = 10_000;
+use crate::{Error, Expr, Functions, Type};
 
 /// An expression as WGSL, in pieces to splice into a shader. Every name that it declares starts
 /// with `ex_`.
@@ -75,7 +71,7 @@ pub(crate) fn write(
     let mut input_ids = HashMap::new();
     let program = recorder.record(expr, functions, |name| {
         let (ty, identifier) = names(name)?;
-        let entry = input_ids.entry(Input { ty, identifier });
+        let entry = input_ids.entry(Variable { ty, identifier });
         let id = *entry.or_insert_with_key(|input| {
             inputs.push(input.clone());
             InputId(inputs.len() - 1)
@@ -83,12 +79,12 @@ pub(crate) fn write(
         Some(recorder.input(id, ty))
     })?;
 
-    let survey = Survey::of(&program, functions, expr.span())?;
-    let mut printer = Printer::new(&program, &inputs);
+    let operation_count = program.check_fit(functions)?;
+    let mut printer = Printer::new(&program, functions, &inputs);
     printer.declare_all();
     let result = printer.result();
 
-    let mut helpers: String = survey.helpers.into_values().collect();
+    let mut helpers = helpers(&program, functions);
     if printer.calls_from_bits {
         helpers += FROM_BITS;
     }
@@ -97,18 +93,18 @@ pub(crate) fn write(
         statements: printer.statements,
         result,
         helpers,
-        operation_count: survey.operation_count,
+        operation_count,
     })
 }
 
-/// What a free name stands for in the shader.
+/// What a free name stands for in the shader, or what holds the result of a call.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Input {
+struct Variable {
     ty: Type,
     identifier: String,
 }
 
-impl Input {
+impl Variable {
     fn lane(&self, lane: usize) -> String {
         let Self { ty, identifier } = self;
         let letter = ["x", "y", "z", "w"][lane % ty.side()];
@@ -122,13 +118,6 @@ impl Input {
     }
 }
 
-/// What a program needs beside its statements, and how large it is.
-#[derive(Default)]
-struct Survey<'a> {
-    helpers: BTreeMap<HelperId, &'a str>,
-    operation_count: usize,
-}
-
 /// Helpers are written once each, in this order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum HelperId {
@@ -136,60 +125,22 @@ enum HelperId {
     Host(HostId),
 }
 
-impl<'a> Survey<'a> {
-    /// Fails if the program cannot be WGSL. `span` is the whole expression's.
-    fn of(
-        program: &Program,
-        functions: &'a Functions,
-        span: Range<usize>,
-    ) -> Result<Self, Vec<Error>> {
-        let mut survey = Self::default();
-        let mut errors = Vec::new();
-        for instruction in &program.instructions {
-            match instruction {
-                Instruction::Constant(_) | Instruction::Input { .. } => {}
-                Instruction::Apply(operation, _) => {
-                    survey.operation_count += operation.cost();
-                    if let Some(source) = operation.helper() {
-                        survey
-                            .helpers
-                            .insert(HelperId::Operation(*operation), source);
-                    }
-                }
-                Instruction::Call { host, span, .. } => {
-                    let host = functions.host_at(*host);
-                    if let TexelForm::Wgsl { source, cost } = &host.form {
-                        survey.operation_count += cost;
-                        survey.helpers.insert(HelperId::Host(host.id), source);
-                    } else {
-                        errors.push(constant_only(&host.name, span.clone()));
-                    }
-                }
-            }
+/// The functions that a program's statements call.
+fn helpers(program: &Program, functions: &Functions) -> String {
+    let mut helpers = BTreeMap::new();
+    for instruction in &program.instructions {
+        if let Instruction::Apply(operation, _) = instruction
+            && let Some(source) = operation.helper()
+        {
+            helpers.insert(HelperId::Operation(*operation), source);
         }
-        if survey.operation_count > MAX_OPERATIONS {
-            errors.push(too_many_operations(survey.operation_count, span));
+        if let Instruction::Call { host, .. } = instruction
+            && let Some(form) = &functions.host_at(*host).wgsl
+        {
+            helpers.insert(HelperId::Host(*host), &form.source);
         }
-        if errors.is_empty() {
-            return Ok(survey);
-        }
-        errors.sort_by_key(|error| error.span().start);
-        // A call on a vector is an instruction for each lane, and so has made equal errors.
-        errors.dedup();
-        Err(errors)
     }
-}
-
-fn constant_only(function: &str, span: Range<usize>) -> Error {
-    let message = format!("`{function}` works only on constants, and cannot run per texel");
-    Error::new(CONSTANT_ONLY, message, span)
-        .with_help("compute it beforehand, or register it with a decomposition or a WGSL body")
-}
-
-fn too_many_operations(count: usize, span: Range<usize>) -> Error {
-    let message =
-        format!("this expression does {count} operations per texel, and the limit is 10,000");
-    Error::new(LIMIT, message, span).with_help("split it into several expressions")
+    helpers.into_values().collect()
 }
 
 /// WGSL has no literal for infinity or NaN, and refuses a constant expression that makes one.
@@ -204,7 +155,8 @@ const NAN_BITS: u32 = 0x7fc0_0000;
 
 struct Printer<'a> {
     program: &'a Program,
-    inputs: &'a [Input],
+    functions: &'a Functions,
+    inputs: &'a [Variable],
     /// The WGSL that reads each instruction so far. A constant's is empty, since how it is spelt
     /// depends on what reads it.
     names: Vec<String>,
@@ -214,9 +166,10 @@ struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    fn new(program: &'a Program, inputs: &'a [Input]) -> Self {
+    fn new(program: &'a Program, functions: &'a Functions, inputs: &'a [Variable]) -> Self {
         Self {
             program,
+            functions,
             inputs,
             names: Vec::with_capacity(program.instructions.len()),
             statements: String::new(),
@@ -226,6 +179,7 @@ impl<'a> Printer<'a> {
     }
 
     fn declare_all(&mut self) {
+        let mut last_result_type = Type::Float;
         for instruction in &self.program.instructions {
             let name = match instruction {
                 Instruction::Constant(_) => String::new(),
@@ -238,8 +192,21 @@ impl<'a> Printer<'a> {
                 Instruction::Call {
                     host, arguments, ..
                 } => {
-                    let arguments = self.read_numbers(arguments);
-                    self.declare(&format!("{}({arguments})", host.wgsl_name()))
+                    let host = self.functions.host_at(*host);
+                    last_result_type = host.result;
+                    let arguments: Vec<_> = host
+                        .split(arguments)
+                        .map(|(ty, lanes)| self.read_value(ty, lanes))
+                        .collect();
+                    let arguments = arguments.join(", ");
+                    self.declare(&format!("{}({arguments})", host.id.wgsl_name()))
+                }
+                Instruction::Returned { call, lane } => {
+                    let result = Variable {
+                        ty: last_result_type,
+                        identifier: self.names[call.index()].clone(),
+                    };
+                    result.lane(*lane)
                 }
             };
             self.names.push(name);
@@ -248,8 +215,12 @@ impl<'a> Printer<'a> {
 
     fn result(&mut self) -> String {
         let result = self.program.result;
-        let lanes = self.read_numbers(result.lanes());
-        match result.ty {
+        self.read_value(result.ty, result.lanes())
+    }
+
+    fn read_value(&mut self, ty: Type, lanes: &[InstructionId]) -> String {
+        let lanes = self.read_numbers(lanes);
+        match ty {
             Type::Float => lanes,
             ty => format!("{}({lanes})", ty.wgsl()),
         }
@@ -279,7 +250,7 @@ impl<'a> Printer<'a> {
         match kind {
             ScalarKind::Bool => (word != 0).to_string(),
             ScalarKind::Bits => format!("{word}u"),
-            ScalarKind::Float => self.number(f32::from_bits(word)),
+            ScalarKind::Float => self.number(f32::from_bits(word as u32)),
         }
     }
 

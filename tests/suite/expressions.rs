@@ -1,8 +1,8 @@
 //! An expression means the same on a port, folded, and per texel on each back end.
 
-use texgraph::expr::{Functions, ScalarFn};
-use texgraph::{Backend, Config, Options, Session};
-use texgraph_tests::{Random, backends, bake, gap, parse, session};
+use texgraph::expr::{Function, Functions, ScalarFn};
+use texgraph::{Backend, Config, Kind, Options, Session, Target};
+use texgraph_tests::{Random, backends, bake, gap, images, parse, session};
 
 /// A random number or pair of numbers. Steps are taken only of exact values, where rounding cannot move them.
 fn random_expression(random: &mut Random, depth: usize, is_pair: bool) -> String {
@@ -183,5 +183,27 @@ fn a_hosts_functions_work_on_ports_and_per_texel() {
                 (wanted, Some("n"), Some("code"))
             );
         }
+    }
+}
+
+#[test]
+fn a_hosts_function_of_vectors_works_per_texel_and_keeps_a_colour() {
+    let tint = |[r, g, b, a]: [f32; 4], [low, high]: [f32; 2]| [r * low, g, b * high, a];
+    let body = "return c * vec4f(k.x, 1.0, k.y, 1.0);";
+    let mut functions = Functions::default();
+    functions
+        .add(Function::new("tint", ["c", "k"], tint).wgsl(body))
+        .unwrap();
+    let graph = r##"Graph(inputs: {"c": Color(default: "#ffffff")}, nodes: {
+        "n": (type: "expr", wires: {"c": "$c"}, values: {"code": "tint(c, uv * vec2(1, 0.5))"}),
+    }, outputs: {"out": "n"})"##;
+    for backend in backends() {
+        let config = Config::default().backend(backend);
+        let mut session = Session::new(config.functions(functions.clone()));
+        let compiled = session.compile(parse(graph), &Options::default().size([1, 1]));
+        let output = Target::output("out");
+        assert_eq!(compiled.kind(&output), Some(Kind::Color));
+        let texel = images(&session, &compiled)[0].texel(0, 0);
+        assert_eq!(texel, Some([0.5, 1.0, 0.25, 1.0]));
     }
 }

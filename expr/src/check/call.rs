@@ -3,7 +3,7 @@
 use super::{MaybeType, lane_by_lane, type_error};
 use crate::builtin::Builtin;
 use crate::error::{BAD_EXPRESSION, Error, UNKNOWN_FUNCTION};
-use crate::functions::Callee;
+use crate::functions::{Callee, HostFunction};
 use crate::syntax::Node;
 use crate::{Functions, Type};
 
@@ -21,12 +21,22 @@ impl Call<'_> {
     ) -> Result<MaybeType, Error> {
         match functions.callee(self.name, builtin) {
             Some(Callee::Builtin(builtin)) => self.check_builtin(builtin),
-            Some(Callee::Host(host)) => {
-                self.check_count(host.argument_count)?;
-                lane_by_lane(self.node, self.name, self.arguments)
-            }
+            Some(Callee::Host(host)) => self.check_host(host),
             None => Err(self.unknown_function(functions)),
         }
+    }
+
+    fn check_host(&self, host: &HostFunction) -> Result<MaybeType, Error> {
+        self.check_count(host.parameters.len())?;
+        if host.is_lane_by_lane() {
+            return lane_by_lane(self.node, self.name, self.arguments);
+        }
+        let mut pairs = self.arguments.iter().zip(&host.parameters);
+        if pairs.any(|(given, wanted)| given.is_some_and(|given| given != *wanted)) {
+            let wanted: Vec<_> = host.parameters.iter().map(|ty| format!("a {ty}")).collect();
+            return Err(self.takes(&wanted.join(" and ")));
+        }
+        Ok(Some(host.result))
     }
 
     fn check_builtin(&self, builtin: Builtin) -> Result<MaybeType, Error> {

@@ -1,8 +1,8 @@
 //! What lowering runs on, and a wrapper that lets its formulas be written with Rust's operators.
 
-use crate::Functions;
+use super::Operand;
 use crate::functions::HostFunction;
-use crate::operation::Operation;
+use crate::operation::{Operation, Precision};
 use crate::syntax::Node;
 
 /// Something that carries out scalar operations, or records them.
@@ -10,27 +10,35 @@ pub(crate) trait Machine {
     /// One scalar, as this machine knows it: its bits, or the instruction that makes them.
     type Lane: Copy + Default;
 
-    fn constant(&self, word: u32) -> Self::Lane;
+    fn precision(&self) -> Precision;
 
     /// A constant number, rounded to the machine's precision.
-    fn number(&self, number: f64) -> Self::Lane {
-        self.constant((number as f32).to_bits())
-    }
+    fn number(&self, number: f64) -> Self::Lane;
 
-    /// The lane's bits, if they are known already.
-    fn known(&self, lane: Self::Lane) -> Option<u32>;
+    /// A constant for the operations on a hash's bits.
+    fn bits(&self, bits: u32) -> Self::Lane;
+
+    /// The number in a lane, if it is known already.
+    fn known(&self, lane: Self::Lane) -> Option<f64>;
 
     /// Operands beyond the operation's own are the default lane.
     fn apply(&self, operation: Operation, operands: [Self::Lane; 3]) -> Self::Lane;
 
-    /// Calls a host's function, for the call at `node`.
-    fn call(
+    /// Whether it would rather call a host's function than have its decomposition written out.
+    fn has_form_of(&self, _host: &HostFunction) -> bool {
+        false
+    }
+
+    /// Leaves the call at `node` until its arguments are known. A machine that knows every lane is
+    /// never asked to.
+    fn call_later(
         &self,
-        functions: &Functions,
         host: &HostFunction,
-        arguments: &[Self::Lane],
-        node: &Node,
-    ) -> Self::Lane;
+        _arguments: &[Self::Lane],
+        _node: &Node,
+    ) -> Operand<Self::Lane> {
+        Operand::from_fn(host.result, |_| self.number(f64::NAN))
+    }
 
     /// Whether to use [`Operation::Perlin`], in place of the operations that it is made of.
     fn has_perlin(&self) -> bool {
@@ -43,27 +51,83 @@ pub(crate) trait Machine {
     }
 }
 
-/// The machine that computes at once.
+/// The machine that computes at once, in `f32`.
+#[derive(Default)]
 pub(crate) struct Evaluator;
 
 impl Machine for Evaluator {
     type Lane = u32;
 
-    fn constant(&self, word: u32) -> u32 {
-        word
+    fn precision(&self) -> Precision {
+        Precision::Single
     }
 
-    fn known(&self, lane: u32) -> Option<u32> {
-        Some(lane)
+    fn number(&self, number: f64) -> u32 {
+        (number as f32).to_bits()
+    }
+
+    fn bits(&self, bits: u32) -> u32 {
+        bits
+    }
+
+    fn known(&self, lane: u32) -> Option<f64> {
+        Some(f32::from_bits(lane).into())
     }
 
     #[inline]
     fn apply(&self, operation: Operation, operands: [u32; 3]) -> u32 {
         operation.compute(operands)
     }
+}
 
-    fn call(&self, _: &Functions, host: &HostFunction, arguments: &[u32], _: &Node) -> u32 {
-        host.compute(arguments.iter().copied())
+/// The machine that computes at once, in `f64`.
+#[derive(Default)]
+pub(crate) struct DoubleEvaluator;
+
+impl Machine for DoubleEvaluator {
+    type Lane = u64;
+
+    fn precision(&self) -> Precision {
+        Precision::Double
+    }
+
+    fn number(&self, number: f64) -> u64 {
+        number.to_bits()
+    }
+
+    fn bits(&self, bits: u32) -> u64 {
+        bits.into()
+    }
+
+    fn known(&self, lane: u64) -> Option<f64> {
+        Some(f64::from_bits(lane))
+    }
+
+    fn apply(&self, operation: Operation, operands: [u64; 3]) -> u64 {
+        operation.compute_double(operands)
+    }
+}
+
+/// A type of number, with the machine that computes in it.
+pub(crate) trait Float: Copy + Into<f64> {
+    type Evaluator: Machine + Default;
+
+    fn nearest(number: f64) -> Self;
+}
+
+impl Float for f32 {
+    type Evaluator = Evaluator;
+
+    fn nearest(number: f64) -> Self {
+        number as Self
+    }
+}
+
+impl Float for f64 {
+    type Evaluator = DoubleEvaluator;
+
+    fn nearest(number: f64) -> Self {
+        number
     }
 }
 
@@ -83,18 +147,18 @@ impl<M: Machine> Clone for Scalar<'_, M> {
 impl<M: Machine> Copy for Scalar<'_, M> {}
 
 impl<'a, M: Machine> Scalar<'a, M> {
-    pub(super) fn new(machine: &'a M, number: f32) -> Self {
-        let lane = machine.constant(number.to_bits());
+    pub(super) fn new(machine: &'a M, number: f64) -> Self {
+        let lane = machine.number(number);
         Self { machine, lane }
     }
 
     /// A constant on the same machine.
-    pub(super) fn number(self, number: f32) -> Self {
+    pub(super) fn number(self, number: f64) -> Self {
         Self::new(self.machine, number)
     }
 
-    pub(super) fn known(self) -> Option<f32> {
-        self.machine.known(self.lane).map(f32::from_bits)
+    pub(super) fn known(self) -> Option<f64> {
+        self.machine.known(self.lane)
     }
 
     #[inline]
@@ -116,7 +180,7 @@ impl<'a, M: Machine> Scalar<'a, M> {
 
     /// Applies an operation on bits, whose second operand is a constant.
     pub(super) fn with_bits(self, operation: Operation, bits: u32) -> Self {
-        let lane = self.machine.constant(bits);
+        let lane = self.machine.bits(bits);
         self.binary(operation, Self { lane, ..self })
     }
 
@@ -126,7 +190,7 @@ impl<'a, M: Machine> Scalar<'a, M> {
     }
 
     /// Chooses between two constants by this condition.
-    pub(super) fn select_numbers(self, then: f32, otherwise: f32) -> Self {
+    pub(super) fn select_numbers(self, then: f64, otherwise: f64) -> Self {
         self.select(self.number(then), self.number(otherwise))
     }
 
@@ -177,7 +241,7 @@ impl<'a, M: Machine> Scalar<'a, M> {
     }
 }
 
-/// Implements an operator of Rust's between two scalars, and between a scalar and an `f32`.
+/// Implements an operator of Rust's between two scalars, and between a scalar and a constant.
 macro_rules! arithmetic {
     ($trait:ident::$method:ident => $operation:expr) => {
         impl<M: Machine> std::ops::$trait for Scalar<'_, M> {
@@ -188,10 +252,10 @@ macro_rules! arithmetic {
             }
         }
 
-        impl<M: Machine> std::ops::$trait<f32> for Scalar<'_, M> {
+        impl<M: Machine> std::ops::$trait<f64> for Scalar<'_, M> {
             type Output = Self;
 
-            fn $method(self, other: f32) -> Self {
+            fn $method(self, other: f64) -> Self {
                 self.binary($operation, self.number(other))
             }
         }

@@ -4,11 +4,12 @@
 //! the other records it, so a port's value and a texel's come from the same operations in the same
 //! order. This file breaks vectors and matrices into lanes; `scalar` and `noise` work on one lane.
 
+mod host;
 mod machine;
 mod noise;
 mod scalar;
 
-pub(crate) use machine::{Evaluator, Machine};
+pub(crate) use machine::{DoubleEvaluator, Evaluator, Machine};
 use machine::{Scalar, sum};
 pub(crate) use noise::perlin_of_numbers;
 pub(crate) use scalar::power_of_numbers;
@@ -74,10 +75,10 @@ pub(crate) fn lower_node<M: Machine>(
 }
 
 /// Those of Rec. 709, for linear red, green and blue.
-const LUMINANCE_WEIGHTS: [f32; 3] = [0.2126, 0.7152, 0.0722];
+const LUMINANCE_WEIGHTS: [f64; 3] = [0.2126, 0.7152, 0.0722];
 
 /// A `mat4` has the most lanes.
-const MAX_LANES: usize = 16;
+pub(crate) const MAX_LANES: usize = 16;
 
 /// A number, a vector or a matrix of a machine's lanes. A matrix goes column by column.
 #[derive(Clone, Copy)]
@@ -103,12 +104,19 @@ impl<Lane: Copy + Default> Operand<Lane> {
     pub(crate) fn constant(machine: &impl Machine<Lane = Lane>, value: &Value) -> Self {
         let numbers = value.as_slice();
         Self::from_fn(value.value_type(), |index| {
-            machine.constant(numbers[index].to_bits())
+            machine.number(numbers[index].into())
         })
     }
 
     pub(crate) fn lanes(&self) -> &[Lane] {
         &self.lanes[..self.ty.lanes()]
+    }
+
+    pub(crate) fn map<Other: Copy + Default>(
+        &self,
+        convert: impl Fn(Lane) -> Other,
+    ) -> Operand<Other> {
+        Operand::from_fn(self.ty, |index| convert(self.lanes[index]))
     }
 }
 
@@ -205,6 +213,10 @@ impl<'a, M: Machine> Operands<'a, M> {
         host: &HostFunction,
         node: &Node,
     ) -> Operand<M::Lane> {
+        if !host.is_lane_by_lane() {
+            let arguments: Vec<_> = self.all_lanes().map(|scalar| scalar.lane).collect();
+            return host::call(self.machine, functions, host, &arguments, node);
+        }
         self.lane_by_lane(|index| {
             let positions = 0..self.operands.len();
             let arguments: Vec<_> = positions
@@ -212,7 +224,7 @@ impl<'a, M: Machine> Operands<'a, M> {
                 .collect();
             Scalar {
                 machine: self.machine,
-                lane: self.machine.call(functions, host, &arguments, node),
+                lane: host::call(self.machine, functions, host, &arguments, node).lanes[0],
             }
         })
     }

@@ -12,20 +12,24 @@ use std::array::from_fn;
 
 use texgraph_maths::{CELL_STRIDES, EXPRESSION_SALT};
 
-use super::machine::{Evaluator, Machine, Scalar, sum};
+use super::machine::{Float, Machine, Scalar, sum};
 use crate::operation::Operation;
 
 type Point<'a, M, const AXES: usize> = [Scalar<'a, M>; AXES];
 
 const MAX_OCTAVES: u8 = 12;
 /// Each octave is moved by this much, so that the octaves' cells do not line up.
-const OCTAVE_SHIFT: [f32; 2] = [0.37, 0.61];
+const OCTAVE_SHIFT: [f64; 2] = [0.37, 0.61];
 /// These spread the blended heights over 0..1.
-const PERLIN_SCALE: f32 = 1.4;
-const SIMPLEX_SCALE: f32 = 70.0;
+const PERLIN_SCALE: f64 = 1.4;
+const SIMPLEX_SCALE: f64 = 70.0;
+/// Into and out of the skewed space of simplex noise. In two dimensions they are `(√3 - 1) / 2` and
+/// `(3 - √3) / 6`.
+const SKEWS_2D: (f64, f64) = (0.366_025_403_784_438_65, 0.211_324_865_405_187_13);
+const SKEWS_3D: (f64, f64) = (1.0 / 3.0, 1.0 / 6.0);
 /// Brings [`top_bits`] below 1.
-const TOP_BITS_SCALE: f32 = 1.0 / 16_777_216.0;
-const RANDOM_STEPS: f32 = 65_536.0;
+const TOP_BITS_SCALE: f64 = 1.0 / 16_777_216.0;
+const RANDOM_STEPS: f64 = 65_536.0;
 
 pub(super) fn value<'a, M: Machine, const AXES: usize>(point: Point<'a, M, AXES>) -> Scalar<'a, M> {
     blend_corners(point, |hash, _| top_bits(hash)) * TOP_BITS_SCALE
@@ -39,7 +43,7 @@ pub(super) fn random<'a, M: Machine>(
     machine: &'a M,
     numbers: impl Iterator<Item = Scalar<'a, M>>,
 ) -> Scalar<'a, M> {
-    let lane = machine.constant(0);
+    let lane = machine.bits(0);
     let mut state = Scalar { machine, lane };
     for number in numbers {
         let steps = (number * RANDOM_STEPS + 0.5).floor();
@@ -63,9 +67,10 @@ pub(super) fn perlin<M: Machine, const AXES: usize>(point: Point<'_, M, AXES>) -
 }
 
 /// The meaning of [`Operation::Perlin`].
-pub(crate) fn perlin_of_numbers(x: f32, y: f32) -> f32 {
-    let point = [x, y].map(|along| Scalar::new(&Evaluator, along));
-    f32::from_bits(unclamped_perlin(point).lane)
+pub(crate) fn perlin_of_numbers<F: Float>(x: F, y: F) -> F {
+    let machine = F::Evaluator::default();
+    let point = [x, y].map(|along| Scalar::new(&machine, along.into()));
+    F::nearest(unclamped_perlin(point).known().unwrap_or(f64::NAN))
 }
 
 fn unclamped_perlin<M: Machine, const AXES: usize>(point: Point<'_, M, AXES>) -> Scalar<'_, M> {
@@ -81,7 +86,7 @@ pub(super) fn fbm<'a, M: Machine>(
     let mut total = perlin(point);
     let mut total_weight = octaves.number(1.0);
     let mut full_weight = 1.0;
-    for octave in (1..MAX_OCTAVES).map(f32::from) {
+    for octave in (1..MAX_OCTAVES).map(f64::from) {
         if octaves.known().is_some_and(|known| known <= octave) {
             break;
         }
@@ -102,8 +107,7 @@ pub(super) fn simplex<'a, M: Machine, const AXES: usize>(
     point: Point<'a, M, AXES>,
 ) -> Scalar<'a, M> {
     let number = |number| point[0].number(number);
-    let skew = if AXES == 2 { 0.366_025_42 } else { 1.0 / 3.0 };
-    let unskew = if AXES == 2 { 0.211_324_87 } else { 1.0 / 6.0 };
+    let (skew, unskew) = if AXES == 2 { SKEWS_2D } else { SKEWS_3D };
 
     // Find the cell in skewed space, and the offset from its first corner in ordinary space.
     let shift = sum(AXES, |axis| point[axis]) * skew;
@@ -114,13 +118,13 @@ pub(super) fn simplex<'a, M: Machine, const AXES: usize>(
 
     let total = sum(AXES + 1, |corner| {
         // Adds `size` if the path has stepped along this axis by the time it reaches this corner.
-        let step = |from: Scalar<'a, M>, axis: usize, size: f32| {
+        let step = |from: Scalar<'a, M>, axis: usize, size: f64| {
             if corner == 0 {
                 from
             } else if corner == AXES {
                 from + size
             } else {
-                let has_stepped = turns[axis].less(number(corner as f32));
+                let has_stepped = turns[axis].less(number(corner as f64));
                 from + has_stepped.select_numbers(size, 0.0)
             }
         };
@@ -129,7 +133,7 @@ pub(super) fn simplex<'a, M: Machine, const AXES: usize>(
             if corner == 0 {
                 offset
             } else {
-                offset + corner as f32 * unskew
+                offset + corner as f64 * unskew
             }
         });
         let hash = hash::<M, AXES>(from_fn(|axis| key(step(cell[axis], axis, 1.0), axis)));
@@ -210,8 +214,8 @@ fn hash<M: Machine, const AXES: usize>(keys: [Scalar<'_, M>; AXES]) -> Scalar<'_
 }
 
 /// How many values each component of a gradient can take, when the axes share a hash's bits.
-fn gradient_steps(axes: usize) -> f32 {
-    (1_u32 << (32 / axes)) as f32
+fn gradient_steps(axes: usize) -> f64 {
+    (1_u32 << (32 / axes)) as f64
 }
 
 /// The height that the gradient which a hash picks reaches at an offset. It is too large by a

@@ -1,15 +1,15 @@
 //! The operators and functions of single numbers, spelt to avoid what WGSL leaves undefined.
 
-use std::f32::consts::{E, PI, TAU};
+use std::f64::consts::{E, PI, TAU};
 
-use super::machine::{Evaluator, Machine, Scalar};
+use super::machine::{Float, Machine, Scalar};
 use super::noise;
 use crate::builtin::ScalarFunction;
-use crate::operation::Operation;
+use crate::operation::{Operation, Precision};
 use crate::syntax::Operator;
 
 /// The largest whole exponent that is worked by multiplying.
-const MAX_MULTIPLIED_EXPONENT: f32 = 16.0;
+const MAX_MULTIPLIED_EXPONENT: f64 = 16.0;
 
 #[inline]
 pub(super) fn operator<'a, M: Machine>(
@@ -102,7 +102,10 @@ fn sign<M: Machine>(a: Scalar<'_, M>) -> Scalar<'_, M> {
 /// Halves go away from zero, where WGSL's go to even.
 fn round<M: Machine>(a: Scalar<'_, M>) -> Scalar<'_, M> {
     // Adding a whole half would carry 0.49999997 up to 1.
-    let nearly_half = 0.5_f32.next_down();
+    let nearly_half = match a.machine.precision() {
+        Precision::Single => 0.5_f32.next_down().into(),
+        Precision::Double => 0.5_f64.next_down(),
+    };
     let is_negative = a.less(a.number(0.0));
     (a + is_negative.select_numbers(-nearly_half, nearly_half)).trunc()
 }
@@ -147,16 +150,16 @@ fn power<'a, M: Machine>(base: Scalar<'a, M>, exponent: Scalar<'a, M>) -> Scalar
     base.binary(Operation::Power, exponent)
 }
 
-/// The meaning of [`Operation::Power`]: the bits that [`power`] gives when it knows the exponent.
-pub(crate) fn power_of_numbers(base: f32, exponent: f32) -> f32 {
-    match multiplied_power(Scalar::new(&Evaluator, base), exponent) {
-        Some(product) => f32::from_bits(product.lane),
-        None => libm::powf(base, exponent),
-    }
+/// What [`power`] gives when it knows the exponent, if it multiplies. [`Operation::Power`] must give
+/// the same bits.
+pub(crate) fn power_of_numbers<F: Float>(base: F, exponent: F) -> Option<F> {
+    let machine = F::Evaluator::default();
+    let product = multiplied_power(Scalar::new(&machine, base.into()), exponent.into())?;
+    product.known().map(F::nearest)
 }
 
 /// A power by repeated squaring, if the exponent is small and whole.
-fn multiplied_power<M: Machine>(base: Scalar<'_, M>, exponent: f32) -> Option<Scalar<'_, M>> {
+fn multiplied_power<M: Machine>(base: Scalar<'_, M>, exponent: f64) -> Option<Scalar<'_, M>> {
     if exponent.abs() > MAX_MULTIPLIED_EXPONENT || !is_whole(exponent) {
         return None;
     }
@@ -177,6 +180,6 @@ fn multiplied_power<M: Machine>(base: Scalar<'_, M>, exponent: f32) -> Option<Sc
     Some(product)
 }
 
-fn is_whole(number: f32) -> bool {
-    libm::truncf(number) == number
+fn is_whole(number: f64) -> bool {
+    libm::trunc(number) == number
 }

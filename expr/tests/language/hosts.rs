@@ -1,6 +1,6 @@
 //! The functions that a host registers.
 
-use texgraph_expr::{Field, Functions, ScalarFn, Value};
+use texgraph_expr::{Field, Function, Functions, ScalarFn, Type, Value};
 
 use crate::{bound, declared, errors, parse, shader};
 
@@ -167,4 +167,71 @@ fn a_decomposition_keeps_the_standard_function_that_it_was_given() {
     functions.register(skew("any")).unwrap();
     let wgsl = parse("early(c, a)").to_wgsl(&functions, declared).unwrap();
     assert_eq!(shader::run(&wgsl), [1.0]);
+}
+
+fn stretch(name: &str) -> Function {
+    Function::new(name, ["p", "k"], |[x, y]: [f32; 2], k: f32| [x * k, y, k])
+}
+
+#[test]
+fn a_function_of_vectors_takes_exactly_its_types() {
+    let mut functions = Functions::default();
+    functions.add(stretch("stretch")).unwrap();
+    assert_eq!(
+        parse("stretch(u, a).zyx").eval(&functions, bound),
+        Ok(Value::Vec3([2.0, -1.5, 0.5]))
+    );
+    let found = errors("stretch(v, 1) + stretch(u) + stretch(k, 1).w", &functions);
+    let found: Vec<_> = found.iter().map(|error| error.message()).collect();
+    assert_eq!(
+        found,
+        [
+            "`stretch` takes a vec2 and a number, but is given a vec3 and a number",
+            "`stretch` takes 2 arguments, but is given 1",
+            "unknown name `k`",
+            "a vec3 has no `.w`",
+        ]
+    );
+}
+
+#[test]
+fn a_decomposition_must_give_the_functions_type() {
+    let wrong = stretch("stretch").decomposition(parse("p * k"));
+    let error = Functions::default().add(wrong).unwrap_err();
+    assert!(
+        error
+            .message()
+            .ends_with("must give a vec3, but gives a vec2"),
+        "{error}"
+    );
+}
+
+#[test]
+fn a_missing_form_within_a_decomposition_is_reported_in_the_users_text() {
+    let mut functions = Functions::default();
+    functions.add(stretch("inner")).unwrap();
+    let body = parse("1 + 2 + 3 + 4 + inner(p, 2)");
+    let outer = Function::from_expr("outer", &[("p", Type::Vec2)], body);
+    functions.add(outer).unwrap();
+    let [error] = &errors("outer(u)", &functions)[..] else {
+        panic!()
+    };
+    assert!(error.message().starts_with("`inner` works only"), "{error}");
+    assert_eq!(error.span(), 0..8);
+}
+
+#[test]
+fn a_decomposition_that_explodes_behind_other_forms_hits_the_limit() {
+    let mut functions = Functions::default();
+    let error = (0..32).find_map(|level| {
+        let body = match level {
+            0 => "p".to_owned(),
+            _ => "F(p) + F(1) * F(2)".replace('F', &format!("f{}", level - 1)),
+        };
+        let function = Function::new(&format!("f{level}"), ["p"], |p: f32| p);
+        functions
+            .add(function.wgsl("return p;").decomposition(parse(&body)))
+            .err()
+    });
+    assert_eq!(error.unwrap().code(), "limit");
 }

@@ -1,6 +1,7 @@
 //! The language as a caller sees it.
 
 mod building;
+mod dew;
 mod errors;
 mod familiar;
 mod hosts;
@@ -11,6 +12,7 @@ mod random;
 mod recovery;
 mod shader;
 mod trees;
+mod typed;
 
 use texgraph_expr::{Error, Expr, Functions, Type, Value, Wgsl};
 
