@@ -23,6 +23,8 @@ pub(crate) const CONSTANT_ONLY: &str = "constant-only";
 pub(crate) const LIMIT: &str = "limit";
 pub(crate) const UNKNOWN_FUNCTION: &str = "unknown-function";
 pub(crate) const UNKNOWN_NAME: &str = "unknown-name";
+#[cfg(feature = "cranelift")]
+pub(crate) const UNSUPPORTED: &str = "unsupported";
 pub(crate) const WRONG_KIND: &str = "wrong-kind";
 
 impl Error {
@@ -45,7 +47,7 @@ impl Error {
     }
 
     /// One of `bad-expression`, `unknown-name`, `unknown-function`, `wrong-kind`, `constant-only`,
-    /// `limit` and the warning `ambiguous`.
+    /// `limit`, `unsupported` and the warning `ambiguous`.
     pub fn code(&self) -> &'static str {
         self.code
     }

@@ -13,14 +13,21 @@
 //! assert!(wgsl.statements().contains("place.x * place.x"));
 //! # Ok::<(), texgraph_expr::Error>(())
 //! ```
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `cranelift` | Native code, from `Expr::compile` and `Field::compile` |
+//! | `lua` | Lua source, from `Expr::to_lua` |
+//! | `glam` | `glam`'s vectors and matrices as values and points |
 
 // The stages, in order:
 //
 // 1. `syntax` parses text to a flat tree, and `build` and `macros` make the same tree from Rust.
 // 2. `check` gives the tree a type.
-// 3. `lower` spells every operator and function as scalar `operation`s, for either of two machines.
-//    One computes them, for `Expr::eval`. The other records a `program`.
-// 4. `wgsl` prints a program, and `field` runs one.
+// 3. `lower` spells every operator and function as scalar `operation`s, for any machine. Some
+//    compute them, for `Expr::eval` and for `typed`. Another records a `program`.
+// 4. Each back end takes a program. `wgsl` and `lua` print it, `routine` interprets it, and `native`
+//    compiles it.
 
 pub mod build;
 mod builtin;
@@ -31,10 +38,17 @@ mod expr;
 mod field;
 mod fold;
 mod functions;
+#[cfg(feature = "glam")]
+mod glam_types;
 mod lower;
+#[cfg(feature = "lua")]
+mod lua;
 mod macros;
+#[cfg(feature = "cranelift")]
+mod native;
 mod operation;
 mod program;
+mod routine;
 mod syntax;
 pub mod tagged;
 mod trace;
@@ -45,18 +59,31 @@ mod wgsl;
 
 pub use error::Error;
 pub use expr::Expr;
-pub use field::Field;
+pub use field::{Field, Point};
 pub use fold::Known;
 pub use functions::{Closure, Function, Functions};
+#[cfg(feature = "lua")]
+pub use lua::Lua;
 #[doc(hidden)]
 pub use macros::Comparison;
+#[cfg(feature = "cranelift")]
+pub use native::NativeExpr;
 pub use rhizome_dew_scalar::ScalarFn;
 #[doc(hidden)]
 pub use trace::{Effect, LaneFact};
 pub use value::{RustValue, Type, Value};
 pub use wgsl::Wgsl;
 
-// The file is a link to the manual, which packaging replaces with a copy.
+// The files are links to the manual, which packaging replaces with copies.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Manual;
+
+#[cfg(all(
+    doctest,
+    feature = "cranelift",
+    feature = "glam",
+    feature = "test-with-mlua"
+))]
+#[doc = include_str!("../BACK_ENDS.md")]
+struct BackEndsManual;

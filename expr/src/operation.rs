@@ -1,4 +1,5 @@
 //! The scalar operations that everything is made of. Each has its Rust and its WGSL side by side.
+//! The optional back ends match on them, in `native` and `lua`.
 //!
 //! An operation whose operands are all constants is folded and never printed. So a WGSL compiler,
 //! which would use other arithmetic or refuse, has nothing to evaluate.
@@ -7,6 +8,9 @@ use crate::lower::{perlin_of_numbers, power_of_numbers};
 
 /// The type of the table's numbers, except where it is read again for `f64`.
 type Real = f32;
+
+/// The last `f32` that an `i32` holds, which is where WGSL saturates.
+pub(crate) const LAST_CELL: i32 = 2_147_483_520;
 
 /// Declares [`Operation`] from rows of the form `Name(operands) = Rust, "WGSL";`.
 macro_rules! operations {
@@ -111,8 +115,8 @@ operations! {
     Not(a: bool) = !a, "!{a}";
     Select(condition: bool, a: Real, b: Real) = if condition { a } else { b },
         "select({b}, {a}, {condition})";
-    // A whole number as the bits of an `i32`. WGSL saturates at the last `f32` that an `i32` holds.
-    Cell(a: Real) = (a as i32).min(2_147_483_520) as u32, "bitcast<u32>(i32({a}))";
+    // A whole number as the bits of an `i32`.
+    Cell(a: Real) = (a as i32).min(LAST_CELL) as u32, "bitcast<u32>(i32({a}))";
     AddBits(a: u32, b: u32) = a.wrapping_add(b), "{a} + {b}";
     MultiplyBits(a: u32, b: u32) = a.wrapping_mul(b), "{a} * {b}";
     ShiftBits(a: u32, b: u32) = a.wrapping_shr(b), "{a} >> {b}";

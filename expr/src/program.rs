@@ -8,7 +8,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::error::{CONSTANT_ONLY, Error, LIMIT};
+use crate::error::{BAD_EXPRESSION, CONSTANT_ONLY, Error, LIMIT};
 use crate::functions::{HostFunction, HostId};
 use crate::lower::{Machine, Operand, lower};
 use crate::operation::{Operation, Precision};
@@ -70,7 +70,7 @@ pub(crate) enum Instruction {
 }
 
 impl Instruction {
-    fn operands(&self) -> &[InstructionId] {
+    pub(crate) fn operands(&self) -> &[InstructionId] {
         match self {
             Self::Constant(_) | Self::Input { .. } => &[],
             Self::Apply(operation, operands) => &operands[..operation.operand_kinds().len()],
@@ -161,12 +161,14 @@ impl Program {
 /// Where a program will run.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Target {
-    /// A [`Field`](crate::Field), which calls a host's functions in Rust.
+    /// The interpreter or native code, which call a host's functions in Rust.
     Rust,
     /// Any shader.
     Wgsl,
     /// A texgraph kernel, which may also call the kernels' prelude.
     Kernel,
+    #[cfg(feature = "lua")]
+    Lua,
     /// Nowhere. It writes out every decomposition, to find how large one can become.
     Trial,
 }
@@ -175,6 +177,8 @@ impl Target {
     fn precision(self) -> Precision {
         match self {
             Self::Rust | Self::Wgsl | Self::Kernel => Precision::Single,
+            #[cfg(feature = "lua")]
+            Self::Lua => Precision::Double,
             Self::Trial => Precision::Double,
         }
     }
@@ -183,6 +187,8 @@ impl Target {
         match self {
             Self::Rust => host.rust.is_some(),
             Self::Wgsl | Self::Kernel => host.wgsl.is_some(),
+            #[cfg(feature = "lua")]
+            Self::Lua => host.lua.is_some(),
             Self::Trial => host.decomposition.is_none(),
         }
     }
@@ -199,10 +205,18 @@ impl Target {
         }
     }
 
+    /// Only the targets that are source code can lack a form.
     fn no_form(self, function: &str, span: Range<usize>) -> Error {
-        let message = format!("`{function}` works only on constants, and cannot run per texel");
-        Error::new(CONSTANT_ONLY, message, span)
-            .with_help("compute it beforehand, or register it with a decomposition or a WGSL body")
+        let (place, language) = if self.is_shader() {
+            ("per texel", "WGSL")
+        } else {
+            ("in Lua", "Lua")
+        };
+        let message = format!("`{function}` works only on constants, and cannot run {place}");
+        let help = format!(
+            "compute it beforehand, or register it with a decomposition or a {language} body"
+        );
+        Error::new(CONSTANT_ONLY, message, span).with_help(help)
     }
 
     fn too_many_operations(self, count: usize, span: Range<usize>) -> Error {
@@ -256,6 +270,27 @@ impl Recorder {
             span: expr.span(),
         };
         Ok(program.without_unused())
+    }
+
+    /// Like [`record`](Self::record), with `variables` as the first inputs.
+    pub(crate) fn record_function(
+        &self,
+        expr: &Expr,
+        functions: &Functions,
+        variables: &[(&str, Type)],
+        mut others: impl FnMut(&str) -> Option<Operand<InstructionId>>,
+    ) -> Result<Program, Vec<Error>> {
+        let mut inputs = HashMap::new();
+        for (position, &(name, ty)) in variables.iter().enumerate() {
+            if inputs.insert(name, (InputId(position), ty)).is_some() {
+                let message = format!("there are two variables called `{name}`");
+                return Err(vec![Error::new(BAD_EXPRESSION, message, 0..0)]);
+            }
+        }
+        self.record(expr, functions, |name| match inputs.get(name) {
+            Some(&(input, ty)) => Some(self.input(input, ty)),
+            None => others(name),
+        })
     }
 
     fn intern(&self, instruction: Instruction) -> InstructionId {

@@ -87,8 +87,11 @@ fn rust_blocks_are_taken_from_tested_examples() {
     let tested: String = files
         .map(|path| squeezed(&std::fs::read_to_string(path).unwrap().replace("//!", "")))
         .collect();
-    // The page on expressions is itself a doctest of its crate.
-    for page in pages().iter().filter(|page| *page != "docs/expressions.md") {
+    // The pages on expressions are themselves doctests of their crate.
+    for page in pages()
+        .iter()
+        .filter(|page| !page.starts_with("docs/expression"))
+    {
         for block in blocks(page, "rust").iter() {
             assert!(tested.contains(&squeezed(block)), "{page}:\n{block}");
         }

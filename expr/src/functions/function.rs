@@ -38,6 +38,8 @@ pub struct Function {
     pub(super) rust: Option<RustForm>,
     pub(super) decomposition: Option<Expr>,
     pub(super) wgsl: Option<Box<str>>,
+    #[cfg(feature = "lua")]
+    pub(super) lua: Option<Box<str>>,
 }
 
 impl Function {
@@ -89,6 +91,15 @@ impl Function {
         self
     }
 
+    /// Gives it Lua statements that read its parameters and return its result, with vectors and
+    /// matrices as arrays. They are the host's own code, and go into the source as they are. It
+    /// needs the feature `lua`.
+    #[cfg(feature = "lua")]
+    pub fn lua(mut self, body: &str) -> Self {
+        self.lua = Some(body.into());
+        self
+    }
+
     pub(crate) fn from_shared(function: Arc<dyn ScalarFn<f32>>) -> Self {
         let types = vec![Type::Float; function.arg_count()];
         let without_forms = Self::without_forms(function.name(), types);
@@ -110,6 +121,8 @@ impl Function {
             rust: None,
             decomposition: None,
             wgsl: None,
+            #[cfg(feature = "lua")]
+            lua: None,
         }
     }
 
@@ -150,6 +163,10 @@ impl Function {
 
     fn suits_each_form(&self, parameter: &str) -> bool {
         if self.wgsl.is_some() && parameter == "_" {
+            return false;
+        }
+        #[cfg(feature = "lua")]
+        if self.lua.is_some() && !crate::lua::allows_name(parameter) {
             return false;
         }
         is_name(parameter)

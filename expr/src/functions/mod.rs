@@ -153,6 +153,14 @@ impl Functions {
             Some(body) => Some(WgslForm::new(id, &function, result, body)?),
             None => None,
         };
+        #[cfg(feature = "lua")]
+        let lua = match &function.lua {
+            Some(body) => {
+                let names: Vec<_> = function.parameters().map(|(name, _)| name).collect();
+                Some(crate::lua::host_function(&names, body)?)
+            }
+            None => None,
+        };
         Ok(HostFunction {
             id,
             name: function.name,
@@ -161,6 +169,8 @@ impl Functions {
             rust: function.rust,
             decomposition,
             wgsl,
+            #[cfg(feature = "lua")]
+            lua,
         })
     }
 
@@ -214,7 +224,7 @@ struct Registry {
 
 /// The position of a host's function in the order of registration.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct HostId(usize);
+pub(crate) struct HostId(pub(crate) usize);
 
 impl HostId {
     /// What the function is called in a shader, where its own name might not be allowed.
@@ -236,6 +246,9 @@ pub(crate) struct HostFunction {
     pub(crate) rust: Option<RustForm>,
     pub(crate) decomposition: Option<Decomposition>,
     pub(crate) wgsl: Option<WgslForm>,
+    /// A whole `function`.
+    #[cfg(feature = "lua")]
+    pub(crate) lua: Option<String>,
 }
 
 impl HostFunction {

@@ -1,11 +1,15 @@
 //! The language as a caller sees it.
 
+mod back_ends;
 mod building;
 mod dew;
 mod errors;
 mod familiar;
+mod fields;
 mod hosts;
 mod limits;
+#[cfg(feature = "test-with-mlua")]
+mod lua;
 mod meaning;
 mod properties;
 mod random;

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use texgraph_expr::build::let_in;
-use texgraph_expr::{Expr, Field, Functions, Value};
+use texgraph_expr::{Expr, Functions, Value};
 
 use crate::random::{Dialect, Random};
-use crate::{NAMES, bits, bound, close, declared, eval, parse, shader, to_wgsl};
+use crate::{NAMES, bits, bound, close, eval, parse, shader, to_wgsl};
 
 pub(crate) fn samples(dialect: Dialect, count: usize) -> impl Iterator<Item = Expr> {
     let mut random = Random(7);
@@ -23,11 +23,10 @@ fn printing_parses_back_without_warnings() {
 }
 
 #[test]
-fn the_folder_and_a_field_give_the_evaluators_bits() {
+fn the_folder_gives_the_evaluators_bits() {
     let functions = Functions::default();
     for expr in samples(Dialect::Full, 1000) {
         let expected = bits(expr.eval(&functions, bound).unwrap().as_slice());
-
         let mut closed = expr.clone();
         for (name, value) in NAMES {
             closed = let_in(name, value, closed);
@@ -35,34 +34,6 @@ fn the_folder_and_a_field_give_the_evaluators_bits() {
         let folded = closed.to_wgsl(&functions, |_| None).unwrap();
         assert_eq!(folded.statements(), "");
         assert_eq!(bits(&shader::run(&folded)), expected, "{expr}");
-
-        let spatial = parse(&format!("let a = x; let b = y; let zero = z; {expr}"));
-        let field = Field::new(&spatial, &functions, bound).unwrap();
-        assert_eq!(
-            bits(field.sample_2d([2.0, 3.0]).as_slice()),
-            expected,
-            "{expr}"
-        );
-    }
-}
-
-#[test]
-fn wgsl_validates_and_agrees_with_the_evaluator() {
-    let functions = Functions::default();
-    for expr in samples(Dialect::Full, 500) {
-        let shaded = shader::run(&expr.to_wgsl(&functions, declared).unwrap());
-        assert_eq!(
-            shaded.len(),
-            expr.eval(&functions, bound).unwrap().as_slice().len()
-        );
-    }
-    for expr in samples(Dialect::Exact, 1000) {
-        let shaded = shader::run(&expr.to_wgsl(&functions, declared).unwrap());
-        assert_eq!(
-            bits(&shaded),
-            bits(expr.eval(&functions, bound).unwrap().as_slice()),
-            "{expr}"
-        );
     }
 }
 

@@ -19,7 +19,12 @@ enum Datum {
 
 /// The numbers that the WGSL gives, with [`NAMES`] bound.
 pub(crate) fn run(wgsl: &Wgsl) -> Vec<f32> {
-    let parameters: String = NAMES
+    run_each(wgsl, &[NAMES.to_vec()]).remove(0)
+}
+
+/// The numbers that the WGSL gives for each case. All the cases have the same names and types.
+pub(crate) fn run_each(wgsl: &Wgsl, cases: &[Vec<(&str, Value)>]) -> Vec<Vec<f32>> {
+    let parameters: String = cases[0]
         .iter()
         .map(|(name, value)| format!("{name}: {}, ", value.value_type().wgsl()))
         .collect();
@@ -43,7 +48,11 @@ pub(crate) fn run(wgsl: &Wgsl) -> Vec<f32> {
         .iter()
         .find(|(_, function)| function.name.as_deref() == Some("main"))
         .unwrap();
-    numbers(&call(&module, main, &NAMES.map(|(_, value)| datum(value))))
+    let run_case = |case: &Vec<(&str, Value)>| {
+        let arguments: Vec<_> = case.iter().map(|&(_, value)| datum(value)).collect();
+        numbers(&call(&module, main, &arguments))
+    };
+    cases.iter().map(run_case).collect()
 }
 
 fn datum(value: Value) -> Datum {
