@@ -10,6 +10,9 @@ use crate::Expr;
 /// and `if c { a } else { b }`. A power is `a.pow(b)`, since Rust's `^` binds too loosely. `#name`
 /// splices in a Rust variable that is a number, a [`Value`](crate::Value) or another expression.
 ///
+/// Unlike in text, an `else` takes all that follows it, so an `if` before an operator needs
+/// brackets.
+///
 /// ```
 /// use texgraph_expr::expr;
 ///

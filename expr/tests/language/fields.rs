@@ -86,7 +86,7 @@ fn a_panic_in_a_hosts_function_reaches_the_caller() {
 
 #[test]
 fn a_clone_outlives_the_field_and_its_functions_on_another_thread() {
-    let table = vec![10.0, 20.0];
+    let table = Box::new([10.0, 20.0]);
     let look_up = texgraph_expr::Function::new("look_up", ["i"], move |i: f32| table[i as usize]);
     let mut functions = Functions::default();
     functions.add(look_up).unwrap();
