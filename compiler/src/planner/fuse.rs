@@ -54,6 +54,7 @@ use crate::Shape;
 use crate::op::{Action, Argument, Op, ValueId};
 use crate::wgsl::Function;
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use texgraph_graph_model::table::Table;
 
 /// WebGPU's default limit on sampled textures.
@@ -70,8 +71,9 @@ const CALL_WEIGHT: u32 = 2;
 /// lavapipe ends all loops once an invocation has had 65,535 iterations. At this weight, no two
 /// kernels that may loop for long share a pass.
 const LONG_LOOP_WEIGHT: u32 = MAX_WEIGHT / 2;
-/// All that a pass reads is in memory at once, so large pictures are read by separate passes.
-const MAX_PICTURE_BYTES: u64 = 256 << 20;
+/// All that a pass reads is in memory at once, so large pictures are read by separate passes. A
+/// pass may read as much as [`MAX_READS`] images of its own size would take, within this range.
+const PICTURE_BYTES: RangeInclusive<u64> = (32 << 20)..=(256 << 20);
 
 /// The groups, in the order that they run in.
 pub(super) fn group(ops: &Ops, schedule: &Schedule, fusion: Fusion) -> Vec<Group> {
@@ -282,7 +284,12 @@ impl Footprint {
         // A pass that needs large pictures anyway may go on, so long as it adds no more.
         let adds_picture = self.pictures > pictures_before;
         self.has_too_many_pictures =
-            adds_picture && self.pictures > 1 && self.picture_bytes > MAX_PICTURE_BYTES;
+            adds_picture && self.pictures > 1 && self.picture_bytes > self.most_picture_bytes();
+    }
+
+    fn most_picture_bytes(&self) -> u64 {
+        let of_own_size = MAX_READS as u64 * Shape::image(self.size, 4).bytes();
+        of_own_size.clamp(*PICTURE_BYTES.start(), *PICTURE_BYTES.end())
     }
 
     fn add_read(&mut self, value: ValueId, ops: &Ops) {
