@@ -2,9 +2,13 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use std::ffi::OsString;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
-use texgraph::{Backend, Config, DiskCache, Export, Format, Fusion, Options, Preset};
+use texgraph::import::MaterialX;
+use texgraph::{
+    Backend, Compiled, Config, DiskCache, Export, Format, Fusion, Material, Options, Preset,
+};
 
 const MEBIBYTE: u64 = 1 << 20;
 
@@ -31,6 +35,8 @@ pub(crate) struct Arguments {
     /// List every file that was read, in Make's syntax
     #[arg(long, global = true, value_name = "FILE")]
     pub(crate) depfile: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) materialx: MaterialXFlags,
     #[command(flatten)]
     pub(crate) machine: Machine,
 }
@@ -212,6 +218,9 @@ pub(crate) struct Settings {
     /// Make only this output (repeatable)
     #[arg(long, value_name = "NAME")]
     output: Vec<String>,
+    /// Make only this material, of a file that has several (repeatable)
+    #[arg(long, value_name = "NAME")]
+    material: Vec<String>,
     /// The table for @ keys: a RON map
     #[arg(long, value_name = "FILE")]
     pub(crate) tokens: Option<PathBuf>,
@@ -263,7 +272,60 @@ impl Settings {
         for name in &self.output {
             options = options.output(name);
         }
+        for name in &self.material {
+            options = options.material(name);
+        }
         options
+    }
+
+    /// The tiles to make after the one that was compiled. `--set udim=` picks a single tile.
+    pub(crate) fn further_tiles<'a>(&self, compiled: &'a Compiled) -> &'a [u32] {
+        let is_picked = self
+            .set
+            .iter()
+            .any(|(name, _)| name == Material::TILE_INPUT);
+        match compiled.tiles() {
+            [_, further @ ..] if !is_picked => further,
+            _ => &[],
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "MaterialX")]
+pub(crate) struct MaterialXFlags {
+    /// Look here for pictures and includes, before MATERIALX_SEARCH_PATH (repeatable)
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    search_path: Vec<OsString>,
+    /// Read a picture at its full size even where it is shrunk
+    #[arg(long, global = true)]
+    unfiltered_pictures: bool,
+}
+
+impl MaterialXFlags {
+    /// The folders of `--search-path`, each of which may be a list as `PATH` is.
+    pub(crate) fn folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.search_path.iter().flat_map(std::env::split_paths)
+    }
+
+    /// Lays these flags over a host's configuration. With none, its own importer stays.
+    pub(crate) fn configure(&self, config: Config) -> Config {
+        let variable = std::env::var_os("MATERIALX_SEARCH_PATH").unwrap_or_default();
+        let mut folders: Vec<_> = self.folders().collect();
+        folders.extend(std::env::split_paths(&variable));
+        folders.retain(|folder| !folder.as_os_str().is_empty());
+        if folders.is_empty() && !self.unfiltered_pictures {
+            return config;
+        }
+
+        let mut importer = MaterialX::default();
+        for folder in folders {
+            importer = importer.search_path(folder);
+        }
+        if self.unfiltered_pictures {
+            importer = importer.unfiltered_pictures();
+        }
+        config.importer("mtlx", importer)
     }
 }
 

@@ -105,11 +105,23 @@ impl Editor {
         }
         let graph = self.workspace.file().clone();
         let session = &mut self.workspace.session;
-        let compiled = session.compile(graph, &options);
         let progress = Progress::default();
-        let bake = session.start_bake(&compiled, &self.export_choices.export(), progress.clone());
+        let export = self.export_choices.export();
+        let compiled = session.compile(graph.clone(), &options);
+        let first = session.start_bake(&compiled, &export, progress.clone());
+        let mut further = Vec::new();
+        for &tile in compiled.tiles().iter().skip(1) {
+            let compiled = session.compile(graph.clone(), &options.clone().tile(tile));
+            further.push(session.start_bake(&compiled, &export, progress.clone()));
+        }
         self.export = Some(Task::start(context, progress, move || {
-            bake.compute()?.write()
+            let mut all = first.compute()?.write()?;
+            for bake in further {
+                let baked = bake.compute()?.write()?;
+                all.files.extend(baked.files);
+                all.warnings.extend(baked.warnings);
+            }
+            Ok(all)
         }));
     }
 

@@ -1,6 +1,6 @@
 //! A graph as its author wrote it.
 
-use crate::{Diagnostic, Name, Port, Ron, Source, Span};
+use crate::{Diagnostic, Material, Name, Port, Ron, Source, Span};
 use indexmap::IndexMap;
 use std::sync::Arc;
 
@@ -32,8 +32,11 @@ pub struct Graph {
     pub nodes: IndexMap<Name, Node>,
     /// Each output's source, in order.
     pub outputs: IndexMap<Name, Name>,
-    /// The outputs to bake when none is asked for by name. If it is empty, all are.
+    /// The outputs to bake when none is asked for by name, besides the materials' maps. If there
+    /// are neither, all are baked.
     pub default_outputs: Vec<Name>,
+    /// The materials that its outputs make up, by name. A sub-graph's are ignored.
+    pub materials: IndexMap<Name, Material>,
     /// The graphs that this file's nodes may use as types.
     pub subgraphs: IndexMap<Name, Arc<Graph>>,
     /// The kernels that this file's nodes may use as types.
@@ -70,6 +73,7 @@ impl Default for Graph {
             nodes: IndexMap::new(),
             outputs: IndexMap::new(),
             default_outputs: Vec::new(),
+            materials: IndexMap::new(),
             subgraphs: IndexMap::new(),
             kernels: IndexMap::new(),
             meta: None,

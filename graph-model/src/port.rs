@@ -58,6 +58,9 @@ pub struct Port {
     /// On a gathered input: an expression of the kernel's constant inputs that says when a `Color`
     /// arrives multiplied by its alpha, so that sums of its texels are weighted by alpha.
     pub premultiply: Option<Name>,
+    /// On a gathered input: an expression of the kernel's constant inputs that says when it arrives
+    /// decoded from sRGB, so that sums of its texels are sums of light.
+    pub srgb: Option<Name>,
     /// On a kernel's input: an expression of its constant inputs. Where that is 0, what feeds the
     /// input is pruned.
     pub used: Option<Name>,
@@ -86,6 +89,7 @@ impl Port {
             gather: false,
             pyramid: None,
             premultiply: None,
+            srgb: None,
             used: None,
             keeps_alpha: false,
         }

@@ -4,7 +4,7 @@
 //! That tree is then printed, or spliced into the text that the graph was read from.
 
 use crate::syntax::splice;
-use crate::{Graph, Kernel, Name, Node, Port, Ron, RonData, Source};
+use crate::{Graph, Kernel, Material, Name, Node, Port, Ron, RonData, Source};
 use ron::value::RawValue;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
@@ -38,6 +38,7 @@ impl Graph {
             ("nodes", map(&self.nodes, node)),
             ("outputs", map(&self.outputs, Ron::from)),
             ("default_outputs", names(&self.default_outputs)),
+            ("materials", map(&self.materials, material)),
             ("subgraphs", map(&self.subgraphs, |graph| graph.tree())),
             ("kernels", map(&self.kernels, |shared| kernel(shared))),
         ];
@@ -54,6 +55,16 @@ fn node(node: &Node) -> Ron {
         ("doc", text(&node.doc)),
         ("meta", node.meta.clone()),
         ("at", node.at.map(Ron::from)),
+    ];
+    record(None, fields)
+}
+
+fn material(material: &Material) -> Ron {
+    let tiles = material.tiles.iter().map(|&tile| i64::from(tile).into());
+    let fields = [
+        ("maps", map(&material.maps, Ron::from)),
+        ("others", names(&material.others)),
+        ("tiles", list(tiles)),
     ];
     record(None, fields)
 }
@@ -89,6 +100,7 @@ impl From<&Port> for Ron {
             ("gather", flag(port.gather)),
             ("pyramid", port.pyramid.as_ref().map(Ron::from)),
             ("premultiply", port.premultiply.as_ref().map(Ron::from)),
+            ("srgb", port.srgb.as_ref().map(Ron::from)),
             ("used", port.used.as_ref().map(Ron::from)),
             ("keeps_alpha", flag(port.keeps_alpha)),
             ("doc", text(&port.doc)),
@@ -135,7 +147,11 @@ fn text(text: &str) -> Option<Ron> {
 }
 
 fn names(names: &[Name]) -> Option<Ron> {
-    let items: Vec<Ron> = names.iter().map(Ron::from).collect();
+    list(names.iter().map(Ron::from))
+}
+
+fn list(items: impl Iterator<Item = Ron>) -> Option<Ron> {
+    let items: Vec<Ron> = items.collect();
     (!items.is_empty()).then(|| RonData::List(items).into())
 }
 

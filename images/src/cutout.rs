@@ -5,6 +5,9 @@ use crate::texels::finite;
 /// The alpha from which a texel of a cutout is drawn: the default of glTF, Godot and Unity.
 pub(crate) const THRESHOLD: f32 = 0.5;
 
+/// From here, alpha has the 8-bit code of 1.
+const LOWEST_OPAQUE: f32 = 254.5 / 255.0;
+
 /// How far a corrected alpha is kept from the threshold, so that block compression seldom moves it
 /// across.
 const MARGIN: f32 = 0.25;
@@ -22,9 +25,18 @@ pub(crate) enum Transparency {
 }
 
 impl Transparency {
+    /// Only alpha that is all 0 or 1, to 8 bits, is a cutout.
+    pub(crate) fn exactly(alpha: &[f32]) -> Self {
+        match count_below(alpha, LOWEST_OPAQUE) {
+            0 => Self::Opaque,
+            not_opaque if not_opaque == count_below(alpha, 1.0 - LOWEST_OPAQUE) => Self::Cutout,
+            _ => Self::Blended,
+        }
+    }
+
     /// Alpha that is nearly all 0 or 1 is a cutout, which engines draw faster and without sorting.
     pub(crate) fn of(alpha: &[f32]) -> Self {
-        if count_below(alpha, 254.5 / 255.0) == 0 {
+        if count_below(alpha, LOWEST_OPAQUE) == 0 {
             return Self::Opaque;
         }
         let clear = count_below(alpha, 0.05);

@@ -39,6 +39,8 @@ impl<'a> Scope<'a, '_> {
 
         if let Some(type_name) = type_of(input, declared)
             && !value.fits(type_name)
+            // QuiltiX gives this type to the inputs of a material.
+            && !(type_name == "string" && matches!(value, Value::Shader(_)))
         {
             let name = input.name();
             let given = value.shape().type_name();

@@ -4,11 +4,15 @@ use crate::catalog::Catalog;
 use crate::instance::{Subgraph, SubgraphKey};
 use crate::library::Library;
 use crate::scope::Scope;
+use crate::search::Search;
+use crate::tiles::{SetId, TileSet, possible_tiles};
 use crate::xml::Element;
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
-use texgraph_graph_model::{Code, Diagnostic, Files, Graph, IndexMap, Kernel, Name, Span};
+use texgraph_expr::Functions;
+use texgraph_graph_model::{Code, Diagnostic, Graph, IndexMap, Kernel, Name, Span};
 
 /// The most nodes and inputs to convert. Each distinct set of file names gives a definition a
 /// sub-graph of its own, so a small document can ask for very many.
@@ -19,25 +23,28 @@ const MAX_WORK_WITH_SUGGESTIONS: usize = 2000;
 const MAX_NAMES_TO_SUGGEST_FROM: usize = 2000;
 
 /// Converts the document that has this root.
-pub(crate) fn import<'a>(root: Element<'a>, files: &'a dyn Files) -> Result<Graph, Diagnostic> {
-    let mut import = Import::new(root, files)?;
-    let mut scope = Scope::new(&mut import, root);
-    scope.read_document_inputs();
-    scope.convert_all();
-    scope.write_outputs();
+pub(crate) fn import<'a>(
+    root: Element<'a>,
+    search: Search<'a>,
+    filters_pictures: bool,
+) -> Result<Graph, Diagnostic> {
+    let mut import = Import::new(root, search, filters_pictures)?;
+    let graph = import.convert(root)?;
+    let Some(first_tile) = import.sets.iter().map(|set| set.tiles[0]).min() else {
+        return Ok(graph);
+    };
 
-    let mut graph = scope.graph;
-    if let Some(error) = import.limit_error {
-        return Err(error);
-    }
-    graph.subgraphs = import.subgraphs;
-    graph.kernels = import.kernels;
-    Ok(graph)
+    // Only converting shows that there are tiles, and they change every graph's inputs.
+    let mut import = Import::new(root, search, filters_pictures)?;
+    import.first_tile = Some(first_tile);
+    import.convert(root)
 }
 
 /// What every [`Scope`] of one document shares.
 pub(crate) struct Import<'a> {
-    pub(crate) files: &'a dyn Files,
+    pub(crate) search: Search<'a>,
+    pub(crate) filters_pictures: bool,
+    pub(crate) functions: Functions,
     pub(crate) library: Rc<Library>,
     pub(crate) catalog: Catalog<'a>,
     /// The scale of each unit that the document defines.
@@ -52,6 +59,13 @@ pub(crate) struct Import<'a> {
     pub(crate) open_graphs: Vec<Element<'a>>,
     /// The names that each expression reads, so that each is parsed once.
     pub(crate) free_names: HashMap<Arc<str>, Rc<[String]>>,
+    pub(crate) possible_tiles: Vec<u32>,
+    /// The sets of tiles that have been found.
+    pub(crate) sets: Vec<TileSet>,
+    /// What each path of a set, as it is written, was found to be.
+    pub(crate) set_ids: HashMap<PathBuf, Option<SetId>>,
+    /// The lowest tile of any set, once the document is known to have some.
+    pub(crate) first_tile: Option<u32>,
     /// The limit that the document has passed, which ends the import.
     pub(crate) limit_error: Option<Diagnostic>,
     /// The nodes and inputs so far.
@@ -59,9 +73,15 @@ pub(crate) struct Import<'a> {
 }
 
 impl<'a> Import<'a> {
-    fn new(root: Element<'a>, files: &'a dyn Files) -> Result<Self, Diagnostic> {
+    fn new(
+        root: Element<'a>,
+        search: Search<'a>,
+        filters_pictures: bool,
+    ) -> Result<Self, Diagnostic> {
         Ok(Self {
-            files,
+            search,
+            filters_pictures,
+            functions: Functions::default(),
             library: Rc::new(Library::new()?),
             catalog: Catalog::new(root),
             units: defined_units(root),
@@ -70,9 +90,29 @@ impl<'a> Import<'a> {
             converted: HashMap::new(),
             open_graphs: Vec::new(),
             free_names: HashMap::new(),
+            possible_tiles: possible_tiles(root),
+            sets: Vec::new(),
+            set_ids: HashMap::new(),
+            first_tile: None,
             limit_error: None,
             work: 0,
         })
+    }
+
+    fn convert(&mut self, root: Element<'a>) -> Result<Graph, Diagnostic> {
+        let mut scope = Scope::new(self, root);
+        scope.read_document_inputs();
+        scope.convert_all();
+        scope.write_outputs();
+
+        let mut graph = scope.graph;
+        if let Some(error) = self.limit_error.take() {
+            return Err(error);
+        }
+        graph.inputs.extend(self.tile_port());
+        graph.subgraphs = std::mem::take(&mut self.subgraphs);
+        graph.kernels = std::mem::take(&mut self.kernels);
+        Ok(graph)
     }
 
     /// Counts work towards the limit. If this passes it, the error points at `span`.

@@ -27,6 +27,7 @@ use crate::import::Import;
 use crate::literal::Tokens;
 use crate::ports::{input_port, source_of};
 use crate::scope::Scope;
+use crate::tiles::{Sets, tile_source};
 use crate::value::{Failure, Feed, Outputs, Shape, Value, fail};
 use crate::xml::{Element, ElementId, MAX_DEPTH};
 use std::rc::Rc;
@@ -59,6 +60,8 @@ pub(crate) struct Subgraph {
     type_name: Name,
     /// Its results, as they are inside it.
     outputs: Rc<Outputs>,
+    /// The sets of tiles that it reads.
+    sets: Rc<Sets>,
 }
 
 /// One instance, while its inputs are being bound.
@@ -124,6 +127,10 @@ impl<'a> Scope<'a, '_> {
             .subgraph(id, implementation.graph, instance.interface)?;
         let mut node = instance.node;
         node.type_name = Name::new(subgraph.type_name.as_str(), id.span().clone());
+        if let Some(port) = self.import.tile_port() {
+            node.wires.insert(port.name, tile_source(id));
+        }
+        self.sets_read.extend(subgraph.sets.iter());
         let id = self.add(id, node);
 
         // Bring the outputs back.
@@ -279,12 +286,13 @@ impl<'a> Import<'a> {
 
         self.check_nesting(id, graph)?;
         self.open_graphs.push(graph);
-        let (converted, outputs) = self.convert_node_graph(graph, interface);
+        let (converted, outputs, sets) = self.convert_node_graph(graph, interface);
         self.open_graphs.pop();
 
         let subgraph = Subgraph {
             type_name: self.unused_type_name(graph),
             outputs: Rc::new(outputs),
+            sets: Rc::new(sets),
         };
         self.subgraphs
             .insert(subgraph.type_name.clone(), Arc::new(converted));
@@ -312,14 +320,16 @@ impl<'a> Import<'a> {
         Ok(())
     }
 
-    /// Converts a node graph in a scope of its own. Gives the graph, and its results inside it.
+    /// Converts a node graph in a scope of its own. Gives the graph, its results inside it, and the
+    /// sets of tiles that it reads.
     fn convert_node_graph(
         &mut self,
         graph: Element<'a>,
         interface: Interface<'a>,
-    ) -> (Graph, Outputs) {
+    ) -> (Graph, Outputs, Sets) {
         let mut scope = Scope::new(self, graph);
         scope.graph.inputs = interface.ports;
+        scope.graph.inputs.extend(scope.import.tile_port());
         scope.interface = interface.values.into_iter().collect();
         scope.tokens = interface.tokens;
         scope.convert_all();
@@ -335,7 +345,8 @@ impl<'a> Import<'a> {
             });
             outputs.insert(output.name().into(), value);
         }
-        (scope.graph, outputs)
+        let sets = scope.sets.into_values().flatten().collect();
+        (scope.graph, outputs, sets)
     }
 
     fn unused_type_name(&self, graph: Element) -> Name {

@@ -7,7 +7,8 @@
 //! `xml` reads the elements, `catalog` indexes their definitions, and `import` drives the rest. A
 //! `scope` converts members in order, finding each input's `value` through `connection`. A member
 //! is an `instance` of a node graph, a `material`, or a `standard` node that runs the `steps` of a
-//! definition in the `library`. Last, `outputs` names the images.
+//! definition in the `library`. A material's maps come from `formulas`, and its pictures through
+//! `search` and `tiles`. Last, `outputs` names the images.
 //!
 //! ```
 //! use texgraph_graph_model::{ForeignFile, Importer, MemoryFiles};
@@ -27,6 +28,7 @@
 mod catalog;
 mod color_space;
 mod connection;
+mod formulas;
 mod geometry;
 mod import;
 mod instance;
@@ -37,26 +39,52 @@ mod outputs;
 mod picture;
 mod ports;
 mod scope;
+mod search;
 mod standard;
 mod steps;
+mod tiles;
 mod value;
 mod xml;
 
+use search::Search;
+use std::path::PathBuf;
 use texgraph_graph_model::{Diagnostic, ForeignFile, Graph, Importer};
 
 /// The importer of MaterialX documents, which a session has for `.mtlx` files.
 ///
 /// It reads a document with its includes, and looks for its pictures. A node that cannot be
 /// converted is kept as a broken one, which stops only the outputs that need it.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct MaterialX;
+///
+/// To change its settings, register another for the extension `mtlx`.
+#[derive(Clone, Debug, Default)]
+pub struct MaterialX {
+    search_path: Vec<PathBuf>,
+    unfiltered_pictures: bool,
+}
+
+impl MaterialX {
+    /// Adds a folder to look in for pictures and includes that are not beside their document.
+    pub fn search_path(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.search_path.push(folder.into());
+        self
+    }
+
+    /// Reads a picture at its full size even where it is shrunk, so that fine detail aliases.
+    pub fn unfiltered_pictures(self) -> Self {
+        Self {
+            unfiltered_pictures: true,
+            ..self
+        }
+    }
+}
 
 impl Importer for MaterialX {
     fn import(&self, file: &ForeignFile) -> Result<Graph, Diagnostic> {
-        let source = &file.source()?;
-        let files = file.files();
-        let document = xml::Document::read(source, files)?;
-        import::import(document.root(), files)
+        let search = Search {
+            files: file.files(),
+            folders: &self.search_path,
+        };
+        let document = xml::Document::read(&file.source()?, search)?;
+        import::import(document.root(), search, !self.unfiltered_pictures)
     }
 }

@@ -1,7 +1,7 @@
 //! Values as they are written: numbers in their units and colour spaces, and file names with their
 //! tokens.
 
-use crate::color_space::to_linear;
+use crate::color_space::ColorSpace;
 use crate::connection::type_of;
 use crate::scope::Scope;
 use crate::value::{Failure, Shape, Text, Value, fail, is_color};
@@ -83,7 +83,7 @@ impl<'a> Scope<'a, '_> {
         if is_color(type_name)
             && let Some(space) = input.inherited("colorspace")
         {
-            numbers = to_linear(space, numbers)?;
+            numbers = ColorSpace::named(space)?.to_linear(numbers);
         }
         if !numbers.iter().all(|number| number.is_finite()) {
             let message = format!("`{written}` is not finite once it is converted");

@@ -22,6 +22,7 @@
 use crate::catalog::local_name;
 use crate::import::Import;
 use crate::literal::Tokens;
+use crate::tiles::Sets;
 use crate::value::{Broken, Failure, Feed, Outputs, Shape, Value, fail};
 use crate::xml::{Element, ElementId};
 use std::collections::{HashMap, HashSet};
@@ -44,6 +45,10 @@ pub(crate) struct Scope<'a, 'import> {
     pub(crate) geometry: HashMap<(&'static str, Shape), Value>,
     /// The names of missing pictures that have had their warning.
     pub(crate) missing_pictures: HashSet<Span>,
+    /// The sets of tiles that the member in hand reads itself.
+    pub(crate) sets_read: Sets,
+    /// The sets of tiles that each member depends on.
+    pub(crate) sets: HashMap<ElementId, Sets>,
 }
 
 /// An entry on the stack of the walk.
@@ -70,6 +75,8 @@ impl<'a, 'import> Scope<'a, 'import> {
             results: HashMap::new(),
             geometry: HashMap::new(),
             missing_pictures: HashSet::new(),
+            sets_read: Sets::new(),
+            sets: HashMap::new(),
         }
     }
 
@@ -129,6 +136,7 @@ impl<'a, 'import> Scope<'a, 'import> {
         };
         let result = outputs.map_err(|failure| self.add_broken(&id, failure));
         self.results.insert(member.id, result);
+        self.note_sets(member);
 
         // The last of its nodes is the one that stands for it.
         if self.graph.nodes.len() > nodes_before
@@ -136,6 +144,24 @@ impl<'a, 'import> Scope<'a, 'import> {
         {
             node.doc = member.text("doc").into();
         }
+    }
+
+    /// Records the sets of tiles that a member reads, itself or through others.
+    fn note_sets(&mut self, member: Element<'a>) {
+        let mut sets = std::mem::take(&mut self.sets_read);
+        if self.import.first_tile.is_none() {
+            return;
+        }
+        for reader in member.inputs().chain([member]) {
+            // A node graph of the document can be read from inside another.
+            let source = reader
+                .source_name()
+                .and_then(|name| self.member(name).or(self.import.catalog.node_graph(name)));
+            let of_source = source.and_then(|source| self.sets.get(&source.id));
+            sets.extend(of_source.into_iter().flatten());
+        }
+        self.import.spend(sets.len(), &member.span());
+        self.sets.insert(member.id, sets);
     }
 
     fn output(&mut self, id: &Name, output: Element<'a>) -> Result<Outputs, Failure> {

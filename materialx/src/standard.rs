@@ -1,7 +1,8 @@
 //! Decides what a node's category means, and converts the nodes of the standard library.
 
+use crate::color_space::ColorSpace;
 use crate::library::Argument;
-use crate::material::is_shader;
+use crate::picture::obey_source_color_space;
 use crate::ports::port_name;
 use crate::scope::Scope;
 use crate::value::{Failure, Names, Outputs, Shape, Value, fail};
@@ -20,11 +21,17 @@ impl<'a> Scope<'a, '_> {
     /// Converts a node. A definition in the document comes before one in the standard library.
     pub(crate) fn node(&mut self, id: &Name, node: Element<'a>) -> Result<Outputs, Failure> {
         let category = node.tag();
-        if is_shader(category) {
-            return Ok(self.shader(id, node).into_outputs());
+        if let Some(shader) = self.shader(id, node) {
+            return Ok(shader.into_outputs());
         }
         if let Some(implementation) = self.import.catalog.find(node) {
             return self.instance(id, Some(node), implementation);
+        }
+        if let Some(outputs) = self.translation(id, node) {
+            return Ok(outputs);
+        }
+        if let Some(space) = category.strip_suffix("_to_lin_rec709") {
+            return self.linearisation(id, node, space).map(Value::into_outputs);
         }
 
         let is_in_library = !self.import.library.definitions(category).is_empty();
@@ -47,6 +54,7 @@ impl<'a> Scope<'a, '_> {
         let library = self.import.library.clone();
         let category = node.tag();
         let mut given = self.given_inputs(node)?;
+        obey_source_color_space(&mut given);
 
         // As in MaterialX's renderer, only a connection replaces the geometry that is a default.
         for input in node.inputs().filter(|input| input.is_literal()) {
@@ -89,10 +97,7 @@ impl<'a> Scope<'a, '_> {
         }
 
         // A mistake in the document comes before what is only unsupported, which a bake may skip.
-        let broken = given.values().filter_map(|value| match value {
-            Value::Broken(broken) => Some(broken),
-            _ => None,
-        });
+        let broken = given.values().filter_map(Value::as_broken);
         match broken.min_by_key(|broken| broken.is_unsupported) {
             Some(broken) => Err(Failure::Upstream(broken.clone())),
             None => Ok(given),
@@ -115,6 +120,23 @@ impl<'a> Scope<'a, '_> {
         };
         let source = self.add_with_input(id, Node::new("value"), &feed);
         Ok(Value::wire(source, feed.channels()))
+    }
+
+    /// A node that takes a colour out of a space, such as `acescg_to_lin_rec709`.
+    fn linearisation(
+        &mut self,
+        id: &Name,
+        node: Element<'a>,
+        space: &str,
+    ) -> Result<Value, Failure> {
+        let space = ColorSpace::named(&Name::new(space, node.tag().span().clone()))?;
+        let given = self.given_inputs(node)?;
+        let color = self.value_of_own_type(id, node, given.get("in"))?;
+        let shape = color.shape();
+        match space.to_linear_code(shape) {
+            Some(code) => self.expression(id, &code, shape, &color.into_input()),
+            None => Ok(color),
+        }
     }
 
     fn swizzle_node(&mut self, id: &Name, node: Element<'a>) -> Result<Value, Failure> {
@@ -186,6 +208,10 @@ impl<'a> Scope<'a, '_> {
         let catalog = &self.import.catalog;
         let reason = if category == "material" {
             "is the form that materials had before MaterialX 1.38"
+        } else if node.type_name() == "surfaceshader" && node.inputs().any(takes_scattering) {
+            "builds a surface from BSDFs or other shaders, and no set of maps can hold that"
+        } else if node.type_name() == "surfaceshader" {
+            "is not one of the shaders that are read"
         } else if !makes_plain_values(node) {
             let type_name = node.type_name();
             &format!("makes a `{type_name}`, and a flat bake holds only numbers")
@@ -217,4 +243,8 @@ impl<'a> Scope<'a, '_> {
 fn makes_plain_values(node: Element) -> bool {
     let type_name = node.type_name();
     type_name == "multioutput" || Shape::of(type_name) != Shape::Other
+}
+
+fn takes_scattering(input: Element) -> bool {
+    ["BSDF", "EDF", "surfaceshader"].contains(&input.type_name())
 }

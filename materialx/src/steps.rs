@@ -80,7 +80,8 @@ impl Scope<'_, '_> {
                 Ok(outputs[0].clone())
             }
             Work::Call(category) => self.call(id, category, type_name, names),
-            Work::Picture => self.picture(id, shape, names),
+            Work::Plane => self.plane_texcoord(id, shape),
+            Work::Picture => self.picture(id, type_name, names),
             Work::Decode => self.decode(id, type_name, names),
         }
     }
@@ -150,6 +151,10 @@ impl Scope<'_, '_> {
         let mut node = Node::new(Name::new(name.as_str(), id.span().clone()));
         for port in &kernel.inputs {
             match names.get(port.name.as_str()) {
+                Some(Value::Numbers(Feed::Constant(flag))) if port.kind == Kind::Bool => {
+                    let flag = Ron::from(flag[0] != 0.0).at(id.span().clone());
+                    node.values.insert(port.name.clone(), flag);
+                }
                 Some(Value::Numbers(feed)) => feed.connect(&mut node, &port.name, id.span()),
                 Some(Value::Text(text)) => {
                     node.values.insert(port.name.clone(), (&text.text).into());
@@ -230,7 +235,7 @@ fn feed_called(name: &str, names: &Names, row: usize, size: usize) -> Option<Fee
 
 impl Import<'_> {
     /// The names that an expression reads.
-    fn free_names_of(&mut self, code: &str) -> Result<Rc<[String]>, Diagnostic> {
+    pub(crate) fn free_names_of(&mut self, code: &str) -> Result<Rc<[String]>, Diagnostic> {
         if let Some(known) = self.free_names.get(code) {
             return Ok(known.clone());
         }

@@ -40,6 +40,28 @@ pub(crate) struct Map {
     pub(crate) name: Name,
     pub(crate) is_color: bool,
     pub(crate) value: Value,
+    /// The parts that it plays in its material.
+    pub(crate) roles: Vec<&'static str>,
+    /// Whether it is written as a file even where a factor could hold it.
+    pub(crate) is_default: bool,
+}
+
+impl Map {
+    /// One that has no role, and is written by default.
+    pub(crate) fn new(name: Name, is_color: bool, value: Value) -> Self {
+        Self {
+            name,
+            is_color,
+            value,
+            roles: Vec::new(),
+            is_default: true,
+        }
+    }
+
+    pub(crate) fn is_unsupported(&self) -> bool {
+        let broken = self.value.as_broken();
+        broken.is_some_and(|broken| broken.is_unsupported)
+    }
 }
 
 /// The result of a node that could not be converted.
@@ -99,6 +121,13 @@ impl Value {
             Self::Matrix(rows) => Shape::Matrix(rows.len()),
             Self::Text(_) => Shape::Text,
             Self::Shader(_) | Self::Broken(_) => Shape::Other,
+        }
+    }
+
+    pub(crate) fn as_broken(&self) -> Option<&Broken> {
+        match self {
+            Self::Broken(broken) => Some(broken),
+            _ => None,
         }
     }
 

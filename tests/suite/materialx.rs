@@ -10,14 +10,15 @@ pub(crate) fn document(body: &str) -> String {
     format!("<materialx version='1.39'>\n{body}\n</materialx>").replace('\'', "\"")
 }
 
-fn sandbox(body: &str) -> Sandbox {
+/// A folder whose `a.mtlx` is this document.
+pub(crate) fn sandbox(body: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("a.mtlx", document(body));
     sandbox
 }
 
 #[track_caller]
-fn assert_texel(report: &Value, output: &str, wanted: &[f64]) {
+pub(crate) fn assert_texel(report: &Value, output: &str, wanted: &[f64]) {
     let got = &report["outputs"][output]["at"][0];
     let is_near = |(position, wanted): (usize, &f64)| {
         got[position]
@@ -72,13 +73,13 @@ const MATERIAL: &str = "
 <surfacematerial name='m' type='material'><input name='surfaceshader' type='surfaceshader' nodename='s'/></surfacematerial>";
 
 #[test]
-fn a_material_bakes_its_connected_inputs_under_our_names() {
+fn a_material_bakes_its_maps_under_our_names() {
     let sandbox = sandbox(MATERIAL);
     let report = sandbox.json("sample a.mtlx --size 4 --at 3,0");
     assert_eq!(
         (names(&report), &report["diagnostics"]),
         (
-            vec!["base_color", "roughness", "normal", "coat"],
+            vec!["base_color", "roughness", "normal", "coat", "metallic"],
             &json!([])
         )
     );

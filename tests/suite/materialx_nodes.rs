@@ -2,6 +2,7 @@
 
 use crate::materialx::document;
 use crate::pictures::grey_bmp;
+use texgraph::import::MaterialX;
 use texgraph::{Config, Graph, MemoryFiles, Options, Session};
 use texgraph_tests::{backends, bake, gap, repository};
 
@@ -38,9 +39,15 @@ fn graph(nodes: &[&str], files: &MemoryFiles) -> Graph {
     };
     let text = document(&nodes.iter().enumerate().map(node).collect::<String>());
     files.insert("a.mtlx", text);
-    Session::new(Config::default().files(files.clone()))
-        .open("a.mtlx")
-        .unwrap()
+    // The cases are baked at one texel, which a whole picture would be averaged into.
+    let importer = MaterialX::default().unfiltered_pictures();
+    Session::new(
+        Config::default()
+            .files(files.clone())
+            .importer("mtlx", importer),
+    )
+    .open("a.mtlx")
+    .unwrap()
 }
 
 fn files() -> MemoryFiles {

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use texgraph_compiler::Key;
 use texgraph_graph_model::Diagnostic;
-use texgraph_images::Image;
+use texgraph_images::{Image, Scaling};
 use texgraph_runtime::{Backend, DiskCache, Progress, Runtime, Stats};
 
 impl Session {
@@ -112,27 +112,26 @@ impl Bake {
                 recipe,
                 key: Key::of(&[b"file", identity.as_bytes(), recipe_key.as_bytes()]),
                 state: State::Computed(Vec::new()),
-                emission_strength: 1.0,
+                scaling: Scaling::NONE,
             };
             if file.recipe.file.keeps_existing() && file.path.exists() {
                 file.state = State::Current;
-            } else if let Some((state, strength)) = self.look_up(&file) {
+            } else if let Some((state, scaling)) = self.look_up(&file) {
                 file.state = state;
-                file.emission_strength = strength;
+                file.scaling = scaling;
             }
             files.push(file);
         }
         Ok(files)
     }
 
-    /// The state and the emission strength of a file that the disk cache has.
-    fn look_up(&self, file: &File) -> Option<(State, f32)> {
+    /// The state and the scaling of a file that the disk cache has.
+    fn look_up(&self, file: &File) -> Option<(State, Scaling)> {
         let cache = self.disk_cache.as_ref()?;
         let digest = cache.digest(file.key)?;
-        let mut strength = 1.0;
-        if file.recipe.file.limits_emission() {
-            let bytes = cache.get(strength_key(file.key))?;
-            strength = f32::from_le_bytes(bytes.try_into().ok()?);
+        let mut scaling = Scaling::NONE;
+        if file.recipe.file.has_scaling() {
+            scaling = cached_scaling(cache, file.key)?;
         }
         let has_digest = |bytes: Vec<u8>| Key::of(&[&bytes]) == digest;
         let state = if file.path.is_file() && std::fs::read(&file.path).is_ok_and(has_digest) {
@@ -140,7 +139,7 @@ impl Bake {
         } else {
             State::Cached(cache.get(file.key)?)
         };
-        Some((state, strength))
+        Some((state, scaling))
     }
 
     /// Gives their images to the files that have to be computed, all in one render.
@@ -171,10 +170,23 @@ impl Bake {
     }
 }
 
-/// An emissive map's strength is cached beside it, so that a bake which computes nothing has the
-/// same notes.
-fn strength_key(file: Key) -> Key {
-    Key::of(&[b"emission strength", file.as_bytes()])
+/// A map's scaling is cached beside it, so that a bake which computes nothing has the same report.
+fn scaling_key(file: Key) -> Key {
+    Key::of(&[b"scaling", file.as_bytes()])
+}
+
+fn cache_scaling(cache: &DiskCache, file: Key, scaling: Scaling) {
+    let numbers = [scaling.scale, scaling.offset].map(f32::to_le_bytes);
+    cache.put(scaling_key(file), numbers.as_flattened());
+}
+
+fn cached_scaling(cache: &DiskCache, file: Key) -> Option<Scaling> {
+    let bytes = cache.get(scaling_key(file))?;
+    let (numbers, _) = bytes.as_chunks();
+    Some(Scaling {
+        scale: f32::from_le_bytes(*numbers.first()?),
+        offset: f32::from_le_bytes(*numbers.get(1)?),
+    })
 }
 
 /// One file of a bake, on its way to the disk.
@@ -184,7 +196,7 @@ struct File {
     key: Key,
     state: State,
     /// As the cache has it. That of a computed file is not known until it is encoded.
-    emission_strength: f32,
+    scaling: Scaling,
 }
 
 enum State {
@@ -225,4 +237,9 @@ pub struct WrittenFile {
     /// Whether it is an engine's own file that was there already. People tune those, so it was not
     /// even compared.
     pub kept: bool,
+    /// What to multiply the file's values by to get the output's. It is 1, except for bright light
+    /// and displacements.
+    pub scale: f32,
+    /// What to add after that.
+    pub offset: f32,
 }

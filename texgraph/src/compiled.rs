@@ -3,6 +3,7 @@
 use crate::Target;
 use crate::inputs::Inputs;
 use crate::pictures::{Found, PictureSource};
+use crate::selection::Selection;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
@@ -28,9 +29,8 @@ pub(crate) struct Parts {
     pub(crate) program: Program,
     pub(crate) pictures: HashMap<String, Found>,
     pub(crate) supplied: HashMap<String, PictureSource>,
-    /// The outputs that were asked for.
-    pub(crate) outputs: Vec<Name>,
-    /// For each flat node, whether those outputs need it.
+    pub(crate) selection: Selection,
+    /// For each flat node, whether the selected outputs need it.
     pub(crate) needed: Vec<bool>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// The files that it was made from.
@@ -91,7 +91,21 @@ impl Compiled {
 
     /// The names of the outputs that were asked for, in the graph's order.
     pub fn outputs(&self) -> &[Name] {
-        &self.0.outputs
+        &self.0.selection.outputs
+    }
+
+    /// The UDIM tiles of the materials that were asked for, in ascending order. Most graphs have
+    /// none.
+    ///
+    /// A compilation is for one tile. To bake them all, compile again for each of the others with
+    /// [`Options::tile`](crate::Options::tile).
+    pub fn tiles(&self) -> &[u32] {
+        &self.0.selection.tiles
+    }
+
+    /// The one of its [`tiles`](Self::tiles) that it was compiled for.
+    pub fn tile(&self) -> Option<u32> {
+        self.0.selection.tile
     }
 
     /// The kind of a target's image, if it can be made.
@@ -197,9 +211,28 @@ impl Compiled {
             _ if is_reference(name) => name.to_string(),
             _ => absolute(&name.to_path()),
         };
-        self.0
-            .flattened
-            .to_graph(&self.0.outputs, |node| self.0.needed[node], relocate)
+        let flattened = &self.0.flattened;
+        let used = self.0.selection.used(&flattened.graph);
+        let used: Vec<Name> = used.into_iter().cloned().collect();
+        let mut graph = flattened.to_graph(&used, |node| self.0.needed[node], relocate);
+        self.copy_materials(&mut graph);
+        graph
+    }
+
+    /// Gives a flat graph the materials that were asked for, on the one tile that it shows.
+    fn copy_materials(&self, flat: &mut Graph) {
+        let selection = &self.0.selection;
+        for name in &selection.materials {
+            let mut material = self.graph().materials[name].clone();
+            material.retain_outputs(|output| flat.outputs.contains_key(output));
+            material.tiles.retain(|&tile| Some(tile) == selection.tile);
+            flat.materials.insert(name.clone(), material);
+        }
+        if !selection.optional.is_empty() {
+            let outputs = flat.outputs.keys();
+            let defaults = outputs.filter(|name| !selection.optional.contains(*name));
+            flat.default_outputs = defaults.cloned().collect();
+        }
     }
 
     /// The plan for the outputs that were asked for and can be made, with nothing taken from a

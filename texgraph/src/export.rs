@@ -1,5 +1,6 @@
 //! Which files a bake writes, and what rules that out before any work is done.
 
+use crate::map_sets::map_sets;
 use crate::paths::real_path;
 use crate::recipe::{Recipe, recipes};
 use crate::{Compiled, purpose};
@@ -144,8 +145,14 @@ impl Export {
             compiled.size(),
             self.preset,
         );
+        let sets = map_sets(compiled, &self.stem, self.preset);
+        if self.preset.is_some() || compiled.0.selection.named.is_empty() {
+            notes.extend(sets.iter().filter_map(|set| set.left_out(self.preset)));
+        }
+        let by_name = sets.iter().filter(|set| set.material.is_none());
+        let mut names = by_name.flat_map(|set| &set.maps).map(|map| map.name);
         if let Some(preset) = self.preset
-            && let Some(name) = compiled.outputs().iter().find(|name| !has_usage(name))
+            && let Some(name) = names.find(|name| !has_usage(name))
         {
             let known =
                 "base_color, normal, roughness, metallic, occlusion, height, emissive and opacity";

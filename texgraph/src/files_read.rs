@@ -2,6 +2,7 @@
 
 use crate::Options;
 use crate::inputs::{Input, Inputs, Role};
+use crate::pictures::file_of;
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -114,7 +115,7 @@ impl Recorder {
 
         // A picture that was supplied is the user's own, even if no node turns out to read it.
         for picture in options.picture_files() {
-            self.note_input(Role::Picture, None, picture);
+            self.note_input(Role::Picture, None, file_of(picture));
         }
     }
 

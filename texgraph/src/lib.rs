@@ -41,6 +41,7 @@ mod export;
 mod file_change;
 mod files_read;
 mod inputs;
+mod map_sets;
 mod options;
 mod paths;
 mod pictures;
@@ -51,6 +52,7 @@ mod relocate;
 mod render;
 mod rendered;
 mod save;
+mod selection;
 mod session;
 mod stopwatch;
 mod target;
@@ -75,8 +77,9 @@ pub use target::Target;
 pub use texgraph_compiler::{Fusion, Key};
 pub use texgraph_expr as expr;
 pub use texgraph_graph_model::{
-    Code, Diagnostic, DiskFiles, Endpoint, Files, Graph, IndexMap, Kernel, Kind, MemoryFiles, Name,
-    Node, NodeType, Port, Primitive, Ron, RonData, Severity, Source, Span, Unit, Value,
+    Code, Diagnostic, DiskFiles, Endpoint, Files, Graph, IndexMap, Kernel, Kind, Material,
+    MemoryFiles, Name, Node, NodeType, Port, Primitive, Ron, RonData, Severity, Source, Span, Unit,
+    Value,
 };
 pub use texgraph_images::{Format, Image, Picture, Preset, UnknownName};
 

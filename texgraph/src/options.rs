@@ -3,7 +3,7 @@
 use crate::pictures::PictureSource;
 use std::path::PathBuf;
 use texgraph_compiler::Fusion;
-use texgraph_graph_model::{Graph, IndexMap, Ron};
+use texgraph_graph_model::{Graph, IndexMap, Material, Ron};
 use texgraph_images::Picture;
 
 /// The size, seed, time, inputs and outputs to compile a graph for. By default they are the graph's
@@ -23,6 +23,7 @@ pub struct Options {
     pub(crate) time: f32,
     pub(crate) inputs: IndexMap<String, Input>,
     pub(crate) outputs: Vec<String>,
+    pub(crate) materials: Vec<String>,
     pub(crate) fusion: Fusion,
 }
 
@@ -102,6 +103,18 @@ impl Options {
     pub fn output(mut self, name: impl Into<String>) -> Self {
         self.outputs.push(name.into());
         self
+    }
+
+    /// Asks for one of the graph's [materials](crate::Material), and leaves out whatever is in no
+    /// material that is asked for. An [`output`](Self::output) may then be named by its role.
+    pub fn material(mut self, name: impl Into<String>) -> Self {
+        self.materials.push(name.into());
+        self
+    }
+
+    /// Chooses one of the [`Compiled::tiles`](crate::Compiled::tiles), in place of the first.
+    pub fn tile(self, tile: u32) -> Self {
+        self.set(Material::TILE_INPUT, i64::from(tile))
     }
 
     /// Chooses how many nodes share a pass. It changes speed, and on a GPU rounding.

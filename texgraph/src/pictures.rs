@@ -11,14 +11,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use texgraph_compiler::{Key, PictureInfo, Pictures, is_reference};
 use texgraph_graph_model::{Code, Diagnostic, Files, did_you_mean};
-use texgraph_images::{DecodeError, Image, Picture, PictureHeader, decode, read_header};
+use texgraph_images::{
+    DecodeError, Image, Picture, PictureHeader, decode, read_header, split_layer,
+};
 use texgraph_runtime::{LazyPicture, RunError};
 
 /// Enough for an uncompressed picture of the largest size.
 const MAX_PICTURE_BYTES: usize = u32::MAX as usize;
 /// A compiled graph holds this much of its pictures' files, which then need not be read again. A
 /// pipe cannot be.
-const MOST_HELD_BYTES: usize = 64 << 20;
+const MOST_HELD_BYTES: usize = 32 << 20;
 /// What is tried in place of the extension of a picture that is missing, for a suggestion.
 const EXTENSIONS: [&str; 14] = [
     "png", "PNG", "jpg", "JPG", "jpeg", "tga", "bmp", "exr", "tif", "tiff", "hdr", "webp", "gif",
@@ -106,7 +108,8 @@ impl Found {
 
 /// What a session has learnt about some bytes, wherever they are stored.
 pub(crate) struct Contents {
-    hash: Key,
+    /// That of the file, and of the layer's name if one is named.
+    key: Key,
     header: PictureHeader,
     /// Set when decoding fails, so that later compilations report it too.
     damage: OnceLock<DecodeError>,
@@ -115,7 +118,9 @@ pub(crate) struct Contents {
 /// A picture's file, as it was when a graph was compiled.
 pub(crate) struct PictureFile {
     files: Arc<dyn Files>,
+    /// With the layer, if it names one.
     path: PathBuf,
+    hash: Key,
     length: usize,
     held: Option<Vec<u8>>,
     contents: Arc<Contents>,
@@ -125,7 +130,7 @@ pub(crate) struct PictureFile {
 
 impl PictureFile {
     fn texels_key(&self) -> Key {
-        Key::of(&[b"picture", self.contents.hash.as_bytes()])
+        Key::of(&[b"picture", self.contents.key.as_bytes()])
     }
 
     fn decode(&self) -> Result<Picture, RunError> {
@@ -149,8 +154,8 @@ impl PictureFile {
     }
 
     fn read_again(&self) -> Result<Vec<u8>, RunError> {
-        match self.files.read(&self.path, self.length) {
-            Ok(bytes) if Key::of(&[&bytes]) == self.contents.hash => Ok(bytes),
+        match self.files.read(file_of(&self.path), self.length) {
+            Ok(bytes) if Key::of(&[&bytes]) == self.hash => Ok(bytes),
             Ok(_) => Err(self.failure(&format!(
                 "`{}` changed after the graph was compiled",
                 self.path.display()
@@ -201,7 +206,7 @@ impl std::fmt::Debug for PictureFile {
 pub(crate) struct KnownPictures {
     /// The host's files. Reading one again is not news to whoever watches what was read.
     files: Arc<dyn Files>,
-    /// By hash.
+    /// By their keys.
     contents: HashMap<Key, Arc<Contents>>,
 }
 
@@ -221,22 +226,27 @@ impl KnownPictures {
         hash: Key,
         path: &Path,
     ) -> Result<Arc<Contents>, DecodeError> {
-        if let Some(known) = self.contents.get(&hash) {
+        let name = path.to_string_lossy();
+        let key = match split_layer(&name) {
+            (_, Some(layer)) => Key::of(&[hash.as_bytes(), layer.as_bytes()]),
+            (_, None) => hash,
+        };
+        if let Some(known) = self.contents.get(&key) {
             return match known.damage.get() {
                 Some(damage) => Err(damage.clone()),
                 None => Ok(known.clone()),
             };
         }
-        let header = read_header(bytes, &path.to_string_lossy())?;
+        let header = read_header(bytes, &name)?;
         if self.contents.len() >= Self::MOST {
             self.contents.clear();
         }
         let contents = Arc::new(Contents {
-            hash,
+            key,
             header,
             damage: OnceLock::new(),
         });
-        self.contents.insert(hash, contents.clone());
+        self.contents.insert(key, contents.clone());
         Ok(contents)
     }
 }
@@ -300,15 +310,16 @@ impl<'a> PictureFinder<'a> {
     }
 
     fn find(&mut self, path: &Path, advice: &str) -> Result<Found, Diagnostic> {
+        let file = file_of(path);
         let (bytes, hash) = self
             .files
-            .read_keyed(path, MAX_PICTURE_BYTES)
+            .read_keyed(file, MAX_PICTURE_BYTES)
             .map_err(|error| match error.kind() {
                 ErrorKind::NotFound => Diagnostic::error(
                     Code::MISSING_IMAGE,
-                    format!("there is no picture `{}`", path.display()),
+                    format!("there is no picture `{}`", file.display()),
                 )
-                .with_help(self.near(path).unwrap_or(advice.into())),
+                .with_help(self.near(file).unwrap_or(advice.into())),
                 _ => cannot_read(path, &error),
             })?;
         let contents = self
@@ -323,6 +334,7 @@ impl<'a> PictureFinder<'a> {
         Ok(Found::File(Arc::new(PictureFile {
             files: self.known.files.clone(),
             path: path.into(),
+            hash,
             length,
             held: is_held.then_some(bytes),
             contents,
@@ -348,6 +360,14 @@ impl<'a> PictureFinder<'a> {
 impl Pictures for PictureFinder<'_> {
     fn describe(&mut self, reference: &str) -> Result<PictureInfo, Diagnostic> {
         Ok(self.get(reference)?.info())
+    }
+}
+
+/// A picture's path, without the layer that it may name.
+pub(crate) fn file_of(path: &Path) -> &Path {
+    match path.to_str() {
+        Some(name) => Path::new(split_layer(name).0),
+        None => path,
     }
 }
 

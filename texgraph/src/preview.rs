@@ -19,6 +19,7 @@ pub use texgraph_compiler::curve_at;
 pub use texgraph_images::{PreviewShape, encode_srgb_png};
 
 use crate::Rendered;
+use crate::recipe::Recipe;
 use crate::render::explain;
 use texgraph_graph_model::Diagnostic;
 use texgraph_images::{Content, Image};
@@ -26,7 +27,7 @@ use texgraph_images::{Content, Image};
 impl Rendered {
     /// The material on one shape in a studio, as a square picture from 1 to 4096 pixels a side.
     ///
-    /// Its maps are those targets that are outputs. They are found by name, as presets find them,
+    /// Its maps are those targets that are outputs. They are found as presets find them,
     /// and any may be missing. If none has such a name, the first is shown as the base colour.
     pub fn lit(&self, shape: PreviewShape, side: u32) -> Result<Image, Diagnostic> {
         self.make_room(lit_bytes(side))?;
@@ -84,6 +85,17 @@ impl Rendered {
             .map_err(|error| explain(&self.compiled, error))
     }
 
+    /// A map of the first material is called by its usage, so that the preview finds it.
+    fn label<'a>(&self, recipe: &'a Recipe) -> &'a str {
+        let name = recipe.file.name();
+        let first = self.compiled.0.selection.materials.first();
+        let is_of_first = first.is_some_and(|first| {
+            let maps = &self.compiled.graph().materials[first].maps;
+            maps.values().any(|output| output == name)
+        });
+        recipe.file.usage().filter(|_| is_of_first).unwrap_or(name)
+    }
+
     fn with_maps(
         &self,
         draw: impl FnOnce(&[(&str, Content, &Image)]) -> Image + Send,
@@ -91,7 +103,7 @@ impl Rendered {
         let mut maps = Vec::new();
         for (target, entry) in self.images.iter().enumerate() {
             if let Some((recipe, _)) = entry.as_ref().ok().filter(|(recipe, _)| recipe.is_output) {
-                maps.push((recipe.file.name(), recipe.content, self.image(target)?));
+                maps.push((self.label(recipe), recipe.content, self.image(target)?));
             }
         }
         let maps: Vec<_> = maps

@@ -123,7 +123,7 @@ pub(crate) fn content_of(compiled: &Compiled, name: &str, operand: &Operand) -> 
 pub(crate) fn guesses(compiled: &Compiled) -> Vec<String> {
     let mut notes = Vec::new();
     for name in compiled.outputs() {
-        if purpose_of(name) != Purpose::Unknown {
+        if purpose_of(name) != Purpose::Unknown || compiled.0.selection.role(name).is_some() {
             continue;
         }
         let operand = &compiled.0.flattened.graph.outputs[name];

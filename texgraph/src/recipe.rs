@@ -1,11 +1,11 @@
 //! How a target or a file is made from the images that the compiler can compute.
 
 use crate::Compiled;
-use crate::purpose::content_of;
+use crate::map_sets::{map_sets, map_source};
 use std::collections::HashSet;
 use texgraph_compiler::Key;
 use texgraph_graph_model::{Code, Diagnostic, Kind, Name, Operand};
-use texgraph_images::{Content, ExportFile, Format, Preset, has_usage, layout};
+use texgraph_images::{Content, ExportFile, Format, MapSet, MapSource, Preset, has_usage};
 
 /// A target is laid out as a file is, under a name that is never written.
 pub(crate) const UNWRITTEN_STEM: &str = "map";
@@ -25,15 +25,20 @@ pub(crate) struct Recipe {
 }
 
 impl Recipe {
-    /// One operand alone, as it would be written under this name.
+    /// One operand alone, as it would be written under this name and in this role.
     pub(crate) fn of_operand(
         compiled: &Compiled,
         name: &str,
+        role: Option<&str>,
         operand: &Operand,
     ) -> Result<Self, Diagnostic> {
+        let set = MapSet {
+            stem: UNWRITTEN_STEM,
+            maps: vec![map_source(compiled, name, role, operand).ok_or_else(broken)?],
+            ..MapSet::default()
+        };
         let no_preset = None;
-        let outputs = [(name, operand)];
-        let mut recipes = lay_out(compiled, &outputs, UNWRITTEN_STEM, Format::Png, no_preset)?;
+        let mut recipes = lay_out(compiled, &set, &[operand], Format::Png, no_preset)?;
         recipes.pop().ok_or_else(broken)
     }
 
@@ -55,64 +60,83 @@ pub(crate) fn recipes(
     preset: Option<Preset>,
 ) -> Result<Vec<Recipe>, Diagnostic> {
     let requested: HashSet<&str> = compiled.outputs().iter().map(Name::as_str).collect();
-    let defaults = &compiled.graph().default_outputs;
-    let defaults: HashSet<&str> = defaults.iter().map(Name::as_str).collect();
-
-    // A preset's files mix outputs, so they are laid out for the whole material even if only a part
-    // is asked for.
-    let mut outputs = Vec::new();
-    for (name, operand) in &compiled.0.flattened.graph.outputs {
-        let name = name.as_str();
-        let is_default = defaults.is_empty() || defaults.contains(name);
-        let is_of_material = preset.is_some() && is_default && has_usage(name);
-        let is_wanted = requested.contains(name) || is_of_material;
-        if is_wanted && compiled.0.program.key(operand).is_some() {
-            outputs.push((name, operand));
+    let outputs = &compiled.0.flattened.graph.outputs;
+    let mut recipes = Vec::new();
+    for set in map_sets(compiled, stem, preset) {
+        let operands: Vec<_> = set.maps.iter().map(|map| &outputs[map.name]).collect();
+        let mut own = lay_out(compiled, &set, &operands, format, preset)?;
+        if !is_wanted_whole(compiled, &set, &own, &requested) {
+            keep_requested(&mut own, &set, &requested);
         }
+        recipes.extend(own);
     }
-    let mut recipes = lay_out(compiled, &outputs, stem, format, preset)?;
-    if outputs.iter().all(|(name, _)| requested.contains(name)) {
-        return Ok(recipes);
-    }
-
-    // Of a part, keep only the images that hold a requested output, and their `.meta` files.
-    let is_requested = |&source: &usize| requested.contains(outputs[source].0);
-    let mut kept = HashSet::new();
-    for Recipe { file, .. } in &recipes {
-        if file.is_image() && file.sources().iter().any(is_requested) {
-            kept.insert(file.file_name().to_owned());
-        }
-    }
-    recipes.retain(|recipe| kept.contains(recipe.file.file_name().trim_end_matches(".meta")));
     Ok(recipes)
 }
 
-/// The files that these named operands make in a format, packed as a preset says.
+/// Whether all of a set's files are written, with the engine's material if there is one.
+fn is_wanted_whole(
+    compiled: &Compiled,
+    set: &MapSet,
+    recipes: &[Recipe],
+    requested: &HashSet<&str>,
+) -> bool {
+    let has_material_file = recipes.iter().any(|recipe| recipe.file.is_material());
+    if !compiled.0.selection.named.is_empty() && !has_material_file {
+        return false;
+    }
+    // Outputs that only lie beside a graph's materials make none of their own.
+    let is_material = set.material.is_some()
+        || compiled.graph().materials.is_empty()
+        || (set.prefix.is_none() && set.tile.is_some())
+        || set.maps.iter().any(|map| has_usage(map.name));
+    let is_wanted = |map: &MapSource| map.is_optional || requested.contains(map.name);
+    is_material && set.maps.iter().all(is_wanted)
+}
+
+/// Keeps only the images that hold a requested output, and their `.meta` files.
+fn keep_requested(recipes: &mut Vec<Recipe>, set: &MapSet, requested: &HashSet<&str>) {
+    let is_requested = |&source: &usize| requested.contains(set.maps[source].name);
+    let mut kept = HashSet::new();
+    for Recipe { file, .. } in recipes.iter() {
+        if file.is_image() && file.sources().iter().any(is_requested) {
+            kept.insert(file.name().to_owned());
+        }
+    }
+    recipes.retain(|Recipe { file, .. }| {
+        let image = file
+            .name()
+            .strip_suffix(".meta")
+            .filter(|_| !file.is_image());
+        !file.is_material() && kept.contains(image.unwrap_or(file.name()))
+    });
+}
+
+/// The files that a set makes in a format, packed as a preset says. It has one map for each of the
+/// `operands`.
 fn lay_out(
     compiled: &Compiled,
-    outputs: &[(&str, &Operand)],
-    stem: &str,
+    set: &MapSet,
+    operands: &[&Operand],
     format: Format,
     preset: Option<Preset>,
 ) -> Result<Vec<Recipe>, Diagnostic> {
-    let mut contents = Vec::new();
-    for &(name, operand) in outputs {
-        let content = content_of(compiled, name, operand).ok_or_else(broken)?;
-        contents.push((name, content));
-    }
-    let files = layout(stem, &contents, format, preset)
+    let files = set
+        .layout(format, preset)
         .map_err(|error| Diagnostic::error(Code::UNSUPPORTED, error.to_string()))?;
 
     let mut recipes = Vec::new();
     for file in files {
         // A file that is not named after an output packs several, and so is four channels of data.
-        let namesake = outputs.iter().position(|(name, _)| *name == file.name());
-        let kind = namesake.and_then(|output| compiled.0.program.kind(outputs[output].1));
-        let operand = |&source: &usize| outputs[source].1.clone();
+        let namesake = set
+            .maps
+            .iter()
+            .position(|map| set.own(map.name) == file.name());
+        let kind = namesake.and_then(|map| compiled.0.program.kind(operands[map]));
+        let operand = |&source: &usize| operands[source].clone();
         recipes.push(Recipe {
             sources: file.sources().iter().map(operand).collect(),
             kind: kind.map_or(Kind::Vec4, Kind::as_read),
-            content: namesake.map_or(Content::Vec4, |output| contents[output].1),
+            content: namesake.map_or(Content::Vec4, |map| set.maps[map].content),
             is_packed: preset.is_some(),
             is_output: false,
             file,

@@ -2,8 +2,6 @@
 
 mod compile;
 
-pub(crate) use compile::unknown_output;
-
 use crate::files_read::Recorder;
 use crate::inputs::Role;
 use crate::pictures::KnownPictures;

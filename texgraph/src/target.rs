@@ -2,7 +2,7 @@
 
 use crate::Compiled;
 use crate::recipe::{Recipe, UNWRITTEN_STEM, recipes};
-use crate::session::unknown_output;
+use crate::selection::unknown_output;
 use texgraph_graph_model::{Code, Diagnostic, Operand};
 use texgraph_images::{Format, Preset};
 
@@ -71,7 +71,8 @@ fn output_recipe(compiled: &Compiled, name: &str) -> Result<Recipe, Diagnostic> 
     let Some(operand) = compiled.0.flattened.graph.outputs.get(name) else {
         return Err(unknown_output(compiled.graph(), &name.into()));
     };
-    let mut recipe = Recipe::of_operand(compiled, name, operand)?;
+    let role = compiled.0.selection.role(name);
+    let mut recipe = Recipe::of_operand(compiled, name, role, operand)?;
     recipe.is_output = true;
     Ok(recipe)
 }
@@ -85,7 +86,8 @@ fn node_recipe(
         let message = format!("`{}` has no such output", path.join("/"));
         return Err(Diagnostic::error(Code::UNKNOWN_SOURCE, message));
     };
-    Recipe::of_operand(compiled, "node", operand)
+    let no_role = None;
+    Recipe::of_operand(compiled, "node", no_role, operand)
 }
 
 /// What a node's output came to. With no `port` that is its first.

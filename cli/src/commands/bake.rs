@@ -1,6 +1,6 @@
 //! `texgraph bake`: one graph or a batch, each encoded while the next is computed.
 //!
-//! A *job* is one graph file with one seed, and a *round* bakes every job once. `--watch` starts
+//! A *job* is one graph file with one seed and one UDIM tile, and a *round* bakes every job once. `--watch` starts
 //! another round whenever a file that the last one read has changed. A round has two phases:
 //!
 //! 1. [`plan_jobs`] compiles each file once and lists the files that its jobs would write. Nothing
@@ -71,13 +71,14 @@ struct Job<'a> {
     file: &'a Path,
     /// Given only if it is one of a range.
     seed: Option<i64>,
+    tile: Option<u32>,
     export: Export,
     /// `None` if the file has errors.
     source: Option<Source>,
     outcome: Outcome,
 }
 
-/// A graph file compiled for its first seed, which the jobs of all its seeds share.
+/// A graph file compiled for one tile and its first seed, which the jobs of all its seeds share.
 #[derive(Clone)]
 struct Source {
     compiled: Compiled,
@@ -103,18 +104,18 @@ fn plan_jobs<'a>(context: &mut Context, arguments: &'a Bake) -> Option<Vec<Job<'
     let mut jobs = Vec::new();
     let mut batch = Batch::default();
     for file in &arguments.files {
-        let mut source = compile_source(context, arguments, file, seeds[0]);
+        let mut sources = compile_sources(context, arguments, file, seeds[0]).unwrap_or_default();
         let mut exports = Vec::new();
         let mut paths: Vec<PathBuf> = Vec::new();
         for &seed in &seeds {
             context.check_not_cancelled()?;
             let mut export = arguments.destination.export(&stem(file), seed);
-            if let Some(Source { compiled, .. }) = &source {
-                match context.report.accept(export.check(compiled)) {
-                    Some(own_paths) => paths.extend(own_paths),
-                    // If one seed's files cannot be written, none of the graph's are.
-                    None => source = None,
-                }
+            let check = |source: &Source| export.check(&source.compiled);
+            let of_tiles: Result<Vec<_>, _> = sources.iter().map(check).collect();
+            match context.report.accept(of_tiles) {
+                Some(of_tiles) => paths.extend(of_tiles.concat()),
+                // If one job's files cannot be written, none of the graph's are.
+                None => sources.clear(),
             }
             if context.report.deny_warnings {
                 export = export.deny_warnings();
@@ -122,17 +123,24 @@ fn plan_jobs<'a>(context: &mut Context, arguments: &'a Bake) -> Option<Vec<Job<'
             exports.push(export);
         }
 
-        if source.is_some() {
+        // A file with errors still has a job for each seed, to stand in the report.
+        let mut sources: Vec<_> = sources.into_iter().map(Some).collect();
+        if sources.is_empty() {
+            sources.push(None);
+        } else {
             batch.add(file, paths);
         }
         for (&seed, export) in seeds.iter().zip(exports) {
-            jobs.push(Job {
-                file,
-                seed,
-                export,
-                source: source.clone(),
-                outcome: Outcome::default(),
-            });
+            for source in &sources {
+                jobs.push(Job {
+                    file,
+                    seed,
+                    tile: source.as_ref().and_then(|source| source.compiled.tile()),
+                    export: export.clone(),
+                    source: source.clone(),
+                    outcome: Outcome::default(),
+                });
+            }
         }
     }
     context.check_writes(batch.writes())?;
@@ -151,12 +159,13 @@ fn list_seeds(arguments: &Bake) -> Result<Vec<Option<i64>>, Diagnostic> {
     Ok(range.clone().map(Some).collect())
 }
 
-fn compile_source(
+/// One for each tile, or just one if the graph has no tiles.
+fn compile_sources(
     context: &mut Context,
     arguments: &Bake,
     file: &Path,
     seed: Option<i64>,
-) -> Option<Source> {
+) -> Option<Vec<Source>> {
     let started = Instant::now();
     let mut options = arguments.settings.options();
     if let Some(seed) = seed {
@@ -165,11 +174,14 @@ fn compile_source(
     let graph = context.report.accept(context.session.open(file))?;
     let compiled = context.session.compile(graph, &options);
     context.report.add_all(compiled.diagnostics())?;
-    Some(Source {
+    let tiles = context.with_further_tiles(compiled, &arguments.settings, &options)?;
+    let time = started.elapsed() / tiles.len() as u32;
+    let source = |compiled| Source {
         compiled,
         seed,
-        time: started.elapsed(),
-    })
+        time,
+    };
+    Some(tiles.into_iter().map(source).collect())
 }
 
 fn run_jobs(context: &mut Context, arguments: &Bake, jobs: &mut [Job]) {
@@ -215,7 +227,10 @@ fn compute(context: &mut Context, arguments: &Bake, job: &mut Job) -> Option<Com
     let mut compiled = source.compiled.clone();
     match job.seed {
         Some(seed) if job.seed != source.seed => {
-            let options = arguments.settings.options().seed(seed);
+            let mut options = arguments.settings.options().seed(seed);
+            if let Some(tile) = job.tile.filter(|_| compiled.tiles().len() > 1) {
+                options = options.tile(tile);
+            }
             compiled = context.session.compile(compiled.graph().clone(), &options);
             context.report.add_all(compiled.diagnostics())?;
         }
@@ -291,6 +306,9 @@ fn report_job(context: &mut Context, job: &Job) {
     if let Some(seed) = job.seed {
         name += &format!(", seed {seed}");
     }
+    if let Some(tile) = job.tile {
+        name += &format!(", tile {tile}");
+    }
     let passes_run = baked.stats.passes_run;
     let passes = count(outcome.passes.unwrap_or(0).max(passes_run), "pass");
     let backend = baked.backend.name().to_uppercase();
@@ -323,6 +341,8 @@ fn to_json(job: &Job) -> Value {
             "name": file.name,
             "path": file.path.to_string_lossy(),
             "written": file.written,
+            "scale": file.scale,
+            "offset": file.offset,
         }));
     }
     let times = json!({
@@ -333,6 +353,7 @@ fn to_json(job: &Job) -> Value {
     json!({
         "file": job.file.to_string_lossy(),
         "seed": job.seed,
+        "tile": job.tile,
         "backend": baked.map(|baked| baked.backend.name()),
         "outputs": outputs,
         "passes": outcome.passes,

@@ -1,22 +1,28 @@
 //! `texgraph check`: everything that a bake does short of running.
 
 use super::{Batch, Context, stem};
-use crate::arguments::Check;
+use crate::arguments::{Check, Settings};
 use crate::report::{count, milliseconds};
 use serde_json::{Value, json};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
-use texgraph::{Export, Options};
+use texgraph::{Compiled, Export};
 
 pub(super) fn run(context: &mut Context, arguments: &Check) -> Option<()> {
     context.report.set("graphs", json!([]));
-    let options = context.options(&arguments.settings)?;
+    context.options(&arguments.settings)?;
     let mut graphs = Vec::new();
     let mut batch = Batch::default();
     for file in &arguments.files {
         context.check_not_cancelled()?;
         let export = arguments.destination.export(&stem(file), None);
-        graphs.push(check_file(context, file, &options, &export, &mut batch));
+        graphs.push(check_file(
+            context,
+            file,
+            &arguments.settings,
+            &export,
+            &mut batch,
+        ));
     }
     context.report.set("graphs", graphs.into());
 
@@ -31,7 +37,7 @@ pub(super) fn run(context: &mut Context, arguments: &Check) -> Option<()> {
 fn check_file(
     context: &mut Context,
     file: &Path,
-    options: &Options,
+    settings: &Settings,
     export: &Export,
     batch: &mut Batch,
 ) -> Value {
@@ -41,7 +47,7 @@ fn check_file(
         return json!({"file": name, "flat_nodes": null, "passes": null, "ms": null});
     };
     let parse_time = started.elapsed();
-    let compiled = context.session.compile(graph, options);
+    let compiled = context.session.compile(graph, &settings.options());
     let plan = compiled.plan();
     let plan_errors = compiled.validate(&plan);
     let compile_time = started.elapsed() - parse_time - compiled.flatten_time();
@@ -49,7 +55,7 @@ fn check_file(
     let mut passes = None;
     let diagnostics = compiled.diagnostics().iter().chain(&plan_errors);
     if context.report.add_all(diagnostics).is_some()
-        && let Some(paths) = context.report.accept(export.check(&compiled))
+        && let Some(paths) = paths_of_every_tile(context, &compiled, settings, export)
     {
         batch.add(file, paths);
         passes = Some(plan.steps.len());
@@ -67,4 +73,17 @@ fn check_file(
             "compile": milliseconds(compile_time),
         },
     })
+}
+
+fn paths_of_every_tile(
+    context: &mut Context,
+    first: &Compiled,
+    settings: &Settings,
+    export: &Export,
+) -> Option<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for compiled in context.with_further_tiles(first.clone(), settings, &settings.options())? {
+        paths.extend(context.report.accept(export.check(&compiled))?);
+    }
+    Some(paths)
 }

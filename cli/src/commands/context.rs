@@ -68,6 +68,24 @@ impl Context {
         Some(compiled)
     }
 
+    /// A graph compiled for each tile that is to be made, starting with this one.
+    pub(super) fn with_further_tiles(
+        &mut self,
+        first: Compiled,
+        settings: &Settings,
+        options: &Options,
+    ) -> Option<Vec<Compiled>> {
+        let mut tiles = vec![first.clone()];
+        for &tile in settings.further_tiles(&first) {
+            self.check_not_cancelled()?;
+            let options = options.clone().tile(tile);
+            let compiled = self.session.compile(first.graph().clone(), &options);
+            self.report.add_all(compiled.diagnostics())?;
+            tiles.push(compiled);
+        }
+        Some(tiles)
+    }
+
     pub(super) fn render(&mut self, compiled: &Compiled, targets: &[Target]) -> Option<Rendered> {
         let bar = Bar::show(&mut self.report, 1, &self.progress);
         let render = self

@@ -16,6 +16,7 @@ pub(super) fn run(context: &mut Context, arguments: &OneGraph) -> Option<()> {
         "size",
         "inputs",
         "outputs",
+        "materials",
         "pictures",
         "flat_nodes",
         "passes",
@@ -35,6 +36,7 @@ pub(super) fn run(context: &mut Context, arguments: &OneGraph) -> Option<()> {
 
     describe_inputs(report, &compiled);
     describe_outputs(report, &compiled);
+    describe_materials(report, &compiled);
 
     let pictures = compiled.pictures_needed();
     if !pictures.is_empty() {
@@ -96,6 +98,28 @@ fn describe_outputs(report: &mut Report, compiled: &Compiled) {
         entries.push(json!({"name": name.as_str(), "kind": kind}));
     }
     report.set("outputs", entries.into());
+}
+
+fn describe_materials(report: &mut Report, compiled: &Compiled) {
+    let materials = &compiled.graph().materials;
+    if !materials.is_empty() {
+        report.say("\nmaterials");
+    }
+    let mut entries = Vec::new();
+    for (name, material) in materials {
+        let mut maps = serde_json::Map::new();
+        for (role, output) in &material.maps {
+            maps.insert(role.to_string(), output.as_str().into());
+        }
+        let roles: Vec<&str> = material.maps.keys().map(|role| role.as_str()).collect();
+        let mut line = format!("  {name:16} {}", roles.join(", "));
+        if !material.tiles.is_empty() {
+            line += &format!(" on the tiles {:?}", material.tiles);
+        }
+        report.say(&line);
+        entries.push(json!({"name": name.as_str(), "maps": maps, "tiles": material.tiles}));
+    }
+    report.set("materials", entries.into());
 }
 
 fn describe_cost(report: &mut Report, compiled: &Compiled) {

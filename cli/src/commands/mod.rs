@@ -68,6 +68,7 @@ impl Invocation {
     pub(crate) fn run(self, config: Config) -> ExitCode {
         let arguments = &self.arguments;
         let mut config = arguments.machine.configure(config, self.cache.clone());
+        config = arguments.materialx.configure(config);
         for folder in &arguments.libraries {
             config = config.library(folder);
         }
@@ -92,6 +93,12 @@ fn check_before_start(context: &mut Context, arguments: &Arguments) -> Option<()
     for folder in &arguments.libraries {
         if !folder.is_dir() {
             let message = format!("there is no library folder `{}`", folder.display());
+            errors.push(Diagnostic::error(Code::IO, message));
+        }
+    }
+    for folder in arguments.materialx.folders() {
+        if !folder.as_os_str().is_empty() && !folder.is_dir() {
+            let message = format!("there is no folder `{}` to search", folder.display());
             errors.push(Diagnostic::error(Code::IO, message));
         }
     }

@@ -11,8 +11,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use texgraph_expr::{self as expr, Expr};
 use texgraph_graph_model::{
-    Code, Diagnostic, FlatNode, Kernel, Kind, Name, Operand, Port, Primitive, Seeds, Value,
-    wrong_kind,
+    Code, Diagnostic, FlatNode, Kernel, Kind, Material, Name, Operand, Port, Primitive, Seeds,
+    Value, tile_path, wrong_kind,
 };
 
 /// The WGSL that one graph may have checked. A kernel counts once for each specialisation.
@@ -51,6 +51,18 @@ pub(super) struct KernelUse<'a> {
 impl KernelUse<'_> {
     fn ports(&self) -> impl Iterator<Item = (&Port, &Operand)> {
         self.primitive.kernel.inputs.iter().zip(self.inputs)
+    }
+
+    /// The file that a path means. Of a set of tiles, the kernel's own input picks one.
+    fn file_of(&self, path: &Name) -> Name {
+        let mut ports = self.ports();
+        match ports.find(|(port, _)| port.name == Material::TILE_INPUT) {
+            Some((_, &Operand::Constant(Value::Int(tile)))) => {
+                let tile = u32::try_from(tile).unwrap_or_default();
+                Name::new(tile_path(path, tile), path.span().clone())
+            }
+            _ => path.clone(),
+        }
     }
 }
 
@@ -228,11 +240,16 @@ impl Lowering<'_> {
         }
     }
 
-    /// The image for a gathered input, premultiplied and with mip levels if its port asks for that.
+    /// The image for a gathered input: decoded, premultiplied and with mip levels, as its port asks.
     fn gathered(&mut self, port: &Port, operand: &Operand, usage: &KernelUse) -> Option<ValueId> {
         let kernel = &usage.primitive.kernel;
-        let mut image = self.image_to_gather(port, operand, port_kind(port, usage.any))?;
+        let mut image = self.image_to_gather(port, operand, usage)?;
         let is_one_texel = matches!(self.op(image).action, Action::Constant(_));
+        if let Some(condition) = &port.srgb
+            && self.may_hold(condition, kernel, usage.inputs)
+        {
+            image = self.decoded_channels(image)?;
+        }
         if let Some(condition) = &port.premultiply
             && self.may_hold(condition, kernel, usage.inputs)
         {
@@ -247,15 +264,21 @@ impl Lowering<'_> {
         Some(image)
     }
 
-    fn image_to_gather(&mut self, port: &Port, operand: &Operand, kind: Kind) -> Option<ValueId> {
+    fn image_to_gather(
+        &mut self,
+        port: &Port,
+        operand: &Operand,
+        usage: &KernelUse,
+    ) -> Option<ValueId> {
         // A gathered `Text` is the path of a picture, which is read at its own size.
         if let Operand::Constant(Value::Text(path)) = operand {
-            let (picture, _) = self.picture_at(path, &port.name)?;
+            let (picture, _) = self.picture_at(&usage.file_of(path), &port.name)?;
             if self.kind_of(picture) == Kind::Float {
                 return self.converted(picture, Kind::Vec3);
             }
             return Some(picture);
         }
+        let kind = port_kind(port, usage.any);
         if let Argument::Numbers(words, _) = self.texel(operand, kind)? {
             let action = Action::Constant(words.map(f32::from_bits));
             return Some(self.add(action, Vec::new(), vec![kind], [1, 1]).output(0));

@@ -72,8 +72,14 @@ impl Lowering<'_> {
     }
 
     fn picture(&mut self, reference: &str, port: &str) -> Option<(ValueId, PictureInfo)> {
-        self.program.pictures.push((self.node, reference.into()));
         let described = self.pictures.describe(reference);
+        // A node that reads one picture through two ports is listed, and blamed, once.
+        let reading = (self.node, reference.into());
+        if self.program.pictures.last() != Some(&reading) {
+            self.program.pictures.push(reading);
+        } else if described.is_err() {
+            return None;
+        }
         let info = self.ok_or_report(described.map_err(|error| error.on_port(port)))?;
         let kind = match info.channels {
             0 | 1 => Kind::Float,
@@ -179,15 +185,18 @@ impl Lowering<'_> {
 
     /// A picture's colours, decoded from sRGB.
     fn decoded(&mut self, picture: ValueId) -> Option<ValueId> {
-        let arguments = vec![Argument::Texel(picture, Kind::Color)];
-        let body = "out = vec4f(srgb_to_linear(a.rgb), a.a);";
-        self.own_call(
-            "decode",
-            arguments,
-            Kind::Color,
-            body,
-            self.op(picture).size,
-        )
+        self.decoded_as(picture, Kind::Color)
+    }
+
+    /// An image decoded from sRGB, with no more channels than it had.
+    pub(super) fn decoded_channels(&mut self, image: ValueId) -> Option<ValueId> {
+        self.decoded_as(image, self.kind_of(image))
+    }
+
+    fn decoded_as(&mut self, image: ValueId, kind: Kind) -> Option<ValueId> {
+        let arguments = vec![Argument::Texel(image, Kind::Color)];
+        let body = "out = to_any(vec4f(srgb_to_linear(a.rgb), a.a));";
+        self.own_call("decode", arguments, kind, body, self.op(image).size)
     }
 
     /// The first channels of an image, with grey spread over a colour.

@@ -121,7 +121,7 @@ fn work_on_texts(linked: &NodeTemplate) -> usize {
 
     let mut tokens = 0;
     for port in linked.inputs() {
-        let conditions = [&port.used, &port.pyramid, &port.premultiply];
+        let conditions = [&port.used, &port.pyramid, &port.premultiply, &port.srgb];
         for condition in conditions.into_iter().flatten() {
             tokens += tokens_in_text(condition);
         }

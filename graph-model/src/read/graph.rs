@@ -3,7 +3,7 @@
 use super::is_record;
 use super::port::Owner;
 use super::reader::Reader;
-use crate::{Code, Diagnostic, FORMAT_VERSION, Graph, Kernel, MAX_SIDE, Name, Node, Ron};
+use crate::{Code, Diagnostic, FORMAT_VERSION, Graph, Kernel, MAX_SIDE, Material, Name, Node, Ron};
 use std::sync::Arc;
 
 const GRAPH_FIELDS: &[&str] = &[
@@ -15,6 +15,7 @@ const GRAPH_FIELDS: &[&str] = &[
     "nodes",
     "outputs",
     "default_outputs",
+    "materials",
     "subgraphs",
     "kernels",
     "meta",
@@ -22,6 +23,7 @@ const GRAPH_FIELDS: &[&str] = &[
 const KERNEL_FIELDS: &[&str] = &[
     "version", "doc", "inputs", "outputs", "helpers", "body", "meta",
 ];
+const MATERIAL_FIELDS: &[&str] = &["maps", "others", "tiles"];
 const NODE_FIELDS: &[&str] = &["type", "wires", "values", "at", "bypass", "doc", "meta"];
 
 pub(super) fn read_graph(tree: &Ron) -> Graph {
@@ -40,6 +42,7 @@ pub(super) fn read_graph(tree: &Ron) -> Graph {
             "nodes" => graph.nodes = reader.map_with_names(value, Reader::node),
             "outputs" => graph.outputs = reader.map(value, Reader::source),
             "default_outputs" => graph.default_outputs = reader.names(value),
+            "materials" => graph.materials = reader.map(value, Reader::material),
             "subgraphs" => graph.subgraphs = reader.map(value, Reader::subgraph),
             "kernels" => graph.kernels = reader.map(value, Reader::kernel),
             "meta" => graph.meta = reader.any(value),
@@ -161,6 +164,36 @@ impl Reader {
             self.report(id.span(), error);
         }
         Some(read_node(id, tree))
+    }
+
+    fn material(&mut self, tree: &Ron) -> Option<Material> {
+        if !is_record(tree, "Material") {
+            self.report_unexpected(
+                tree,
+                "a material, such as `(maps: {\"normal\": \"bumps\"})`",
+            );
+            return None;
+        }
+        let mut material = Material::default();
+        for (field, value) in self.fields(tree, "material", MATERIAL_FIELDS) {
+            match field {
+                "maps" => material.maps = self.map(value, Self::text),
+                "others" => material.others = self.names(value),
+                "tiles" => material.tiles = self.tiles(value).unwrap_or_default(),
+                _ => {}
+            }
+        }
+        Some(material)
+    }
+
+    fn tiles(&mut self, list: &Ron) -> Option<Vec<u32>> {
+        let tile = |item: &Ron| {
+            let number = u32::try_from(item.as_integer()?).ok()?;
+            Material::TILES.contains(&number).then_some(number)
+        };
+        self.expect(list, "a list of tiles from 1001 to 2000", |list| {
+            list.as_items()?.iter().map(tile).collect()
+        })
     }
 
     fn subgraph(&mut self, tree: &Ron) -> Option<Arc<Graph>> {

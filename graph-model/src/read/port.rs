@@ -19,10 +19,11 @@ const FIELDS: &[&str] = &[
     "gather",
     "pyramid",
     "premultiply",
+    "srgb",
     "used",
     "keeps_alpha",
 ];
-const KERNEL_ONLY_FIELDS: usize = 5;
+const KERNEL_ONLY_FIELDS: usize = 6;
 
 /// What a port is declared in.
 #[derive(Clone, Copy)]
@@ -81,6 +82,7 @@ impl Reader {
                 "gather" => port.gather = self.flag(value),
                 "pyramid" => port.pyramid = self.text(value),
                 "premultiply" => port.premultiply = self.text(value),
+                "srgb" => port.srgb = self.text(value),
                 "used" => port.used = self.text(value),
                 "keeps_alpha" => port.keeps_alpha = self.flag(value),
                 _ => {}

@@ -55,6 +55,13 @@ impl fmt::Display for DecodeError {
             Cause::Unsupported { what, .. } => {
                 write!(f, "the {format} file has {what}, which is not supported")
             }
+            Cause::NoLayer { wanted, known } if known.is_empty() => {
+                write!(f, "the file has no layer `{wanted}`, nor any with a name")
+            }
+            Cause::NoLayer { wanted, known } => {
+                let known = known.join("`, `");
+                write!(f, "the file has no layer `{wanted}`, only `{known}`")
+            }
             Cause::TooLarge([width, height]) => {
                 write!(
                     f,
@@ -88,6 +95,10 @@ pub(super) enum Cause {
     Unsupported {
         what: String,
         help: &'static str,
+    },
+    NoLayer {
+        wanted: String,
+        known: Vec<String>,
     },
     TooLarge([u64; 2]),
     OutOfMemory(u64),

@@ -28,8 +28,25 @@ use planes::Planes;
 
 const LONGEST_SIDE: u64 = 16_384;
 
-/// Reads a picture. Its first bytes say what format it is; `name` matters only for TGA, which has
-/// no signature.
+/// Takes a name such as `passes.exr#albedo` apart, into the file's and that of one of its layers.
+///
+/// ```
+/// # use texgraph_images::split_layer;
+/// assert_eq!(split_layer("passes.exr#albedo"), ("passes.exr", Some("albedo")));
+/// assert_eq!(split_layer("brick#2.png"), ("brick#2.png", None));
+/// ```
+pub fn split_layer(name: &str) -> (&str, Option<&str>) {
+    match name.to_ascii_lowercase().rfind(".exr#") {
+        Some(at) => {
+            let (file, layer) = name.split_at(at + ".exr".len());
+            (file, Some(&layer["#".len()..]))
+        }
+        None => (name, None),
+    }
+}
+
+/// Reads a picture. Its first bytes say what format it is. `name` matters only for TGA, which has
+/// no signature, and where it [names a layer](split_layer).
 pub fn decode(bytes: &[u8], name: &str) -> Result<Picture, DecodeError> {
     open_then(bytes, name, |opened| {
         let header = opened.header();
@@ -68,9 +85,13 @@ fn open_then<T>(
 ) -> Result<T, DecodeError> {
     let (format, open) =
         signature::recognise(bytes, name).map_err(|cause| DecodeError::new("", cause))?;
+    let open = || match split_layer(name) {
+        (_, Some(layer)) => exr::open_layer(bytes, Some(layer)),
+        (_, None) => open(bytes),
+    };
     // The decoders are other people's, and a damaged file must not take the host down if one of
     // them asserts.
-    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(open(bytes)?)));
+    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(open()?)));
     let result = result.unwrap_or_else(|_| Err("its data makes no sense".into()));
     result.map_err(|cause| DecodeError::new(format, cause))
 }

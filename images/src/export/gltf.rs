@@ -1,8 +1,9 @@
 //! Writes a material as a glTF 2.0 scene.
 
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use super::material::{Material, transparency};
+use super::material::{Light, Material, Surface};
 use crate::Image;
 use crate::cutout::Transparency;
 
@@ -26,8 +27,10 @@ const VERTICES: [[f32; 2]; 6] = [
 
 /// The material on an upright rectangle of the maps' shape, one metre along its longer side.
 pub(super) fn write(material: &Material, size: [u32; 2], sources: &[&Image]) -> String {
-    let mut images = Vec::new();
-    let described = describe(material, sources, &mut images);
+    let mut textures = Textures::default();
+    let described = describe(material, sources, &mut textures);
+    let image = |file: &String| json!({"uri": percent_encode(file)});
+    let images: Vec<Value> = textures.files.iter().map(image).collect();
 
     let longer_side = size[0].max(size[1]) as f32;
     let [half_width, half_height] = size.map(|side| 0.5 * side as f32 / longer_side);
@@ -61,8 +64,8 @@ pub(super) fn write(material: &Material, size: [u32; 2], sources: &[&Image]) -> 
         "bufferViews": [view],
         "buffers": [{"byteLength": buffer.len(), "uri": uri}],
     });
-    if described.get("extensions").is_some() {
-        scene["extensionsUsed"] = json!([STRENGTH_EXTENSION]);
+    if let Some(extensions) = described["extensions"].as_object() {
+        scene["extensionsUsed"] = extensions.keys().cloned().collect();
     }
     // glTF forbids an empty list.
     if !images.is_empty() {
@@ -83,42 +86,80 @@ pub(super) fn stated_strength(text: &str) -> Option<f32> {
     Some(extension["emissiveStrength"].as_f64()? as f32)
 }
 
-/// The material's JSON. Each file that it uses is added to `images`, and has the texture of that
-/// index.
-fn describe(material: &Material, sources: &[&Image], images: &mut Vec<Value>) -> Value {
-    let mut add_texture = |file: &str| {
-        images.push(json!({"uri": percent_encode(file)}));
-        json!({"index": images.len() - 1})
-    };
-    let mut described =
-        json!({"name": material.name, "pbrMetallicRoughness": {"metallicFactor": 0.0}});
+/// The files that a material uses. Each has the image and the texture of its position.
+#[derive(Default)]
+pub(super) struct Textures {
+    files: IndexSet<String>,
+}
+
+impl Textures {
+    /// A reference to the texture of this file.
+    pub(super) fn add(&mut self, file: &str) -> Value {
+        let (index, _) = self.files.insert_full(file.to_owned());
+        json!({"index": index})
+    }
+}
+
+/// A number with the digits of an `f32`, so that 0.3 does not become 0.30000001192092896.
+pub(super) fn number(value: f32) -> Value {
+    json!(value.to_string().parse::<f64>().unwrap_or_default())
+}
+
+/// The material's JSON.
+fn describe(material: &Material, sources: &[&Image], textures: &mut Textures) -> Value {
+    let mut described = json!({"name": material.name});
+    let mut pbr = json!({});
     if let Some(file) = &material.base_color {
-        described["pbrMetallicRoughness"]["baseColorTexture"] = add_texture(file);
+        pbr["baseColorTexture"] = textures.add(file);
     }
-    if let Some(file) = &material.packed {
-        let texture = add_texture(file);
-        described["pbrMetallicRoughness"]["metallicFactor"] = json!(1.0);
-        described["pbrMetallicRoughness"]["metallicRoughnessTexture"] = texture.clone();
-        described["occlusionTexture"] = texture;
+    if material.base_color_factor != [1.0; 4] {
+        pbr["baseColorFactor"] = json!(material.base_color_factor.map(number));
     }
+    match material.surface {
+        Surface::Factors {
+            roughness,
+            metallic,
+        } => {
+            pbr["metallicFactor"] = number(metallic);
+            pbr["roughnessFactor"] = number(roughness);
+        }
+        Surface::Packed(ref file) => {
+            pbr["metallicFactor"] = json!(1.0);
+            pbr["metallicRoughnessTexture"] = textures.add(file);
+            described["occlusionTexture"] = textures.add(file);
+        }
+    }
+    described["pbrMetallicRoughness"] = pbr;
     if let Some(file) = &material.normal {
-        described["normalTexture"] = add_texture(file);
-    }
-    if let Some(file) = &material.emissive {
-        described["emissiveTexture"] = add_texture(file);
-        described["emissiveFactor"] = json!([1.0, 1.0, 1.0]);
+        described["normalTexture"] = textures.add(file);
     }
 
-    let strength = material.emission_strength(sources);
-    if strength > 1.0 {
-        described["extensions"][STRENGTH_EXTENSION]["emissiveStrength"] = json!(strength);
+    match &material.light {
+        Light::None => {}
+        Light::Factor { color, .. } => described["emissiveFactor"] = json!(color.map(number)),
+        Light::Map { file, .. } => {
+            described["emissiveTexture"] = textures.add(file);
+            described["emissiveFactor"] = json!([1.0, 1.0, 1.0]);
+        }
     }
-    described["alphaMode"] = json!(match transparency(material.alpha, sources) {
+    let strength = material.light.strength(sources);
+    if strength > 1.0 {
+        described["extensions"][STRENGTH_EXTENSION]["emissiveStrength"] = number(strength);
+    }
+
+    for extra in &material.extras {
+        extra.describe(&mut described, sources, textures);
+    }
+    described["alphaMode"] = json!(match material.opacity.transparency(sources) {
         Transparency::Opaque => "OPAQUE",
         Transparency::Cutout => "MASK",
         Transparency::Blended => "BLEND",
     });
-    described["doubleSided"] = json!(true);
+    // A volume's surface has an inside and an outside.
+    let has_volume = described
+        .pointer("/extensions/KHR_materials_volume")
+        .is_some();
+    described["doubleSided"] = json!(!has_volume);
     described
 }
 

@@ -1,14 +1,20 @@
-//! Decides which files a set of outputs becomes.
+//! Decides which image files a set of outputs becomes.
+//!
+//! An output has a file of its own, unless a preset packs it into another's. An optional output
+//! has none if the engine's material can hold it as a number, or has no place for it.
 
-use super::emission::Emission;
 use super::error::Cause;
-use super::material::{Material, ReliefSources};
+use super::extensions::{self, Property, Texture};
+use super::map_set::{DISPLACEMENT, MapSet, MapSource, is_common_role};
 use super::packed::Lane;
+use super::scaling::Fit;
 use super::unity::UnityTexture;
 use super::{Body, Channel, ExportError, ExportFile, Format, Map, Preset};
 use crate::Content;
 use crate::formats::exr::Alpha;
 use crate::usage::{Usage, is_color};
+
+const WHITE: Lane<Channel> = Lane::Constant(1.0);
 
 /// The files to write for these outputs, which are given by name and kind. No texel is needed yet.
 ///
@@ -33,111 +39,123 @@ pub fn layout(
     format: Format,
     preset: Option<Preset>,
 ) -> Result<Vec<ExportFile>, ExportError> {
-    let usages = outputs.iter().map(|(name, _)| Usage::of(name)).collect();
-    let layout = Layout {
-        stem: avoid_devices(sanitize(stem), preset),
-        outputs,
-        usages,
-        format,
-        preset,
+    let map = |&(name, content)| MapSource::new(name, content);
+    let set = MapSet {
+        stem,
+        maps: outputs.iter().map(map).collect(),
+        ..MapSet::default()
     };
-    let Some(preset) = preset else {
-        return Ok((0..outputs.len())
-            .map(|output| layout.single(output))
-            .collect());
-    };
-    layout.check(preset)?;
-
-    Ok(layout.preset_files(preset))
+    set.layout(format, preset)
 }
 
-struct Layout<'a> {
-    stem: String,
-    outputs: &'a [(&'a str, Content)],
-    /// What each output's name says that it is for.
-    usages: Vec<Option<Usage>>,
-    format: Format,
-    preset: Option<Preset>,
-}
+impl MapSet<'_> {
+    /// Like [`layout`], for maps with roles and constants. The files' sources are positions in
+    /// [`maps`](Self::maps).
+    pub fn layout(
+        &self,
+        format: Format,
+        preset: Option<Preset>,
+    ) -> Result<Vec<ExportFile>, ExportError> {
+        let layout = Layout {
+            set: self,
+            format,
+            preset,
+        };
+        let Some(preset) = preset else {
+            return Ok(layout.own_files());
+        };
+        layout.check(preset)?;
 
-impl Layout<'_> {
-    fn preset_files(&self, preset: Preset) -> Vec<ExportFile> {
-        use Usage::{Metallic, Occlusion, Opacity, Roughness};
-
-        // An output has a file of its own, unless it becomes a channel of another.
-        let mut files = Vec::new();
-        for (output, usage) in self.usages.iter().enumerate() {
-            if !matches!(usage, Some(Occlusion | Roughness | Metallic | Opacity)) {
-                files.push(self.single(output));
-            }
-        }
-        // Opacity is the base colour's alpha, so without one it needs a white one.
-        if self.find(Usage::BaseColor).is_none()
-            && let Some(opacity) = self.grey(Opacity)
-        {
-            let white = Lane::Constant(1.0);
-            let lanes = vec![white, white, white, Lane::Copy(opacity)];
-            let usage = Usage::BaseColor;
-            files.push(self.image(usage.name(), lanes, Some(usage), Content::Color));
-        }
-        let mut packed_name = None;
-        if let Some(packed) = self.packed(preset) {
-            packed_name = Some(packed.file_name.clone());
-            files.push(packed);
+        let mut files = layout.own_files();
+        files.extend(layout.white_with_opacity());
+        files.extend(layout.packed(preset));
+        if preset == Preset::Gltf {
+            files.extend(layout.repacked_for_extensions());
         }
 
         // The text files describe those images.
-        let descriptions = match preset {
-            Preset::Gltf => vec![self.material("gltf", Body::Gltf, &files, packed_name)],
-            Preset::Godot => vec![self.material("tres", Body::Godot, &files, packed_name)],
-            Preset::Unity => files.iter().filter_map(unity_meta).collect(),
-            Preset::Unreal => Vec::new(),
-        };
+        let mut descriptions = Vec::from_iter(layout.material(&files));
+        if preset == Preset::Unity {
+            descriptions.extend(files.iter().filter_map(|file| layout.unity_meta(file)));
+        }
         files.extend(descriptions);
-        files
+        Ok(files)
     }
+}
 
+pub(super) struct Layout<'a> {
+    pub(super) set: &'a MapSet<'a>,
+    pub(super) format: Format,
+    pub(super) preset: Option<Preset>,
+}
+
+impl Layout<'_> {
     /// Refuses a format or outputs that the preset cannot describe.
     fn check(&self, preset: Preset) -> Result<(), Cause> {
         if !preset.formats().contains(&self.format) {
             return Err(Cause::UnusableFormat(preset, self.format));
         }
-        for (output, &(name, content)) in self.outputs.iter().enumerate() {
-            let Some(usage) = self.usages[output] else {
+        for (position, map) in self.set.maps.iter().enumerate() {
+            let Some(usage) = self.set.usage_of(map) else {
                 continue;
             };
-            if let Some(first) = self.find(usage).filter(|&first| first != output) {
-                let first = self.outputs[first].0.to_owned();
+            if let Some(first) = self.set.find(usage).filter(|&first| first != position) {
                 return Err(Cause::UsageClaimedTwice {
                     usage: usage.name(),
-                    first,
-                    second: name.to_owned(),
+                    first: self.set.maps[first].name.to_owned(),
+                    second: map.name.to_owned(),
                 });
             }
-            if usage == Usage::Normal && content.channels() < 3 {
+            if usage == Usage::Normal && map.content.channels() < 3 {
                 return Err(Cause::FlatNormal {
-                    name: name.to_owned(),
+                    name: map.name.to_owned(),
                 });
             }
         }
         Ok(())
     }
 
-    fn find(&self, usage: Usage) -> Option<usize> {
-        self.usages.iter().position(|&own| own == Some(usage))
+    /// The files that are named after outputs. One that plays several roles is written for the
+    /// first.
+    fn own_files(&self) -> Vec<ExportFile> {
+        let mut files = indexmap::IndexMap::new();
+        for (position, map) in self.set.maps.iter().enumerate() {
+            if self.has_own_file(map) {
+                let file = self.own_file(position);
+                files.entry(file.name.clone()).or_insert(file);
+            }
+        }
+        files.into_values().collect()
     }
 
-    /// The first channel of the output with this usage.
-    fn grey(&self, usage: Usage) -> Option<Channel> {
-        self.find(usage)
-            .map(|source| Channel { source, channel: 0 })
+    fn has_own_file(&self, map: &MapSource) -> bool {
+        use Usage::{BaseColor, Emissive, Metallic, Occlusion, Opacity, Roughness};
+
+        let Some(preset) = self.preset else {
+            return !map.is_optional || map.role.is_some_and(is_common_role);
+        };
+        let is_factor = map.constant.is_some() && preset.writes_material();
+        match self.set.usage_of(map) {
+            // One that is not named for its usage may be wanted for something else too.
+            Some(Occlusion | Roughness | Metallic | Opacity) => {
+                !map.is_optional && Usage::of(map.name).is_none()
+            }
+            _ if !map.is_optional => true,
+            Some(BaseColor) => !is_factor || self.varies(Opacity),
+            Some(Emissive) => !is_factor,
+            Some(_) => true,
+            None => match self.property(map).map(|property| property.texture) {
+                Some(Texture::Own(_)) => !is_factor,
+                Some(Texture::Normal(_)) => true,
+                _ => map.role == Some(DISPLACEMENT),
+            },
+        }
     }
 
-    /// The file of one output.
-    fn single(&self, source: usize) -> ExportFile {
-        let (name, content) = self.outputs[source];
-        let usage = self.usages[source];
-        let mut lanes: Vec<_> = (0..content.channels())
+    fn own_file(&self, source: usize) -> ExportFile {
+        let map = &self.set.maps[source];
+        let usage = map.usage();
+        let mut lanes: Vec<_> = (0..map.content.channels())
             .map(|channel| Lane::Copy(Channel { source, channel }))
             .collect();
         if lanes.len() == 2 {
@@ -146,47 +164,143 @@ impl Layout<'_> {
         if usage == Some(Usage::Normal) && self.preset == Some(Preset::Unreal) {
             lanes[1] = Lane::Invert(Channel { source, channel: 1 });
         }
-        if usage == Some(Usage::BaseColor)
+        if self.set.usage_of(map) == Some(Usage::BaseColor)
             && self.preset.is_some()
-            && let Some(opacity) = self.grey(Usage::Opacity)
+            && self.set.find(Usage::Opacity).is_some()
         {
             lanes.resize(3, lanes[0]);
-            lanes.push(Lane::Copy(opacity));
-            return self.image(name, lanes, usage, Content::Color);
+            lanes.extend(self.opacity_lane());
+            return self.image(&self.set.own(map.name), lanes, usage, Content::Color);
         }
-        self.image(name, lanes, usage, content)
+
+        let mut file = self.image(&self.set.own(map.name), lanes, usage, map.content);
+        if let Body::Image(image) = &mut file.body {
+            self.suit_to_role(image, map);
+        }
+        file
     }
 
-    /// The file that holds occlusion, roughness and metallic, if there is any of them.
-    fn packed(&self, preset: Preset) -> Option<ExportFile> {
-        let occlusion = self.grey(Usage::Occlusion);
-        let roughness = self.grey(Usage::Roughness);
-        let metallic = self.grey(Usage::Metallic);
-        if occlusion.is_none() && roughness.is_none() && metallic.is_none() {
+    /// What the roles that are no usage ask of a file.
+    fn suit_to_role(&self, image: &mut Map, map: &MapSource) {
+        if map.role == Some(DISPLACEMENT) && self.format != Format::Exr {
+            image.fit = Some(Fit::Stretch);
+        }
+        if let Some(property) = self.property(map) {
+            image.is_color = property.is_color();
+            image.fit = property.is_divided().then_some(Fit::Divide);
+        }
+    }
+
+    /// Opacity is the base colour's alpha, so without one it needs a white one.
+    fn white_with_opacity(&self) -> Option<ExportFile> {
+        if self.set.find(Usage::BaseColor).is_some() {
             return None;
         }
-        let occlusion = occlusion.map_or(Lane::Constant(1.0), Lane::Copy);
-        let metallic = metallic.map_or(Lane::Constant(0.0), Lane::Copy);
+        let lanes = vec![WHITE, WHITE, WHITE, self.opacity_lane()?];
+        let name = self.set.own(Usage::BaseColor.name());
+        Some(self.image(&name, lanes, Some(Usage::BaseColor), Content::Color))
+    }
+
+    /// The base colour's alpha, unless there is no opacity or the material holds it as a number.
+    fn opacity_lane(&self) -> Option<Lane<Channel>> {
+        let source = self.set.find(Usage::Opacity)?;
+        (!self.is_only_a_factor(source)).then(|| self.lane(source, 0))
+    }
+
+    /// The file that holds occlusion, roughness and metallic, if any of them needs one.
+    fn packed(&self, preset: Preset) -> Option<ExportFile> {
+        let usages = [Usage::Occlusion, Usage::Roughness, Usage::Metallic];
+        let sources = usages.map(|usage| self.set.find(usage));
+        let mut present = sources.into_iter().flatten();
+        if present.all(|source| self.is_only_a_factor(source)) && !self.is_occluded() {
+            return None;
+        }
+
+        let [occlusion, roughness, metallic] = sources;
+        let lane = |source: Option<usize>, missing| match source {
+            Some(source) => self.lane(source, 0),
+            None => Lane::Constant(missing),
+        };
+        let occlusion = lane(occlusion, 1.0);
+        let roughness = lane(roughness, 1.0);
+        let metallic = lane(metallic, 0.0);
         Some(if preset == Preset::Unity {
-            let smoothness = roughness.map_or(Lane::Constant(0.0), Lane::Invert);
-            self.image(
-                "mask",
-                vec![metallic, occlusion, Lane::Constant(0.0), smoothness],
-                None,
-                Content::Vec4,
-            )
+            let smoothness = roughness.inverted();
+            let lanes = vec![metallic, occlusion, Lane::Constant(0.0), smoothness];
+            self.image(&self.set.own("mask"), lanes, None, Content::Vec4)
         } else {
-            let roughness = roughness.map_or(Lane::Constant(1.0), Lane::Copy);
-            self.image(
-                "orm",
-                vec![occlusion, roughness, metallic],
-                None,
-                Content::Vec3,
-            )
+            let lanes = vec![occlusion, roughness, metallic];
+            self.image(&self.set.own("orm"), lanes, None, Content::Vec3)
         })
     }
 
-    /// An image file, from lanes whose sources are positions in the outputs.
+    /// The files for those of glTF's extensions that read a map from a channel of their choosing.
+    fn repacked_for_extensions(&self) -> Vec<ExportFile> {
+        let mut files = Vec::new();
+        for (source, map) in self.set.maps.iter().enumerate() {
+            let Some(property) = self.property(map) else {
+                continue;
+            };
+            let name = self.set.own(&property.repacked_name());
+            let lanes = match property.texture {
+                Texture::Alpha(_) if map.constant.is_none() => {
+                    vec![WHITE, WHITE, WHITE, self.lane(source, 0)]
+                }
+                Texture::Anisotropy(_) => {
+                    let direction = self.set.find_role(extensions::DIRECTION);
+                    let direction = direction.filter(|&at| self.set.maps[at].constant.is_none());
+                    // The material turns the map by a constant direction.
+                    match direction {
+                        Some(at) => vec![self.lane(at, 0), self.lane(at, 1), self.lane(source, 0)],
+                        None if map.constant.is_some() => continue,
+                        None => vec![WHITE, Lane::Constant(0.5), self.lane(source, 0)],
+                    }
+                }
+                _ => continue,
+            };
+            files.push(self.image(&name, lanes, None, Content::Vec4));
+        }
+        files
+    }
+
+    /// Where the preset's material puts a map whose role is no usage.
+    pub(super) fn property(&self, map: &MapSource) -> Option<&'static Property> {
+        let property = extensions::property(map.role?)?;
+        let is_used = self.preset == Some(Preset::Gltf) && property.is_active(self.set);
+        is_used.then_some(property)
+    }
+
+    /// The value of the map with this usage, if there is one and it is constant.
+    pub(super) fn constant(&self, usage: Usage) -> Option<[f32; 4]> {
+        self.set.maps[self.set.find(usage)?].constant
+    }
+
+    pub(super) fn varies(&self, usage: Usage) -> bool {
+        self.set.find(usage).is_some() && self.constant(usage).is_none()
+    }
+
+    /// No engine has a number for occlusion, so any that darkens needs a file.
+    pub(super) fn is_occluded(&self) -> bool {
+        let constant = self.constant(Usage::Occlusion);
+        self.varies(Usage::Occlusion) || constant.is_some_and(|[light, ..]| light < 1.0)
+    }
+
+    fn is_only_a_factor(&self, source: usize) -> bool {
+        let map = &self.set.maps[source];
+        let has_factors = self.preset.is_some_and(Preset::writes_material);
+        has_factors && map.is_optional && map.constant.is_some()
+    }
+
+    /// A channel of a map. An optional constant is not rendered just to be copied.
+    fn lane(&self, source: usize, channel: usize) -> Lane<Channel> {
+        let map = &self.set.maps[source];
+        match map.constant {
+            Some(constant) if map.is_optional => Lane::Constant(constant[channel]),
+            _ => Lane::Copy(Channel { source, channel }),
+        }
+    }
+
+    /// An image file, from lanes whose sources are positions in the set's maps.
     fn image(
         &self,
         name: &str,
@@ -226,170 +340,45 @@ impl Layout<'_> {
                 Alpha::Straight
             },
             warns_if_translucent: usage == Some(Usage::BaseColor) && content == Content::Vec4,
-            emission: self.emission().filter(|_| usage == Some(Usage::Emissive)),
+            fit: self.light_fit().filter(|_| usage == Some(Usage::Emissive)),
         };
-        let file_name = format!(
-            "{}_{}.{}",
-            self.stem,
-            sanitize(name),
-            self.format.extension()
-        );
+        let extension = self.format.extension();
         ExportFile {
             name: name.to_owned(),
-            file_name,
+            file_name: self.set.image_file(name, extension, self.preset),
             sources,
             body: Body::Image(map),
         }
     }
 
     /// What becomes of light above 1. `None` if the format holds it.
-    fn emission(&self) -> Option<Emission> {
-        match self.preset {
-            _ if self.format == Format::Exr => None,
-            Some(Preset::Gltf) => Some(Emission::Scaled {
-                material: format!("{}.gltf", self.stem),
-            }),
-            Some(Preset::Godot) => Some(Emission::Scaled {
-                material: format!("{}.tres", self.stem),
-            }),
-            _ => Some(Emission::Clipped),
+    pub(super) fn light_fit(&self) -> Option<Fit> {
+        if self.format == Format::Exr {
+            return None;
         }
+        let extension = self.preset.and_then(Preset::material_extension);
+        let material = extension.map(|extension| self.set.material_file(extension, self.preset));
+        if material.is_none() && self.set.material.is_none() {
+            return Some(Fit::ClipLight);
+        }
+        Some(Fit::DimLight { material })
     }
 
-    /// The file that describes the material. It reads texels to say how to blend, and how bright
-    /// and deep it is.
-    fn material(
-        &self,
-        extension: &str,
-        body: fn(Material) -> Body,
-        files: &[ExportFile],
-        packed: Option<String>,
-    ) -> ExportFile {
-        let file = |usage| {
-            files
-                .iter()
-                .find(|file| file.map().is_some_and(|map| map.usage == Some(usage)))
-        };
-        let file_name = |usage| file(usage).map(|file| file.file_name.clone());
-        let alpha = file(Usage::BaseColor).and_then(alpha_of);
-        let light = self.emission().and(self.find(Usage::Emissive));
-        let relief = match self.preset {
-            // Only Godot's material has parallax.
-            Some(Preset::Godot) => self.find(Usage::Height).zip(self.find(Usage::Normal)),
-            _ => None,
-        };
-
+    fn unity_meta(&self, texture: &ExportFile) -> Option<ExportFile> {
+        let usage = texture.map()?.usage;
         let mut sources = Vec::new();
-        let mut add_source = |output: usize| {
-            sources.push(output);
-            sources.len() - 1
-        };
-        let material = Material {
-            name: self.stem.clone(),
-            base_color: file_name(Usage::BaseColor),
-            normal: file_name(Usage::Normal),
-            height: file_name(Usage::Height),
-            emissive: file_name(Usage::Emissive),
-            packed,
-            has_base_color: self.find(Usage::BaseColor).is_some(),
-            alpha: alpha.map(|alpha| Channel {
-                source: add_source(alpha.source),
-                ..alpha
-            }),
-            light: light.map(&mut add_source),
-            relief: relief.map(|(height, normal)| ReliefSources {
-                height: add_source(height),
-                normal: add_source(normal),
-            }),
-        };
-        let file_name = format!("{}.{extension}", self.stem);
-        ExportFile {
-            name: extension.to_owned(),
-            file_name,
+        let is_base_color = usage == Some(Usage::BaseColor);
+        let opacity = self.opacity(is_base_color.then_some(texture), &mut sources);
+        Some(ExportFile {
+            name: format!("{}.meta", texture.name),
+            file_name: format!("{}.meta", texture.file_name),
             sources,
-            body: body(material),
-        }
-    }
-}
-
-/// The channel that is a file's alpha, with its source as a position in the outputs.
-fn alpha_of(file: &ExportFile) -> Option<Channel> {
-    let Channel { source, channel } = file.map()?.lanes.get(3)?.plane()?;
-    Some(Channel {
-        source: file.sources[source],
-        channel,
-    })
-}
-
-fn unity_meta(texture: &ExportFile) -> Option<ExportFile> {
-    let usage = texture.map()?.usage;
-    let alpha = alpha_of(texture).filter(|_| usage == Some(Usage::BaseColor));
-    Some(ExportFile {
-        name: format!("{}.meta", texture.name),
-        file_name: format!("{}.meta", texture.file_name),
-        sources: alpha.iter().map(|alpha| alpha.source).collect(),
-        body: Body::Unity(UnityTexture {
-            usage,
-            is_srgb: texture.is_srgb(),
-            alpha: alpha.map(|alpha| Channel { source: 0, ..alpha }),
-            salt: String::new(),
-        }),
-    })
-}
-
-/// Replaces each character that some platform forbids in a file's name.
-fn sanitize(name: &str) -> String {
-    name.replace(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c), "_")
-}
-
-/// On Windows, a file whose name up to the first dot is that of a device, as in `aux.tres`, is that
-/// device.
-fn avoid_devices(mut stem: String, preset: Option<Preset>) -> String {
-    let first = stem.split('.').next().unwrap_or_default();
-    let is_device = matches!(
-        first.trim_end().to_ascii_lowercase().as_bytes(),
-        b"con"
-            | b"prn"
-            | b"aux"
-            | b"nul"
-            | [b'c', b'o', b'm', b'0'..=b'9']
-            | [b'l', b'p', b't', b'0'..=b'9']
-    );
-    // Only a material's file has nothing between the stem and its extension.
-    let has_material = matches!(preset, Some(Preset::Gltf | Preset::Godot));
-    if is_device && (stem.contains('.') || has_material) {
-        stem.insert(first.len(), '_');
-    }
-    stem
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_file_is_a_device_on_windows() {
-        let last = |(stem, preset)| {
-            layout(stem, &[("height", Content::Float)], Format::Png, preset)
-                .unwrap()
-                .pop()
-                .unwrap()
-                .file_name
-        };
-        let cases = [
-            ("Aux", Some(Preset::Godot)),
-            ("com1.v2", None),
-            ("aux", None),
-            ("cone", Some(Preset::Gltf)),
-        ];
-        assert_eq!(
-            cases.map(last),
-            [
-                "Aux_.tres",
-                "com1_.v2_height.png",
-                "aux_height.png",
-                "cone.gltf"
-            ]
-        );
+            body: Body::Unity(UnityTexture {
+                usage,
+                is_srgb: texture.is_srgb(),
+                opacity,
+                salt: String::new(),
+            }),
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use super::emission::{self, Emission};
+use super::scaling::{Fit, Scaling};
 use super::{Depth, Encoded, Format, Lane, LaneSet, Packed};
 use crate::Image;
 use crate::cancel::Cancel;
@@ -21,8 +21,8 @@ pub(super) struct Map {
     pub(super) is_color: bool,
     pub(super) exr_alpha: exr::Alpha,
     pub(super) warns_if_translucent: bool,
-    /// `None` unless it is an emissive map in a format that stops at 1.
-    pub(super) emission: Option<Emission>,
+    /// `None` if the format holds any value, or those outside 0..1 mean nothing.
+    pub(super) fit: Option<Fit>,
 }
 
 /// A channel of one of a file's sources.
@@ -46,14 +46,14 @@ impl Map {
         sources: &[&Image],
         cancel: Cancel<'_>,
     ) -> Result<Encoded, Box<dyn Error>> {
-        let emission_strength = match self.emission {
-            Some(_) => emission::strength(sources[0]),
-            None => 1.0,
+        let scaling = match &self.fit {
+            Some(fit) => fit.scaling(sources[0]),
+            None => Scaling::NONE,
         };
-        let dimmed;
-        let packed = if emission_strength > 1.0 && self.scales_emission() {
-            dimmed = emission::dimmed(sources[0], emission_strength);
-            self.packed(size, &[&dimmed])
+        let stored;
+        let packed = if scaling != Scaling::NONE && self.is_rescaled() {
+            stored = scaling.stored(sources[0]);
+            self.packed(size, &[&stored])
         } else {
             self.packed(size, sources)
         };
@@ -73,13 +73,13 @@ impl Map {
             not_finite: self.sources_of(not_finite),
             translucent: self.warns_if_translucent
                 && packed.lanes.get(3).is_some_and(is_translucent),
-            emission_strength,
+            scaling,
         })
     }
 
-    /// Whether bright light is divided down to 1, for a material to multiply back.
-    pub(super) fn scales_emission(&self) -> bool {
-        matches!(self.emission, Some(Emission::Scaled { .. }))
+    /// Whether values outside 0..1 are brought into it, and not clipped.
+    pub(super) fn is_rescaled(&self) -> bool {
+        !matches!(self.fit, None | Some(Fit::ClipLight))
     }
 
     /// The lanes over these sources. One of another size counts as missing.

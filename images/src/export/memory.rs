@@ -19,12 +19,7 @@ impl ExportFile {
             // twice over.
             Format::Ktx2 | Format::Dds => 6 * channels + 8,
         };
-        // A bright emissive map is first divided into a copy.
-        let dimmed = if map.scales_emission() {
-            4 * channels
-        } else {
-            0
-        };
-        u64::from(width) * u64::from(height) * (per_texel + dimmed)
+        let rescaled_copy = if map.is_rescaled() { 4 * channels } else { 0 };
+        u64::from(width) * u64::from(height) * (per_texel + rescaled_copy)
     }
 }

@@ -1,17 +1,19 @@
 //! Turns outputs into files: which there are, what each is packed from, and its bytes.
 
-mod emission;
 mod error;
+mod extensions;
 mod gltf;
 mod godot;
 mod layout;
 mod map;
+mod map_set;
 mod material;
 mod memory;
 mod notes;
 mod options;
 mod packed;
 mod rows;
+mod scaling;
 mod unity;
 
 use rayon::prelude::*;
@@ -20,12 +22,14 @@ use self::error::Cause;
 pub use self::error::ExportError;
 pub use self::layout::layout;
 use self::map::{Channel, Map};
+pub use self::map_set::{MapSet, MapSource, is_common_role};
 use self::material::Material;
 pub use self::notes::notes;
 pub use self::options::{Format, Preset, UnknownName};
 use self::packed::Lane;
 pub(crate) use self::packed::{Depth, LaneSet, Packed};
 pub(crate) use self::rows::Rows;
+pub use self::scaling::Scaling;
 use self::unity::UnityTexture;
 use crate::Image;
 use crate::cancel::Cancel;
@@ -62,9 +66,10 @@ pub struct Encoded {
     pub not_finite: Vec<usize>,
     /// Whether a `Vec4` left the base colour translucent, which is usually a mistake.
     pub translucent: bool,
-    /// The brightest value of a map that [limits emission](ExportFile::limits_emission), if that is
-    /// above 1. Otherwise 1.
-    pub emission_strength: f32,
+    /// What it takes to bring the values into 0..1, if the file [has a
+    /// scaling](ExportFile::has_scaling). It was applied if the file [is
+    /// rescaled](ExportFile::is_rescaled).
+    pub scaling: Scaling,
 }
 
 impl ExportFile {
@@ -107,23 +112,42 @@ impl ExportFile {
             .is_some_and(|map| map.is_color && map.format != Format::Exr)
     }
 
-    /// Whether it is an emissive map in a format that stops at 1.
-    pub fn limits_emission(&self) -> bool {
-        self.map().is_some_and(|map| map.emission.is_some())
+    /// Whether it is an engine's material.
+    pub fn is_material(&self) -> bool {
+        matches!(self.body, Body::Gltf(_) | Body::Godot(_))
     }
 
-    /// What to tell the user if an engine will not show this map at its
-    /// [strength](Encoded::emission_strength).
+    /// The usage that the map is encoded for, such as `base_color`.
+    pub fn usage(&self) -> Option<&'static str> {
+        Some(self.map()?.usage?.name())
+    }
+
+    /// Whether its values may matter outside 0..1, where its format stops.
+    pub fn has_scaling(&self) -> bool {
+        self.map().is_some_and(|map| map.fit.is_some())
+    }
+
+    /// Whether such values are brought into 0..1, and not clipped.
+    pub fn is_rescaled(&self) -> bool {
+        self.map().is_some_and(Map::is_rescaled)
+    }
+
+    /// What to tell the user once the bake is over, if an engine needs more than these files to
+    /// show this one as it was meant.
     ///
-    /// `read` is given the name of a file in the same folder, and gives its text as the bake has
-    /// left it.
-    pub fn emission_note(
+    /// `scaling` is what [encoding](Encoded::scaling) found. `read` is given the name of a file in
+    /// the same folder, and gives its text as the bake has left it.
+    pub fn closing_note(
         &self,
-        strength: f32,
+        scaling: Scaling,
         read: impl FnOnce(&str) -> Option<String>,
     ) -> Option<String> {
-        let emission = self.map()?.emission.as_ref()?;
-        emission.note(&self.file_name, strength, read)
+        let name = &self.file_name;
+        match &self.body {
+            Body::Image(map) => map.fit.as_ref()?.note(name, scaling, read),
+            Body::Godot(material) => godot::note_if_outdated(material, name, &read(name)?),
+            Body::Gltf(_) | Body::Unity(_) => None,
+        }
     }
 
     /// Sets what keeps a Unity GUID apart from that of a file of the same name elsewhere, such as
@@ -165,14 +189,14 @@ impl ExportFile {
             bytes: text.into_bytes(),
             not_finite: Vec::new(),
             translucent: false,
-            emission_strength: 1.0,
+            scaling: Scaling::NONE,
         })
     }
 
     /// The linear values of the map, packed and flipped as in the file, in one, three or four
     /// channels.
     ///
-    /// Alpha is kept even if it is all 1, and emission is not divided by its strength. A source
+    /// Alpha is kept even if it is all 1, and nothing is rescaled. A source
     /// that is missing or of another size reads as black, and so does a file that is not an image.
     pub fn pack(&self, size: [u32; 2], sources: &[&Image]) -> Image {
         self.packed(size, sources).to_image(Cancel::NEVER)

@@ -1,6 +1,7 @@
 //! What an engine will make of a set of files, where that is not what their author would expect.
 
-use super::{Body, ExportFile, Format, Preset};
+use super::extensions::{self, Texture};
+use super::{Body, ExportFile, Format, MapSet, Preset};
 use crate::usage::Usage;
 
 /// What the user should know about these files of one [`layout`](super::layout). No texel is
@@ -65,4 +66,43 @@ fn notes_on(file: &ExportFile, [width, height]: [u32; 2], preset: Option<Preset>
         _ => {}
     }
     notes
+}
+
+impl MapSet<'_> {
+    /// One note on all that the material has and its export cannot hold, if there is any.
+    pub fn left_out(&self, preset: Option<Preset>) -> Option<String> {
+        let mut lost = Vec::new();
+        let mut is_more_in_gltf = false;
+        for map in &self.maps {
+            let Some(role) = map.role.filter(|_| map.usage().is_none()) else {
+                continue;
+            };
+            match extensions::property(role) {
+                None if extensions::is_zero(map.constant) => {}
+                None => lost.push(format!("`{role}`")),
+                Some(property) if !property.is_active(self) => {}
+                Some(_) if preset != Some(Preset::Gltf) => {
+                    lost.push(format!("`{role}`"));
+                    is_more_in_gltf = true;
+                }
+                Some(property) => {
+                    let has_no_map = matches!(property.texture, Texture::None);
+                    if has_no_map && map.constant.is_none() && role != extensions::DIRECTION {
+                        lost.push(format!("the variation of `{role}` about its mean"));
+                    }
+                }
+            }
+        }
+        if lost.is_empty() {
+            return None;
+        }
+
+        let material = self.material?;
+        let lost = lost.join(", ");
+        let mut note = format!("left out of the material `{material}`: {lost}");
+        if is_more_in_gltf {
+            note += "; the `gltf` preset keeps more";
+        }
+        Some(note)
+    }
 }

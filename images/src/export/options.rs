@@ -80,6 +80,19 @@ impl Preset {
             Self::Godot | Self::Unreal => Format::ALL,
         }
     }
+
+    /// The extension of the file that describes the material, if the preset writes one.
+    pub(super) fn material_extension(self) -> Option<&'static str> {
+        match self {
+            Self::Gltf => Some("gltf"),
+            Self::Godot => Some("tres"),
+            Self::Unreal | Self::Unity => None,
+        }
+    }
+
+    pub(super) fn writes_material(self) -> bool {
+        self.material_extension().is_some()
+    }
 }
 
 impl FromStr for Format {

@@ -38,6 +38,15 @@ impl<Plane: Copy> Lane<Plane> {
         }
     }
 
+    /// One minus this lane.
+    pub(crate) fn inverted(self) -> Self {
+        match self {
+            Self::Constant(value) => Self::Constant(1.0 - value),
+            Self::Copy(plane) => Self::Invert(plane),
+            Self::Invert(plane) => Self::Copy(plane),
+        }
+    }
+
     /// The same lane over another plane. One that is not found reads as `missing`.
     pub(crate) fn map<Other>(
         self,

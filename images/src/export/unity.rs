@@ -1,7 +1,6 @@
 //! Writes the `.meta` file that tells Unity how to import a texture.
 
-use super::Channel;
-use super::material::transparency;
+use super::material::Opacity;
 use crate::Image;
 use crate::cutout::{THRESHOLD, Transparency};
 use crate::usage::Usage;
@@ -11,8 +10,8 @@ use crate::usage::Usage;
 pub(super) struct UnityTexture {
     pub(super) usage: Option<Usage>,
     pub(super) is_srgb: bool,
-    /// The channel that becomes its alpha, if it is the base colour.
-    pub(super) alpha: Option<Channel>,
+    /// Its alpha, if it is the base colour.
+    pub(super) opacity: Opacity,
     pub(super) salt: String,
 }
 
@@ -22,7 +21,7 @@ impl UnityTexture {
     pub(super) fn to_meta(&self, file_name: &str, size: [u32; 2], sources: &[&Image]) -> String {
         let hash = blake3::hash([&self.salt, file_name].join("\0").as_bytes()).to_hex();
         // Unity makes the mips itself, and keeps a cutout's coverage only when it is asked to.
-        let coverage = match transparency(self.alpha, sources) {
+        let coverage = match self.opacity.transparency(sources) {
             Transparency::Cutout => {
                 format!(
                     "\n    mipMapsPreserveCoverage: 1\n    alphaTestReferenceValue: {THRESHOLD}"

@@ -1,6 +1,7 @@
 //! The standard library: the definitions of its nodes, and the kernels that they use.
 //!
-//! `nodes.txt` holds the definitions and explains their form, and [`parse`] reads it.
+//! `nodes.txt` holds the definitions and explains their form, and [`parse`] reads it. `shaders.txt`
+//! holds the shaders in the same form.
 
 mod parse;
 
@@ -12,6 +13,8 @@ use texgraph_graph_model::{Diagnostic, Graph, IndexMap, Kernel, Name, Source};
 pub(crate) struct Library {
     /// By category, in the order in which they are written.
     definitions: HashMap<&'static str, Vec<Definition>>,
+    /// Those of the shaders, and of the nodes that translate between them.
+    shaders: HashMap<&'static str, Vec<Definition>>,
     pub(crate) kernels: IndexMap<Name, Arc<Kernel>>,
 }
 
@@ -70,6 +73,8 @@ pub(crate) enum Work {
     Kernel(String),
     /// A definition of this category.
     Call(String),
+    /// The texture coordinates of the plane.
+    Plane,
     Picture,
     Decode,
 }
@@ -88,6 +93,7 @@ impl Library {
         let kernels = Source::new("<MaterialX kernels>", include_str!("kernels.ron"));
         Ok(Self {
             definitions: parse::definitions(include_str!("nodes.txt"))?,
+            shaders: parse::definitions(include_str!("shaders.txt"))?,
             kernels: Graph::read(&kernels)?.kernels,
         })
     }
@@ -100,6 +106,16 @@ impl Library {
 
     pub(crate) fn definitions(&self, category: &str) -> &[Definition] {
         self.definitions.get(category).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn shader(&self, category: &str) -> Option<&Definition> {
+        let definition = self.shaders.get(category)?.first();
+        definition.filter(|_| !category.contains("_to_"))
+    }
+
+    pub(crate) fn translation(&self, category: &str) -> Option<&Definition> {
+        let definition = self.shaders.get(category)?.first();
+        definition.filter(|_| category.contains("_to_"))
     }
 
     /// The parameters of every definition of a category.
@@ -147,7 +163,7 @@ impl Definition {
         }
     }
 
-    fn parameter(&self, name: &str) -> Option<&Parameter> {
+    pub(crate) fn parameter(&self, name: &str) -> Option<&Parameter> {
         self.parameters
             .iter()
             .find(|parameter| parameter.name == name)
@@ -198,6 +214,14 @@ impl Parameter {
         }
     }
 
+    /// The shape of a parameter that is not generic.
+    pub(crate) fn own_shape(&self) -> Shape {
+        self.shape(Generics {
+            own: Shape::Other,
+            any: Shape::Other,
+        })
+    }
+
     fn shape(&self, generics: Generics) -> Shape {
         match self.declared_type {
             ParameterType::Own => generics.own,
@@ -237,10 +261,22 @@ mod tests {
                     }
                     Work::Kernel(name) => library.kernels.contains_key(name.as_str()),
                     Work::Call(called) => !library.definitions(called).is_empty(),
-                    Work::Picture | Work::Decode => true,
+                    Work::Plane | Work::Picture | Work::Decode => true,
                 };
                 assert!(can_run, "`{category}` has the step {step:?}");
             }
+        }
+    }
+
+    #[test]
+    fn every_step_of_a_shader_is_a_formula() {
+        let library = Library::new().unwrap();
+        let shaders = library.shaders.values().flatten();
+        for step in shaders.flat_map(|definition| &definition.steps) {
+            let Work::Formula(text) = &step.work else {
+                panic!("{step:?}");
+            };
+            assert!(Expr::parse(&text.replace('×', "*")).is_ok(), "{text}");
         }
     }
 }

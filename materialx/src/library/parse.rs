@@ -48,7 +48,7 @@ struct Line {
 impl Line {
     fn error(self, reason: &str) -> Diagnostic {
         let Self { number, text } = self;
-        let message = format!("line {number} of the built-in `nodes.txt`, `{text}`: {reason}");
+        let message = format!("line {number} of the built-in library, `{text}`: {reason}");
         Diagnostic::error(Code::SYNTAX, message)
     }
 }
@@ -187,11 +187,15 @@ fn work(text: String, line: Line) -> Result<Work, Diagnostic> {
     };
     let words: Vec<_> = command.split_whitespace().collect();
     match words[..] {
+        ["plane"] => Ok(Work::Plane),
         ["picture"] => Ok(Work::Picture),
         ["decode"] => Ok(Work::Decode),
         ["kernel", name] => Ok(Work::Kernel(format!("materialx/{name}"))),
         [category] if category != "kernel" => Ok(Work::Call(category.to_owned())),
-        _ => Err(line.error("expected `@category`, `@kernel NAME`, `@picture` or `@decode`")),
+        _ => {
+            Err(line
+                .error("expected `@category`, `@kernel NAME`, `@plane`, `@picture` or `@decode`"))
+        }
     }
 }
 

@@ -3,10 +3,11 @@
 mod element;
 mod syntax;
 
+use crate::search::Search;
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
-use texgraph_graph_model::{Code, Diagnostic, Files, MAX_FILE_BYTES, Name, Source, Span};
+use texgraph_graph_model::{Code, Diagnostic, MAX_FILE_BYTES, Name, Source, Span};
 
 pub(crate) use element::Element;
 
@@ -45,9 +46,9 @@ struct Record {
 }
 
 impl Document {
-    pub(crate) fn read(source: &Arc<Source>, files: &dyn Files) -> Result<Self, Diagnostic> {
+    pub(crate) fn read(source: &Arc<Source>, search: Search) -> Result<Self, Diagnostic> {
         let mut document = Self::default();
-        document.add_file(source, files)?;
+        document.add_file(source, search)?;
         Ok(document)
     }
 
@@ -56,12 +57,8 @@ impl Document {
     }
 
     /// Adds the elements of a file and of its includes, and gives the file's root.
-    fn add_file(
-        &mut self,
-        source: &Arc<Source>,
-        files: &dyn Files,
-    ) -> Result<ElementId, Diagnostic> {
-        let path = files.canonical(source.path());
+    fn add_file(&mut self, source: &Arc<Source>, search: Search) -> Result<ElementId, Diagnostic> {
+        let path = search.files.canonical(source.path());
         self.seen_files.insert(path.clone());
         self.open_files.push(path);
         self.total_bytes += source.text().len();
@@ -71,19 +68,19 @@ impl Document {
             .map_err(|error| syntax::parse_error(source, &error))?;
         let root = self.add_element(source, parsed.root_element(), None);
         check_root(Element::new(self, root))?;
-        self.expand_includes(root, files)?;
+        self.expand_includes(root, search)?;
 
         self.open_files.pop();
         Ok(root)
     }
 
-    fn expand_includes(&mut self, root: ElementId, files: &dyn Files) -> Result<(), Diagnostic> {
+    fn expand_includes(&mut self, root: ElementId, search: Search) -> Result<(), Diagnostic> {
         let mut children = Vec::new();
         for id in std::mem::take(&mut self.records[root.0].children) {
             let child = Element::new(self, id);
             match child.attribute("href").cloned() {
                 Some(href) if child.tag().ends_with(":include") => {
-                    let included = self.include(&href, files);
+                    let included = self.include(&href, search);
                     children.extend(included.map_err(|error| error.at(href.span().clone()))?);
                 }
                 _ => children.push(id),
@@ -94,9 +91,13 @@ impl Document {
     }
 
     /// The elements that an include stands for.
-    fn include(&mut self, href: &Name, files: &dyn Files) -> Result<Vec<ElementId>, Diagnostic> {
-        let path = href.to_path();
-        let canonical = files.canonical(&path);
+    fn include(&mut self, href: &Name, search: Search) -> Result<Vec<ElementId>, Diagnostic> {
+        // The standard library is built in, so it is read only where the document leads to a copy.
+        if is_standard_library(href) && !search.exists(&href.to_path()) {
+            return Ok(Vec::new());
+        }
+        let path = search.find(href).unwrap_or(href.clone()).to_path();
+        let canonical = search.files.canonical(&path);
         if self.open_files.contains(&canonical) {
             let error = Diagnostic::error(Code::RECURSION, format!("`{href}` includes itself"));
             return Err(error.with_help("remove one include of the loop"));
@@ -105,9 +106,9 @@ impl Document {
             return Ok(Vec::new());
         }
 
-        let bytes = files.read(&path, MAX_FILE_BYTES).map_err(|error| {
+        let bytes = search.files.read(&path, MAX_FILE_BYTES).map_err(|error| {
             let message = format!("cannot include `{}`: {error}", path.display());
-            let help = "the path is relative to this file; the standard library needs no include";
+            let help = "the path is relative to this file, or to a folder of the search path";
             Diagnostic::error(Code::IO, message).with_help(help)
         })?;
         if self.open_files.len() >= MAX_DEPTH || self.total_bytes + bytes.len() > MAX_FILE_BYTES {
@@ -115,7 +116,7 @@ impl Document {
                 format!("includes are past the limit of {MAX_DEPTH} levels or 64 MiB in all");
             return Err(Diagnostic::error(Code::LIMIT, message));
         }
-        let root = self.add_file(&Source::decode(path, bytes)?, files)?;
+        let root = self.add_file(&Source::decode(path, bytes)?, search)?;
         Ok(self.records[root.0].children.clone())
     }
 
@@ -146,6 +147,28 @@ impl Document {
         }
         id
     }
+}
+
+/// Whether a path names one of the files in MaterialX's own `libraries` folder.
+fn is_standard_library(path: &str) -> bool {
+    const FOLDERS: [&str; 7] = [
+        "stdlib", "pbrlib", "nprlib", "cmlib", "bxdf", "lights", "targets",
+    ];
+    const SHADERS: [&str; 5] = [
+        "standard_surface",
+        "open_pbr_surface",
+        "gltf_pbr",
+        "usd_preview_surface",
+        "disney_principled",
+    ];
+    let parts: Vec<&str> = path.trim_end_matches(".mtlx").split(['/', '\\']).collect();
+    let name = parts[parts.len() - 1].trim_start_matches("mx_");
+    let is_in_folder = parts.contains(&"bxdf")
+        || parts
+            .windows(2)
+            .any(|pair| pair[0] == "libraries" && FOLDERS.contains(&pair[1]));
+    let library = name.strip_suffix("_defs").or(name.strip_suffix("_ng"));
+    is_in_folder || SHADERS.contains(&name) || library.is_some_and(|name| FOLDERS.contains(&name))
 }
 
 /// An attribute's name and value.

@@ -13,7 +13,8 @@ const OPAQUE_SECTIONS: [(&str, &str); 3] = [("<!--", "-->"), ("<![CDATA[", "]]>"
 /// A file's text as the parser should see it, with every byte at its old offset.
 ///
 /// The limits are checked here because the parser recurses. What MaterialX allows but XML does not
-/// becomes `_`: the colon of a prefix that is never declared, and `<` in a value.
+/// becomes `_`: the colon of a prefix that is never declared, and `<` in a value. The XML declaration
+/// becomes spaces, since the parser wants it at the very start and needs nothing from it.
 pub(super) fn prepare(source: &Arc<Source>) -> Result<String, Diagnostic> {
     let text = source.text();
     let mut bytes = text.as_bytes().to_vec();
@@ -25,6 +26,10 @@ pub(super) fn prepare(source: &Arc<Source>) -> Result<String, Diagnostic> {
         let span = || Span::new(source, start..start + 1);
         if let Some(length) = opaque_length(rest) {
             at = start + length;
+            if rest.starts_with("<?xml ") && text[at..].starts_with("?>") {
+                at += "?>".len();
+                blank(&mut bytes[start..at]);
+            }
             continue;
         }
         if rest.starts_with("<!") {
@@ -52,6 +57,13 @@ pub(super) fn prepare(source: &Arc<Source>) -> Result<String, Diagnostic> {
         at = tag.end;
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Line breaks stay, since the parser's errors count lines.
+fn blank(bytes: &mut [u8]) {
+    for byte in bytes.iter_mut().filter(|byte| **byte != b'\n') {
+        *byte = b' ';
+    }
 }
 
 /// If the text starts with an opaque section, how far it is to the closing delimiter.

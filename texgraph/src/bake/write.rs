@@ -3,7 +3,7 @@
 //! Every file is first written under a temporary name. None takes its place until all are ready
 //! and no warning forbids it, so a bake that fails or is cancelled changes nothing.
 
-use super::{Baked, File, State, WrittenFile, strength_key};
+use super::{Baked, File, State, WrittenFile, cache_scaling};
 use crate::render::{explain, first_not_finite};
 use crate::save::{Staged, Staging};
 use crate::temporary::Sweeper;
@@ -11,7 +11,7 @@ use crate::{Compiled, Export};
 use rayon::prelude::*;
 use std::sync::Arc;
 use texgraph_graph_model::{Code, Diagnostic, FlatDiagnostic, FlatNodeId, Operand, Severity};
-use texgraph_images::Image;
+use texgraph_images::{Image, Scaling};
 use texgraph_runtime::{DiskCache, Progress, Runtime};
 
 /// A graph's images, in memory and ready to be encoded and written.
@@ -37,7 +37,7 @@ struct Prepared {
     /// `None` if the file is already as it should be.
     staged: Option<Staged>,
     warnings: Vec<TexelWarning>,
-    emission_strength: f32,
+    scaling: Scaling,
 }
 
 impl ComputedBake {
@@ -57,10 +57,8 @@ impl ComputedBake {
         // An engine's own file is in place by now, so a note can say what it holds.
         let read_beside = |name: &str| std::fs::read_to_string(self.export.folder.join(name)).ok();
         for (file, prepared) in self.files.iter().zip(&prepared) {
-            let strength = prepared.emission_strength;
-            if let Some(note) = file.recipe.file.emission_note(strength, read_beside) {
-                self.baked.notes.push(note);
-            }
+            let note = file.recipe.file.closing_note(prepared.scaling, read_beside);
+            self.baked.notes.extend(note);
         }
 
         // The next graph of a batch can use the images' memory.
@@ -111,11 +109,18 @@ impl ComputedBake {
             if let Some(staged) = prepared.staged.take() {
                 staged.commit()?;
             }
+            let applied = if file.recipe.file.is_rescaled() {
+                prepared.scaling
+            } else {
+                Scaling::NONE
+            };
             self.baked.files.push(WrittenFile {
                 name: file.recipe.file.name().into(),
                 path: file.path.clone(),
                 written,
                 kept: !written && file.recipe.file.keeps_existing(),
+                scale: applied.scale,
+                offset: applied.offset,
             });
         }
         Ok(())
@@ -170,7 +175,7 @@ impl ComputedBake {
         Ok(Prepared {
             staged,
             warnings: Vec::new(),
-            emission_strength: file.emission_strength,
+            scaling: file.scaling,
         })
     }
 
@@ -211,17 +216,14 @@ impl ComputedBake {
             && let Some(cache) = &self.cache
         {
             cache.put(file.key, &encoded.bytes);
-            if recipe.file.limits_emission() {
-                cache.put(
-                    strength_key(file.key),
-                    &encoded.emission_strength.to_le_bytes(),
-                );
+            if recipe.file.has_scaling() {
+                cache_scaling(cache, file.key, encoded.scaling);
             }
         }
         Ok(Prepared {
             staged,
             warnings,
-            emission_strength: encoded.emission_strength,
+            scaling: encoded.scaling,
         })
     }
 

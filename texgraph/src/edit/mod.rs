@@ -215,9 +215,7 @@ impl<'a> Edit<'a> {
         graph
             .outputs
             .retain(|_, source| source_node(source) != Some(id));
-        graph
-            .default_outputs
-            .retain(|name| graph.outputs.contains_key(name));
+        outputs::forget_removed_outputs(graph);
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! Making, renaming and removing a graph's outputs.
 
 use super::{Edit, refusal, rename_key, sources};
-use texgraph_graph_model::{Diagnostic, Name, Port};
+use texgraph_graph_model::{Diagnostic, Graph, Name, Port};
 
 impl Edit<'_> {
     /// Adds an output, or gives one another source.
@@ -30,7 +30,10 @@ impl Edit<'_> {
         self.in_every_user(|edit, type_name| edit.follow_output(type_name, name, new_name))?;
         let graph = self.graph_mut();
         rename_key(&mut graph.outputs, name, new_name);
-        for output in &mut graph.default_outputs {
+        let materials = graph.materials.values_mut();
+        let of_materials =
+            materials.flat_map(|material| material.maps.values_mut().chain(&mut material.others));
+        for output in graph.default_outputs.iter_mut().chain(of_materials) {
             if *output == name {
                 *output = new_name.into();
             }
@@ -76,10 +79,19 @@ impl Edit<'_> {
     /// Removes an output.
     pub fn remove_output(&mut self, name: &str) -> Result<(), Diagnostic> {
         let graph = self.graph_mut();
-        graph.default_outputs.retain(|output| output != name);
-        match graph.outputs.shift_remove(name) {
-            Some(_) => Ok(()),
-            None => Err(refusal(format!("there is no output `{name}`"))),
+        if graph.outputs.shift_remove(name).is_none() {
+            return Err(refusal(format!("there is no output `{name}`")));
         }
+        forget_removed_outputs(graph);
+        Ok(())
+    }
+}
+
+/// Takes the outputs that are gone out of the lists that name them.
+pub(super) fn forget_removed_outputs(graph: &mut Graph) {
+    let exists = |name: &Name| graph.outputs.contains_key(name);
+    graph.default_outputs.retain(exists);
+    for material in graph.materials.values_mut() {
+        material.retain_outputs(exists);
     }
 }

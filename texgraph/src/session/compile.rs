@@ -6,19 +6,17 @@ use crate::compiled::Parts;
 use crate::options::Input;
 use crate::pictures::{Found, PictureFinder};
 use crate::purpose::purpose_of;
+use crate::selection::Selection;
 use crate::stopwatch::Stopwatch;
 use crate::{Compiled, Options};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 use texgraph_compiler::{INPUT, MESH_MAP, Program, is_reference};
 use texgraph_flatten::{FlattenOptions, flatten};
 use texgraph_graph_model::{
-    Catalog, Code, Diagnostic, FlatDiagnostic, FlatGraph, Graph, Kind, Name, Node, Ron,
+    Catalog, Code, Diagnostic, FlatDiagnostic, Graph, Kind, Material, Name, Node, Ron,
 };
 use texgraph_library::Library;
-
-/// How many unknown outputs are reported, since each takes a search for the name that was meant.
-const MOST_UNKNOWN_OUTPUTS: usize = 100;
 
 impl Session {
     /// Flattens and checks a graph. A broken one still gives every image that can be made, and says
@@ -32,23 +30,31 @@ impl Session {
 
         // Inline the sub-graphs, and resolve every port.
         let library = &self.types.library;
-        let settings = flatten_options(&graph, options, library, &mut finder, &mut diagnostics);
+        let mut selection = Selection::new(&graph, options, &mut diagnostics);
+        let mut settings = flatten_options(&graph, options, library, &mut finder, &mut diagnostics);
+        if let Some(tile) = selection.default_tile(&graph)
+            && !options.inputs.contains_key(Material::TILE_INPUT)
+        {
+            settings = settings.set(Material::TILE_INPUT, i64::from(tile).into());
+        }
         let mut types = self.types.search();
         let flattened = flatten(&graph, &mut types, &mut self.resolvers, &settings);
         let flat = &flattened.graph;
         let flatten_time = started.elapsed();
 
         // Check kinds and kernels, and find the pictures that the nodes read.
-        let program = self.compiler.compile(flat, &mut finder, &purpose_of);
+        let purpose = |output: &str| purpose_of(selection.role_or_name(output));
+        let program = self.compiler.compile(flat, &mut finder, &purpose);
         let pictures = finder.found();
 
         // What is broken is an error only if a requested output needs it.
-        let outputs = requested_outputs(&graph, flat, options, &mut diagnostics);
-        let needed = program.needed(flat, outputs.iter().map(|name| &flat.outputs[name]));
+        selection.finish(&graph, flat, &mut diagnostics);
+        let outputs = selection.used(flat);
+        let needed = program.needed(flat, outputs.iter().map(|&name| &flat.outputs[name]));
         let is_needed = |node: usize| needed.get(node).is_none_or(|&needed| needed);
         let of_nodes = node_diagnostics(&program, &pictures);
         diagnostics.extend(flattened.origins.report(&of_nodes, is_needed));
-        for name in &outputs {
+        for name in outputs {
             if let Some(kind) = program.kind(&flat.outputs[name])
                 && !kind.as_read().may_vary()
             {
@@ -62,7 +68,7 @@ impl Session {
             program,
             pictures,
             supplied: finder.supplied,
-            outputs,
+            selection,
             needed,
             diagnostics,
             inputs: self.types.files.end_compilation(),
@@ -151,34 +157,6 @@ fn check_mesh_map(library: &Library, reference: &str) -> Result<(), Diagnostic> 
     Err(Diagnostic::error(Code::UNKNOWN_PORT, message).with_suggestion(reference, known))
 }
 
-/// The outputs that the options name, or else the graph's defaults, or else all; in the graph's
-/// order.
-fn requested_outputs(
-    graph: &Graph,
-    flat: &FlatGraph,
-    options: &Options,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Vec<Name> {
-    let named: Vec<Name> = if options.outputs.is_empty() {
-        graph.default_outputs.clone()
-    } else {
-        options
-            .outputs
-            .iter()
-            .map(|name| name.as_str().into())
-            .collect()
-    };
-    let unknown = named
-        .iter()
-        .filter(|name| !graph.outputs.contains_key(*name));
-    for name in unknown.take(MOST_UNKNOWN_OUTPUTS) {
-        diagnostics.push(unknown_output(graph, name));
-    }
-    let named: HashSet<&str> = named.iter().map(Name::as_str).collect();
-    let is_requested = |name: &&Name| named.is_empty() || named.contains(name.as_str());
-    flat.outputs.keys().filter(is_requested).cloned().collect()
-}
-
 /// What the compiler found wrong with flat nodes, and the warnings about the pictures they read.
 fn node_diagnostics(program: &Program, pictures: &HashMap<String, Found>) -> Vec<FlatDiagnostic> {
     let mut diagnostics = program.diagnostics().to_vec();
@@ -196,11 +174,4 @@ fn node_diagnostics(program: &Program, pictures: &HashMap<String, Found>) -> Vec
 fn not_an_image(graph: &Graph, name: &Name, kind: Kind) -> Diagnostic {
     let message = format!("the output `{name}` is a {kind}, which is not an image");
     Diagnostic::error(Code::WRONG_KIND, message).at(graph.outputs[name].span().clone())
-}
-
-pub(crate) fn unknown_output(graph: &Graph, name: &Name) -> Diagnostic {
-    let message = format!("the graph has no output `{name}`");
-    Diagnostic::error(Code::UNKNOWN_OUTPUT, message)
-        .with_suggestion(name, graph.outputs.keys())
-        .at(name.span().clone())
 }

@@ -39,6 +39,20 @@ enum Rank {
 }
 
 impl Layer {
+    /// Its own name, or else that of the part which it is the unnamed layer of.
+    pub(super) fn name_in(&self, part: &Header) -> String {
+        match &part.own_attributes.layer_name {
+            Some(name) if self.name.is_empty() => name.to_string(),
+            _ => self.name.clone(),
+        }
+    }
+
+    /// Blender puts a view layer's name in front, so `ViewLayer.Normal` is also called `Normal`.
+    pub(super) fn is_called(&self, name: &str, part: &Header) -> bool {
+        let own = self.name_in(part);
+        own == name || own.ends_with(&format!(".{name}"))
+    }
+
     /// Whether only their order tells the two apart.
     pub(super) fn is_as_likely_as(&self, other: &Self) -> bool {
         self.rank == other.rank

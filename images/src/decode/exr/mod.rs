@@ -22,8 +22,14 @@ use layers::{Colour, Layer};
 const SAVE_WITH_ZIP: &str = "save it with ZIP or PIZ compression";
 /// How much is decompressed at a time, unless one block is larger.
 const BATCH_BYTES: usize = 8 << 20;
+const MOST_LAYERS_LISTED: usize = 16;
 
 pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
+    open_layer(bytes, None)
+}
+
+/// Opens the layer of this name, or else the likeliest.
+pub(super) fn open_layer<'a>(bytes: &'a [u8], name: Option<&str>) -> Result<Opened<'a>, Cause> {
     // Validation would call a sound file that uses more of the format invalid, so such causes are
     // named first.
     let headers = MetaData::read_from_buffered(bytes, false)
@@ -37,10 +43,7 @@ pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
         chunk?;
     }
 
-    let mut parts = headers.iter().map(layers::layers).enumerate();
-    let (part, mut layers) = parts
-        .find(|(_, layers)| !layers.is_empty())
-        .ok_or_else(|| no_layer(&headers))?;
+    let (part, mut layers) = candidates(&headers, name)?;
     let layer = layers.remove(0);
     let header = &headers[part];
     let size = size_of(header.shared_attributes.display_window.size)?;
@@ -60,6 +63,34 @@ pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, Cause> {
         is_linear: true,
         warning,
         ..Opened::new(size, channels, working_bytes, read)
+    })
+}
+
+/// The first part that has any layer, or any of this name, and those layers of it.
+fn candidates(headers: &[Header], name: Option<&str>) -> Result<(usize, Vec<Layer>), Cause> {
+    let mut known = Vec::new();
+    for (part, header) in headers.iter().enumerate() {
+        let mut layers = layers::layers(header);
+        if let Some(name) = name {
+            let names = layers.iter().map(|layer| layer.name_in(header));
+            known.extend(names.filter(|name| !name.is_empty()));
+            layers.retain(|layer| layer.is_called(name, header));
+            if let Some(exact) = layers.iter().position(|layer| layer.name == name) {
+                layers = vec![layers.swap_remove(exact)];
+            }
+        }
+        if !layers.is_empty() {
+            return Ok((part, layers));
+        }
+    }
+
+    let Some(name) = name else {
+        return Err(no_layer(headers));
+    };
+    let listed = known.iter().take(MOST_LAYERS_LISTED);
+    Err(Cause::NoLayer {
+        wanted: name.into(),
+        known: listed.map(|name| name.escape_debug().to_string()).collect(),
     })
 }
 
