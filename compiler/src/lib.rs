@@ -32,7 +32,10 @@ mod wgsl;
 pub use key::Key;
 #[doc(hidden)]
 pub use lone_step::{lone_native_step, lone_pyramid_step};
-pub use lower::{Compiler, INPUT, MESH_MAP, PictureInfo, Pictures, curve_at, is_reference};
+pub use lower::{
+    Compiler, Constants, INPUT, MESH_MAP, OneTexel, PictureInfo, Pictures, RunOneTexel, curve_at,
+    is_reference,
+};
 pub use meaning::{Alpha, Intent, Meaning};
 pub use picture_uses::Purpose;
 pub use plan::{

@@ -7,7 +7,8 @@ texgraph_graph_model::define_ids! {
     TemplateId;
     /// A node of one graph, in the order that they are written.
     NodeId;
-    /// An input of one graph or node type. A node's `seed` comes after its type's inputs.
+    /// An input of one graph or node type. A node's `seed` and `repeat` come after its type's
+    /// inputs.
     InputId;
     /// An output of one node type.
     OutputId;

@@ -9,11 +9,14 @@
 //! 1. `link` reads each graph once, however often it is used, into a `template`. It asks `types`
 //!    what each node's type stands for.
 //! 2. `expand` walks every instance of every template and writes the flat nodes. It asks resolvers
-//!    through `seam`.
+//!    through `seam`, and has nodes evaluated through `folder`.
 //! 3. `origins` is what the walk leaves behind: the way back from flat nodes to written ones.
 //! 4. `unparse` turns a flat graph into one that can be saved.
 
+mod cost;
 mod expand;
+mod flattened;
+mod folder;
 mod ids;
 mod link;
 mod options;
@@ -23,7 +26,9 @@ mod template;
 mod types;
 mod unparse;
 
-pub use expand::{Flattened, flatten};
+pub use expand::{flatten, flatten_and_fold};
+pub use flattened::Flattened;
+pub use folder::Folder;
 pub use options::FlattenOptions;
 pub use origins::{Origins, ResolvedNode};
 pub use seam::{Answers, Claim, Setting, SubGraphScope, SubGraphValues};

@@ -1,11 +1,13 @@
 //! The seam between the flattener and resolvers.
 
+use crate::Flattened;
+use crate::expand::{Folded, Folds};
 use crate::ids::NodeId;
 use crate::template::Template;
 use std::cell::RefCell;
 use texgraph_graph_model::table::Id;
 use texgraph_graph_model::{
-    Diagnostic, FlatGraph, Graph, Name, Operand, Port, Ron, Seeds, Value, Work,
+    Diagnostic, FlatDiagnostic, FlatGraph, Graph, Name, Operand, Port, Ron, Seeds, Value,
 };
 
 /// A resolver: it says what ports are worth, given keys in a node's `values` that are not ports'
@@ -14,8 +16,8 @@ use texgraph_graph_model::{
 /// 1. [`claims`](Self::claims) is asked first. A key that nobody claims is `unknown-port`, and two
 ///    keys for one port are `conflicting-keys`.
 /// 2. A wire wins, silently: a connected port is never offered.
-/// 3. [`resolve`](Self::resolve) is called once per node in each instance, with all its claims, if
-///    it has any.
+/// 3. [`resolve`](Self::resolve) is called once for each round of a node in each instance, with
+///    all its claims, if it has any. A claim for `repeat` has a call of its own, before the rounds.
 /// 4. A port that it leaves out keeps its typed value or its default.
 /// 5. The scope is that of the graph which the node is written in, never the sub-graph that the
 ///    node stands for.
@@ -56,6 +58,12 @@ pub trait SubGraphValues: Send {
 
     /// Says what one node's claimed ports are worth.
     fn resolve(&mut self, scope: &SubGraphScope, claims: &[Claim]) -> Answers;
+
+    /// Called once after each walk, with its result. Gives any diagnostics about that, which are
+    /// put on the nodes that the author can select.
+    fn finish(&mut self, _flattened: &Flattened) -> Vec<FlatDiagnostic> {
+        Vec::new()
+    }
 
     /// The enclosing graph's inputs that a claim names, each with its span in the claim's value, so
     /// that grouping and renaming can carry it along. `None` means that this is unknown, and such
@@ -144,7 +152,8 @@ impl Answers {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Setting<'a> {
-    /// One value, converted and clamped.
+    /// One value, converted and clamped. What nodes compute from constants is one too, but is
+    /// clamped only by an input that refuses images.
     Constant(&'a Value),
     /// It differs from texel to texel.
     Image,
@@ -156,7 +165,9 @@ pub enum Setting<'a> {
 pub struct SubGraphScope<'a> {
     pub(crate) template: &'a Template,
     pub(crate) flat: &'a FlatGraph,
+    pub(crate) folds: &'a Folds,
     pub(crate) settings: &'a [Operand],
+    pub(crate) iteration: Option<u32>,
     pub(crate) type_name: Option<&'a Name>,
     pub(crate) expansion: u64,
     pub(crate) node: NodeId,
@@ -187,14 +198,22 @@ impl<'a> SubGraphScope<'a> {
     pub fn setting(&self, name: &str) -> Option<Setting<'a>> {
         let input = self.template.input_ids.get(name)?;
         let operand = &self.settings[input.index()];
-        Some(match operand {
-            Operand::Constant(value) => Setting::Constant(value),
-            _ if is_broken(self.flat, operand) => {
+        Some(match self.folds.get(operand) {
+            Folded::Constant(value) => Setting::Constant(value),
+            Folded::Image => Setting::Image,
+            Folded::Broken { .. } => {
                 self.broken_reads.borrow_mut().push(operand.clone());
                 Setting::Broken
             }
-            _ => Setting::Image,
         })
+    }
+
+    /// Which round of the node is asked about, from 0.
+    ///
+    /// `None` if its type [cannot repeat](texgraph_graph_model::NodeType::can_repeat), and in the
+    /// call about `repeat` itself.
+    pub fn iteration(&self) -> Option<u32> {
+        self.iteration
     }
 
     /// The time that is being baked.
@@ -226,11 +245,4 @@ impl<'a> SubGraphScope<'a> {
     pub fn blame(&self) -> &'a str {
         self.blame
     }
-}
-
-/// Whether an operand depends on an error that the flattener has already logged.
-pub(crate) fn is_broken(flat: &FlatGraph, operand: &Operand) -> bool {
-    operand
-        .node()
-        .is_some_and(|node| matches!(flat[node].work, Work::Broken | Work::Poisoned))
 }

@@ -1,6 +1,7 @@
 //! A graph with its names looked up and its values read: everything that is the same for each
 //! instance of it. `link` makes templates, and `expand` only reads them.
 
+use crate::cost::{Cost, InstanceCost};
 use crate::ids::{InputId, KeyId, NodeId, OutputId, TemplateId};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -17,7 +18,7 @@ pub(crate) struct Template {
     pub(crate) order: Vec<NodeId>,
     /// One for each of the graph's outputs.
     pub(crate) outputs: Vec<Result<Link, Diagnostic>>,
-    pub(crate) cost: Cost,
+    pub(crate) cost: InstanceCost,
 }
 
 pub(crate) type Templates = Table<TemplateId, Template>;
@@ -83,7 +84,8 @@ pub(crate) struct NodeTemplate {
     pub(crate) is_shipped: bool,
     /// The template of a sub-graph that is to be inlined.
     pub(crate) inner: Option<TemplateId>,
-    /// One for each input of the interface, and then one for the seed.
+    /// One for each input of the interface, then one for the seed, and then one for `repeat` if
+    /// the type can repeat.
     pub(crate) feeds: Table<InputId, Feed>,
     /// The seed or list of seeds under the key `seed`.
     pub(crate) typed_seed: Vec<i64>,
@@ -91,10 +93,12 @@ pub(crate) struct NodeTemplate {
     pub(crate) stray: Vec<Link>,
     /// What the reader and the linker found, to be reported for each instance.
     pub(crate) diagnostics: Vec<Diagnostic>,
+    /// What one round of it takes, leaving out any sub-graph that it stands for.
+    pub(crate) own_cost: Cost,
 }
 
 impl NodeTemplate {
-    /// The inputs of its type, which do not include the seed.
+    /// The inputs of its type, which include neither the seed nor `repeat`.
     pub(crate) fn inputs(&self) -> &[Port] {
         match &self.interface {
             Some(interface) => interface.inputs(),
@@ -103,11 +107,17 @@ impl NodeTemplate {
     }
 
     pub(crate) fn input_count(&self) -> usize {
-        self.feeds.len() - 1
+        self.inputs().len()
     }
 
     pub(crate) fn seed_input(&self) -> InputId {
         InputId::new(self.input_count())
+    }
+
+    /// The port `repeat`, if the node has it and gives it a wire, a key or a value.
+    pub(crate) fn given_repeat(&self) -> Option<InputId> {
+        let input = self.interface.as_ref()?.repeat_input?;
+        self.feeds[input].is_given().then_some(input)
     }
 
     /// A node of no known type has one output, which every wire from it reads.
@@ -132,6 +142,10 @@ pub(crate) struct Interface {
     pub(crate) defaults: Table<InputId, Value>,
     pub(crate) outputs: Vec<Name>,
     pub(crate) output_ids: HashMap<Name, OutputId>,
+    /// The port that counts rounds, if the type can repeat.
+    pub(crate) repeat_input: Option<InputId>,
+    /// For each input, the output that feeds it in every round but the first.
+    pub(crate) carried: Table<InputId, Option<OutputId>>,
 }
 
 impl Interface {
@@ -139,10 +153,14 @@ impl Interface {
         let inputs = node_type.inputs();
         let defaults: Vec<Value> = inputs.iter().map(Port::default_value).collect();
         let outputs: Vec<Name> = node_type.output_names().into_iter().cloned().collect();
+        let output_ids = ids_by_name(&outputs);
+        let after_seed = InputId::new(inputs.len() + 1);
         Arc::new(Self {
             input_ids: ids_by_name(inputs.iter().map(|port| &port.name)),
             defaults: defaults.into(),
-            output_ids: ids_by_name(&outputs),
+            repeat_input: node_type.can_repeat().then_some(after_seed),
+            carried: carried_outputs(inputs, &output_ids),
+            output_ids,
             outputs,
             node_type,
         })
@@ -152,13 +170,19 @@ impl Interface {
         self.node_type.inputs()
     }
 
-    /// The input of this name, which may be the seed.
+    /// The input of this name, which may be the seed or `repeat`.
     pub(crate) fn find_input(&self, name: &str) -> Option<InputId> {
         match self.input_ids.get(name) {
             Some(&input) => Some(input),
             None if name == "seed" => Some(InputId::new(self.inputs().len())),
+            None if name == "repeat" => self.repeat_input,
             None => None,
         }
+    }
+
+    /// The output of the round before that feeds an input, if one does.
+    pub(crate) fn carried_into(&self, input: InputId) -> Option<OutputId> {
+        *self.carried.get(input)?
     }
 
     /// The type, if it is `expr`.
@@ -190,6 +214,22 @@ impl Interface {
             None => InputId::FIRST,
         }
     }
+}
+
+/// Outputs feed the inputs of their own names. If none has a namesake, the first feeds the first.
+fn carried_outputs(
+    inputs: &[Port],
+    outputs: &HashMap<Name, OutputId>,
+) -> Table<InputId, Option<OutputId>> {
+    let namesake = |port: &Port| outputs.get(&port.name).copied();
+    let mut carried: Vec<_> = inputs.iter().map(namesake).collect();
+    if !outputs.is_empty()
+        && carried.iter().all(Option::is_none)
+        && let Some(first) = carried.first_mut()
+    {
+        *first = Some(OutputId::FIRST);
+    }
+    carried.into()
 }
 
 pub(crate) fn ids_by_name<'a, I: Id>(
@@ -233,15 +273,4 @@ impl Link {
             Self::Node { node, .. } => Some(node),
         }
     }
-}
-
-/// What inlining one instance takes, with everything inside it.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Cost {
-    /// Flat nodes.
-    pub(crate) nodes: u64,
-    /// Instances, ports and expression tokens together.
-    pub(crate) work: u64,
-    /// Levels of sub-graphs.
-    pub(crate) depth: usize,
 }

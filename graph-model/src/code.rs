@@ -92,8 +92,8 @@ codes! {
         on a `Float` port. Insert the node that the help names, so that the choice is yours.";
     NEEDS_CONSTANT = "needs-constant":
         "Something that must be one value for the whole image was given an image: a constant port, \
-        or an input that an `=` expression reads. Type a value, or do the arithmetic in an `expr` \
-        node.";
+        or an input that an `=` expression reads. A node gives an image if it reads its place or an \
+        image. Type a value, or do the arithmetic per texel in an `expr` node.";
     OUT_OF_RANGE = "out-of-range":
         "A constant lies outside its port's range and was clamped, or a texel was asked for that \
         lies outside the image. Change the value, or widen the range.";

@@ -4,7 +4,8 @@ use crate::{Diagnostic, Kind, Name, Primitive, Seeds, Value};
 use indexmap::IndexMap;
 use std::sync::Arc;
 
-/// What the compiler is given. Each node reads only from nodes before it.
+/// A graph with no sub-graphs, keys or rounds left, which is what the compiler is given. Each node
+/// reads only from nodes before it.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct FlatGraph {
@@ -20,6 +21,22 @@ pub struct FlatGraph {
     pub settings: Vec<(Name, Operand)>,
     /// What each output is.
     pub outputs: IndexMap<Name, Operand>,
+    /// The rounds of repeated nodes, in the order that they end. They change no texel, and only
+    /// guide the planner.
+    #[doc(hidden)]
+    pub rounds: Vec<Round>,
+}
+
+/// One round of a repeated node.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct Round {
+    /// What it hands to each input of the next round.
+    pub carried: Vec<Operand>,
+    /// As [`FlatNode::follows`].
+    pub follows: Option<u32>,
+    /// Whether it is the last round of a node that is inside no other with several.
+    pub is_last: bool,
 }
 
 /// The position of a node in [`FlatGraph::nodes`].
@@ -82,6 +99,10 @@ pub struct FlatNode {
     pub inputs: Vec<Operand>,
     /// Its randomness.
     pub seeds: Seeds,
+    /// The position in [`FlatGraph::rounds`] of the round before its own. In a first round, it is
+    /// whatever the repeated node itself follows.
+    #[doc(hidden)]
+    pub follows: Option<u32>,
 }
 
 impl FlatNode {
@@ -91,6 +112,7 @@ impl FlatNode {
             work,
             inputs,
             seeds,
+            follows: None,
         }
     }
 }

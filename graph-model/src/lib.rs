@@ -40,7 +40,7 @@ pub use code::Code;
 pub use convert::wrong_kind;
 pub use diagnostic::{Diagnostic, Severity};
 pub use files::{DiskFiles, Files, MemoryFiles, is_file_type, resolve_path};
-pub use flat::{FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Operand, Work};
+pub use flat::{FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Operand, Round, Work};
 pub use graph::{Endpoint, Graph, Kernel, Node};
 pub use import::{ForeignFile, Importer, Importers};
 pub use indexmap::IndexMap;

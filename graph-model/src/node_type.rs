@@ -22,12 +22,23 @@ impl NodeType {
         }
     }
 
-    /// Its inputs, other than the `seed` that every node has.
+    /// Its inputs, other than the `seed` and the `repeat` that come with being a node.
     pub fn inputs(&self) -> &[Port] {
         match self {
             Self::Graph(graph) => &graph.inputs,
             Self::Primitive(primitive) => &primitive.kernel.inputs,
         }
+    }
+
+    /// Whether its nodes get [the port `repeat`](Port::repeat). All do but `expr`, `value` and
+    /// the types that have an input of that name.
+    pub fn can_repeat(&self) -> bool {
+        if let Self::Primitive(primitive) = self
+            && matches!(primitive.builtin, Some(Builtin::Expr | Builtin::Value))
+        {
+            return false;
+        }
+        self.inputs().iter().all(|port| port.name != "repeat")
     }
 
     /// The names of its outputs, in order.

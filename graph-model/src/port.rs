@@ -103,6 +103,19 @@ impl Port {
         }
     }
 
+    /// The `repeat` port of each node whose type [can repeat](crate::NodeType::can_repeat).
+    pub fn repeat() -> Self {
+        Self {
+            default: Some(Value::Int(1)),
+            min: Some(Value::Int(0)),
+            slider: Some([0.0, 32.0]),
+            doc: "How many times the node runs, each round on the outputs of the one before. \
+                  0 is a bypass."
+                .into(),
+            ..Self::new("repeat", Kind::Int)
+        }
+    }
+
     /// Its default or else its kind's zero, within its range.
     pub fn default_value(&self) -> Value {
         let converted = self.default.clone().map(|value| self.convert(value));

@@ -1,7 +1,7 @@
 //! Several resolvers as one.
 
-use texgraph_flatten::{Answers, Claim, SubGraphScope, SubGraphValues};
-use texgraph_graph_model::{Diagnostic, Graph, Name, Port};
+use texgraph_flatten::{Answers, Claim, Flattened, SubGraphScope, SubGraphValues};
+use texgraph_graph_model::{Diagnostic, FlatDiagnostic, Graph, Name, Port};
 
 /// Resolvers in order: the first to claim a key gets it.
 #[derive(Default)]
@@ -61,6 +61,14 @@ impl SubGraphValues for Chain {
             }
         }
         answers
+    }
+
+    fn finish(&mut self, flattened: &Flattened) -> Vec<FlatDiagnostic> {
+        let mut diagnostics = Vec::new();
+        for resolver in &mut self.0 {
+            diagnostics.extend(resolver.finish(flattened));
+        }
+        diagnostics
     }
 
     fn reads(&self, claim: &Claim) -> Option<Vec<Name>> {

@@ -10,8 +10,8 @@ const MAX_SUGGESTIONS: usize = 1000;
 /// Finding a diagnostic's span is a walk along the text, and one expression can hold thousands.
 const MAX_DIAGNOSTICS: usize = 100;
 
-/// `"=radius": "Amount * 0.5"` is that expression over the enclosing graph's settings, `time` and
-/// `resolution`.
+/// `"=radius": "Amount * 0.5"` is that expression over the enclosing graph's settings, `time`,
+/// `resolution` and the node's `iteration`.
 #[derive(Default)]
 pub struct Expressions {
     functions: Functions,
@@ -103,6 +103,11 @@ impl Expressions {
             None => format!("this graph has no input `{name}`"),
         };
         let error = Diagnostic::error(Code::UNKNOWN_NAME, message);
+        if name == "iteration" {
+            let help = "only the other keys of a node with a `repeat` can read its round; to use \
+                it inside a repeated sub-graph, give that an input, and set it with a key";
+            return error.with_help(help);
+        }
         let is_an_image =
             matches!(name, "x" | "y" | "uv") || scope.graph().nodes.contains_key(name);
         if is_an_image {
@@ -117,7 +122,8 @@ impl Expressions {
             &[]
         };
         let inputs = inputs.iter().map(|port| port.name.as_str());
-        error.with_suggestion(name, inputs.chain(["time", "resolution", "pi", "tau"]))
+        let built_in = ["time", "resolution", "iteration", "pi", "tau"];
+        error.with_suggestion(name, inputs.chain(built_in))
     }
 }
 
@@ -155,6 +161,7 @@ fn read_built_in(scope: &SubGraphScope, name: &str) -> Option<expr::Value> {
     match name {
         "time" => Some(expr::Value::Float(scope.time())),
         "resolution" => Some(expr::Value::Vec2(scope.size().map(|side| side as f32))),
+        "iteration" => Some(expr::Value::Float(scope.iteration()? as f32)),
         _ => None,
     }
 }

@@ -4,7 +4,7 @@ use crate::backends::Backends;
 use crate::cache::Cache;
 use crate::{Backend, RunError, RuntimeOptions, Texels, memory};
 use std::sync::{Arc, Mutex};
-use texgraph_compiler::Key;
+use texgraph_compiler::{Key, OneTexel};
 use texgraph_images::Image;
 
 /// The threads, device, shaders and caches that jobs share. So do its clones.
@@ -66,6 +66,12 @@ impl Runtime {
             Err(_) if self.abandon_gpu_if_lost() => Err(RunError::Replan),
             result => result,
         }
+    }
+
+    /// The channels of each image that a pass writes, at one texel. It always runs on the CPU and on
+    /// this thread, so every back end has the same constants.
+    pub fn run_one_texel(&self, pass: &OneTexel) -> Result<Vec<Vec<f32>>, RunError> {
+        self.backends.cpu.run_one_texel(pass)
     }
 
     /// Makes a filterable texture from rows of RGBA bytes, in a format such as `Rgba8Unorm` or

@@ -17,6 +17,7 @@ mod exported;
 mod expressions;
 mod files;
 mod flattening;
+mod folding;
 mod frozen;
 mod frozen_commands;
 mod importers;

@@ -1,6 +1,7 @@
 //! The seven rules of the seam, pinned by a resolver that records what it is asked.
 
 use std::sync::{Arc, Mutex};
+use texgraph::flatten::{FlatDiagnostic, Flattened, Work};
 use texgraph::resolve::{Answers, Claim, Setting, SubGraphScope, SubGraphValues};
 use texgraph::{Code, Compiled, Config, Diagnostic, Graph, Options, Port, Session, Value};
 use texgraph_tests::parse;
@@ -245,4 +246,71 @@ fn variation_covers_its_range_evenly_and_both_ends_of_a_whole_one() {
         counts.iter().all(|count| (154..=246).contains(count)) && (sum / 600.0 - 0.3).abs() < 0.01,
         "{counts:?} {sum}"
     );
+}
+
+/// Claims `#port`, and records each call's round and ports. It refuses every `math/multiply`.
+#[derive(Clone, Default)]
+struct RoundRecorder(Arc<Mutex<Vec<String>>>);
+
+impl SubGraphValues for RoundRecorder {
+    fn claims(&self, port: &Port, key: &str) -> bool {
+        key.strip_prefix('#') == Some(&port.name)
+    }
+
+    fn resolve(&mut self, scope: &SubGraphScope, claims: &[Claim]) -> Answers {
+        let mut answers = Answers::default();
+        let mut line = format!("{:?}", scope.iteration());
+        for claim in claims {
+            line += &format!(" {}", claim.port().name);
+            answers.set(&claim.port().name, 3.0);
+        }
+        self.0.lock().unwrap().push(line);
+        answers
+    }
+
+    fn finish(&mut self, flattened: &Flattened) -> Vec<FlatDiagnostic> {
+        let line = format!("finish {}", flattened.graph.nodes.len());
+        self.0.lock().unwrap().push(line);
+        let mut errors = Vec::new();
+        for (id, node) in flattened.graph.iter() {
+            if matches!(&node.work, Work::Primitive(own) if own.name == "math/multiply") {
+                errors.push(FlatDiagnostic {
+                    node: Some(id),
+                    diagnostic: Diagnostic::error(Code::new("banned"), "no"),
+                });
+            }
+        }
+        errors
+    }
+}
+
+#[test]
+fn a_resolver_is_asked_for_the_count_then_once_a_round_and_then_sees_the_flat_graph() {
+    let recorder = RoundRecorder::default();
+    let graph = parse(
+        r##"Graph(
+            nodes: {
+                "n": (type: "math/multiply", values: {"#a": 0, "#b": 0, "#repeat": 0}),
+                "unused": (type: "math/multiply"),
+            },
+            outputs: {"out": "n"},
+        )"##,
+    );
+    let mut session = Session::new(Config::default().resolver(recorder.clone()));
+    let compiled = session.compile(graph, &Options::default());
+    // After the first round, the round before feeds `a`.
+    let calls = [
+        "None repeat",
+        "Some(0) a b",
+        "Some(1) b",
+        "Some(2) b",
+        "finish 4",
+    ];
+    assert_eq!(*recorder.0.lock().unwrap(), calls);
+
+    let diagnostics = compiled.diagnostics().iter();
+    let found: Vec<_> = diagnostics
+        .map(|one| (one.node(), one.is_error()))
+        .collect();
+    assert_eq!(found, [(Some("n"), true), (Some("unused"), false)]);
 }

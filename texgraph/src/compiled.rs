@@ -47,7 +47,7 @@ pub struct NodeView {
     /// Its type, unless that is unknown. An `expr` node's has a port for each name that the node
     /// feeds.
     pub node_type: Option<NodeType>,
-    /// Its inputs, other than `seed`.
+    /// Its inputs, other than `seed` and `repeat`. Of several rounds, they are the first's.
     pub inputs: Vec<(Port, PortView)>,
     /// Its outputs.
     pub outputs: Vec<(Name, PortView)>,

@@ -24,6 +24,7 @@
 //! - To write files as the command line does, see [`Session::bake`].
 //! - To edit a graph, with undo, see [`Document`].
 //! - To give keys such as `"cm:radius"` a meaning, see [`resolve::SubGraphValues`].
+//! - To inline a graph and compile it yourself, see [`flatten`].
 //! - To add a node that works on whole images, see [`native::NativeNode`].
 //! - To read another file format, see [`import::Importer`].
 //! - To run the WGSL yourself, see [`Compiled::plan`].
@@ -92,6 +93,38 @@ pub mod resolve {
     pub use texgraph_flatten::{Answers, Claim, Setting, SubGraphScope, SubGraphValues};
     pub use texgraph_graph_model::Seeds;
     pub use texgraph_resolvers::{Chain, Expressions, Tokens, Variation};
+}
+
+/// Flattening by itself: a graph, types and a resolver in, and a flat graph and its origins out.
+///
+/// It checks no kernel and computes no texel. A resolver's
+/// [`finish`](resolve::SubGraphValues::finish) is given the same result.
+///
+/// ```
+/// use std::sync::Arc;
+/// use texgraph::flatten::{FlattenOptions, Library, Operand, TypeSearch, flatten};
+/// use texgraph::{Graph, MemoryFiles, Value, resolve::Expressions};
+///
+/// let graph = Arc::new(Graph::parse(r#"Graph(
+///     nodes: {"soft": (type: "filter/blur", values: {"=radius": "iteration / 4", "repeat": 2})},
+/// )"#)?);
+/// let (library, files) = (Library::default(), MemoryFiles::default());
+/// let mut types = TypeSearch::new(&library, &files);
+/// let flat = flatten(&graph, &mut types, &mut Expressions::default(), &FlattenOptions::default());
+///
+/// assert_eq!(flat.graph.nodes[1].inputs[1], Operand::Constant(Value::Float(0.25)));
+/// assert_eq!(flat.origins.path(1), ["soft"]);
+/// # Ok::<(), texgraph::Diagnostic>(())
+/// ```
+pub mod flatten {
+    pub use texgraph_flatten::{
+        FlattenOptions, Flattened, Folder, Origins, ResolvedNode, TypeSearch, flatten,
+        flatten_and_fold,
+    };
+    pub use texgraph_graph_model::{
+        Catalog, FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Operand, Work,
+    };
+    pub use texgraph_library::Library;
 }
 
 /// What a whole-image node in Rust is written against. Register one with [`Config::native_node`].

@@ -248,25 +248,30 @@ fn start(
 
 /// The diagnostic for an error of the runtime's, on the node that caused it if one did.
 pub(crate) fn explain(compiled: &Compiled, error: RunError) -> Diagnostic {
+    let node = match error {
+        RunError::EndlessLoop { node } => Some(node),
+        RunError::Kernel { node, .. } => node,
+        _ => None,
+    };
+    compiled.0.flattened.origins.locate(FlatDiagnostic {
+        node: node.and_then(FlatNodeId::from_index),
+        diagnostic: diagnostic_of(&error),
+    })
+}
+
+/// The diagnostic for an error of the runtime's, which names no node yet.
+pub(crate) fn diagnostic_of(error: &RunError) -> Diagnostic {
     let code = match error {
         RunError::EndlessLoop { .. } | RunError::Kernel { .. } => Code::KERNEL,
         RunError::Cancelled => Code::CANCELLED,
         RunError::OutOfMemory { .. } | RunError::NoThread(_) => Code::LIMIT,
         _ => Code::BACKEND,
     };
-    let node = match error {
-        RunError::EndlessLoop { node } => Some(node),
-        RunError::Kernel { node, .. } => node,
-        _ => None,
-    };
-    let mut diagnostic = Diagnostic::error(code, error.to_string());
-    if let Some(help) = error.help() {
-        diagnostic = diagnostic.with_help(help);
+    let diagnostic = Diagnostic::error(code, error.to_string());
+    match error.help() {
+        Some(help) => diagnostic.with_help(help),
+        None => diagnostic,
     }
-    compiled.0.flattened.origins.locate(FlatDiagnostic {
-        node: node.and_then(FlatNodeId::from_index),
-        diagnostic,
-    })
 }
 
 /// Runs a pass per node for an operand that is not finite, and gives the first flat node whose

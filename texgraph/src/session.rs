@@ -1,6 +1,7 @@
 //! A host's long-lived handle on texgraph.
 
 mod compile;
+mod fold;
 
 use crate::files_read::Recorder;
 use crate::inputs::Role;

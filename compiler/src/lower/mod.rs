@@ -11,12 +11,14 @@
 //! This file holds what all nodes share. Each sort of node has a module of its own.
 
 mod alpha;
+mod constants;
 mod expression;
 mod kernel;
 mod native;
 mod pictures;
 mod stops;
 
+pub use constants::{Constants, OneTexel, RunOneTexel};
 pub(crate) use expression::built_in_kind;
 pub use pictures::{INPUT, MESH_MAP, PictureInfo, Pictures, is_reference};
 pub(crate) use stops::Stops;

@@ -31,6 +31,17 @@ impl Checked {
             .map(|(handle, function)| (function, &self.info[handle]))
     }
 
+    /// Whether the kernel, or anything that it calls, uses one of these variables of the module.
+    pub(super) fn uses_any_global(&self, names: &[&str]) -> bool {
+        self.module.global_variables.iter().any(|(handle, global)| {
+            let is_named = names.contains(&global.name.as_deref().unwrap_or_default());
+            is_named
+                && self
+                    .own_functions()
+                    .any(|(_, info)| !info[handle].is_empty())
+        })
+    }
+
     fn is_in_prelude(&self, function: Handle<naga::Function>) -> bool {
         let span = self.module.functions.get_span(function).to_range();
         span.is_some_and(|span| span.start < self.own_start)

@@ -58,6 +58,8 @@ pub(crate) struct Function {
     pub(crate) outputs: Vec<Kind>,
     pub(crate) reads_seed: bool,
     pub(crate) reads_time: bool,
+    /// Whether it reads `uv` or `texel`, even by way of the prelude.
+    pub(crate) reads_place: bool,
     /// Whether it has a loop that is not known to be short. Those of shipped kernels are.
     pub(crate) may_loop_long: bool,
     /// The size of its code, with its helpers inlined.
@@ -119,6 +121,7 @@ impl Function {
             reads_seed,
             reads_time: source.mentions(Part::Helpers, "time")
                 || source.body_reads_built_in("time"),
+            reads_place: checked.uses_any_global(&["uv", "texel"]),
             may_loop_long: !specialisation.shipped && source.has_loop(),
             operations: size.operations,
             cost: size.cost,

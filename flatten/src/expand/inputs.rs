@@ -1,11 +1,10 @@
-//! What each input of a node comes to: its wire, a resolver's answer, its typed value or its
-//! default, whichever is the first that it has.
+//! What each input of a node comes to: an output of the round before, its wire, a resolver's
+//! answer, its typed value or its default, whichever is the first that it has.
 
-use super::Walk;
 use super::node::Visit;
 use super::resolve::PortAnswers;
+use super::{Folded, Walk};
 use crate::ids::{InputId, SiteId};
-use crate::seam::is_broken;
 use crate::template::Interface;
 use texgraph_graph_model::table::with_ids;
 use texgraph_graph_model::{Code, Diagnostic, Kind, Operand, Port, Value, Work};
@@ -20,12 +19,8 @@ impl Walk<'_> {
     ) {
         visit.inputs.reserve_exact(interface.inputs().len());
         for (input, port) in with_ids(interface.inputs()) {
-            let typed = visit.linked.feeds[input].typed.as_ref();
-            let unwired = answers
-                .take(input)
-                .or_else(|| typed.cloned().map(Operand::Constant));
             let operand = self
-                .feed_port(visit, input, port, unwired)
+                .feed_port(visit, input, port, answers)
                 .unwrap_or_else(|| default_operand(port, &interface.defaults[input]));
             visit.inputs.push(operand);
         }
@@ -37,17 +32,16 @@ impl Walk<'_> {
         visit: &mut Visit,
         answers: &mut PortAnswers,
     ) -> Option<Operand> {
-        let input = visit.linked.seed_input();
-        self.feed_port(visit, input, self.seed_port, answers.take(input))
+        self.feed_port(visit, visit.linked.seed_input(), self.seed_port, answers)
     }
 
-    /// What a port's wire carries, or else `unwired`, as the port accepts it.
-    fn feed_port(
+    /// What a port is given, as it accepts it. `None` if it is left at its default.
+    pub(super) fn feed_port(
         &mut self,
         visit: &mut Visit,
         input: InputId,
         port: &Port,
-        unwired: Option<Operand>,
+        answers: &mut PortAnswers,
     ) -> Option<Operand> {
         let feed = &visit.linked.feeds[input];
         if feed.broken {
@@ -55,9 +49,16 @@ impl Walk<'_> {
             let cause = visit.errors.iter().take(1).cloned().collect();
             return Some(self.push_work(visit.site, Work::Broken, cause));
         }
-        let given = match feed.wire {
-            Some(link) => self.read(visit.instance, link),
-            None => unwired?,
+        let given = if let Some(carried) = visit.carried_into(input) {
+            carried.clone()
+        } else if let Some(link) = feed.wire {
+            self.read(visit.instance, link)
+        } else if let Some(answer) = answers.take(input) {
+            answer
+        } else if input == visit.linked.seed_input() {
+            return None;
+        } else {
+            Operand::Constant(feed.typed.clone()?)
         };
         match self.accept(visit.site, port, &given) {
             Ok(operand) => Some(operand),
@@ -69,25 +70,30 @@ impl Walk<'_> {
         }
     }
 
-    /// Converts and clamps a constant, and refuses an image where only a constant will do.
+    /// Converts and clamps a constant. Where only a constant will do, it folds a node's output to
+    /// one, and refuses an image.
     pub(super) fn accept(
         &mut self,
         site: Option<SiteId>,
         port: &Port,
         operand: &Operand,
     ) -> Result<Operand, Diagnostic> {
-        if let Operand::Constant(value) = operand {
-            let (value, warning) = port.clamp(port.convert(value.clone())?);
-            if let Some(warning) = warning {
-                self.report(site, &warning.on_port(&port.name));
+        if !port.needs_constant() && !matches!(operand, Operand::Constant(_)) {
+            return Ok(operand.clone());
+        }
+        self.folds.fold(&self.flat, operand, self.folder);
+        match self.folds.get(operand) {
+            Folded::Constant(value) => {
+                let (value, warning) = port.clamp(port.convert(value.clone())?);
+                if let Some(warning) = warning {
+                    self.report(site, &warning.on_port(&port.name));
+                }
+                Ok(Operand::Constant(value))
             }
-            return Ok(Operand::Constant(value));
+            Folded::Image => Err(needs_constant(&port.name)),
+            // It has its own error.
+            Folded::Broken { .. } => Ok(self.fail_to_fold(site, operand.clone())),
         }
-        // What is broken might have been a constant, and has its own error.
-        if port.needs_constant() && !is_broken(&self.flat, operand) {
-            return Err(needs_constant(&port.name));
-        }
-        Ok(operand.clone())
     }
 
     /// Puts a [`Work::Convert`] node on an image that enters a port which the flat graph will not
@@ -131,7 +137,9 @@ pub(super) fn default_operand(port: &Port, default: &Value) -> Operand {
 
 fn needs_constant(port: &str) -> Diagnostic {
     let message = format!("`{port}` needs a constant, but is given an image");
-    let help =
-        format!("type a value, or compute one with an expression under the key `\"={port}\"`");
+    let help = format!(
+        "type a value, or compute one with an expression under the key `\"={port}\"`, or with \
+         nodes that read neither their place nor an image"
+    );
     Diagnostic::error(Code::NEEDS_CONSTANT, message).with_help(help)
 }

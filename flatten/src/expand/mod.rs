@@ -12,6 +12,9 @@
 //!    once with those inputs as its settings, and a bypass passes its inputs on;
 //! 3. stores both at the node's site, where later wires read them.
 //!
+//! A node with a `repeat` goes through the first two steps once a round ([`repeat`]). Where a port
+//! or a resolver needs a constant and meets a node's output, that node is evaluated ([`fold`]).
+//!
 //! An error does not stop the walk. It becomes a [`Work::Broken`] flat node, and each output of the
 //! node that has it is wrapped in a [`Work::Poisoned`] node that reads the broken one. Whether the
 //! error matters is then a question of which flat nodes the wanted outputs reach.
@@ -19,45 +22,55 @@
 //! # Invariants
 //!
 //! - A node is visited after those that it reads, so each flat node reads only earlier ones.
-//! - Each site is visited once. The time is linear in the cost that the linker counted, and the
-//!   recursion is no deeper than the linker's limit.
+//! - Each site is visited once, for all of its rounds. The time is linear in the cost that has
+//!   been counted, and the recursion is no deeper than the linker's limit.
 //! - A constant that reaches a port has been converted to its kind and clamped to its range.
 //! - Every error on a node has a broken flat node that all of the node's outputs depend on.
 
+mod fold;
 mod inputs;
 mod node;
+mod repeat;
 mod resolve;
 mod top;
 
+pub(crate) use fold::{Folded, Folds};
+
+use crate::cost::Cost;
 use crate::ids::{NodeId, SiteId};
 use crate::link::Linker;
 use crate::origins::{InstanceSites, Log, Occurrence, Sites};
 use crate::template::{Link, Template, Templates};
-use crate::{FlattenOptions, Origins, SubGraphValues, TypeSearch};
+use crate::{FlattenOptions, Flattened, Folder, Origins, SubGraphValues, TypeSearch};
+use std::cell::Cell;
 use std::sync::Arc;
 use texgraph_graph_model::table::Id;
 use texgraph_graph_model::{
     Diagnostic, FlatGraph, FlatNode, FlatNodeId, Graph, Operand, Port, Seeds, Work,
 };
 
-/// A flat graph and the way back from it.
-#[derive(Default)]
-#[non_exhaustive]
-pub struct Flattened {
-    /// The nodes. Past a limit there are none, and no outputs.
-    pub graph: FlatGraph,
-    /// Where they came from, and what was wrong.
-    pub origins: Origins,
-}
-
-/// Replaces each sub-graph node by that graph's contents, and each port by what it is worth.
+/// Replaces each sub-graph node by that graph's contents, each repeated node by its rounds, and
+/// each port by what it is worth.
 ///
-/// It never fails: what is broken becomes a [`Work::Broken`] node, and [`Origins::report`] says
-/// why.
+/// It never fails: what is broken becomes a [`Work::Broken`] node, and
+/// [`Flattened::diagnostics`] says why. It evaluates no node, so a port that needs a constant
+/// refuses the output of any. See [`flatten_and_fold`].
 pub fn flatten(
     graph: &Arc<Graph>,
     search: &mut TypeSearch,
     resolver: &mut dyn SubGraphValues,
+    options: &FlattenOptions,
+) -> Flattened {
+    flatten_and_fold(graph, search, resolver, &mut fold::NoFolder, options)
+}
+
+/// Like [`flatten`], but where a constant is needed of a node whose inputs are constants, `folder`
+/// is asked for it.
+pub fn flatten_and_fold(
+    graph: &Arc<Graph>,
+    search: &mut TypeSearch,
+    resolver: &mut dyn SubGraphValues,
+    folder: &mut dyn Folder,
     options: &FlattenOptions,
 ) -> Flattened {
     let mut flat = FlatGraph::default();
@@ -73,11 +86,16 @@ pub fn flatten(
     let mut walk = Walk {
         templates: &templates,
         resolver,
+        folder,
         seed_port: &Port::seed(),
+        repeat_port: &Port::repeat(),
         root_seeds: Seeds::new(flat.seed),
         flat,
         sites: Sites::default(),
         log: Log::default(),
+        folds: Folds::default(),
+        cost: Cost::default(),
+        last_round: None,
         expansions: 0,
     };
     for diagnostic in &diagnostics {
@@ -91,7 +109,7 @@ pub fn flatten(
         }
     };
 
-    Flattened {
+    let mut flattened = Flattened {
         graph: walk.flat,
         origins: Origins {
             sites: walk.sites,
@@ -99,18 +117,29 @@ pub fn flatten(
             top,
             templates,
         },
-    }
+    };
+    let findings = resolver.finish(&flattened);
+    let Origins { log, sites, .. } = &mut flattened.origins;
+    log.add_flat(sites, &findings);
+    flattened
 }
 
 struct Walk<'a> {
     templates: &'a Templates,
     resolver: &'a mut dyn SubGraphValues,
+    folder: &'a mut dyn Folder,
     seed_port: &'a Port,
+    repeat_port: &'a Port,
     /// The graph's seed alone.
     root_seeds: Seeds,
     flat: FlatGraph,
     sites: Sites,
     log: Log,
+    folds: Folds,
+    /// One round of every node, and the further rounds of those that have been reached.
+    cost: Cost,
+    /// What new flat nodes follow: see [`FlatNode::follows`].
+    last_round: Option<u32>,
     /// How many sub-graph instances have been started.
     expansions: u64,
 }
@@ -128,6 +157,10 @@ struct Instance<'a> {
     expansion: u64,
     /// Whether the author can select its nodes. Those that feed inputs from outside are hidden.
     is_authored: bool,
+    /// Whether it lies inside a node that runs more than once.
+    is_repeated: bool,
+    /// Whether its settings have been folded, which waits until a resolver may read them.
+    has_folded_settings: Cell<bool>,
 }
 
 impl Instance<'_> {
@@ -171,7 +204,8 @@ impl Walk<'_> {
         }
     }
 
-    fn push(&mut self, site: Option<SiteId>, node: FlatNode) -> FlatNodeId {
+    fn push(&mut self, site: Option<SiteId>, mut node: FlatNode) -> FlatNodeId {
+        node.follows = self.last_round;
         self.sites.add_flat_node(site);
         self.flat.push(node)
     }

@@ -1,11 +1,15 @@
 //! The visit to one node of one instance.
 
+use super::repeat::is_passed_on;
+use super::resolve::PortAnswers;
 use super::{Instance, Walk};
+use crate::cost::Cost;
 use crate::ids::{NodeId, SiteId, TemplateId};
 use crate::template::{Interface, NodeTemplate, Role};
+use std::cell::Cell;
 use std::sync::Arc;
 use texgraph_graph_model::table::Id;
-use texgraph_graph_model::{Diagnostic, FlatNode, Operand, Primitive, Value, Work};
+use texgraph_graph_model::{Diagnostic, FlatNode, FlatNodeId, Operand, Primitive, Value, Work};
 
 /// What is known so far of the node that is being expanded.
 pub(super) struct Visit<'a> {
@@ -14,8 +18,16 @@ pub(super) struct Visit<'a> {
     pub(super) linked: &'a NodeTemplate,
     /// The site that its flat nodes and diagnostics are recorded at.
     pub(super) site: Option<SiteId>,
-    /// What each input of its type came to.
+    /// The count that its `repeat` came to. With none it runs once.
+    pub(super) rounds: Option<u32>,
+    /// The first flat node of this round, if it adds any.
+    pub(super) first_flat_node: FlatNodeId,
+    /// The walk's cost when this round began.
+    pub(super) cost_before_round: Cost,
+    /// What each input of its type came to, in this round.
     pub(super) inputs: Vec<Operand>,
+    /// The outputs of the last round that has ended. There are none before the first has.
+    pub(super) outputs: Vec<Operand>,
     /// A seed from a wire or a resolver, which replaces the typed one.
     pub(super) computed_seed: Option<i64>,
     /// The broken flat nodes that stand for its own errors.
@@ -35,37 +47,65 @@ impl Walk<'_> {
     /// A sub-graph leads back here once for each level of nesting. The steps that do not recurse
     /// are never inlined, so that their locals are not on the stack meanwhile.
     pub(super) fn expand_node(&mut self, instance: &Instance, id: NodeId) {
-        let role = instance.template.role(id);
         let mut visit = Visit {
             instance,
             id,
             linked: &instance.template.nodes[id],
             site: instance.visible_site(id),
+            rounds: None,
+            first_flat_node: self.flat.next_id(),
+            cost_before_round: self.cost,
             inputs: Vec::new(),
+            outputs: Vec::new(),
             computed_seed: None,
             errors: Vec::new(),
         };
-        self.start_visit(&mut visit, role);
-        let outputs = match role {
-            Role::Primitive(primitive) => self.push_primitive(&visit, primitive),
-            Role::SubGraph(template) => self.expand_subgraph(&visit, template),
-            Role::PassThrough(interface) => pass_through(interface, &visit.inputs),
-            Role::Broken => self.push_broken_node(&mut visit),
-        };
-        self.finish_visit(visit, outputs);
+        let role = self.start_visit(&mut visit);
+        let round_before = self.last_round;
+
+        // With no rounds, the inputs must still be found and passed on.
+        for round in 0..visit.rounds.unwrap_or(1).max(1) {
+            self.start_round(&mut visit, role, round);
+            visit.outputs = match role {
+                Role::Primitive(primitive) => self.push_primitive(&visit, primitive),
+                Role::SubGraph(template) => self.expand_subgraph(&visit, template),
+                Role::PassThrough(interface) => pass_through(interface, &visit.inputs),
+                Role::Broken => self.push_broken_node(&mut visit),
+            };
+            self.finish_round(&mut visit, round);
+            // Nothing that later rounds make could be used.
+            if !visit.errors.is_empty() {
+                break;
+            }
+        }
+        self.last_round = round_before;
+        self.finish_visit(visit);
     }
 
-    /// Finds the node's inputs, its seed and its errors.
+    /// Reports what the linker found, counts the rounds, and gives what each of them becomes.
     #[inline(never)]
-    fn start_visit(&mut self, visit: &mut Visit, role: Role) {
+    fn start_visit<'v>(&mut self, visit: &mut Visit<'v>) -> Role<'v> {
         let linked = visit.linked;
         for diagnostic in &linked.diagnostics {
             self.report_for_node(visit, diagnostic);
         }
+        let role = visit.instance.template.role(visit.id);
+        visit.rounds = self.count_rounds(visit, role);
+        match (visit.rounds, &linked.interface) {
+            (Some(0), Some(interface)) => Role::PassThrough(interface),
+            _ => role,
+        }
+    }
 
+    /// Finds one round's inputs, its seed and its errors.
+    #[inline(never)]
+    fn start_round(&mut self, visit: &mut Visit, role: Role, round: u32) {
+        visit.first_flat_node = self.flat.next_id();
+        visit.cost_before_round = self.cost;
+        let linked = visit.linked;
         let mut seed = None;
         if let Some(interface) = &linked.interface {
-            let mut answers = self.ask_resolver(visit, interface);
+            let mut answers = self.answers_for_round(visit, interface, round);
             self.find_inputs(visit, interface, &mut answers);
             seed = self.find_seed(visit, &mut answers);
         }
@@ -86,7 +126,7 @@ impl Walk<'_> {
                 visit.computed_seed = Some(0);
                 visit.errors.push(broken);
             }
-            None => {}
+            None => visit.computed_seed = None,
         }
 
         // The compiler converts what enters a primitive's ports, but it sees no other ports.
@@ -95,6 +135,25 @@ impl Walk<'_> {
                 self.convert_at_border(visit.site, port, input);
             }
         }
+    }
+
+    /// Asks the resolver about the ports whose keys count in a round.
+    fn answers_for_round(
+        &mut self,
+        visit: &mut Visit,
+        interface: &Interface,
+        round: u32,
+    ) -> PortAnswers {
+        let iteration = interface.repeat_input.map(|_| round);
+        // A key such as `1 / Steps` must not fail for a round that never runs.
+        if visit.rounds == Some(0) {
+            return self.ask_resolver(visit, iteration, &is_passed_on(interface));
+        }
+        let is_open = |input| {
+            let is_carried = round > 0 && interface.carried_into(input).is_some();
+            !is_carried && Some(input) != interface.repeat_input
+        };
+        self.ask_resolver(visit, iteration, &is_open)
     }
 
     #[inline(never)]
@@ -120,6 +179,8 @@ impl Walk<'_> {
             seeds: &around.seeds.inside(visit.seed_run()),
             expansion: self.expansions,
             is_authored: around.is_authored,
+            is_repeated: around.is_repeated || visit.rounds.is_some_and(|rounds| rounds > 1),
+            has_folded_settings: Cell::default(),
         };
         self.expand(&inside)
     }
@@ -133,18 +194,33 @@ impl Walk<'_> {
         vec![broken; visit.linked.output_count()]
     }
 
-    /// Makes the outputs depend on the node's errors, and stores what every port came to.
+    /// A site keeps the inputs of the first round, since those are what the author gave.
     #[inline(never)]
-    fn finish_visit(&mut self, visit: Visit, mut outputs: Vec<Operand>) {
+    fn finish_round(&mut self, visit: &mut Visit, round: u32) {
+        if let Err(error) = self.check_later_rounds(visit, round) {
+            self.report_for_node(visit, &error);
+        }
+        if round == 0 {
+            let site = visit.instance.sites.site(visit.id);
+            self.sites.set_inputs(site, visit.inputs.drain(..));
+        }
+        visit.inputs.clear();
+        self.record_round(visit, round);
+    }
+
+    /// Makes the outputs depend on the node's errors, and stores them.
+    #[inline(never)]
+    fn finish_visit(&mut self, mut visit: Visit) {
         if !visit.errors.is_empty() {
             let cause = self.push_work(visit.site, Work::Broken, visit.errors);
-            for output in &mut outputs {
+            for output in &mut visit.outputs {
                 let inputs = vec![output.clone(), cause.clone()];
                 *output = self.push_work(visit.site, Work::Poisoned, inputs);
             }
         }
         let site = visit.instance.sites.site(visit.id);
-        self.sites.set_operands(site, visit.inputs, outputs);
+        self.sites[site].rounds = visit.rounds;
+        self.sites.set_outputs(site, visit.linked, visit.outputs);
     }
 
     /// Logs a diagnostic on the node. An error also breaks the node.

@@ -3,7 +3,6 @@
 use super::Walk;
 use super::node::Visit;
 use crate::ids::{InputId, KeyId, SiteId};
-use crate::template::Interface;
 use crate::{Claim, SubGraphScope};
 use std::cell::RefCell;
 use texgraph_graph_model::table::Table;
@@ -19,13 +18,26 @@ impl PortAnswers {
 }
 
 impl Walk<'_> {
-    pub(super) fn ask_resolver(&mut self, visit: &mut Visit, interface: &Interface) -> PortAnswers {
+    /// Asks about the claims for those ports that `is_offered`, if there are any.
+    pub(super) fn ask_resolver(
+        &mut self,
+        visit: &mut Visit,
+        iteration: Option<u32>,
+        is_offered: &dyn Fn(InputId) -> bool,
+    ) -> PortAnswers {
         let linked = visit.linked;
         let template = visit.instance.template;
-        let ports = interface.inputs().iter().chain([self.seed_port]);
+        let offered_key = |input| linked.feeds[input].claim.filter(|_| is_offered(input));
+        let offered_port = |name: &str| {
+            let input = linked.interface.as_ref()?.find_input(name)?;
+            Some((input, offered_key(input)?))
+        };
+
+        let common_ports = [self.seed_port, self.repeat_port];
+        let ports = linked.inputs().iter().chain(common_ports);
         let mut claims = Vec::new();
-        for (port, feed) in ports.zip(linked.feeds.values()) {
-            if let Some(key) = feed.claim {
+        for (port, (input, feed)) in ports.zip(linked.feeds.iter()) {
+            if let Some(key) = offered_key(input) {
                 let (key, value) = template.entry(visit.id, key);
                 claims.push(Claim::new(port, feed.typed.as_ref(), key, value));
             }
@@ -35,12 +47,12 @@ impl Walk<'_> {
         }
 
         let seeds = visit.instance.seeds.of_node(&linked.typed_seed);
-        let reply = self.call_resolver(visit, &claims, &seeds);
+        let reply = self.call_resolver(visit, iteration, &claims, &seeds);
         let mut operands: Table<InputId, _> = vec![None; linked.feeds.len()].into();
 
         // Take one value for each port that was offered.
         for (port, value) in reply.answers.values {
-            match offered_port(visit, interface, &port) {
+            match offered_port(&port) {
                 Some((input, key)) if operands[input].is_none() => {
                     operands[input] = Some(Operand::Constant(place_text(visit, key, value)));
                 }
@@ -57,7 +69,7 @@ impl Walk<'_> {
             self.report_for_node(visit, diagnostic);
             if diagnostic.is_error()
                 && let Some(port) = diagnostic.port()
-                && let Some((input, _)) = offered_port(visit, interface, port)
+                && let Some((input, _)) = offered_port(port)
             {
                 operands[input] = visit.errors.last().cloned();
             }
@@ -65,9 +77,13 @@ impl Walk<'_> {
 
         // A port that was left out for want of a broken setting must not fall back to its default.
         if !reply.broken_reads.is_empty() {
-            let cause = self.push_work(visit.site, Work::Broken, reply.broken_reads);
-            for (input, feed) in linked.feeds.iter() {
-                if feed.claim.is_some() && operands[input].is_none() {
+            let mut causes = Vec::new();
+            for setting in reply.broken_reads {
+                causes.push(self.fail_to_fold(visit.site, setting));
+            }
+            let cause = self.push_work(visit.site, Work::Broken, causes);
+            for input in linked.feeds.ids() {
+                if offered_key(input).is_some() && operands[input].is_none() {
                     operands[input] = Some(cause.clone());
                 }
             }
@@ -75,8 +91,21 @@ impl Walk<'_> {
         PortAnswers(Some(operands))
     }
 
-    fn call_resolver(&mut self, visit: &Visit, claims: &[Claim], seeds: &Seeds) -> Reply {
+    fn call_resolver(
+        &mut self,
+        visit: &Visit,
+        iteration: Option<u32>,
+        claims: &[Claim],
+        seeds: &Seeds,
+    ) -> Reply {
         let instance = visit.instance;
+        // There is no telling which settings a resolver will read.
+        if !instance.has_folded_settings.replace(true) {
+            for setting in instance.settings {
+                self.folds.fold(&self.flat, setting, self.folder);
+            }
+        }
+
         let templates = self.templates;
         let type_name_at = |site: SiteId| {
             let site = self.sites[site];
@@ -88,6 +117,8 @@ impl Walk<'_> {
             template: instance.template,
             node: visit.id,
             flat: &self.flat,
+            folds: &self.folds,
+            iteration,
             settings: instance.settings,
             type_name: instance.parent.map(type_name_at),
             expansion: instance.expansion,
@@ -106,13 +137,6 @@ struct Reply {
     answers: crate::Answers,
     /// The broken settings that the resolver asked its scope for.
     broken_reads: Vec<Operand>,
-}
-
-/// The port of this name and its claimed key, if the resolver was asked about it.
-fn offered_port(visit: &Visit, interface: &Interface, name: &str) -> Option<(InputId, KeyId)> {
-    let input = interface.find_input(name)?;
-    let key = visit.linked.feeds[input].claim?;
-    Some((input, key))
 }
 
 /// Gives a text with no span that of its key's value, so that a path which a resolver makes up is

@@ -11,6 +11,7 @@ use crate::link::Linker;
 use crate::options::Given;
 use crate::origins::InstanceSites;
 use crate::template::Template;
+use std::cell::Cell;
 use std::sync::Arc;
 use texgraph_graph_model::{Code, Diagnostic, FlatGraph, Graph, MAX_SIDE, Operand, Port, Work};
 
@@ -74,6 +75,7 @@ impl Walk<'_> {
         let top_sites = self.sites.add_instance(self.templates, roots.top, None);
         let feeder_sites = self.sites.add_instance(self.templates, roots.feeder, None);
         let seeds = self.root_seeds.clone();
+        self.cost = top.cost.once;
 
         let fed = self.expand(&Instance {
             template: feeder,
@@ -83,6 +85,8 @@ impl Walk<'_> {
             seeds: &seeds,
             expansion: 0,
             is_authored: false,
+            is_repeated: false,
+            has_folded_settings: Cell::default(),
         });
 
         // Each input has a value from the options, an output of the feeder, or its default.
@@ -107,6 +111,8 @@ impl Walk<'_> {
             seeds: &seeds,
             expansion: 0,
             is_authored: true,
+            is_repeated: false,
+            has_folded_settings: Cell::default(),
         });
 
         let input_names = top.graph.inputs.iter().map(|port| port.name.clone());

@@ -1,59 +1,45 @@
-//! The limits on inlining, and the counting that meets them before any memory is spent.
+//! The counting that meets the limits on inlining before any memory is spent.
 //!
 //! Thirty sub-graphs that each use the next twice make a small file and a billion nodes. A
 //! template's cost is the sum of its nodes' costs, and its sub-graphs are linked before it, so the
 //! count takes time in proportion to the file.
 
 use super::Linker;
+use crate::cost::{self, Cost, InstanceCost};
 use crate::ids::NodeId;
-use crate::template::{Cost, Interface, NodeTemplate, Role, Template};
+use crate::template::{Interface, NodeTemplate, Role, Template};
 use texgraph_graph_model::{Code, Diagnostic, Name, Node, Ron, Value};
 
 const MAX_DEPTH: usize = 64;
-const MAX_NODES: u64 = 1_000_000;
-const MAX_WORK: u64 = 50_000_000;
 /// Hashing or copying this much text takes about as long as the work for one token.
 const BYTES_PER_TOKEN: usize = 32;
 
 impl Linker<'_, '_> {
-    /// The cost of one instance of a template, or an error on the node that takes it past a limit.
-    pub(super) fn count_cost(&self, template: &Template) -> Result<Cost, Diagnostic> {
-        let mut cost = Cost {
-            work: template.outputs.len() as u64,
-            ..Cost::default()
+    /// Fills in the costs of a template and its nodes, or gives an error on the node that takes it
+    /// past a limit.
+    pub(super) fn count_cost(&self, template: &mut Template) -> Result<(), Diagnostic> {
+        let outputs = Cost::of_work(template.outputs.len() as u64);
+        let mut total = InstanceCost {
+            once: outputs,
+            as_typed: outputs,
+            depth: 0,
         };
         for node in template.nodes.ids() {
-            cost.work += own_work(template, node);
-            match template.role(node) {
-                Role::SubGraph(inner) => {
-                    let inner = self.templates[inner].cost;
-                    cost.nodes += inner.nodes;
-                    cost.work += inner.work;
-                    cost.depth = cost.depth.max(inner.depth + 1);
-                }
-                Role::PassThrough(_) => {}
-                Role::Broken if template.written(node).bypass => {}
-                Role::Primitive(_) | Role::Broken => cost.nodes += 1,
-            }
-            if cost.nodes > MAX_NODES {
-                let message =
-                    "inlining the sub-graphs would give more than the limit of 1,000,000 nodes";
-                return Err(self.limit_error(template.name(node), message));
-            }
-            if cost.work > MAX_WORK {
-                return Err(self.too_much_work(template.name(node)));
-            }
+            template.nodes[node].own_cost = own_cost(template, node);
+            let round = cost::of_round(&self.templates, template, node);
+            total.once = total.once.plus(round.once);
+            total.as_typed = total.as_typed.plus(as_typed(template, node, round));
+            total.depth = total.depth.max(round.depth);
+            self.check_cost(total.once, template.name(node))?;
         }
-        Ok(cost)
+        template.cost = total;
+        Ok(())
     }
 
     /// Counts work that the linker itself is about to do for a node.
     pub(super) fn spend_linking_work(&mut self, work: u64, node: &Name) -> Result<(), Diagnostic> {
         self.linking_work += work;
-        if self.linking_work > MAX_WORK {
-            return Err(self.too_much_work(node));
-        }
-        Ok(())
+        self.check_cost(Cost::of_work(self.linking_work), node)
     }
 
     /// Refuses a sub-graph node of the open graph whose `levels_inside` would lie too deep.
@@ -66,10 +52,11 @@ impl Linker<'_, '_> {
         Ok(())
     }
 
-    fn too_much_work(&self, node: &Name) -> Diagnostic {
-        let message = "inlining would take more than the limit of 50,000,000 instances, ports and \
-            expression tokens";
-        self.limit_error(node, message)
+    fn check_cost(&self, cost: Cost, node: &Name) -> Result<(), Diagnostic> {
+        match cost.exceeded_limit() {
+            Some(limit) => Err(self.limit_error(node, &format!("inlining would {limit}"))),
+            None => Ok(()),
+        }
     }
 
     /// Nothing is expanded past a limit, so the path comes from the open graphs and not from sites.
@@ -93,10 +80,36 @@ pub(super) fn matching_work(node: &Node, interface: &Interface) -> u64 {
     (1 + keys) * ports_with_seed
 }
 
-/// The work of expanding one node, leaving out any sub-graph that it stands for.
+/// The cost of one round of a node, leaving out any sub-graph that it stands for.
+fn own_cost(template: &Template, node: NodeId) -> Cost {
+    let nodes = match template.role(node) {
+        Role::SubGraph(_) | Role::PassThrough(_) => 0,
+        Role::Broken if template.written(node).bypass => 0,
+        Role::Primitive(_) | Role::Broken => 1,
+    };
+    let work = own_work(template, node);
+    Cost { nodes, work }
+}
+
+/// The least that all the rounds of a node are known to take before the walk.
+fn as_typed(template: &Template, node: NodeId, round: InstanceCost) -> Cost {
+    let linked = &template.nodes[node];
+    let Some(input) = linked.given_repeat() else {
+        return round.as_typed;
+    };
+    let feed = &linked.feeds[input];
+    let is_typed = feed.claim.is_none() && !template.written(node).bypass;
+    match feed.typed {
+        Some(Value::Int(rounds @ 1..)) if is_typed => round.as_typed.times(rounds as u64),
+        // It may have no rounds, and then nothing inside it repeats.
+        _ => round.once,
+    }
+}
+
 fn own_work(template: &Template, node: NodeId) -> u64 {
     let linked = &template.nodes[node];
-    let ports = linked.feeds.len() + linked.output_count();
+    let inputs_with_seed = linked.input_count() + 1;
+    let ports = inputs_with_seed + linked.output_count();
     let other_parts = linked.stray.len() + linked.diagnostics.len() + linked.typed_seed.len();
     let mut claimed_tokens = 0;
     for key in linked.feeds.values().filter_map(|feed| feed.claim) {

@@ -21,7 +21,8 @@
 //! - Every [`Link`](crate::template::Link) names a port that exists, and links form no loop.
 //! - Only a limit makes linking fail. Any other error is kept on its node, since only the caller
 //!   knows whether an output that it wants depends on that node.
-//! - Once linking succeeds, expansion is within every limit, and checks none.
+//! - Once linking succeeds, one round of every node is within every limit. Expansion checks only
+//!   the further rounds.
 
 mod cost;
 mod expressions;
@@ -31,8 +32,9 @@ mod sources;
 mod wiring;
 
 use crate::SubGraphValues;
+use crate::cost::InstanceCost;
 use crate::ids::TemplateId;
-use crate::template::{Cost, Interface, NodeTemplate, Template, Templates, ids_by_name};
+use crate::template::{Interface, NodeTemplate, Template, Templates, ids_by_name};
 use crate::types::{Found, Home, TypeSearch};
 use sources::Suggestions;
 use std::collections::HashMap;
@@ -46,6 +48,7 @@ pub(crate) struct Linker<'a, 'b> {
     search: &'a mut TypeSearch<'b>,
     resolver: &'a dyn SubGraphValues,
     seed_port: Port,
+    repeat_port: Port,
     templates: Templates,
     template_ids: HashMap<*const Graph, TemplateId>,
     /// By the address of the graph or kernel, which the interface keeps alive.
@@ -75,6 +78,7 @@ impl<'a, 'b> Linker<'a, 'b> {
             search,
             resolver,
             seed_port: Port::seed(),
+            repeat_port: Port::repeat(),
             templates: Templates::default(),
             template_ids: HashMap::new(),
             interfaces: HashMap::new(),
@@ -199,7 +203,7 @@ impl<'a, 'b> Linker<'a, 'b> {
             nodes: nodes.into(),
             order: Vec::new(),
             outputs: Vec::new(),
-            cost: Cost::default(),
+            cost: InstanceCost::default(),
         };
         self.give_expressions_ports(&mut template)?;
         for node in template.nodes.ids() {
@@ -212,7 +216,7 @@ impl<'a, 'b> Linker<'a, 'b> {
             template.outputs.push(link);
         }
         order::sort(&mut template);
-        template.cost = self.count_cost(&template)?;
+        self.count_cost(&mut template)?;
 
         let id = self.templates.push(template);
         self.template_ids.insert(Arc::as_ptr(graph), id);

@@ -2,6 +2,9 @@
 //!
 //! Named wires are matched first, and silence any value or key for the same port. Then come the
 //! entries of `values`. Last, a `*` wire feeds the ports that nothing else has spoken for.
+//!
+//! The port `repeat` gets only what nothing else wants: no `*` wire, and no key that a resolver
+//! claims for another port. So a graph that does not ask for rounds can never be given any.
 
 use super::Linker;
 use super::sources::{self, Suggestions};
@@ -15,7 +18,9 @@ use texgraph_graph_model::{Catalog, Code, Diagnostic, Name, Node, Port, Ron, Val
 impl Linker<'_, '_> {
     /// Fills in a node's feeds. Every node of the template must have its interface by now.
     pub(super) fn feed_ports(&mut self, template: &mut Template, id: NodeId) {
-        let ports_with_seed = template.nodes[id].inputs().len() + 1;
+        let linked = &template.nodes[id];
+        let repeat = linked.interface.as_ref().and_then(|own| own.repeat_input);
+        let last_port = repeat.unwrap_or(linked.seed_input());
         let mut matcher = Matcher {
             template,
             id,
@@ -23,9 +28,10 @@ impl Linker<'_, '_> {
             catalog: self.search.catalog,
             resolver: self.resolver,
             seed_port: &self.seed_port,
+            repeat_port: &self.repeat_port,
             suggestions: &mut self.suggestions,
             known_names: OnceCell::new(),
-            feeds: vec![Feed::default(); ports_with_seed].into(),
+            feeds: vec![Feed::default(); last_port.index() + 1].into(),
             typed_seed: Vec::new(),
             stray: Vec::new(),
             errors: Vec::new(),
@@ -55,6 +61,7 @@ struct Matcher<'a> {
     catalog: &'a dyn Catalog,
     resolver: &'a dyn SubGraphValues,
     seed_port: &'a Port,
+    repeat_port: &'a Port,
     suggestions: &'a mut Suggestions,
     /// The result of [`known_names`], which the first unknown name asks for.
     known_names: OnceCell<Option<Vec<String>>>,
@@ -80,6 +87,9 @@ impl Matcher<'_> {
 
         for (key_id, (key, value)) in with_ids(&node.values) {
             match interface.find_input(key) {
+                Some(input)
+                    if Some(input) == interface.repeat_input
+                        && self.offer_to_inputs(interface, key_id, key) => {}
                 Some(_) if node.wires.contains_key(key) => {}
                 Some(input) => self.match_typed_value(interface, input, key, value),
                 None => self.match_resolver_key(interface, key_id, key),
@@ -127,6 +137,7 @@ impl Matcher<'_> {
     fn match_typed_value(&mut self, interface: &Interface, input: InputId, key: &str, value: &Ron) {
         let read = match interface.inputs().get(input.index()) {
             Some(port) => port.read(value),
+            None if Some(input) == interface.repeat_input => self.repeat_port.read(value),
             None => self.read_seeds(value),
         };
         match read {
@@ -148,27 +159,43 @@ impl Matcher<'_> {
         Ok(last)
     }
 
-    /// Offers a key that is no port's name to the resolver, which may claim it for several ports.
+    /// Offers a key that is no port's name to the resolver.
     fn match_resolver_key(&mut self, interface: &Interface, key_id: KeyId, key: &Name) {
+        if self.offer_to_inputs(interface, key_id, key) {
+            return;
+        }
+        match interface.repeat_input {
+            Some(input) if self.resolver.claims(self.repeat_port, key) => {
+                self.add_claim(interface, input, self.repeat_port, key_id);
+            }
+            _ => self.report_unknown_port(interface, key),
+        }
+    }
+
+    /// Whether the resolver claims a key for any of the type's inputs or the seed. It may claim it
+    /// for several.
+    fn offer_to_inputs(&mut self, interface: &Interface, key_id: KeyId, key: &Name) -> bool {
         let mut is_claimed = false;
         for (input, port) in with_ids(interface.inputs().iter().chain([self.seed_port])) {
-            if !self.resolver.claims(port, key) {
-                continue;
-            }
-            is_claimed = true;
-            if self.node.wires.contains_key(&port.name) {
-                continue;
-            }
-            let earlier = self.feeds[input].claim.replace(key_id);
-            if interface.is_code(input) {
-                self.break_port(input, code_is_typed(Code::UNKNOWN_PORT, key));
-            } else if let Some(earlier) = earlier {
-                let (earlier, _) = self.template.entry(self.id, earlier);
-                self.break_port(input, conflict(earlier, key, &port.name));
+            if self.resolver.claims(port, key) {
+                is_claimed = true;
+                self.add_claim(interface, input, port, key_id);
             }
         }
-        if !is_claimed {
-            self.report_unknown_port(interface, key);
+        is_claimed
+    }
+
+    fn add_claim(&mut self, interface: &Interface, input: InputId, port: &Port, key_id: KeyId) {
+        if self.node.wires.contains_key(&port.name) {
+            return;
+        }
+        let (key, _) = self.template.entry(self.id, key_id);
+        let earlier = self.feeds[input].claim.replace(key_id);
+        if interface.is_code(input) {
+            self.break_port(input, code_is_typed(Code::UNKNOWN_PORT, key));
+        } else if let Some(earlier) = earlier {
+            let (earlier, _) = self.template.entry(self.id, earlier);
+            self.break_port(input, conflict(earlier, key, &port.name));
         }
     }
 
@@ -250,9 +277,16 @@ fn unknown_port(
         .on_port(key)
         .at(key.span().clone());
 
+    if bare == "repeat" && !marks_a_port && interface.repeat_input.is_none() {
+        let help = "`expr` and `value` nodes have no `repeat`; \
+                    put the node in a sub-graph, and repeat that";
+        return error.with_help(help);
+    }
+
     // Any single letter is near any other, so one that is already fed is no likely meaning.
     let is_fed = |name: &str| node.wires.contains_key(name) || node.values.contains_key(name);
     let names = known.iter().map(String::as_str).chain(["seed"]);
+    let names = names.chain(interface.repeat_input.map(|_| "repeat"));
     let names = names.filter(|name| name.len() > 1 || !is_fed(name));
     if interface.is_expression() && names.clone().all(|name| matches!(name, "code" | "seed")) {
         error.with_help("remove it, or use it in the code")

@@ -2,7 +2,9 @@
 
 use super::Sites;
 use crate::ids::{NodeId, SiteId, TemplateId};
-use texgraph_graph_model::{Code, Diagnostic, FlatNodeId, IndexMap, Severity, Span};
+use texgraph_graph_model::{
+    Code, Diagnostic, FlatDiagnostic, FlatNodeId, IndexMap, Severity, Span,
+};
 
 /// Diagnostics in the order that they were first met.
 #[derive(Clone, Default)]
@@ -65,6 +67,17 @@ impl Log {
         });
         if entry.occurrences.is_empty() || occurrence.flat_node.is_some() {
             entry.occurrences.push(occurrence);
+        }
+    }
+
+    /// Adds what was found in the finished flat graph.
+    pub(crate) fn add_flat(&mut self, sites: &Sites, found: &[FlatDiagnostic]) {
+        for FlatDiagnostic { node, diagnostic } in found {
+            let occurrence = Occurrence {
+                site: node.and_then(|node| sites.of_flat_node(node)),
+                flat_node: *node,
+            };
+            self.add(sites, diagnostic, occurrence);
         }
     }
 

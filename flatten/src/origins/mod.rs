@@ -26,8 +26,9 @@ pub(crate) use sites::{InstanceSites, Sites};
 
 use crate::ids::{NodeId, SiteId};
 use crate::template::{NodeTemplate, Template, Templates};
+use texgraph_graph_model::table::Id;
 use texgraph_graph_model::{
-    Diagnostic, FlatDiagnostic, FlatNodeId, Graph, Name, NodeType, Operand, Ron, Span,
+    Code, Diagnostic, FlatDiagnostic, FlatNodeId, Graph, Name, NodeType, Operand, Ron, Span,
 };
 
 const MAX_DIAGNOSTICS: usize = 1000;
@@ -53,13 +54,7 @@ impl Origins {
         needed: impl Fn(usize) -> bool,
     ) -> Vec<Diagnostic> {
         let mut log = self.log.clone();
-        for FlatDiagnostic { node, diagnostic } in later {
-            let occurrence = Occurrence {
-                site: self.site_of(*node),
-                flat_node: *node,
-            };
-            log.add(&self.sites, diagnostic, occurrence);
-        }
+        log.add_flat(&self.sites, later);
 
         let mut located: Vec<_> = log
             .weigh(|node| needed(node.index()))
@@ -75,7 +70,7 @@ impl Origins {
         located
             .into_iter()
             .take(MAX_DIAGNOSTICS)
-            .map(|(diagnostic, site)| self.add_path(diagnostic, site))
+            .map(|(diagnostic, site)| self.add_path(self.mention_rounds(diagnostic, site), site))
             .collect()
     }
 
@@ -94,7 +89,8 @@ impl Origins {
         }
     }
 
-    /// The node that these ids lead to from the author's canvas.
+    /// The node that these ids lead to from the author's canvas. The way through a repeated node
+    /// leads into its last round.
     pub fn node<T: AsRef<str>>(&self, path: &[T]) -> Option<ResolvedNode<'_>> {
         let (name, around) = path.split_last()?;
         let instance = self.find_instance(around)?;
@@ -103,6 +99,7 @@ impl Origins {
         let linked = &template.nodes[node];
         Some(ResolvedNode {
             linked,
+            rounds: self.sites[instance.site(node)].rounds,
             inputs: self.sites.inputs(instance.site(node), linked),
             outputs: self.sites.outputs(instance.site(node), linked),
         })
@@ -146,6 +143,27 @@ impl Origins {
         }
     }
 
+    /// Says what else feeds a port that refuses what it is given, since no wire shows a round's.
+    fn mention_rounds(&self, diagnostic: Diagnostic, site: Option<SiteId>) -> Diagnostic {
+        let is_refusal = [Code::WRONG_KIND, Code::NEEDS_CONSTANT].contains(&diagnostic.code());
+        if is_refusal
+            && let Some(site) = site.map(|site| self.sites[site])
+            && site.rounds.is_some_and(|rounds| rounds > 1)
+            && let Some(interface) = &self.templates[site.template].nodes[site.node].interface
+            && let Some(port) = diagnostic.port()
+            && let Some(input) = interface.find_input(port)
+            && let Some(output) = interface.carried_into(input)
+        {
+            let output = &interface.outputs[output.index()];
+            let mut help = format!("this node repeats, so its own `{output}` feeds `{port}`");
+            if let Some(advice) = diagnostic.help() {
+                help += &format!("; {advice}");
+            }
+            return diagnostic.with_help(help);
+        }
+        diagnostic
+    }
+
     /// Gives a diagnostic with no span that of whatever feeds its port, or else of its node's id.
     fn add_span(&self, mut diagnostic: Diagnostic, site: Option<SiteId>) -> Diagnostic {
         let Some(site) = site else {
@@ -167,7 +185,7 @@ impl Origins {
 fn span_of_feed<'a>(template: &'a Template, id: NodeId, port: &str) -> Option<&'a Span> {
     let node = template.written(id);
     let linked = &template.nodes[id];
-    let input = linked.interface.as_ref()?.input_ids.get(port).copied();
+    let input = linked.interface.as_ref()?.find_input(port);
     let feed = &linked.feeds[input.unwrap_or(linked.seed_input())];
 
     if let Some(source) = node.wires.get(port) {
@@ -189,6 +207,7 @@ fn span_of_feed<'a>(template: &'a Template, id: NodeId, port: &str) -> Option<&'
 #[derive(Clone, Copy)]
 pub struct ResolvedNode<'a> {
     linked: &'a NodeTemplate,
+    rounds: Option<u32>,
     inputs: &'a [Operand],
     outputs: &'a [Operand],
 }
@@ -199,12 +218,18 @@ impl<'a> ResolvedNode<'a> {
         Some(&self.linked.interface.as_ref()?.node_type)
     }
 
-    /// What feeds each of the type's inputs.
+    /// The count that its `repeat` came to. `None` if it is given none, is bypassed, or has an
+    /// error there.
+    pub fn rounds(&self) -> Option<u32> {
+        self.rounds
+    }
+
+    /// What feeds each of the type's inputs, in the first round.
     pub fn inputs(&self) -> &'a [Operand] {
         self.inputs
     }
 
-    /// What each of the type's outputs is.
+    /// What each of the type's outputs is, after the last round.
     pub fn outputs(&self) -> &'a [Operand] {
         self.outputs
     }

@@ -23,8 +23,10 @@ pub(crate) struct Site {
     pub(crate) parent: Option<SiteId>,
     /// The outermost node around it, which may be itself. That is the one to blame.
     pub(crate) outermost: SiteId,
-    /// The instance inside it, if it is an inlined sub-graph.
+    /// The instance inside it, if it is an inlined sub-graph. Of several rounds, it is the last.
     pub(crate) inside: Option<InstanceSites>,
+    /// The count that its `repeat` came to, if it was given one.
+    pub(crate) rounds: Option<u32>,
     first_operand: OperandId,
 }
 
@@ -43,7 +45,7 @@ impl InstanceSites {
 
 impl Sites {
     /// Adds a site for each node of a new instance. Their operands are placeholders until
-    /// [`Self::set_operands`].
+    /// [`Self::set_inputs`] and [`Self::set_outputs`].
     pub(crate) fn add_instance(
         &mut self,
         templates: &Templates,
@@ -66,6 +68,7 @@ impl Sites {
                 parent,
                 outermost,
                 inside: None,
+                rounds: None,
                 first_operand: self.operands.push_copies(Operand::Uv, ports),
             });
         }
@@ -75,16 +78,27 @@ impl Sites {
         instance
     }
 
-    pub(crate) fn set_operands(
+    pub(crate) fn set_inputs(&mut self, site: SiteId, inputs: impl Iterator<Item = Operand>) {
+        self.set_operands(self.sites[site].first_operand, inputs);
+    }
+
+    pub(crate) fn set_outputs(
         &mut self,
         site: SiteId,
-        inputs: Vec<Operand>,
+        linked: &NodeTemplate,
         outputs: Vec<Operand>,
     ) {
-        let slots = self.operands.tail_mut(self.sites[site].first_operand);
-        for (slot, operand) in slots.iter_mut().zip(inputs.into_iter().chain(outputs)) {
+        self.set_operands(self.first_output(site, linked), outputs.into_iter());
+    }
+
+    fn set_operands(&mut self, first: OperandId, operands: impl Iterator<Item = Operand>) {
+        for (slot, operand) in self.operands.tail_mut(first).iter_mut().zip(operands) {
             *slot = operand;
         }
+    }
+
+    fn first_output(&self, site: SiteId, linked: &NodeTemplate) -> OperandId {
+        OperandId::new(self.sites[site].first_operand.index() + linked.input_count())
     }
 
     /// What feeds each input of a site, whose node is `linked`.
@@ -95,8 +109,7 @@ impl Sites {
 
     /// What each output of a site is, whose node is `linked`.
     pub(crate) fn outputs(&self, site: SiteId, linked: &NodeTemplate) -> &[Operand] {
-        let first_input = self.sites[site].first_operand;
-        let first = OperandId::new(first_input.index() + linked.input_count());
+        let first = self.first_output(site, linked);
         self.operands.slice(first, linked.output_count())
     }
 
@@ -115,5 +128,11 @@ impl std::ops::Index<SiteId> for Sites {
 
     fn index(&self, site: SiteId) -> &Site {
         &self.sites[site]
+    }
+}
+
+impl std::ops::IndexMut<SiteId> for Sites {
+    fn index_mut(&mut self, site: SiteId) -> &mut Site {
+        &mut self.sites[site]
     }
 }

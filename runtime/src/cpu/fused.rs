@@ -8,8 +8,9 @@ use crate::job::{Images, Work};
 use crate::lru::Lru;
 use crate::tape::{Pass, Plane, Shader, Tape, TapeError, planes_of};
 use crate::{RunError, Stats, Texels, lock};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
-use texgraph_compiler::{Key, NodeLines, Shape, Step, TexturePlan};
+use texgraph_compiler::{Key, NodeLines, OneTexel, Shape, Step, TexturePlan};
 use texgraph_images::Image;
 use texgraph_native::PlanePool;
 
@@ -29,7 +30,7 @@ impl Cpu {
         );
 
         tape.run(&sources, &mut targets, &work.progress.cancelled)
-            .map_err(|error| run_error(step, error))?;
+            .map_err(|error| run_error(&step.nodes, error))?;
 
         for input in inputs {
             if let Input::Spent(unused) = input {
@@ -39,6 +40,27 @@ impl Cpu {
             }
         }
         outputs.images_from(targets)
+    }
+
+    /// Runs a pass for its first texel alone, on the calling thread.
+    pub(crate) fn run_one_texel(&self, texel: &OneTexel) -> Result<Vec<Vec<f32>>, RunError> {
+        let pass = Pass {
+            size: [1, 1],
+            uniforms: &texel.uniforms,
+            reads: &[],
+            channels: &texel.channels,
+            level: self.level,
+        };
+        let mut planes = vec![vec![0.0]; texel.channels.iter().sum()];
+        self.shaders
+            .get(&texel.shader, &mut Stats::default())
+            .and_then(|shader| shader.tape(&pass))
+            .and_then(|tape| tape.run_on(1, &[], &mut planes, &AtomicBool::new(false)))
+            .map_err(|error| run_error(&[], error))?;
+
+        let mut channels = planes.into_iter().flatten();
+        let image = |&count| channels.by_ref().take(count).collect();
+        Ok(texel.channels.iter().map(image).collect())
     }
 
     fn build_tape(
@@ -54,7 +76,7 @@ impl Cpu {
         let shader = self
             .shaders
             .get(&work.plan.shaders[dispatch.shader], &mut work.stats)
-            .map_err(|error| run_error(step, error))?;
+            .map_err(|error| run_error(&step.nodes, error))?;
         let mut reads = Vec::new();
         for &resource in &step.reads {
             reads.push(work.images.in_memory(resource)?);
@@ -66,7 +88,9 @@ impl Cpu {
             channels: &outputs.channels,
             level: self.level,
         };
-        shader.tape(&pass).map_err(|error| run_error(step, error))
+        shader
+            .tape(&pass)
+            .map_err(|error| run_error(&step.nodes, error))
     }
 }
 
@@ -206,13 +230,13 @@ fn bind_sources<'a>(
 }
 
 /// Turns a tape's error, which names lines of WGSL, into one that names a node.
-fn run_error(step: &Step, error: TapeError) -> RunError {
+fn run_error(nodes: &[NodeLines], error: TapeError) -> RunError {
     match error {
         TapeError::Unsupported { line, message } => RunError::Kernel {
-            node: node_at(step, line.as_slice()),
+            node: node_at(nodes, line.as_slice()),
             message,
         },
-        TapeError::EndlessLoop { lines } => match node_at(step, &lines) {
+        TapeError::EndlessLoop { lines } => match node_at(nodes, &lines) {
             Some(node) => RunError::EndlessLoop { node },
             None => RunError::Kernel {
                 node: None,
@@ -226,10 +250,10 @@ fn run_error(step: &Step, error: TapeError) -> RunError {
 
 /// The node that wrote one of these lines. Nodes of one type share a function, so a line that
 /// calls it is tried first.
-fn node_at(step: &Step, lines: &[u32]) -> Option<usize> {
+fn node_at(nodes: &[NodeLines], lines: &[u32]) -> Option<usize> {
     let calls = |node: &&NodeLines| lines.contains(&node.call);
     let defines = |node: &&NodeLines| lines.iter().any(|line| node.function.contains(line));
-    let caller = step.nodes.iter().find(calls);
-    let found = caller.or_else(|| step.nodes.iter().find(defines))?;
+    let caller = nodes.iter().find(calls);
+    let found = caller.or_else(|| nodes.iter().find(defines))?;
     Some(found.node)
 }

@@ -93,8 +93,9 @@ impl Edit<'_> {
                 }
                 let kind = passing_kind(&ports, port);
                 let input = entering.entry((source.clone(), kind)).or_insert_with(|| {
-                    let is_taken =
-                        |name: &str| taken.contains(name) || name == "seed" || name == "*";
+                    let is_taken = |name: &str| {
+                        taken.contains(name) || matches!(name, "seed" | "repeat" | "*")
+                    };
                     let name = free_name(output.unwrap_or(from), is_taken);
                     taken.insert(name.clone());
                     inner.inputs.push(Port::new(name.clone(), kind));

@@ -6,7 +6,7 @@ use texgraph_flatten::SubGraphValues;
 use texgraph_graph_model::{Diagnostic, Name, Port};
 
 /// What a key can read without an input of that name.
-const BUILT_IN_NAMES: [&str; 4] = ["time", "resolution", "pi", "tau"];
+const BUILT_IN_NAMES: [&str; 5] = ["time", "resolution", "iteration", "pi", "tau"];
 
 impl Edit<'_> {
     pub(super) fn input_position(&self, name: &str) -> Result<usize, Diagnostic> {

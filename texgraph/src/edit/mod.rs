@@ -371,11 +371,13 @@ impl<'a> Edit<'a> {
             return Ok(());
         };
         let source_type = self.node_type(&self.node(from)?.type_name)?;
+        let can_repeat = self.node_type(&node.type_name)?.can_repeat();
         let is_fed = |port: &Port| {
+            let is_common = port.name == "seed" || (can_repeat && port.name == "repeat");
             let has_its_own = node.wires.contains_key(&port.name)
                 || node.values.contains_key(&port.name)
                 || !self.session.keys_of(node, port).is_empty();
-            !has_its_own && port.name != "seed" && source_type.output_names().contains(&&port.name)
+            !has_its_own && !is_common && source_type.output_names().contains(&&port.name)
         };
         let mut wires = Vec::new();
         for port in self.ports(node)? {
@@ -457,7 +459,7 @@ impl<'a> Edit<'a> {
 }
 
 /// Every port that a node of a type could be given, `seed` last. An `expr` node has one for each
-/// name in its code.
+/// name in its code, and most other nodes have `repeat`.
 pub fn ports_of(node_type: &NodeType, node: &Node) -> Vec<Port> {
     let mut ports = node_type.inputs().to_vec();
     if let NodeType::Primitive(primitive) = node_type
@@ -470,6 +472,9 @@ pub fn ports_of(node_type: &NodeType, node: &Node) -> Vec<Port> {
                 ports.push(Port::new(name, Kind::Any));
             }
         }
+    }
+    if node_type.can_repeat() {
+        ports.push(Port::repeat());
     }
     ports.push(Port::seed());
     ports

@@ -118,7 +118,9 @@ impl Edit<'_> {
         let Some((_, view)) = node.outputs.iter().find(|(name, _)| is_wired(name)) else {
             return false;
         };
-        view.kind == Some(port.kind) && (view.value.is_none() || is_unbounded(port))
+        // A port that refuses images folds a node's output to a constant.
+        let is_constant = view.value.is_some() || port.needs_constant();
+        view.kind == Some(port.kind) && (!is_constant || is_unbounded(port))
     }
 
     /// The type of an expression on a port of the graph that is being changed.

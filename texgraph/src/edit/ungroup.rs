@@ -71,6 +71,11 @@ impl Edit<'_> {
                 "`{id}` is bypassed, so nothing inside it is in use"
             )));
         }
+        if node_type.can_repeat() && self.may_repeat(instance) {
+            let message =
+                format!("`{id}` has a `repeat`, which the nodes inside it cannot take over");
+            return Err(refusal(message).with_help("reset that port first"));
+        }
         if let Some(own) = self.file.subgraphs.get(&instance.type_name) {
             return Ok(Graph::clone(own));
         }
@@ -78,6 +83,14 @@ impl Edit<'_> {
             NodeType::Graph(file) => Ok(self.adopt(&file)),
             NodeType::Primitive(_) => Err(refusal(format!("`{id}` is not a sub-graph node"))),
         }
+    }
+
+    /// Whether a node's `repeat` is given anything but a typed 1.
+    fn may_repeat(&self, node: &Node) -> bool {
+        let typed = node.values.get("repeat");
+        node.wires.contains_key("repeat")
+            || !self.session.keys_of(node, &Port::repeat()).is_empty()
+            || typed.is_some_and(|count| count.as_number() != Some(1.0))
     }
 
     /// The seeds that a node puts before those inside it.

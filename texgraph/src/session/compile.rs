@@ -2,6 +2,7 @@
 //! both.
 
 use super::Session;
+use super::fold::Folding;
 use crate::compiled::Parts;
 use crate::options::Input;
 use crate::pictures::{Found, PictureFinder};
@@ -12,7 +13,7 @@ use crate::{Compiled, Options};
 use std::collections::HashMap;
 use std::sync::Arc;
 use texgraph_compiler::{INPUT, MESH_MAP, Program, is_reference};
-use texgraph_flatten::{FlattenOptions, flatten};
+use texgraph_flatten::{FlattenOptions, flatten_and_fold};
 use texgraph_graph_model::{
     Catalog, Code, Diagnostic, FlatDiagnostic, Graph, Kind, Material, Name, Node, Ron,
 };
@@ -38,7 +39,10 @@ impl Session {
             settings = settings.set(Material::TILE_INPUT, i64::from(tile).into());
         }
         let mut types = self.types.search();
-        let flattened = flatten(&graph, &mut types, &mut self.resolvers, &settings);
+        let resolvers = &mut self.resolvers;
+        let mut folding = Folding::new(&mut self.compiler, &self.runtime);
+        let flattened = flatten_and_fold(&graph, &mut types, resolvers, &mut folding, &settings);
+        drop(folding);
         let flat = &flattened.graph;
         let flatten_time = started.elapsed();
 

@@ -100,6 +100,17 @@ impl Tape {
         targets: &mut [Vec<f32>],
         cancelled: &AtomicBool,
     ) -> Result<(), TapeError> {
+        self.run_on(rayon::current_num_threads(), sources, targets, cancelled)
+    }
+
+    /// Like [`Tape::run`], on so many of those threads. One is the caller's, and needs no pool.
+    pub(crate) fn run_on(
+        &self,
+        threads: usize,
+        sources: &[Plane<'_>],
+        targets: &mut [Vec<f32>],
+        cancelled: &AtomicBool,
+    ) -> Result<(), TapeError> {
         let [width, height] = self.size.map(|side| side as usize);
         let texels = width * height;
         if texels == 0 || targets.iter().any(|plane| plane.len() != texels) {
@@ -118,12 +129,16 @@ impl Tape {
             cancelled,
             error: OnceLock::new(),
         };
-        let bands = Bands::new(targets, [width, height], rayon::current_num_threads());
-        (0..bands.workers()).into_par_iter().for_each(|worker| {
+        let bands = Bands::new(targets, [width, height], threads);
+        let work = |worker| {
             if let Err(error) = run.work(|| bands.take(worker)) {
                 run.error.get_or_init(|| error);
             }
-        });
+        };
+        match bands.workers() {
+            1 => work(0),
+            workers => (0..workers).into_par_iter().for_each(work),
+        }
         run.error.into_inner().map_or(Ok(()), Err)
     }
 
