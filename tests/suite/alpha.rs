@@ -200,6 +200,11 @@ fn every_shipped_filter_is_covered() {
             .iter()
             .any(|category| name.starts_with(category))
     });
+    // A filter of heights takes no colour.
+    missing.retain(|name| {
+        let node_type = session.node_type(&Default::default(), name).unwrap();
+        node_type.inputs()[0].kind != Kind::Float
+    });
     missing.retain(|name| {
         AVERAGING
             .iter()

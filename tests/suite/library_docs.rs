@@ -16,7 +16,8 @@ const INTRODUCTION: &str = "# Nodes
 These types come with texgraph. `texgraph nodes TYPE` prints the same facts, and each name links to its file. A
 *compound* is an ordinary graph of other nodes. To add a type of your own, see [Writing a kernel](kernels.md).
 
-- Every node also has a `seed`. The first output is the one that a wire gets when it names no port.
+- Every node also has a `seed`, and all but `expr` and `value` have a [`repeat`](graphs.md#repeat).
+- The first output is the one that a wire gets when it names no port.
 - A *length* is a fraction of the image's width, on both axes. Angles are degrees, clockwise.
 - A number or a colour can be wired to an image, unless it is marked *constant*. `Any` takes grey, vectors or colour.
 - Filters wrap around the image's edges. Generators tile, but for the linear and angular gradients.

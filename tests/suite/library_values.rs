@@ -682,3 +682,48 @@ fn stamps_follow_their_maps() {
         Some(at(&centers, (64.0 * x) as u32, (64.0 * y) as u32))
     });
 }
+
+#[test]
+fn erosion_moves_soil_downhill_and_loses_none() {
+    let hills = "0.5 + 0.2 * sin(tau * x) * sin(tau * y)";
+    let eroded = |output: &str, more: &[(&str, &str)]| {
+        let settings = [&[("<in", hills)], more].concat();
+        run(&format!("filter/erosion.{output}"), [128, 128], &settings)
+    };
+    near(mean(&eroded("out", &[])), 0.5, 1e-4);
+
+    // One texel is on the side of a hill, and the other as far from the bottom of a hollow.
+    let change = eroded("change", &[]);
+    assert!(at(&change, 40, 40) < -0.001);
+    assert!(at(&change, 104, 40) > 0.001);
+    let flow = eroded("flow", &[]);
+    assert!(at(&flow, 104, 40) > 2.0 * at(&flow, 40, 40));
+
+    for harmless in [("amount", "0"), ("steps", "0")] {
+        matches(&eroded("change", &[harmless]), 1e-6, |_, _| Some(0.0));
+    }
+    let plain = run("filter/erosion", [32, 32], &[("in", "0.3")]);
+    matches(&plain, 1e-6, |_, _| Some(0.3));
+}
+
+#[test]
+fn reaction_diffusion_has_stripes_of_its_scale_and_the_share_of_its_balance() {
+    for scale in [8.0, 16.0] {
+        let settings = [("scale", &*scale.to_string())];
+        let maze = run("pattern/reaction_diffusion", [256, 256], &settings);
+        let is_light = |x: u32, y: u32| at(&maze, x % 256, y) > 0.5;
+        let texels = (0..256).flat_map(|y| (0..256).map(move |x| (x, y)));
+        let edges = texels.filter(|&(x, y)| is_light(x, y) != is_light(x + 1, y));
+
+        // A stripe has two edges, and a row meets 2 / pi of those that lie at random angles.
+        let stripes = edges.count() as f32 / 256.0 * TAU / 8.0;
+        near(stripes, scale, 0.15 * scale);
+        near(mean(&maze), 0.5, 0.03);
+    }
+    let share = |balance| {
+        let settings = [("balance", balance)];
+        mean(&run("pattern/reaction_diffusion", [128, 128], &settings))
+    };
+    assert!(share("0.1") < 0.3);
+    assert!(share("0.9") > 0.7);
+}
