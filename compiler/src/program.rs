@@ -5,6 +5,7 @@
 //! that name one value.
 
 use crate::op::{Action, Argument, Context, Op, OpId, ValueId};
+use crate::planner::Rounds;
 use crate::wgsl::Function;
 use crate::{Key, Meaning, Parameter};
 use std::collections::HashSet;
@@ -19,6 +20,7 @@ pub struct Program {
     pub(crate) size: [u32; 2],
     pub(crate) time: f32,
     pub(crate) ops: Table<OpId, Op>,
+    pub(crate) rounds: Rounds,
     pub(crate) slots: Table<SlotId, Slot>,
     /// For each flat node that has been lowered, the slot of its first output.
     first_slots: Vec<SlotId>,

@@ -69,6 +69,10 @@ impl History for Planning<'_> {
     fn see(&mut self, keys: &[Key]) {
         self.runtime.cache.mark_seen(keys);
     }
+
+    fn room_for_predictions(&mut self) -> u64 {
+        self.runtime.cache.room_for_predictions()
+    }
 }
 
 impl Planning<'_> {

@@ -39,6 +39,7 @@ mod pictures;
 mod planning;
 mod random_graphs;
 mod renders_in_turn;
+mod repeat;
 mod resolvers;
 mod shared_maths;
 #[cfg(unix)]

@@ -26,6 +26,7 @@ pub use stops::curve_at;
 
 use crate::op::{Action, Argument, Context, Op, OpId, ValueId};
 use crate::picture_uses::{self, Reading};
+use crate::planner::Rounds;
 use crate::program::Slot;
 use crate::wgsl::{Function, Specialisation};
 use crate::{Key, Meaning, Program, Purpose, meaning};
@@ -110,6 +111,7 @@ impl Compiler {
             let slots = lowering.lower(node);
             program.push_node(slots);
         }
+        program.rounds = Rounds::new(flat, &program);
         program
     }
 

@@ -10,11 +10,13 @@
 mod assemble;
 mod fuse;
 mod order;
+mod rounds;
 #[cfg(test)]
 mod tests;
 pub(crate) mod whole;
 
 pub(crate) use fuse::MAX_READS;
+pub(crate) use rounds::Rounds;
 
 use crate::op::{Op, OpId, ValueId};
 use crate::program::Maker;
@@ -47,7 +49,7 @@ impl Program {
         }
         let targets: Vec<ValueId> = outputs.iter().map(|&(_, value)| value).collect();
 
-        let schedule = order::schedule(&ops, &targets, history);
+        let schedule = order::schedule(&ops, &self.rounds, &targets, history);
         let groups = fuse::group(&ops, &schedule, fusion);
         let mut plan = assemble::assemble(&ops, &schedule, &groups, outputs, self.time);
         plan.size = self.size;
@@ -68,6 +70,11 @@ pub trait History {
 
     /// Notes the values that the plan schedules and that would be worth caching.
     fn see(&mut self, keys: &[Key]);
+
+    /// The most bytes that the plan may cache for edits that have not happened yet.
+    fn room_for_predictions(&mut self) -> u64 {
+        0
+    }
 }
 
 /// The history of a first bake.

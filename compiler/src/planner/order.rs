@@ -7,7 +7,8 @@
 //! 2. [`recall`] asks the history which of the operations that must run are *old*: an earlier bake
 //!    planned the same key, though it may have cached nothing.
 //! 3. [`find_frontier`] finds the old values that a *new* operation reads.
-//! 4. [`Lister`] lists the tasks depth-first: the old work, and then the new.
+//! 4. [`Lister`] lists the tasks depth-first: the old work, and then the new. It keeps the
+//!    [rounds](super::rounds) of a repeated node in order.
 //!
 //! # The edit frontier
 //!
@@ -45,6 +46,7 @@
 //!   [`Schedule::first_new`].
 
 use super::fuse::MAX_WRITES;
+use super::rounds::{RoundId, Rounds};
 use super::{History, Ops};
 use crate::Key;
 use crate::op::{Op, OpId, ValueId};
@@ -56,13 +58,29 @@ use texgraph_graph_model::table::{Id, Table};
 /// to compute again than to store in a pass of its own.
 const MIN_FRONTIER_COST: u32 = 24;
 
-pub(super) fn schedule(ops: &Ops, targets: &[ValueId], history: &mut dyn History) -> Schedule {
-    let needs = find_needs(ops, targets, history);
+pub(super) fn schedule(
+    ops: &Ops,
+    rounds: &Rounds,
+    targets: &[ValueId],
+    history: &mut dyn History,
+) -> Schedule {
+    let mut needs = Needs::default();
+    find_needs(ops, targets, history, &mut needs);
+
+    // One more round is an edit too, and may need values that no target does.
+    let is_needed = |value| needs.reached.contains(&value);
+    let mut last_carried = rounds.last_carried(ops, is_needed, history.room_for_predictions());
+    find_needs(ops, &last_carried, history, &mut needs);
+    last_carried.retain(|value| !needs.cached.contains(value));
+
     let old = recall(ops, &needs.ops, history);
-    let frontier = find_frontier(ops, targets, &needs, &old);
+    let mut frontier = find_frontier(ops, targets, &needs, &old);
+    rounds.bound_frontier(&mut frontier);
 
     let mut lister = Lister {
         ops,
+        rounds,
+        listed_rounds: HashSet::new(),
         cached: needs.cached,
         unlisted: needs.ports,
         tasks: Table::default(),
@@ -72,9 +90,10 @@ pub(super) fn schedule(ops: &Ops, targets: &[ValueId], history: &mut dyn History
         lister.list_tasks_for(value);
     }
     let first_new = lister.tasks.next_id();
-    for &target in targets {
-        lister.list_tasks_for(target);
+    for &value in targets.iter().chain(&last_carried) {
+        lister.list_tasks_for(value);
     }
+    frontier.append(&mut last_carried);
 
     Schedule {
         tasks: lister.tasks,
@@ -128,6 +147,8 @@ impl Task {
 /// What the targets depend on.
 #[derive(Default)]
 struct Needs {
+    /// The values that are cached or must be computed.
+    reached: HashSet<ValueId>,
     /// The values that come from the cache.
     cached: HashSet<ValueId>,
     /// The operations that must run, each after those that it reads.
@@ -136,13 +157,12 @@ struct Needs {
     ports: HashMap<OpId, Vec<u32>>,
 }
 
-fn find_needs(ops: &Ops, targets: &[ValueId], history: &mut dyn History) -> Needs {
-    let mut needs = Needs::default();
-    let mut reached = HashSet::new();
+/// Adds what some values depend on to `needs`.
+fn find_needs(ops: &Ops, targets: &[ValueId], history: &mut dyn History, needs: &mut Needs) {
     let mut pending = targets.to_vec();
     while let Some(value) = pending.pop() {
         let op = &ops[value.op];
-        if op.action.is_supplied() || !reached.insert(value) {
+        if op.action.is_supplied() || !needs.reached.insert(value) {
             continue;
         }
         if op.action.is_cacheable() && history.is_cached(ops.key(value)) {
@@ -157,11 +177,10 @@ fn find_needs(ops: &Ops, targets: &[ValueId], history: &mut dyn History) -> Need
         ports.push(value.port);
     }
     needs.ops.sort_unstable();
-    needs
 }
 
 /// Whether the history records an operation, since caching it could save time.
-fn is_tracked(op: &Op) -> bool {
+pub(super) fn is_tracked(op: &Op) -> bool {
     op.action.is_cacheable() && op.cost >= MIN_FRONTIER_COST
 }
 
@@ -220,6 +239,8 @@ fn find_frontier(
 /// and few values are alive at once.
 struct Lister<'a> {
     ops: &'a Ops<'a>,
+    rounds: &'a Rounds,
+    listed_rounds: HashSet<RoundId>,
     cached: HashSet<ValueId>,
     /// The operations that must run and that the walk has not reached, with their needed outputs.
     unlisted: HashMap<OpId, Vec<u32>>,
@@ -230,6 +251,8 @@ struct Lister<'a> {
 enum Visit {
     /// Look at a value, and at its inputs.
     Enter(ValueId),
+    /// Look at what a round hands on, and first at the rounds that it follows.
+    Round(RoundId),
     /// List an operation, for these outputs. Its inputs have been listed.
     Leave(OpId, Vec<u32>),
 }
@@ -246,6 +269,14 @@ impl Lister<'_> {
                         pending.push(Visit::Leave(value.op, ports));
                         let inputs = self.inputs_in_order(value.op);
                         pending.extend(inputs.rev().map(Visit::Enter));
+                        pending.extend(self.rounds.followed_by(value.op).map(Visit::Round));
+                    }
+                }
+                Visit::Round(id) => {
+                    if self.listed_rounds.insert(id) {
+                        let round = self.rounds.get(id);
+                        pending.extend(round.carried().rev().map(Visit::Enter));
+                        pending.extend(round.follows.map(Visit::Round));
                     }
                 }
                 Visit::Leave(op, mut ports) => {

@@ -54,10 +54,15 @@ const DEFAULT_MEMORY_BUDGET: u64 = 512 << 20;
 /// Even a single texel takes a page or so on a device. This bounds the number of entries too.
 const LEAST_ENTRY_BYTES: u64 = 4096;
 const PICTURES_REMEMBERED: u64 = 4096;
+/// One job's predictions may take one part in this many of the memory cache.
+const MEMORY_PER_PREDICTION: u64 = 4;
+/// Or one part in this many of the disk cache, which must last for many graphs.
+const DISK_PER_PREDICTION: u64 = 16;
 
 /// A runtime's cached images and seen keys.
 pub(crate) struct Cache {
     memory: Mutex<Lru<Texels>>,
+    memory_budget: u64,
     disk: Option<DiskCache>,
     seen: Mutex<Seen>,
     /// The pictures that jobs have loaded lately, whether or not they were kept.
@@ -69,10 +74,17 @@ impl Cache {
         let budget = options.memory_cache.unwrap_or(DEFAULT_MEMORY_BUDGET);
         Self {
             memory: Mutex::new(Lru::new(budget)),
+            memory_budget: budget,
             disk: options.disk_cache.clone(),
             seen: Mutex::new(Seen::new(options.disk_cache.clone())),
             pictures_loaded: Mutex::new(Lru::new(PICTURES_REMEMBERED)),
         }
+    }
+
+    /// The most bytes that one job may cache for a predicted edit.
+    pub(crate) fn room_for_predictions(&self) -> u64 {
+        let on_disk = self.disk.as_ref().map_or(0, |disk| disk.budget);
+        (self.memory_budget / MEMORY_PER_PREDICTION).max(on_disk / DISK_PER_PREDICTION)
     }
 
     /// Whether a plan computed this value lately, in this process or in another with the same disk
