@@ -101,6 +101,7 @@ impl LonePlan {
                 node: 1,
                 port,
                 frontier: false,
+                predicted: false,
                 cost: OUTPUT_COST,
             });
             self.plan.outputs.push(PlanOutput {

@@ -190,7 +190,7 @@ impl Action {
     }
 
     /// Roughly its own operations per texel.
-    fn cost(&self) -> u32 {
+    pub(crate) fn cost(&self) -> u32 {
         match self {
             Self::Call(function) => function.cost,
             Self::Native(native) if native.is_measurement => SCAN_COST,

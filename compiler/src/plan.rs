@@ -100,6 +100,10 @@ pub struct Write {
     pub port: usize,
     /// Whether it lies at the frontier of an edit, so that a cache should keep it.
     pub frontier: bool,
+    /// Whether that edit is only predicted.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub predicted: bool,
     /// Roughly how many operations per texel it takes to compute, with all that lies upstream.
     pub cost: u32,
 }

@@ -12,7 +12,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use texgraph_graph_model::define_ids;
 use texgraph_graph_model::table::{Id, Table};
-use texgraph_graph_model::{FlatDiagnostic, FlatGraph, FlatNodeId, Kind, Operand};
+use texgraph_graph_model::{FlatDiagnostic, FlatGraph, FlatNodeId, InputSet, Kind, Operand};
 
 /// A flat graph with its kinds inferred, its kernels checked and its equal nodes merged.
 #[derive(Default)]
@@ -33,6 +33,8 @@ pub struct Program {
     pub(crate) parameters: Vec<Parameter>,
     /// For each kind of image, a function that gives its argument.
     pub(crate) copies: Vec<Arc<Function>>,
+    /// The graph's inputs that each operation depends on. It is empty if that is not known.
+    pub(crate) influences: Table<OpId, InputSet>,
 }
 
 /// One output of a flat node. Downstream of an error there is no value, but the kind may be known.
@@ -78,6 +80,19 @@ impl Program {
         self.pictures
             .iter()
             .map(|(node, reference)| (*node, reference.as_str()))
+    }
+
+    /// Lets plans foresee edits, given the graph's inputs that reach each flat node's constants.
+    pub fn set_influences(&mut self, of_nodes: &[InputSet]) {
+        self.influences = Table::default();
+        for op in self.ops.values() {
+            let own = op.node.and_then(|node| of_nodes.get(node.index()));
+            let mut influence = own.copied().unwrap_or_default();
+            for input in op.inputs() {
+                influence |= self.influences[input.op];
+            }
+            self.influences.push(influence);
+        }
     }
 
     /// An operand's kind, unless an error hides it.

@@ -23,6 +23,7 @@ mod files;
 mod flat;
 mod graph;
 mod import;
+mod input_set;
 mod material;
 mod node_type;
 mod port;
@@ -44,6 +45,8 @@ pub use flat::{FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Operand, Round, 
 pub use graph::{Endpoint, Graph, Kernel, Node};
 pub use import::{ForeignFile, Importer, Importers};
 pub use indexmap::IndexMap;
+#[doc(hidden)]
+pub use input_set::InputSet;
 pub use material::{Material, is_tile_set, tile_path};
 pub use node_type::{Builtin, Catalog, NodeType, Primitive};
 pub use port::{Port, Unit};

@@ -7,10 +7,11 @@
 use crate::executor::{Executor, poll_once};
 use crate::pool::Claim;
 use crate::{Backend, LazyPicture, Progress, RunError, Runtime, Texels, lock};
+use std::collections::HashSet;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
-use texgraph_compiler::TexturePlan;
+use texgraph_compiler::{Key, TexturePlan};
 use texgraph_images::Image;
 
 /// A plan that is being run, made by [`Runtime::start`] or
@@ -35,6 +36,8 @@ pub(crate) struct Work {
     pub(crate) plan: Arc<TexturePlan>,
     pub(crate) pictures: Arc<[Arc<dyn LazyPicture>]>,
     pub(crate) images: Images,
+    /// The images that go to the memory cache although they are neither outputs nor a frontier.
+    pub(crate) kept: Arc<HashSet<Key>>,
     pub(crate) next_step: usize,
     pub(crate) progress: Progress,
     pub(crate) stats: Stats,
@@ -204,6 +207,7 @@ impl Work {
             plan: self.plan.clone(),
             pictures: self.pictures.clone(),
             images,
+            kept: self.kept.clone(),
             next_step: self.next_step,
             progress: self.progress.clone(),
             stats: self.stats,

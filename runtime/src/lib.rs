@@ -45,7 +45,7 @@ mod tape;
 mod texels;
 mod validate;
 
-pub use cache::{CacheInfo, DiskCache};
+pub use cache::{CacheInfo, DiskCache, Foresight};
 pub use error::RunError;
 pub use job::{Job, Stats, Status};
 pub use memory::peak_memory;

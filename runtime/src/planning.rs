@@ -3,8 +3,10 @@
 use crate::job::{Images, Work};
 use crate::pool::Claim;
 use crate::validate::validate;
-use crate::{Backend, Job, LazyPicture, Progress, RunError, Runtime, Stats, Texels};
-use std::collections::HashMap;
+use crate::{
+    Backend, Foresight, Job, LazyPicture, Progress, RunError, Runtime, Stats, Texels, memory,
+};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use texgraph_compiler::{Contents, History, Key, Resource, Shape, TexturePlan};
 use texgraph_images::Image;
@@ -20,6 +22,7 @@ pub struct Planning<'a> {
     pinned: HashMap<Key, Texels>,
     /// The back end whose results the pinned images are.
     backend: Backend,
+    foresight: Foresight,
 }
 
 impl Runtime {
@@ -29,6 +32,7 @@ impl Runtime {
             runtime: self,
             pinned: HashMap::new(),
             backend: self.backend(),
+            foresight: Foresight::None,
         }
     }
 
@@ -71,11 +75,20 @@ impl History for Planning<'_> {
     }
 
     fn room_for_predictions(&mut self) -> u64 {
-        self.runtime.cache.room_for_predictions()
+        match self.foresight {
+            Foresight::None => 0,
+            _ => self.runtime.cache.room_for_predictions(),
+        }
     }
 }
 
 impl Planning<'_> {
+    /// Has the job cache images for edits that may follow.
+    #[must_use]
+    pub fn foresight(self, foresight: Foresight) -> Self {
+        Self { foresight, ..self }
+    }
+
     /// Prepares to run a plan, given the pictures that it lists. A plan that cannot fit is refused
     /// here. A picture is loaded when a step first reads it, and let go after its last reader.
     pub fn start(
@@ -99,6 +112,7 @@ impl Planning<'_> {
                 images.set(position, texels);
             }
         }
+        let kept = self.kept_images(&plan);
         drop(self);
 
         progress.set_fraction(0.0);
@@ -107,6 +121,7 @@ impl Planning<'_> {
             plan,
             pictures: pictures.into(),
             images,
+            kept: kept.into(),
             next_step: 0,
             progress,
             stats: Stats::default(),
@@ -116,6 +131,21 @@ impl Planning<'_> {
         }
         runtime.attach_pending_note(&mut job);
         Ok(job)
+    }
+
+    /// The images that the job leaves in the memory cache although only its own steps need them.
+    fn kept_images(&self, plan: &TexturePlan) -> HashSet<Key> {
+        if self.foresight < Foresight::Stored {
+            return HashSet::new();
+        }
+        let (keys, bytes) = self.runtime.cache.choose_kept(plan);
+        // The job's estimate does not count what the cache holds on to.
+        let needed = memory::peak_memory(plan).saturating_add(bytes);
+        if keys.is_empty() || self.runtime.has_room_for(needed) {
+            keys
+        } else {
+            HashSet::new()
+        }
     }
 
     fn cached(&self, key: Key) -> Option<Texels> {

@@ -7,6 +7,9 @@ use std::sync::{Arc, Mutex};
 use texgraph_compiler::{Key, OneTexel};
 use texgraph_images::Image;
 
+/// Asking the system how much memory is free takes longer than work of this size does.
+const TOO_LITTLE_TO_ASK: u64 = 4 << 20;
+
 /// The threads, device, shaders and caches that jobs share. So do its clones.
 ///
 /// The crate's documentation has an example.
@@ -111,6 +114,14 @@ impl Runtime {
         memory::mappable().is_none() && memory::has_room_for(bytes)
     }
 
+    /// Whether a job could have this many bytes of main memory with nothing given up for it.
+    pub(crate) fn has_room_for(&self, bytes: u64) -> bool {
+        match self.options.memory_limit {
+            Some(limit) => bytes <= limit,
+            None => bytes <= TOO_LITTLE_TO_ASK || memory::has_room_for(bytes),
+        }
+    }
+
     /// Checks that a job can have `needed` bytes of main memory, of which `resident` are taken
     /// already.
     pub(crate) fn make_room(&self, needed: u64, resident: u64) -> Result<(), RunError> {
@@ -125,8 +136,6 @@ impl Runtime {
     }
 
     fn make_room_in_system(&self, needed: u64, resident: u64) -> Result<(), RunError> {
-        /// Asking the system takes longer than work of this size does.
-        const TOO_LITTLE_TO_ASK: u64 = 4 << 20;
         if needed <= TOO_LITTLE_TO_ASK || memory::has_room_for(needed.saturating_sub(resident)) {
             return Ok(());
         }

@@ -4,7 +4,7 @@ use crate::cache::is_worth_writing;
 use crate::executor::Executor;
 use crate::job::{Images, Work};
 use crate::{Backend, RunError, Runtime, Texels};
-use texgraph_compiler::{Step, TexturePlan, Write};
+use texgraph_compiler::{Step, Write};
 
 impl Runtime {
     /// Runs the next step if there is one, and completes the outputs if that was the last.
@@ -19,7 +19,7 @@ impl Runtime {
         }
 
         if let Some(step) = plan.steps.get(work.next_step) {
-            self.run_step(&plan, step, work).await?;
+            self.run_step(step, work).await?;
             work.next_step += 1;
             work.stats.passes_run += 1;
             let fraction = work.next_step as f32 / plan.steps.len() as f32;
@@ -34,12 +34,7 @@ impl Runtime {
         Ok(())
     }
 
-    async fn run_step(
-        &self,
-        plan: &TexturePlan,
-        step: &Step,
-        work: &mut Work,
-    ) -> Result<(), RunError> {
+    async fn run_step(&self, step: &Step, work: &mut Work) -> Result<(), RunError> {
         self.load_pictures(work, step.reads.iter().copied())?;
         let executor = work.executor.clone();
         let written = if executor.can_run(step) {
@@ -49,7 +44,7 @@ impl Runtime {
         };
 
         for (write, texels) in step.writes.iter().zip(written) {
-            self.store(plan, write, &texels).await?;
+            self.store(work, write, &texels).await?;
             work.images.set(write.resource, texels);
         }
         for &resource in &step.releases {
@@ -77,16 +72,15 @@ impl Runtime {
         Ok(written)
     }
 
-    /// Caches an image if it is an output or lies at the frontier of an edit. The `cache` module
-    /// says why.
-    async fn store(
-        &self,
-        plan: &TexturePlan,
-        write: &Write,
-        texels: &Texels,
-    ) -> Result<(), RunError> {
-        let is_output = plan.outputs.iter().any(|output| output.key == write.key);
-        if write.frontier || is_output {
+    /// Caches an image if it is an output, lies at the frontier of an edit, or was chosen to be
+    /// kept. The `cache` module says why.
+    async fn store(&self, work: &Work, write: &Write, texels: &Texels) -> Result<(), RunError> {
+        let is_output = work
+            .plan
+            .outputs
+            .iter()
+            .any(|output| output.key == write.key);
+        if write.frontier || is_output || work.kept.contains(&write.key) {
             for evicted in self.cache.keep_in_memory(write.key, texels) {
                 self.backends.recycle(evicted);
             }
@@ -95,7 +89,7 @@ impl Runtime {
             // Another job may abandon the GPU during the download, which changes the identity.
             let identity = self.identity();
             let copy = self.backends.download(texels).await?;
-            self.cache.save(write.key, identity, &copy);
+            self.cache.save(write, identity, &copy);
             self.backends.recycle(copy);
         }
         Ok(())

@@ -287,7 +287,6 @@ fn separate_processes_share_work_and_restore_what_was_overwritten() {
         (bake(""), sandbox.read("out/edit_mask.png") == first),
         ((0, true), true)
     );
-    bake(" --set Contrast=0.3");
     assert_eq!(
         [bake(" --set Contrast=0.4"), bake(" --set Contrast=0.5")],
         [(1, true); 2]

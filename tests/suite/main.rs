@@ -16,6 +16,7 @@ mod engines;
 mod exported;
 mod expressions;
 mod files;
+mod first_edit;
 mod flattening;
 mod folding;
 mod frozen;

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use texgraph_compiler::Key;
 use texgraph_graph_model::Diagnostic;
 use texgraph_images::{Image, Scaling};
-use texgraph_runtime::{Backend, DiskCache, Progress, Runtime, Stats};
+use texgraph_runtime::{Backend, DiskCache, Foresight, Progress, Runtime, Stats};
 
 impl Session {
     /// Computes and writes a graph's outputs. With an error, in the graph or on the way, no file is
@@ -54,6 +54,7 @@ impl Session {
             sweeper: self.sweeper.clone(),
             compiled: compiled.clone(),
             export: export.clone(),
+            foresight: Foresight::Predicted,
             progress,
         }
     }
@@ -66,10 +67,21 @@ pub struct Bake {
     sweeper: Sweeper,
     compiled: Compiled,
     export: Export,
+    foresight: Foresight,
     progress: Progress,
 }
 
 impl Bake {
+    /// Stores no images for a first edit, which saves time and room in the cache where no edit will
+    /// follow, as in a range of seeds.
+    #[must_use]
+    pub fn without_prediction(self) -> Self {
+        Self {
+            foresight: Foresight::None,
+            ..self
+        }
+    }
+
     /// Computes the images of the files that are not already as they should be.
     pub fn compute(self) -> Result<ComputedBake, Diagnostic> {
         let mut files = self.plan_files()?;
@@ -158,7 +170,7 @@ impl Bake {
             recipes,
             self.progress.clone(),
         );
-        let rendered = render.finish()?;
+        let rendered = render.foresight(self.foresight).finish()?;
         for (target, file) in missing.iter_mut().enumerate() {
             let (_, images) = rendered.sources(target)?;
             file.state = State::Computed(images);

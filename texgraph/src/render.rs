@@ -9,7 +9,7 @@ use crate::{Compiled, Rendered, Session, Target};
 use std::sync::Arc;
 use texgraph_compiler::{Fusion, Key, NoHistory, TexturePlan};
 use texgraph_graph_model::{Code, Diagnostic, FlatDiagnostic, FlatNodeId, Operand, Severity};
-use texgraph_runtime::{Job, Planning, Progress, RunError, Runtime, Status};
+use texgraph_runtime::{Foresight, Job, Planning, Progress, RunError, Runtime, Status};
 
 /// A sub-graph that reads a damaged picture may have any number of instances.
 const MOST_NODES_BLAMED: usize = 1000;
@@ -35,6 +35,7 @@ impl Session {
     ) -> Render {
         let recipes = targets.iter().map(|target| target.recipe(compiled));
         Render::new(&self.runtime, compiled, recipes.collect(), progress)
+            .foresight(Foresight::Stored)
     }
 }
 
@@ -60,6 +61,7 @@ pub struct Render {
     /// How to make each target, or why it cannot be made.
     recipes: Vec<Result<Recipe, Diagnostic>>,
     progress: Progress,
+    foresight: Foresight,
     /// `None` until the targets have been planned, and when they must be planned again.
     job: Option<Job>,
     /// How often the images that a plan counted on have been found gone.
@@ -89,11 +91,17 @@ impl Render {
             compiled: compiled.clone(),
             recipes,
             progress,
+            foresight: Foresight::None,
             job: None,
             replans: 0,
             error: None,
             bad_pictures: Vec::new(),
         }
+    }
+
+    /// Has it cache images for edits that may follow.
+    pub(crate) fn foresight(self, foresight: Foresight) -> Self {
+        Self { foresight, ..self }
     }
 
     /// Runs at most one pass, and says whether [`finish`](Self::finish) would now return at once.
@@ -149,6 +157,10 @@ impl Render {
         match self.poll_job() {
             Ok(status) => return status,
             Err(RunError::Replan) if self.replans < MOST_REPLANS => self.replans += 1,
+            // A plan that caches nothing for later edits may fit.
+            Err(RunError::OutOfMemory { .. }) if self.replans == 0 && self.job.is_none() => {
+                self.replans += 1;
+            }
             Err(RunError::Picture { key, message }) => self.give_up_picture(key, &message),
             Err(error) => {
                 self.error = Some(error);
@@ -170,7 +182,7 @@ impl Render {
     fn plan_and_start(&self) -> Result<Job, RunError> {
         let recipes = self.recipes.iter().flatten();
         let wanted = unnamed(recipes.flat_map(|recipe| &recipe.sources));
-        let mut planning = self.runtime.planning();
+        let mut planning = self.runtime.planning().foresight(self.foresight);
         // Once stored images have let a plan down, the next counts on none.
         let plan = if self.replans == 0 {
             self.compiled.plan_for(&wanted, &mut planning)

@@ -241,10 +241,12 @@ fn compute(context: &mut Context, arguments: &Bake, job: &mut Job) -> Option<Com
 
     let started = Instant::now();
     let progress = context.progress.clone();
-    let computed = context
-        .session
-        .start_bake(&compiled, &job.export, progress)
-        .compute();
+    let mut bake = context.session.start_bake(&compiled, &job.export, progress);
+    // The images of every seed in a range would crowd the finished files out of the cache.
+    if job.seed.is_some() {
+        bake = bake.without_prediction();
+    }
+    let computed = bake.compute();
     job.outcome.run_time = started.elapsed();
     context.report.accept(computed)
 }

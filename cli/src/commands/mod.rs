@@ -16,7 +16,7 @@ mod preview;
 mod sample;
 mod watch;
 
-use crate::arguments::{Arguments, Command};
+use crate::arguments::{Arguments, Command, Seeds};
 use crate::depfile;
 use crate::report::Report;
 use clap::Parser;
@@ -69,6 +69,10 @@ impl Invocation {
         let arguments = &self.arguments;
         let mut config = arguments.machine.configure(config, self.cache.clone());
         config = arguments.materialx.configure(config);
+        // Whatever such a command kept in memory would only add to its peak.
+        if renders_once(&arguments.command) {
+            config = config.memory_cache(0);
+        }
         for folder in &arguments.libraries {
             config = config.library(folder);
         }
@@ -151,4 +155,15 @@ fn output_targets(compiled: &Compiled) -> Vec<Target> {
 fn stem(file: &Path) -> String {
     let stem = file.file_stem().unwrap_or_default();
     stem.to_string_lossy().into_owned()
+}
+
+fn renders_once(command: &Command) -> bool {
+    match command {
+        Command::Bake(bake) => {
+            let has_range = matches!(bake.settings.seed, Some(Seeds::Range(_)));
+            bake.files.len() == 1 && !has_range && !bake.watch
+        }
+        Command::Sample { .. } | Command::Preview { nodes: false, .. } => true,
+        _ => false,
+    }
 }

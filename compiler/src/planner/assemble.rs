@@ -127,12 +127,14 @@ impl Assembler<'_> {
         let resource = self.take(self.shape(value));
         self.resources.insert(value, resource);
         let op = &self.ops[value.op];
+        let frontier = self.schedule.frontier.contains(&value);
         Write {
             resource,
             key: self.ops.key(value),
             node: node_number(op.node),
             port: value.port as usize,
-            frontier: self.schedule.frontier.contains(&value),
+            frontier,
+            predicted: frontier && self.schedule.is_predicted,
             cost: op.cost,
         }
     }

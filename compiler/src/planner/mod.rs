@@ -1,6 +1,7 @@
 //! From a program to a plan, in three stages:
 //!
 //! 1. [`order`] finds the operations that must run, given what is cached, and lists them as tasks.
+//!    It asks [`predict`] which values the next edit will want.
 //! 2. [`fuse`] cuts that list into groups, one for each step, and says what each group stores.
 //! 3. [`assemble`] writes each group's step, and gives each stored value a resource.
 //!
@@ -10,6 +11,7 @@
 mod assemble;
 mod fuse;
 mod order;
+mod predict;
 mod rounds;
 #[cfg(test)]
 mod tests;
@@ -23,7 +25,7 @@ use crate::program::Maker;
 use crate::{Key, Program, TexturePlan};
 use std::ops::Index;
 use texgraph_graph_model::table::{Id, Table};
-use texgraph_graph_model::{Kind, Operand};
+use texgraph_graph_model::{InputSet, Kind, Operand};
 
 impl Program {
     /// Plans the images of some named operands. Those that cannot be made are left out of the
@@ -36,6 +38,7 @@ impl Program {
     ) -> TexturePlan {
         let mut ops = Ops {
             program: &self.ops,
+            influences: &self.influences,
             added: Vec::new(),
         };
         let mut outputs = Vec::new();
@@ -107,6 +110,7 @@ pub enum Fusion {
 /// A program's operations, followed by those that one plan adds: see [`Maker::New`].
 struct Ops<'a> {
     program: &'a Table<OpId, Op>,
+    influences: &'a Table<OpId, InputSet>,
     added: Vec<Op>,
 }
 
@@ -123,6 +127,11 @@ impl Ops<'_> {
 
     fn channels(&self, value: ValueId) -> u32 {
         self.kind(value).channels().unwrap_or(1) as u32
+    }
+
+    /// The graph's inputs that an operation depends on.
+    fn influence(&self, op: OpId) -> InputSet {
+        self.influences.get(op).copied().unwrap_or_default()
     }
 
     fn key(&self, value: ValueId) -> Key {

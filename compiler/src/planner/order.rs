@@ -13,8 +13,8 @@
 //! # The edit frontier
 //!
 //! A value is *stored* when a step writes it to an image, and *cached* when that image outlives the
-//! bake. A first bake caches only its targets, which leaves little for an edit to reuse, and
-//! caching every value would undo fusion.
+//! bake. Caching only the targets would leave little for an edit to reuse, and caching every value
+//! would undo fusion.
 //!
 //! Instead the planner finds out where the author is working. An edit changes the keys of the
 //! edited node and of all that is downstream, and no others. So the place where old keys feed new
@@ -30,7 +30,8 @@
 //! | After another | | `blend` | `[levels, tint]` | |
 //!
 //! The second bake redoes the old work once, to cache `blend`. The third runs only what the slider
-//! changes, with the shader that the second has already built.
+//! changes, with the shader that the second has already built. If the slider is an input of the
+//! graph, the first bake may [predict](super::predict) that frontier, and then no work is redone.
 //!
 //! Only an operation that is [`is_tracked`] can be old. The others are too cheap to cache, or are
 //! never cached. Such a one counts as new if it is a target or a new operation reads it, so the
@@ -46,6 +47,7 @@
 //!   [`Schedule::first_new`].
 
 use super::fuse::MAX_WRITES;
+use super::predict::predict_frontier;
 use super::rounds::{RoundId, Rounds};
 use super::{History, Ops};
 use crate::Key;
@@ -76,6 +78,13 @@ pub(super) fn schedule(
     let old = recall(ops, &needs.ops, history);
     let mut frontier = find_frontier(ops, targets, &needs, &old);
     rounds.bound_frontier(&mut frontier);
+    // An edit shows where the author is working, which is better than a guess.
+    let mut predicted = Vec::new();
+    if frontier.is_empty() {
+        let room = history.room_for_predictions();
+        predicted = predict_frontier(ops, &needs.ops, targets, room);
+        rounds.bound_frontier(&mut predicted);
+    }
 
     let mut lister = Lister {
         ops,
@@ -98,7 +107,8 @@ pub(super) fn schedule(
     Schedule {
         tasks: lister.tasks,
         first_new,
-        frontier: frontier.into_iter().collect(),
+        is_predicted: !predicted.is_empty(),
+        frontier: frontier.into_iter().chain(predicted).collect(),
         targets: targets.iter().copied().collect(),
     }
 }
@@ -109,8 +119,11 @@ pub(super) struct Schedule {
     /// The tasks before this one redo old work. No pass has tasks on both sides, so that the passes
     /// from here on are those that the next edit will need, unless both sides read a cheap value.
     first_new: TaskId,
-    /// The old values that new operations read. They are stored, and marked for the cache.
+    /// The old values that new operations read, or else those that an edit is predicted to read.
+    /// They are stored, and marked for the cache.
     pub(super) frontier: HashSet<ValueId>,
+    /// Whether the frontier is that of an edit which has not happened yet.
+    pub(super) is_predicted: bool,
     /// The values that were asked for.
     pub(super) targets: HashSet<ValueId>,
 }

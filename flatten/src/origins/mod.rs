@@ -18,6 +18,7 @@
 //! - Every flat node has an entry in the sites, which is `None` if no written node is to blame.
 //! - Past a limit there are no sites and no top instance, and the log holds the reason.
 
+mod influence;
 mod log;
 mod sites;
 

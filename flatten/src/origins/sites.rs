@@ -113,6 +113,21 @@ impl Sites {
         self.operands.slice(first, linked.output_count())
     }
 
+    /// Each instance of a sub-graph with the site that it is inside, in the order that they were
+    /// added.
+    pub(crate) fn inner_instances(&self) -> impl Iterator<Item = (InstanceSites, SiteId)> {
+        let firsts = self.sites.iter().filter(|(_, site)| site.node.index() == 0);
+        firsts.filter_map(|(first, site)| {
+            let template = site.template;
+            Some((InstanceSites { template, first }, site.parent?))
+        })
+    }
+
+    /// A table with this value for every site.
+    pub(crate) fn side_table<T: Clone>(&self, value: T) -> Table<SiteId, T> {
+        self.sites.side_table(value)
+    }
+
     /// Records the site of the flat node that was added last.
     pub(crate) fn add_flat_node(&mut self, site: Option<SiteId>) {
         self.of_flat_nodes.push(site);

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, PoisonError, RwLock};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 use texgraph_compiler::Key;
 
 /// Results kept in a folder between runs, within a budget.
@@ -61,7 +61,7 @@ impl DiskCache {
     /// Stores a blob, if it can.
     #[doc(hidden)]
     pub fn put(&self, key: Key, bytes: &[u8]) {
-        self.put_parts(key, &[bytes]);
+        self.put_parts(key, &[bytes], Duration::ZERO);
     }
 
     /// A blob, if it is there and intact.
@@ -91,8 +91,9 @@ impl DiskCache {
         *is_closed.unwrap_or_else(PoisonError::into_inner) = true;
     }
 
-    /// Stores an entry that is to be read back in the same parts.
-    pub(super) fn put_parts(&self, key: Key, parts: &[&[u8]]) {
+    /// Stores an entry that is to be read back in the same parts. Until it is read, it counts as
+    /// last used `age` ago.
+    pub(super) fn put_parts(&self, key: Key, parts: &[&[u8]], age: Duration) {
         let bytes = HEADER_BYTES + entry::total_length(parts);
         if bytes > self.budget {
             return;
@@ -102,7 +103,7 @@ impl DiskCache {
         self.try_to_replace(&entry_name(key), |file| {
             entry::write(file, key, parts)?;
             // The clock that stamps writes is too coarse to order uses.
-            stamp(file);
+            stamp(file, age);
             Ok(())
         });
         self.trim_if_due(bytes);
@@ -187,14 +188,16 @@ impl DiskCache {
         // Windows sets times only through a handle that may write.
         let path = self.folder.join(entry_name(key));
         if let Ok(file) = OpenOptions::new().write(true).open(path) {
-            stamp(&file);
+            stamp(&file, Duration::ZERO);
         }
     }
 }
 
-/// Marks a file as used now. If that fails, it is only evicted sooner.
-fn stamp(file: &File) {
-    let _ = file.set_modified(SystemTime::now());
+/// Marks a file as used this long ago. If that fails, it is only evicted out of turn.
+fn stamp(file: &File, age: Duration) {
+    if let Some(time) = SystemTime::now().checked_sub(age) {
+        let _ = file.set_modified(time);
+    }
 }
 
 fn entry_name(key: Key) -> String {

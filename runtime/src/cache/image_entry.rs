@@ -7,14 +7,15 @@ use crate::cpu::{self, Planes};
 use crate::texels::level_size;
 use crate::validate::is_possible;
 use std::sync::Arc;
+use std::time::Duration;
 use texgraph_compiler::{Key, Shape};
 use texgraph_images::Image;
 
 /// The width, the height, the number of channels and the number of mip levels.
 type ShapeWords = [u32; 4];
 
-/// Stores an image, if it is in main memory.
-pub(super) fn write(disk: &DiskCache, name: Key, texels: &Texels) {
+/// Stores an image, if it is in main memory. Until it is read, it counts as last used `age` ago.
+pub(super) fn write(disk: &DiskCache, name: Key, texels: &Texels, age: Duration) {
     let Some(levels) = texels.levels_in_memory() else {
         return;
     };
@@ -24,7 +25,7 @@ pub(super) fn write(disk: &DiskCache, name: Key, texels: &Texels) {
     for plane in levels.iter().flat_map(|image| image.planes()) {
         parts.push(bytemuck::cast_slice(plane));
     }
-    disk.put_parts(name, &parts);
+    disk.put_parts(name, &parts, age);
 }
 
 /// An image, if it is there and intact.

@@ -18,6 +18,8 @@
 //!    the job caches it. `a` and `b` have been computed twice.
 //! 3. After each later change `b` is cached, so the plan reads it and runs only `c`.
 //!
+//! With [`Foresight`], a job also caches images before any edit has asked for them.
+//!
 //! Outputs and frontier images go to the memory cache, on whichever back end made them, and the
 //! least recently used make room. A frontier image goes to disk too, if reading it back
 //! [is quicker](is_worth_writing) than computing it. Outputs do not, since a bake caches its files.
@@ -35,11 +37,13 @@
 
 mod disk;
 mod entry;
+mod foresight;
 mod image_entry;
 mod seen;
 mod trim;
 
 pub use disk::DiskCache;
+pub use foresight::Foresight;
 pub use trim::CacheInfo;
 
 use crate::cpu::Planes;
@@ -48,16 +52,13 @@ use crate::texels::area;
 use crate::{RuntimeOptions, Texels, lock};
 use seen::Seen;
 use std::sync::Mutex;
-use texgraph_compiler::Key;
+use std::time::Duration;
+use texgraph_compiler::{Key, Write};
 
 const DEFAULT_MEMORY_BUDGET: u64 = 512 << 20;
 /// Even a single texel takes a page or so on a device. This bounds the number of entries too.
 const LEAST_ENTRY_BYTES: u64 = 4096;
 const PICTURES_REMEMBERED: u64 = 4096;
-/// One job's predictions may take one part in this many of the memory cache.
-const MEMORY_PER_PREDICTION: u64 = 4;
-/// Or one part in this many of the disk cache, which must last for many graphs.
-const DISK_PER_PREDICTION: u64 = 16;
 
 /// A runtime's cached images and seen keys.
 pub(crate) struct Cache {
@@ -79,12 +80,6 @@ impl Cache {
             seen: Mutex::new(Seen::new(options.disk_cache.clone())),
             pictures_loaded: Mutex::new(Lru::new(PICTURES_REMEMBERED)),
         }
-    }
-
-    /// The most bytes that one job may cache for a predicted edit.
-    pub(crate) fn room_for_predictions(&self) -> u64 {
-        let on_disk = self.disk.as_ref().map_or(0, |disk| disk.budget);
-        (self.memory_budget / MEMORY_PER_PREDICTION).max(on_disk / DISK_PER_PREDICTION)
     }
 
     /// Whether a plan computed this value lately, in this process or in another with the same disk
@@ -126,9 +121,14 @@ impl Cache {
     }
 
     /// Writes to disk an image that is in main memory.
-    pub(crate) fn save(&self, key: Key, identity: Key, texels: &Texels) {
+    pub(crate) fn save(&self, write: &Write, identity: Key, texels: &Texels) {
+        let age = if write.predicted {
+            foresight::UNREAD_AGE
+        } else {
+            Duration::ZERO
+        };
         if let Some(disk) = &self.disk {
-            image_entry::write(disk, name_on_disk(key, identity), texels);
+            image_entry::write(disk, name_on_disk(write.key, identity), texels, age);
         }
     }
 

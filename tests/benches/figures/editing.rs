@@ -9,6 +9,7 @@ use texgraph_tests::{repository, session};
 pub(crate) fn tables() -> Vec<Table> {
     let mut table = Table::of_ratios();
     between_processes(&mut table);
+    of_a_material(&mut table);
     in_one_session(&mut table);
     vec![table]
 }
@@ -18,7 +19,14 @@ fn between_processes(table: &mut Table) {
     let mut rebake_passes = 0;
     let mut is_touched = false;
     let mut edit_passes = 0;
-    let [uncached, first, again, second_change, later_change] = best_of(5, |_| {
+    let [
+        uncached,
+        first,
+        again,
+        first_change,
+        second_change,
+        later_change,
+    ] = best_of(5, |_| {
         let folder = Folder::new();
         let bake = |line: &str| {
             let (time, report) = folder.run(line, &file);
@@ -40,15 +48,15 @@ fn between_processes(table: &mut Table) {
             rebake_passes.max(again.1),
             is_touched || modified() != written,
         );
-        let [_, second, later] =
+        let [change, second, later] =
             [0.3, 0.4, 0.5].map(|contrast| bake(&format!("bake --set Contrast={contrast}")));
-        edit_passes = edit_passes.max(second.1).max(later.1);
-        [uncached, first, again, second, later].map(|(time, _)| time)
+        edit_passes = edit_passes.max(change.1).max(second.1).max(later.1);
+        [uncached, first, again, change, second, later].map(|(time, _)| time)
     });
     table.ratio(
         "edit: the first bake over `--no-cache`",
         [first, uncached],
-        Goal::AtMost(1.15),
+        Goal::AtMost(1.25),
     );
     table.ratio(
         "edit: the first bake over an unchanged one",
@@ -61,6 +69,11 @@ fn between_processes(table: &mut Table) {
         &work,
         "0 and 0",
         rebake_passes == 0 && !is_touched,
+    );
+    table.ratio(
+        "edit: `--no-cache` over the first `Contrast` change",
+        [uncached, first_change],
+        Goal::AtLeast(3.0),
     );
     table.ratio(
         "edit: the first bake over the second `Contrast` change",
@@ -77,6 +90,30 @@ fn between_processes(table: &mut Table) {
         &edit_passes.to_string(),
         "1",
         edit_passes == 1,
+    );
+}
+
+/// What predicting an edit costs and saves where many values cross the frontier.
+fn of_a_material(table: &mut Table) {
+    let file = repository("examples/brick_wall.ron");
+    let [uncached, first, change] = best_of(3, |_| {
+        let folder = Folder::new();
+        [
+            "bake --no-cache --out other",
+            "bake",
+            "bake --set Mortar=#807060",
+        ]
+        .map(|line| folder.run(line, &file).0)
+    });
+    table.ratio(
+        "brick_wall: the first bake over `--no-cache`",
+        [first, uncached],
+        Goal::AtMost(1.25),
+    );
+    table.ratio(
+        "brick_wall: `--no-cache` over the first `Mortar` change",
+        [uncached, change],
+        Goal::AtLeast(3.0),
     );
 }
 

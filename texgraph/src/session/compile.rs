@@ -48,7 +48,8 @@ impl Session {
 
         // Check kinds and kernels, and find the pictures that the nodes read.
         let purpose = |output: &str| purpose_of(selection.role_or_name(output));
-        let program = self.compiler.compile(flat, &mut finder, &purpose);
+        let mut program = self.compiler.compile(flat, &mut finder, &purpose);
+        program.set_influences(&flattened.origins.influences(flat));
         let pictures = finder.found();
 
         // What is broken is an error only if a requested output needs it.
