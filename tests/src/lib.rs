@@ -87,6 +87,51 @@ pub fn gap(a: &Image, b: &Image) -> f32 {
     })
 }
 
+/// Writes a graph that lays the first release's examples over each other in turn, each with a seed
+/// and a mask of its own, and gives its path. It has five maps.
+pub fn write_layers(folder: &Path, count: usize) -> PathBuf {
+    const MAPS: [&str; 5] = ["base_color", "normal", "roughness", "height", "occlusion"];
+    const EXAMPLES: [&str; 8] = [
+        "brick_wall",
+        "cobblestones",
+        "cracked_mud",
+        "marble_tiles",
+        "rusted_painted_metal",
+        "sci_fi_panels",
+        "wood_planks",
+        "woven_fabric",
+    ];
+    for example in EXAMPLES {
+        let file = format!("{example}.ron");
+        std::fs::copy(repository("examples").join(&file), folder.join(file)).unwrap();
+    }
+
+    let mut nodes = String::new();
+    let mut below = "layer0".to_owned();
+    for (n, example) in EXAMPLES.iter().cycle().take(count).enumerate() {
+        nodes += &format!(r#""layer{n}": (type: "./{example}.ron", values: {{"seed": {n}}}),"#);
+        if n == 0 {
+            continue;
+        }
+        let wires =
+            MAPS.map(|map| format!(r#""{map}": "{below}.{map}", "top_{map}": "layer{n}.{map}","#));
+        nodes += &format!(
+            r#""mask{n}": (type: "noise/perlin", values: {{"seed": {n}}}),
+            "blend{n}": (type: "surface/material_blend", wires: {{{} "mask": "mask{n}"}}, values: {{"by_height": 1}}),
+            "#,
+            wires.concat()
+        );
+        below = format!("blend{n}");
+    }
+    let outputs = MAPS
+        .map(|map| format!(r#""{map}": "{below}.{map}","#))
+        .concat();
+    let path = folder.join(format!("layers{count}.ron"));
+    let text = format!("Graph(size: (1024, 1024), nodes: {{{nodes}}}, outputs: {{{outputs}}})");
+    std::fs::write(&path, text).unwrap();
+    path
+}
+
 /// A small seeded generator, for tests that build their own random inputs.
 pub struct Random(pub u64);
 

@@ -28,6 +28,7 @@ mod library_docs;
 mod library_subject;
 mod library_values;
 mod limits;
+mod live_memory;
 mod manual;
 mod materials;
 mod materialx;

@@ -18,14 +18,15 @@
 
 use super::Ops;
 use super::fuse::Group;
+use super::live::last_steps;
 use super::order::Schedule;
 use super::whole::{self, Workspace};
 use crate::op::{Action, Op, ValueId};
 use crate::plan::node_number;
 use crate::wgsl::{Call, write_pass};
 use crate::{
-    Algorithm, Binding, Contents, Dispatch, NodeLines, PictureNeed, PlanOutput, Resource, Shape,
-    Step, TexturePlan, Write,
+    Binding, Contents, Dispatch, NodeLines, PictureNeed, PlanOutput, Resource, Shape, Step,
+    TexturePlan, Write,
 };
 use std::collections::HashMap;
 use texgraph_native::NativeCode;
@@ -61,22 +62,6 @@ pub(super) fn assemble(
         assembler.plan.outputs.push(output);
     }
     assembler.plan
-}
-
-/// For each value that is read and is no target, the position of the last step that reads it.
-fn last_steps(ops: &Ops, schedule: &Schedule, groups: &[Group]) -> HashMap<ValueId, usize> {
-    let mut last_steps = HashMap::new();
-    for (step, group) in groups.iter().enumerate() {
-        for &task in &group.tasks {
-            for input in ops[schedule.tasks[task].op].inputs() {
-                last_steps.insert(input, step);
-            }
-        }
-    }
-    for target in &schedule.targets {
-        last_steps.remove(target);
-    }
-    last_steps
 }
 
 /// Resources, shaders and steps go by their positions in the plan, as its public types name them.
@@ -124,7 +109,7 @@ impl Assembler<'_> {
 
     /// Gives a resource to a value that the step in hand stores.
     fn add_write(&mut self, value: ValueId) -> Write {
-        let resource = self.take(self.shape(value));
+        let resource = self.take(self.ops.shape(value));
         self.resources.insert(value, resource);
         let op = &self.ops[value.op];
         let frontier = self.schedule.frontier.contains(&value);
@@ -261,7 +246,7 @@ impl Assembler<'_> {
             Action::Constant(channels) => Contents::Constant(*channels),
             _ => Contents::Stored(self.ops.key(value)),
         };
-        let resource = self.add_resource(self.shape(value), contents);
+        let resource = self.add_resource(self.ops.shape(value), contents);
         self.resources.insert(value, resource);
         resource
     }
@@ -277,15 +262,6 @@ impl Assembler<'_> {
     fn add_resource(&mut self, shape: Shape, contents: Contents) -> usize {
         self.plan.resources.push(Resource { shape, contents });
         self.plan.resources.len() - 1
-    }
-
-    fn shape(&self, value: ValueId) -> Shape {
-        let op = &self.ops[value.op];
-        let channels = self.ops.channels(value);
-        match &op.action {
-            Action::Pyramid => Algorithm::Pyramid.outputs(op.size, channels)[0],
-            _ => Shape::image(op.size, channels),
-        }
     }
 }
 

@@ -106,6 +106,14 @@ pub(super) struct Group {
     pub(super) writes: Vec<ValueId>,
 }
 
+impl Group {
+    /// The values that its tasks read, once for each argument. Some may be its own.
+    pub(super) fn inputs(&self, ops: &Ops, schedule: &Schedule) -> impl Iterator<Item = ValueId> {
+        let tasks = self.tasks.iter();
+        tasks.flat_map(|&task| ops[schedule.tasks[task].op].inputs())
+    }
+}
+
 /// How long a value is needed. Longer is greater.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Lifetime {

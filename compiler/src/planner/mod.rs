@@ -3,6 +3,7 @@
 //! 1. [`order`] finds the operations that must run, given what is cached, and lists them as tasks.
 //!    It asks [`predict`] which values the next edit will want.
 //! 2. [`fuse`] cuts that list into groups, one for each step, and says what each group stores.
+//!    [`live`] has it cut the list that [`interleave`] makes too, and keeps the one that holds less.
 //! 3. [`assemble`] writes each group's step, and gives each stored value a resource.
 //!
 //! The planner changes speed and memory, never a texel: any order and any grouping give the same
@@ -10,6 +11,8 @@
 
 mod assemble;
 mod fuse;
+mod interleave;
+mod live;
 mod order;
 mod predict;
 mod rounds;
@@ -20,9 +23,9 @@ pub(crate) mod whole;
 pub(crate) use fuse::MAX_READS;
 pub(crate) use rounds::Rounds;
 
-use crate::op::{Op, OpId, ValueId};
+use crate::op::{Action, Op, OpId, ValueId};
 use crate::program::Maker;
-use crate::{Key, Program, TexturePlan};
+use crate::{Algorithm, Key, Program, Shape, TexturePlan};
 use std::ops::Index;
 use texgraph_graph_model::table::{Id, Table};
 use texgraph_graph_model::{InputSet, Kind, Operand};
@@ -53,7 +56,7 @@ impl Program {
         let targets: Vec<ValueId> = outputs.iter().map(|&(_, value)| value).collect();
 
         let schedule = order::schedule(&ops, &self.rounds, &targets, history);
-        let groups = fuse::group(&ops, &schedule, fusion);
+        let (schedule, groups) = live::group_sparingly(&ops, schedule, fusion);
         let mut plan = assemble::assemble(&ops, &schedule, &groups, outputs, self.time);
         plan.size = self.size;
         plan.parameters = self.parameters.clone();
@@ -127,6 +130,20 @@ impl Ops<'_> {
 
     fn channels(&self, value: ValueId) -> u32 {
         self.kind(value).channels().unwrap_or(1) as u32
+    }
+
+    /// What a value takes when it is stored.
+    fn shape(&self, value: ValueId) -> Shape {
+        let op = &self[value.op];
+        let channels = self.channels(value);
+        match &op.action {
+            Action::Pyramid => Algorithm::Pyramid.outputs(op.size, channels)[0],
+            _ => Shape::image(op.size, channels),
+        }
+    }
+
+    fn bytes(&self, value: ValueId) -> u64 {
+        self.shape(value).bytes()
     }
 
     /// The graph's inputs that an operation depends on.

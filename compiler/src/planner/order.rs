@@ -129,6 +129,29 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
+    /// The tasks that redo old work, and then the others.
+    pub(super) fn sides(&self) -> [Vec<TaskId>; 2] {
+        let old = TaskId::new(0).up_to(self.first_new);
+        let new = self.first_new.up_to(self.tasks.next_id());
+        [old.collect(), new.collect()]
+    }
+
+    /// The same work in another order, which must keep each task on its side.
+    pub(super) fn reordered(&self, order: &[TaskId]) -> Self {
+        let tasks: Vec<Task> = order.iter().map(|&task| self.tasks[task].clone()).collect();
+        Self {
+            tasks: tasks.into(),
+            frontier: self.frontier.clone(),
+            targets: self.targets.clone(),
+            ..*self
+        }
+    }
+
+    /// Whether a value is a target or lies at the frontier.
+    pub(super) fn outlives_plan(&self, value: ValueId) -> bool {
+        self.targets.contains(&value) || self.frontier.contains(&value)
+    }
+
     /// A task, and those after it that are on the same side of the frontier.
     pub(super) fn same_side_from(&self, start: TaskId) -> impl Iterator<Item = TaskId> + use<> {
         if start < self.first_new {
@@ -140,6 +163,7 @@ impl Schedule {
 }
 
 /// An operation, for some of its outputs. One with many outputs takes several tasks.
+#[derive(Clone)]
 pub(super) struct Task {
     pub(super) op: OpId,
     pub(super) ports: Vec<u32>,

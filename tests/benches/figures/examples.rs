@@ -3,7 +3,7 @@
 use crate::measure::{Folder, best_of, errors};
 use crate::table::{Goal, Table, mebibytes, time, verdict};
 use std::path::PathBuf;
-use texgraph_tests::repository;
+use texgraph_tests::{repository, write_layers};
 
 pub(crate) fn files() -> Vec<PathBuf> {
     let mut files: Vec<_> = repository("examples")
@@ -46,7 +46,23 @@ pub(crate) fn tables() -> Vec<Table> {
             &peak.map_or("", |peak| verdict(peak.abs_diff(told) <= peak / 4)),
         ]);
     }
-    vec![table, growth()]
+    let mut ratios = growth();
+    layers(&mut ratios);
+    vec![table, ratios]
+}
+
+fn layers(table: &mut Table) {
+    const FIGURE: &str = "five maps at 1024²: the memory of forty layers over four";
+    let folder = Folder::new();
+    let peaks = [40, 4].map(|count| {
+        let file = write_layers(&folder.path(""), count);
+        folder.run("check", &file);
+        folder.peak_memory("bake --no-cache", &file)
+    });
+    match peaks {
+        [Some(many), Some(few)] => table.ratio_of_bytes(FIGURE, [many, few], Goal::AtMost(2.0)),
+        _ => table.skip(FIGURE, "this system does not tell"),
+    }
 }
 
 fn growth() -> Table {

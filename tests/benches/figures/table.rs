@@ -35,12 +35,21 @@ impl Table {
 
     /// The first time over the second.
     pub(crate) fn ratio(&mut self, figure: &str, [over, under]: [Duration; 2], goal: Goal) {
-        let ratio = over.div_duration_f64(under);
+        let measured = format!("{} / {}", time(over), time(under));
+        self.ratio_row(figure, &measured, over.div_duration_f64(under), goal);
+    }
+
+    /// The first size over the second.
+    pub(crate) fn ratio_of_bytes(&mut self, figure: &str, [over, under]: [u64; 2], goal: Goal) {
+        let measured = format!("{} / {}", mebibytes(over), mebibytes(under));
+        self.ratio_row(figure, &measured, over as f64 / under as f64, goal);
+    }
+
+    fn ratio_row(&mut self, figure: &str, measured: &str, ratio: f64, goal: Goal) {
         let (target, is_met) = match goal {
             Goal::AtLeast(bound) => (format!("≥ {bound}"), ratio >= bound),
             Goal::AtMost(bound) => (format!("≤ {bound}"), ratio <= bound),
         };
-        let measured = format!("{} / {}", time(over), time(under));
         self.row(&[
             &figure,
             &measured,
