@@ -2,6 +2,7 @@
 
 mod advice;
 mod alpha;
+mod angles;
 mod back_ends;
 mod baking;
 mod cache;

@@ -28,6 +28,7 @@
 //! - It holds no span, since equal kernels in different files share it.
 
 use super::Specialisation;
+use super::angles;
 use super::check::Checked;
 use super::extent::check_extents;
 use super::kernel_text::{KernelText, Part};
@@ -111,7 +112,8 @@ impl Function {
 
         let outputs = kernel.outputs.iter();
         let outputs = outputs.map(|port| specialisation.kind(port).as_read());
-        let (text, prelude) = written.into_text_and_prelude();
+        let mut prelude = written.into_prelude();
+        let text = angles::replace_calls(&module, &checked, &mut prelude);
         Ok(Self {
             key,
             name,

@@ -40,7 +40,14 @@ pub(super) fn measure(module: &Module, name: &str) -> Result<Size, WgslError> {
     let mut sizes = Vec::new();
     let mut wanted = Size::default();
     for (handle, function) in module.functions.iter() {
-        let size = measure_function(module, function, &sizes)?;
+        let size = match function.name.as_deref() {
+            // These count as one operation, as they do where a kernel calls them by WGSL's names.
+            Some("tg_sin" | "tg_cos") => Size {
+                cost: 1,
+                ..Size::default()
+            },
+            _ => measure_function(module, function, &sizes)?,
+        };
         check_size(size, module.functions.get_span(handle))?;
         if function.name.as_deref() == Some(name) {
             wanted = size;

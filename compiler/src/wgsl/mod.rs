@@ -9,7 +9,9 @@
 //! | It is written as a function | [`specialisation`], [`writer`], [`prelude`] |
 //! | naga checks that | [`check`], [`error`] |
 //! | Our own rules are checked on naga's module | [`measure`], [`stops`], [`portable`] |
+//! | Its calls of `sin`, `cos` and `tan` become the prelude's | [`angles`] |
 
+mod angles;
 mod check;
 mod error;
 mod extent;

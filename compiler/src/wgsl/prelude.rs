@@ -9,6 +9,7 @@ pub const PRELUDE: &str = concat!(
     texgraph_maths::hash_wgsl!("hash"),
     texgraph_maths::srgb_wgsl!(),
     include_str!("prelude.wgsl"),
+    include_str!("angles.wgsl"),
     include_str!("materialx.wgsl")
 );
 
@@ -74,9 +75,10 @@ impl Excerpt {
         }
     }
 
-    /// The name of every item of the prelude, in alphabetical order.
+    /// The name of every item that a kernel may use, in alphabetical order.
     pub(super) fn names() -> Vec<&'static str> {
         let mut names: Vec<_> = INDEX.positions.keys().copied().collect();
+        names.retain(|name| !name.starts_with("tg_"));
         names.sort_unstable();
         names
     }

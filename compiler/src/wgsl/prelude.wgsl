@@ -272,7 +272,7 @@ fn rotate(v: vec2f, angle: f32) -> vec2f {
     let quarters = floor(angle / 90.0 + 0.5);
     let rest = radians(angle - 90.0 * quarters);
     let turn = i32(quarters) & 3;
-    var axis = vec2f(cos(rest), sin(rest));
+    var axis = vec2f(tg_cos(rest), tg_sin(rest));
     axis = select(axis, vec2f(-axis.y, axis.x), (turn & 1) != 0);
     axis = select(axis, -axis, (turn & 2) != 0);
     return vec2f(v.x * axis.x - v.y * axis.y, v.x * axis.y + v.y * axis.x);

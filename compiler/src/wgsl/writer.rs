@@ -313,8 +313,8 @@ impl Written<'_> {
         LoneModule { text, own_start }
     }
 
-    pub(super) fn into_text_and_prelude(self) -> (String, Excerpt) {
-        (self.text, self.prelude)
+    pub(super) fn into_prelude(self) -> Excerpt {
+        self.prelude
     }
 
     /// The author's text that became a span of the module, if the span starts at one of their

@@ -197,17 +197,25 @@ fn rare_kernel(rare: Rare) -> Kernel {
 impl Op {
     /// The instruction that stands for a function of the prelude.
     pub(super) fn native(name: &str) -> Option<Self> {
-        NATIVES
-            .iter()
-            .position(|native| native.name == name)
-            .map(|row| Self::Native(row as u16))
+        match name {
+            "tg_sin" => Some(Self::Sin),
+            "tg_cos" => Some(Self::Cos),
+            "tg_tan" => Some(Self::Tan),
+            _ => {
+                let row = NATIVES.iter().position(|native| native.name == name)?;
+                Some(Self::Native(row as u16))
+            }
+        }
     }
 
     /// Whether it can stand for a function with this many scalars in its arguments and in its
     /// result.
     pub(super) fn fits(self, inputs: usize, outputs: usize) -> bool {
-        matches!(self, Self::Native(row) if NATIVES[usize::from(row)].inputs == inputs)
-            && self.outputs() == outputs
+        let own_inputs = match self {
+            Self::Native(row) => NATIVES[usize::from(row)].inputs,
+            _ => 1,
+        };
+        own_inputs == inputs && self.outputs() == outputs
     }
 
     pub(super) fn outputs(self) -> usize {
