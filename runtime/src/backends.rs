@@ -6,6 +6,7 @@ use crate::{Backend, RunError, RuntimeOptions, Texels};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::task::Poll;
+use texgraph_compiler::Key;
 
 /// A runtime's CPU, and its GPU if it has one.
 pub(crate) struct Backends {
@@ -55,6 +56,15 @@ impl Backends {
     fn open_gpu(&self) -> Result<Arc<dyn Executor>, RunError> {
         let reason = "this program was built without GPU support";
         Err(RunError::NoAdapter(reason.into()))
+    }
+
+    /// Stands for the machine's drivers, if a job would have to load one and none has yet.
+    pub(crate) fn unopened_installation(&self) -> Option<Key> {
+        #[cfg(feature = "gpu")]
+        if self.choice != Backend::Cpu && self.host_device.is_none() && self.gpu.get().is_none() {
+            return crate::gpu::installation(self.choice);
+        }
+        None
     }
 
     /// The GPU if it has been opened, even if it has been abandoned since.

@@ -31,6 +31,7 @@ mod executor;
 mod fall_back;
 #[cfg(feature = "gpu")]
 mod gpu;
+mod identity;
 mod job;
 mod lru;
 mod memory;

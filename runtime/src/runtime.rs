@@ -4,7 +4,7 @@ use crate::backends::Backends;
 use crate::cache::Cache;
 use crate::{Backend, RunError, RuntimeOptions, Texels, memory};
 use std::sync::{Arc, Mutex};
-use texgraph_compiler::{Key, OneTexel};
+use texgraph_compiler::OneTexel;
 use texgraph_images::Image;
 
 /// Asking the system how much memory is free takes longer than work of this size does.
@@ -47,19 +47,6 @@ impl Runtime {
     pub fn adapter_name(&self) -> Option<String> {
         let executor = self.backends.current().ok()?;
         Some(executor.adapter()?.name.clone())
-    }
-
-    /// Stands for all that decides a result besides its key: the build, the back end, the adapter
-    /// and its driver.
-    pub fn identity(&self) -> Key {
-        let executor = self.backends.current().ok();
-        let adapter = executor.as_ref().and_then(|executor| executor.adapter());
-        let description = adapter.map_or("", |adapter| &adapter.description);
-        Key::of(&[
-            self.options.fingerprint.as_bytes(),
-            self.backend().name().as_bytes(),
-            description.as_bytes(),
-        ])
     }
 
     /// An image's values. If they are on the GPU, this waits for them.

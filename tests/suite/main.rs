@@ -22,6 +22,7 @@ mod flattening;
 mod folding;
 mod frozen;
 mod frozen_commands;
+mod idle_device;
 mod importers;
 mod kernels;
 mod library;

@@ -84,8 +84,7 @@ impl Bake {
 
     /// Computes the images of the files that are not already as they should be.
     pub fn compute(self) -> Result<ComputedBake, Diagnostic> {
-        let mut files = self.plan_files()?;
-        let backend = self.runtime.backend();
+        let (backend, mut files) = self.choose_backend()?;
         let mut baked = Baked {
             files: Vec::new(),
             warnings: Vec::new(),
@@ -112,10 +111,22 @@ impl Bake {
         })
     }
 
+    /// The back end and the files. If the cache has them all, no device is opened.
+    fn choose_backend(&self) -> Result<(Backend, Vec<File>), Diagnostic> {
+        if let Some((backend, identity)) = self.runtime.remembered_identity() {
+            let files = self.plan_files(identity)?;
+            let is_missing = |file: &File| matches!(file.state, State::Computed(_));
+            if !files.iter().any(is_missing) {
+                return Ok((backend, files));
+            }
+        }
+        let (backend, identity) = self.runtime.find_identity();
+        Ok((backend, self.plan_files(identity)?))
+    }
+
     /// The files to write, each with what the cache knows of it.
-    fn plan_files(&self) -> Result<Vec<File>, Diagnostic> {
+    fn plan_files(&self, identity: Key) -> Result<Vec<File>, Diagnostic> {
         let planned = self.export.checked_files(&self.compiled)?;
-        let identity = self.runtime.identity();
         let mut files = Vec::new();
         for (path, recipe) in planned {
             let recipe_key = recipe.key(&self.compiled).ok_or_else(broken)?;

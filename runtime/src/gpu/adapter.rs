@@ -62,7 +62,7 @@ fn find_adapter() -> Result<wgpu::Adapter, RunError> {
 
 /// Loading Linux's Vulkan drivers, LLVM among them, takes longer than a small bake, and a GPU
 /// always has a device node.
-fn may_have_hardware() -> bool {
+pub(super) fn may_have_hardware() -> bool {
     const VENDOR_NODES: [&str; 6] = ["nvidia", "nvhost", "nvgpu", "dxg", "kgsl", "mali"];
     !cfg!(target_os = "linux")
         || has_entry("/dev/dri", &["renderD"])

@@ -12,10 +12,12 @@ mod adapter;
 mod device;
 mod dispatch;
 mod image;
+mod installation;
 mod needs;
 mod transfer;
 
 pub(crate) use image::DeviceImage;
+pub(crate) use installation::installation;
 
 use crate::cpu::Cpu;
 use crate::executor::{Adapter, Executor, MemoryNeed, Task};

@@ -10,6 +10,7 @@ pub(crate) fn tables() -> Vec<Table> {
     let mut table = Table::of_ratios();
     between_processes(&mut table);
     of_a_material(&mut table);
+    on_the_adapter(&mut table);
     in_one_session(&mut table);
     vec![table]
 }
@@ -115,6 +116,21 @@ fn of_a_material(table: &mut Table) {
         [uncached, change],
         Goal::AtLeast(3.0),
     );
+}
+
+fn on_the_adapter(table: &mut Table) {
+    const FIGURE: &str = "brick_wall at 512², unchanged: `--backend gpu` over `cpu`";
+    if session(Backend::Gpu).adapter_name().is_none() {
+        return table.skip(FIGURE, "no adapter");
+    }
+    let file = repository("examples/brick_wall.ron");
+    let folder = Folder::new();
+    let lines = ["gpu", "cpu"].map(|name| format!("bake --size 512 --backend {name} --out {name}"));
+    // The first round fills the cache.
+    let times = best_of(10, |_| {
+        lines.each_ref().map(|line| folder.run(line, &file).0)
+    });
+    table.ratio(FIGURE, times, Goal::AtMost(1.25));
 }
 
 /// Drags a value of the node that gives the largest example's base colour.
