@@ -338,6 +338,9 @@ pub(crate) struct Machine {
     /// The threads that compute and encode [default: one per core]
     #[arg(long, global = true, value_name = "N", env = "TEXGRAPH_THREADS")]
     threads: Option<usize>,
+    /// A budget for memory, in MiB. Images that do not fit go to files in the cache's folder
+    #[arg(long, global = true, value_name = "MIB", env = "TEXGRAPH_MEMORY")]
+    memory: Option<u64>,
     /// The disk cache's folder [default: the platform's]
     #[arg(long, global = true, value_name = "DIR", env = "TEXGRAPH_CACHE_DIR")]
     cache_dir: Option<PathBuf>,
@@ -388,6 +391,14 @@ impl Machine {
         };
         if let Some(threads) = self.threads {
             config = config.threads(threads);
+        }
+        if let Some(mebibytes) = self.memory {
+            // The system's temporary folder is the last resort, since it is often in memory itself.
+            let folder = match self.cache_folder() {
+                Some(cache) => cache.folder().to_owned(),
+                None => std::env::temp_dir(),
+            };
+            config = config.memory_budget(mebibytes.saturating_mul(MEBIBYTE), folder);
         }
         if self.no_cache {
             config = config.memory_cache(0);

@@ -83,14 +83,14 @@ impl Backends {
     /// The back end in whose memory an image is.
     pub(crate) fn owner_of(&self, texels: &Texels) -> &dyn Executor {
         match self.opened_gpu() {
-            Some(gpu) if texels.levels_in_memory().is_none() => gpu,
+            Some(gpu) if texels.is_on_device() => gpu,
             _ => &*self.cpu,
         }
     }
 
     /// Takes back an image. If nothing else holds it, its memory may be reused.
     pub(crate) fn recycle(&self, texels: Texels) {
-        if texels.levels_in_memory().is_some() || !self.is_gpu_abandoned() {
+        if !texels.is_on_device() || !self.is_gpu_abandoned() {
             self.owner_of(&texels).recycle(texels);
         }
     }

@@ -45,6 +45,8 @@ pub enum RunError {
     /// Images that the plan counts on are no longer stored, usually as the GPU was lost. A new plan
     /// will run.
     Replan,
+    /// Images that pass the memory budget could not be written to files, or read back.
+    Spill(String),
 }
 
 impl RunError {
@@ -75,6 +77,7 @@ impl RunError {
             Self::NoThread(_) => {
                 "raise the limit on this process's memory, or on its number of threads"
             }
+            Self::Spill(_) => "make room in that folder, or raise the budget",
             Self::Device(_) => "use the `cpu` back end, or `auto`, which falls back to it",
             Self::EndlessLoop { .. } => {
                 "check that the loop's condition becomes false for every texel"
@@ -114,6 +117,7 @@ impl fmt::Display for RunError {
             }
             Self::NoThread(reason) => write!(f, "a thread cannot be started: {reason}"),
             Self::Device(message)
+            | Self::Spill(message)
             | Self::Kernel { message, .. }
             | Self::Picture { message, .. } => f.write_str(message),
             Self::EndlessLoop { .. } => f.write_str("a loop in this kernel does not end"),

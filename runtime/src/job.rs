@@ -38,6 +38,8 @@ pub(crate) struct Work {
     pub(crate) images: Images,
     /// The images that go to the memory cache although they are neither outputs nor a frontier.
     pub(crate) kept: Arc<HashSet<Key>>,
+    /// Whether it meets the memory budget by spilling images, where it runs on the CPU.
+    pub(crate) may_spill: bool,
     pub(crate) next_step: usize,
     pub(crate) progress: Progress,
     pub(crate) stats: Stats,
@@ -208,6 +210,7 @@ impl Work {
             pictures: self.pictures.clone(),
             images,
             kept: self.kept.clone(),
+            may_spill: self.may_spill,
             next_step: self.next_step,
             progress: self.progress.clone(),
             stats: self.stats,
@@ -238,6 +241,10 @@ impl Images {
 
     pub(crate) fn holds(&self, resource: usize) -> bool {
         matches!(self.0.get(resource), Some(Some(_)))
+    }
+
+    pub(crate) fn is_in_memory(&self, resource: usize) -> bool {
+        matches!(self.0.get(resource), Some(Some(texels)) if texels.levels_in_memory().is_some())
     }
 
     pub(crate) fn get(&self, resource: usize) -> Result<&Texels, RunError> {

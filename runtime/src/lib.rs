@@ -41,6 +41,7 @@ mod planning;
 mod pool;
 mod progress;
 mod runtime;
+mod spill;
 mod step;
 mod tape;
 mod texels;

@@ -3,6 +3,12 @@
 use crate::DiskCache;
 use crate::cpu::ThreadCount;
 use fearless_simd::Level;
+use std::path::Path;
+use std::sync::Arc;
+
+const DEFAULT_MEMORY_CACHE: u64 = 512 << 20;
+/// The memory cache may have one part in this many of a memory budget.
+const BUDGET_PER_CACHE: u64 = 4;
 
 /// Where plans run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -92,8 +98,16 @@ pub struct RuntimeOptions {
     pub(crate) threads: ThreadCount,
     pub(crate) instruction_set: InstructionSet,
     pub(crate) memory_limit: Option<u64>,
-    pub(crate) memory_cache: Option<u64>,
+    memory_budget: Option<Budget>,
+    memory_cache: Option<u64>,
     pub(crate) disk_cache: Option<DiskCache>,
+}
+
+/// The main memory that work may take, and where it puts the images that do not fit.
+#[derive(Clone, Debug)]
+pub(crate) struct Budget {
+    pub(crate) bytes: u64,
+    pub(crate) folder: Arc<Path>,
 }
 
 impl RuntimeOptions {
@@ -159,6 +173,17 @@ impl RuntimeOptions {
         }
     }
 
+    /// Keeps a job and the memory cache within this many bytes of main memory. A job that is
+    /// [allowed to](crate::Planning::may_spill) puts the images that do not fit in temporary files
+    /// in `folder`.
+    pub fn memory_budget(self, bytes: u64, folder: &Path) -> Self {
+        let folder = folder.into();
+        Self {
+            memory_budget: Some(Budget { bytes, folder }),
+            ..self
+        }
+    }
+
     /// Sets the budget for images and decoded pictures kept between jobs. A GPU's results are on
     /// the device. The default is 512 MiB, and 0 keeps none.
     pub fn memory_cache(self, bytes: u64) -> Self {
@@ -174,6 +199,22 @@ impl RuntimeOptions {
             disk_cache: Some(cache),
             ..self
         }
+    }
+
+    /// The bytes that the memory cache may hold.
+    pub(crate) fn cache_bytes(&self) -> u64 {
+        let wanted = self.memory_cache.unwrap_or(DEFAULT_MEMORY_CACHE);
+        match &self.memory_budget {
+            Some(budget) => wanted.min(budget.bytes / BUDGET_PER_CACHE),
+            None => wanted,
+        }
+    }
+
+    /// What the memory cache leaves of the host's budget.
+    pub(crate) fn budget(&self) -> Option<Budget> {
+        let mut budget = self.memory_budget.clone()?;
+        budget.bytes -= self.cache_bytes();
+        Some(budget)
     }
 
     /// The back end that the host chose, or else the default.

@@ -116,12 +116,18 @@ impl Runtime {
 impl Work {
     /// The most memory that loading takes for any one step, whose pictures are loaded together.
     pub(crate) fn loading_bytes(&self) -> u64 {
-        let of_step = |step: &Step| {
-            let pictures = self.pictures_among(step.reads.iter().copied());
-            let bytes = pictures.iter().map(|read| read.picture.working_bytes());
-            bytes.sum()
-        };
-        self.plan.steps.iter().map(of_step).max().unwrap_or(0)
+        let steps = self.plan.steps.iter();
+        steps
+            .map(|step| self.loading_bytes_of(step))
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// What loading a step's pictures takes, besides their images.
+    pub(crate) fn loading_bytes_of(&self, step: &Step) -> u64 {
+        let pictures = self.pictures_among(step.reads.iter().copied());
+        let bytes = pictures.iter().map(|read| read.picture.working_bytes());
+        bytes.sum()
     }
 
     fn pictures_among(&self, resources: impl IntoIterator<Item = usize>) -> Vec<PictureResource> {

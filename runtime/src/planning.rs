@@ -4,7 +4,7 @@ use crate::job::{Images, Work};
 use crate::pool::Claim;
 use crate::validate::validate;
 use crate::{
-    Backend, Foresight, Job, LazyPicture, Progress, RunError, Runtime, Stats, Texels, memory,
+    Backend, Foresight, Job, LazyPicture, Progress, RunError, Runtime, Stats, Texels, memory, spill,
 };
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -23,6 +23,7 @@ pub struct Planning<'a> {
     /// The back end whose results the pinned images are.
     backend: Backend,
     foresight: Foresight,
+    may_spill: bool,
 }
 
 impl Runtime {
@@ -33,6 +34,7 @@ impl Runtime {
             pinned: HashMap::new(),
             backend: self.backend(),
             foresight: Foresight::None,
+            may_spill: false,
         }
     }
 
@@ -52,7 +54,11 @@ impl Runtime {
     /// Gets a job's back end ready for it, and checks that there is memory for it there.
     pub(crate) fn admit(&self, work: &Work, claim: &Claim) -> Result<(), RunError> {
         let need = work.executor.prepare(&work.plan, claim)?;
-        let needed = need.peak.saturating_add(work.loading_bytes());
+        let mut needed = need.peak.saturating_add(work.loading_bytes());
+        if let Some(budget) = self.spilling_budget(work) {
+            let largest_step = spill::largest_step_bytes(work, &budget);
+            needed = needed.min(budget.bytes).max(largest_step);
+        }
         self.make_room(needed, need.resident)
     }
 }
@@ -89,6 +95,16 @@ impl Planning<'_> {
         Self { foresight, ..self }
     }
 
+    /// Lets the job meet the [budget](crate::RuntimeOptions::memory_budget) by spilling images to
+    /// files. Its plan must count on no cached image.
+    #[must_use]
+    pub fn may_spill(self) -> Self {
+        Self {
+            may_spill: true,
+            ..self
+        }
+    }
+
     /// Prepares to run a plan, given the pictures that it lists. A plan that cannot fit is refused
     /// here. A picture is loaded when a step first reads it, and let go after its last reader.
     pub fn start(
@@ -113,6 +129,7 @@ impl Planning<'_> {
             }
         }
         let kept = self.kept_images(&plan);
+        let may_spill = self.may_spill;
         drop(self);
 
         progress.set_fraction(0.0);
@@ -122,10 +139,16 @@ impl Planning<'_> {
             pictures: pictures.into(),
             images,
             kept: kept.into(),
+            may_spill,
             next_step: 0,
             progress,
             stats: Stats::default(),
         });
+        // Spilling takes fresh memory for every step, so a job that fits does without.
+        if may_spill {
+            let peak = memory::peak_memory(&job.work.plan).saturating_add(job.work.loading_bytes());
+            job.work.may_spill = runtime.check_budget(peak).is_err();
+        }
         if let Err(error) = runtime.admit(&job.work, &job.claim) {
             runtime.fall_back(&mut job, error)?;
         }
@@ -156,7 +179,19 @@ impl Planning<'_> {
         cache
             .in_memory(key)
             .or_else(|| self.pinned.get(&key).cloned())
-            .or_else(|| cache.load(key, self.runtime.identity(), &backends.cpu.planes))
+            .or_else(|| {
+                let identity = self.runtime.identity();
+                cache.load(key, identity, self.room_to_pin(), &backends.cpu.planes)
+            })
+    }
+
+    /// What the budget has left for images from the disk cache.
+    fn room_to_pin(&self) -> u64 {
+        let Some(budget) = self.runtime.options.budget() else {
+            return u64::MAX;
+        };
+        let pinned = self.pinned.values().map(|texels| texels.shape().bytes());
+        budget.bytes.saturating_sub(pinned.sum())
     }
 
     /// What a resource holds before the first step.

@@ -92,17 +92,36 @@ impl Runtime {
     pub fn make_room_for(&self, bytes: u64) -> Result<(), RunError> {
         // The work can do without workers, but they must not start after this has measured.
         self.backends.cpu.threads.start();
+        if self.options.budget().is_some() {
+            self.backends.cpu.planes.free_spare();
+        }
         self.make_room_in_system(bytes, 0)
     }
 
-    /// Whether work of this many bytes could run beside other work with no risk. Under a limit of
-    /// the process's own it never can, since the two would each measure the same free memory.
+    /// Whether work of this many bytes could run beside other work with no risk. Under a budget,
+    /// or a limit of the process's own, it never can, since each would count on the same memory.
     pub fn has_room_to_spare(&self, bytes: u64) -> bool {
-        memory::mappable().is_none() && memory::has_room_for(bytes)
+        self.options.budget().is_none()
+            && memory::mappable().is_none()
+            && memory::has_room_for(bytes)
+    }
+
+    /// Checks that work of this many bytes is within the host's budget, if it has set one.
+    pub fn check_budget(&self, needed: u64) -> Result<(), RunError> {
+        match self.options.budget() {
+            Some(budget) if budget.bytes < needed => Err(RunError::OutOfMemory {
+                needed,
+                available: Some(budget.bytes),
+            }),
+            _ => Ok(()),
+        }
     }
 
     /// Whether a job could have this many bytes of main memory with nothing given up for it.
     pub(crate) fn has_room_for(&self, bytes: u64) -> bool {
+        if self.check_budget(bytes).is_err() {
+            return false;
+        }
         match self.options.memory_limit {
             Some(limit) => bytes <= limit,
             None => bytes <= TOO_LITTLE_TO_ASK || memory::has_room_for(bytes),
@@ -112,6 +131,7 @@ impl Runtime {
     /// Checks that a job can have `needed` bytes of main memory, of which `resident` are taken
     /// already.
     pub(crate) fn make_room(&self, needed: u64, resident: u64) -> Result<(), RunError> {
+        self.check_budget(needed)?;
         match self.options.memory_limit {
             Some(limit) if limit < needed => Err(RunError::OutOfMemory {
                 needed,

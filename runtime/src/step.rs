@@ -35,9 +35,18 @@ impl Runtime {
     }
 
     async fn run_step(&self, step: &Step, work: &mut Work) -> Result<(), RunError> {
+        let budget = self.spilling_budget(work);
+        let mut band_rows = None;
+        if let Some(budget) = &budget {
+            band_rows = self.make_room_for_step(step, work, budget)?;
+        }
         self.load_pictures(work, step.reads.iter().copied())?;
+
         let executor = work.executor.clone();
-        let written = if executor.can_run(step) {
+        let written = if let Some((rows, budget)) = band_rows.zip(budget) {
+            let cpu = &self.backends.cpu;
+            self.install(|| cpu.run_in_bands(step, work, rows, &budget.folder))?
+        } else if executor.can_run(step) {
             executor.run(step, work).await?
         } else {
             self.run_through_memory(step, work).await?
@@ -75,6 +84,9 @@ impl Runtime {
     /// Caches an image if it is an output, lies at the frontier of an edit, or was chosen to be
     /// kept. The `cache` module says why.
     async fn store(&self, work: &Work, write: &Write, texels: &Texels) -> Result<(), RunError> {
+        if texels.spilled().is_some() {
+            return Ok(());
+        }
         let is_output = work
             .plan
             .outputs

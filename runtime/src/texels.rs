@@ -2,11 +2,12 @@
 
 #[cfg(feature = "gpu")]
 use crate::gpu::DeviceImage;
+use crate::spill::SpilledImage;
 use std::sync::Arc;
 use texgraph_compiler::Shape;
 use texgraph_images::Image;
 
-/// An image in main memory or on the GPU. Clones share it, and it never changes.
+/// An image in main memory, on the GPU or in a temporary file. Clones share it, and it never changes.
 ///
 /// [`Runtime::read`](crate::Runtime::read) gives its values.
 #[derive(Clone, Debug)]
@@ -21,6 +22,7 @@ pub struct Texels {
 pub(crate) enum Storage {
     /// Each mip level, of which there is at least one.
     Memory(Vec<Arc<Image>>),
+    Spilled(Arc<SpilledImage>),
     #[cfg(feature = "gpu")]
     Device(Arc<DeviceImage>),
 }
@@ -40,6 +42,16 @@ impl Texels {
         }
     }
 
+    /// An image of one mip level that has been written to files.
+    pub(crate) fn from_spilled(image: SpilledImage, size: [u32; 2]) -> Self {
+        Self {
+            size,
+            channels: image.channels() as u32,
+            levels: 1,
+            storage: Storage::Spilled(Arc::new(image)),
+        }
+    }
+
     /// The width and height in texels.
     pub fn size(&self) -> [u32; 2] {
         self.size
@@ -55,7 +67,7 @@ impl Texels {
     #[cfg(feature = "gpu")]
     pub fn texture(&self) -> Option<&wgpu::Texture> {
         match &self.storage {
-            Storage::Memory(_) => None,
+            Storage::Memory(_) | Storage::Spilled(_) => None,
             Storage::Device(image) => Some(image.expose()),
         }
     }
@@ -64,9 +76,20 @@ impl Texels {
     pub(crate) fn levels_in_memory(&self) -> Option<&[Arc<Image>]> {
         match &self.storage {
             Storage::Memory(levels) => Some(levels),
-            #[cfg(feature = "gpu")]
-            Storage::Device(_) => None,
+            _ => None,
         }
+    }
+
+    /// Its files, if it has been spilled.
+    pub(crate) fn spilled(&self) -> Option<&Arc<SpilledImage>> {
+        match &self.storage {
+            Storage::Spilled(image) => Some(image),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_on_device(&self) -> bool {
+        !matches!(self.storage, Storage::Memory(_) | Storage::Spilled(_))
     }
 
     pub(crate) fn shape(&self) -> Shape {

@@ -37,6 +37,7 @@ mod materialx;
 mod materialx_nodes;
 mod materialx_pictures;
 mod materialx_shaders;
+mod memory_budget;
 mod native_nodes;
 mod overwriting;
 mod pictures;

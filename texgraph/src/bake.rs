@@ -9,15 +9,15 @@ mod write;
 pub use write::ComputedBake;
 
 use crate::recipe::{Recipe, broken};
-use crate::render::Render;
+use crate::render::{Render, explain};
 use crate::temporary::Sweeper;
-use crate::{Compiled, Export, Session};
+use crate::{Compiled, Export, Rendered, Session};
 use std::path::PathBuf;
 use std::sync::Arc;
-use texgraph_compiler::Key;
-use texgraph_graph_model::Diagnostic;
+use texgraph_compiler::{Key, Shape};
+use texgraph_graph_model::{Diagnostic, Kind};
 use texgraph_images::{Image, Scaling};
-use texgraph_runtime::{Backend, DiskCache, Foresight, Progress, Runtime, Stats};
+use texgraph_runtime::{Backend, DiskCache, Foresight, Progress, Runtime, Stats, Texels};
 
 impl Session {
     /// Computes and writes a graph's outputs. With an error, in the graph or on the way, no file is
@@ -174,6 +174,15 @@ impl Bake {
         if missing.is_empty() {
             return Ok(());
         }
+        let needs: Vec<u64> = missing
+            .iter()
+            .map(|file| self.bytes_to_encode(file))
+            .collect();
+        for &needed in &needs {
+            let checked = self.runtime.check_budget(needed);
+            checked.map_err(|error| explain(&self.compiled, error))?;
+        }
+
         let recipes = missing.iter().map(|file| Ok(file.recipe.clone())).collect();
         let render = Render::new(
             &self.runtime,
@@ -182,14 +191,41 @@ impl Bake {
             self.progress.clone(),
         );
         let rendered = render.foresight(self.foresight).finish()?;
+        baked.stats = rendered.stats();
+        baked.backend = rendered.backend();
+        baked.notes = rendered.notes().into();
+
+        if self.runtime.check_budget(needs.iter().sum()).is_err() {
+            return self.spill_images(rendered, missing);
+        }
         for (target, file) in missing.iter_mut().enumerate() {
             let (_, images) = rendered.sources(target)?;
             file.state = State::Computed(images);
         }
-        baked.stats = rendered.stats();
-        baked.backend = rendered.backend();
-        baked.notes = rendered.notes().into();
         Ok(())
+    }
+
+    /// Takes the images out of memory, so that each file has the whole budget for its encoding.
+    fn spill_images(&self, rendered: Rendered, files: Vec<&mut File>) -> Result<(), Diagnostic> {
+        for (entry, file) in rendered.images.into_iter().zip(files) {
+            let (_, sources) = entry?;
+            let spilled = sources.into_iter().map(|texels| self.runtime.spill(texels));
+            let spilled = spilled.collect::<Result<_, _>>();
+            file.state = State::Spilled(spilled.map_err(|error| explain(&self.compiled, error))?);
+        }
+        Ok(())
+    }
+
+    /// What a file's images and its encoder take together.
+    fn bytes_to_encode(&self, file: &File) -> u64 {
+        let size = self.compiled.size();
+        let mut bytes = file.recipe.file.working_bytes(size);
+        for source in &file.recipe.sources {
+            let kind = self.compiled.0.program.kind(source);
+            let channels = kind.and_then(Kind::channels).unwrap_or(1);
+            bytes += Shape::image(size, channels as u32).bytes();
+        }
+        bytes
     }
 }
 
@@ -229,6 +265,8 @@ enum State {
     Cached(Vec<u8>),
     /// The images that it is encoded from.
     Computed(Vec<Arc<Image>>),
+    /// Those images, outside main memory until the file's turn.
+    Spilled(Vec<Texels>),
 }
 
 /// What a bake did.

@@ -196,6 +196,21 @@ impl Config {
         }
     }
 
+    /// Keeps a render or a bake, with the memory cache, within this many bytes of main memory.
+    /// Images that do not fit go to temporary files in `folder`, and no texel changes. Work is
+    /// refused only if one step, or the encoding of one file, cannot fit.
+    ///
+    /// ```
+    /// # use texgraph::{Config, Session};
+    /// let session = Session::new(Config::default().memory_budget(2 << 30, std::env::temp_dir()));
+    /// ```
+    pub fn memory_budget(self, bytes: u64, folder: impl AsRef<std::path::Path>) -> Self {
+        Self {
+            runtime: self.runtime.memory_budget(bytes, folder.as_ref()),
+            ..self
+        }
+    }
+
     /// Sets how many bytes of results stay in memory, or on the device. The default is 512 MiB, and
     /// 0 keeps none.
     pub fn memory_cache(self, bytes: u64) -> Self {

@@ -157,7 +157,7 @@ impl Render {
         match self.poll_job() {
             Ok(status) => return status,
             Err(RunError::Replan) if self.replans < MOST_REPLANS => self.replans += 1,
-            // A plan that caches nothing for later edits may fit.
+            // A plan that caches nothing for later edits may fit, or may spill.
             Err(RunError::OutOfMemory { .. }) if self.replans == 0 && self.job.is_none() => {
                 self.replans += 1;
             }
@@ -187,6 +187,7 @@ impl Render {
         let plan = if self.replans == 0 {
             self.compiled.plan_for(&wanted, &mut planning)
         } else {
+            planning = planning.may_spill();
             self.compiled.plan_for(&wanted, &mut NoHistory)
         };
         let progress = self.progress.clone();
@@ -277,6 +278,7 @@ pub(crate) fn diagnostic_of(error: &RunError) -> Diagnostic {
         RunError::EndlessLoop { .. } | RunError::Kernel { .. } => Code::KERNEL,
         RunError::Cancelled => Code::CANCELLED,
         RunError::OutOfMemory { .. } | RunError::NoThread(_) => Code::LIMIT,
+        RunError::Spill(_) => Code::IO,
         _ => Code::BACKEND,
     };
     let diagnostic = Diagnostic::error(code, error.to_string());

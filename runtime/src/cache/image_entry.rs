@@ -28,8 +28,8 @@ pub(super) fn write(disk: &DiskCache, name: Key, texels: &Texels, age: Duration)
     disk.put_parts(name, &parts, age);
 }
 
-/// An image, if it is there and intact.
-pub(super) fn read(disk: &DiskCache, name: Key, planes: &Planes) -> Option<Texels> {
+/// An image, if it is there, is intact and takes no more than `room`.
+pub(super) fn read(disk: &DiskCache, name: Key, room: u64, planes: &Planes) -> Option<Texels> {
     disk.read_with(name, |entry| {
         let mut words = ShapeWords::default();
         entry.read(bytemuck::cast_slice_mut(&mut words))?;
@@ -44,6 +44,10 @@ pub(super) fn read(disk: &DiskCache, name: Key, planes: &Planes) -> Option<Texel
             levels,
         };
         if !is_possible(shape) || entry.length() != size_of::<ShapeWords>() as u64 + shape.bytes() {
+            return None;
+        }
+
+        if shape.bytes() > room {
             return None;
         }
 

@@ -55,7 +55,6 @@ use std::sync::Mutex;
 use std::time::Duration;
 use texgraph_compiler::{Key, Write};
 
-const DEFAULT_MEMORY_BUDGET: u64 = 512 << 20;
 /// Even a single texel takes a page or so on a device. This bounds the number of entries too.
 const LEAST_ENTRY_BYTES: u64 = 4096;
 const PICTURES_REMEMBERED: u64 = 4096;
@@ -72,7 +71,7 @@ pub(crate) struct Cache {
 
 impl Cache {
     pub(crate) fn new(options: &RuntimeOptions) -> Self {
-        let budget = options.memory_cache.unwrap_or(DEFAULT_MEMORY_BUDGET);
+        let budget = options.cache_bytes();
         Self {
             memory: Mutex::new(Lru::new(budget)),
             memory_budget: budget,
@@ -112,10 +111,16 @@ impl Cache {
         self.disk.is_some()
     }
 
-    /// Reads an image from disk, and adds it to the memory cache.
-    pub(crate) fn load(&self, key: Key, identity: Key, planes: &Planes) -> Option<Texels> {
+    /// Reads an image from disk unless it takes more than `room`, and adds it to the memory cache.
+    pub(crate) fn load(
+        &self,
+        key: Key,
+        identity: Key,
+        room: u64,
+        planes: &Planes,
+    ) -> Option<Texels> {
         let disk = self.disk.as_ref()?;
-        let texels = image_entry::read(disk, name_on_disk(key, identity), planes)?;
+        let texels = image_entry::read(disk, name_on_disk(key, identity), room, planes)?;
         self.keep_in_memory(key, &texels);
         Some(texels)
     }

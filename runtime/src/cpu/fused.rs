@@ -17,7 +17,14 @@ use texgraph_native::PlanePool;
 impl Cpu {
     pub(super) fn run_fused(&self, step: &Step, work: &mut Work) -> Result<Vec<Texels>, RunError> {
         let outputs = Outputs::of(step, &work.plan)?;
-        let tape = self.build_tape(step, &outputs, work)?;
+        let mut levels = Vec::new();
+        for &resource in &step.reads {
+            levels.push(work.images.in_memory(resource)?.to_vec());
+        }
+        let reads: Vec<&[Arc<Image>]> = levels.iter().map(Vec::as_slice).collect();
+        let tape = self.build_tape(step, &outputs, &reads, &[], work)?;
+        // An image can be written over only when nothing else holds it.
+        drop(levels);
 
         // Write to the planes of spent images first, and to others only if those are too few.
         let plane_count = outputs.channels.iter().sum();
@@ -48,6 +55,7 @@ impl Cpu {
             size: [1, 1],
             uniforms: &texel.uniforms,
             reads: &[],
+            banded: &[],
             channels: &texel.channels,
             level: self.level,
         };
@@ -55,7 +63,7 @@ impl Cpu {
         self.shaders
             .get(&texel.shader, &mut Stats::default())
             .and_then(|shader| shader.tape(&pass))
-            .and_then(|tape| tape.run_on(1, &[], &mut planes, &AtomicBool::new(false)))
+            .and_then(|tape| tape.run_rows(0..1, 1, &[], &mut planes, &AtomicBool::new(false)))
             .map_err(|error| run_error(&[], error))?;
 
         let mut channels = planes.into_iter().flatten();
@@ -63,10 +71,13 @@ impl Cpu {
         Ok(texel.channels.iter().map(image).collect())
     }
 
-    fn build_tape(
+    /// See [`Pass`] for `reads` and `banded`.
+    pub(super) fn build_tape(
         &self,
         step: &Step,
         outputs: &Outputs,
+        reads: &[&[Arc<Image>]],
+        banded: &[usize],
         work: &mut Work,
     ) -> Result<Tape, RunError> {
         // Any further dispatches are other bands of the same work.
@@ -77,14 +88,11 @@ impl Cpu {
             .shaders
             .get(&work.plan.shaders[dispatch.shader], &mut work.stats)
             .map_err(|error| run_error(&step.nodes, error))?;
-        let mut reads = Vec::new();
-        for &resource in &step.reads {
-            reads.push(work.images.in_memory(resource)?);
-        }
         let pass = Pass {
             size: outputs.size,
             uniforms: &dispatch.uniforms,
-            reads: &reads,
+            reads,
+            banded,
             channels: &outputs.channels,
             level: self.level,
         };
@@ -118,13 +126,13 @@ impl Shaders {
 }
 
 /// The shapes of the images that a pass writes, which are all of one size.
-struct Outputs {
-    size: [u32; 2],
-    channels: Vec<usize>,
+pub(super) struct Outputs {
+    pub(super) size: [u32; 2],
+    pub(super) channels: Vec<usize>,
 }
 
 impl Outputs {
-    fn of(step: &Step, plan: &TexturePlan) -> Result<Self, RunError> {
+    pub(super) fn of(step: &Step, plan: &TexturePlan) -> Result<Self, RunError> {
         let writes = step.writes.iter();
         let shapes = writes.map(|write| plan.resources[write.resource].shape);
         let Some(Shape::Image { size, .. }) = shapes.clone().next() else {
@@ -230,7 +238,7 @@ fn bind_sources<'a>(
 }
 
 /// Turns a tape's error, which names lines of WGSL, into one that names a node.
-fn run_error(nodes: &[NodeLines], error: TapeError) -> RunError {
+pub(super) fn run_error(nodes: &[NodeLines], error: TapeError) -> RunError {
     match error {
         TapeError::Unsupported { line, message } => RunError::Kernel {
             node: node_at(nodes, line.as_slice()),

@@ -3,6 +3,7 @@
 //! Results are the same to the bit for any number of threads and any instruction set. So each value
 //! is summed in one fixed order, with no fused multiply-add and no platform maths library.
 
+mod banded;
 mod fused;
 mod native;
 mod planes;
@@ -90,6 +91,11 @@ impl Executor for Cpu {
 
     fn read<'a>(&'a self, texels: &'a Texels, level: u32) -> Task<'a, Arc<Image>> {
         Box::pin(async move {
+            if let Some(image) = texels.spilled() {
+                return self
+                    .threads
+                    .install(|| image.read_level(level, &self.planes));
+            }
             let levels = texels.levels_in_memory().ok_or(RunError::Replan)?;
             Ok(levels[level as usize].clone())
         })

@@ -122,6 +122,8 @@ impl Gpu {
         let image = match &images.get(resource)?.storage {
             Storage::Device(image) => return Ok(image.clone()),
             Storage::Memory(levels) => Arc::new(self.upload(levels).await?),
+            // Only the CPU's jobs spill, and the cache keeps no spilled image.
+            Storage::Spilled(_) => return Err(RunError::Replan),
         };
         images.set(resource, image.clone().texels());
         Ok(image)
@@ -200,7 +202,7 @@ impl Executor for Gpu {
     fn read<'a>(&'a self, texels: &'a Texels, level: u32) -> Task<'a, Arc<Image>> {
         match &texels.storage {
             Storage::Device(image) => Box::pin(self.download(image, level)),
-            Storage::Memory(_) => self.cpu.read(texels, level),
+            Storage::Memory(_) | Storage::Spilled(_) => self.cpu.read(texels, level),
         }
     }
 

@@ -106,6 +106,9 @@ pub(crate) struct Pass<'a> {
     pub uniforms: &'a [[u32; 4]],
     /// The mip levels of each read binding.
     pub reads: &'a [&'a [Arc<Image>]],
+    /// The positions of the reads whose planes will come as [`Plane::Rows`]. Each has the pass's
+    /// size, and of its entry in `reads` only the number of channels counts.
+    pub banded: &'a [usize],
     /// How many planes each write binding has.
     pub channels: &'a [usize],
     pub level: Level,

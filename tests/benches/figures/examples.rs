@@ -48,7 +48,26 @@ pub(crate) fn tables() -> Vec<Table> {
     }
     let mut ratios = growth();
     layers(&mut ratios);
+    within_a_budget(&mut ratios);
     vec![table, ratios]
+}
+
+fn within_a_budget(table: &mut Table) {
+    const FIGURE: &str = "brick_wall at 8192² with `--memory 2048`";
+    const LARGE: &str = "bake --no-cache --size 8192 --memory 2048";
+    let file = repository("examples/brick_wall.ron");
+    let lines = [LARGE, "bake --no-cache --size 2048"];
+    let times = best_of(2, |_| lines.map(|line| Folder::new().run(line, &file).0));
+    table.ratio(&format!("{FIGURE}: over 2048²"), times, Goal::AtMost(24.0));
+    if let Some(peak) = Folder::new().peak_memory(LARGE, &file) {
+        let figure = format!("{FIGURE}: peak memory");
+        table.fact(
+            &figure,
+            &mebibytes(peak),
+            "< 2.2 GiB",
+            peak < (22 << 30) / 10,
+        );
+    }
 }
 
 fn layers(table: &mut Table) {

@@ -128,7 +128,9 @@ impl ComputedBake {
 
     fn encoding_bytes(&self, file: &File) -> u64 {
         match file.state {
-            State::Computed(_) => file.recipe.file.working_bytes(self.compiled.size()),
+            State::Computed(_) | State::Spilled(_) => {
+                file.recipe.file.working_bytes(self.compiled.size())
+            }
             State::Current | State::Cached(_) => 0,
         }
     }
@@ -143,7 +145,8 @@ impl ComputedBake {
             .iter()
             .map(|file| self.encoding_bytes(file))
             .sum();
-        if self.runtime.make_room_for(together).is_ok() {
+        let is_spilled = |file: &File| matches!(file.state, State::Spilled(_));
+        if !self.files.iter().any(is_spilled) && self.runtime.make_room_for(together).is_ok() {
             return self
                 .runtime
                 .install(|| self.files.par_iter().map(&work).collect());
@@ -171,6 +174,12 @@ impl ComputedBake {
             State::Current => None,
             State::Cached(bytes) => staging.stage(&file.path, bytes)?,
             State::Computed(images) => return self.encode(file, images, staging),
+            State::Spilled(sources) => {
+                let images = sources.iter().map(|texels| self.runtime.read(texels));
+                let images = images.collect::<Result<Vec<_>, _>>();
+                let images = images.map_err(|error| explain(&self.compiled, error))?;
+                return self.encode(file, &images, staging);
+            }
         };
         Ok(Prepared {
             staged,

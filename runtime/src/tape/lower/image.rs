@@ -87,7 +87,9 @@ impl<'a> Lowering<'a> {
             return Err(unsupported());
         };
         let [width, height] = self.image_size(image, level)?;
-        if [x, y, level] == [COLUMN, ROW, ZERO] && self.levels(image)?[0].size() == self.pass.size {
+        let is_banded = matches!(image, Value::Read(read) if self.pass.banded.contains(read));
+        let has_own_size = is_banded || self.levels(image)?[0].size() == self.pass.size;
+        if [x, y, level] == [COLUMN, ROW, ZERO] && has_own_size {
             return self.channels(image, level, |this, source, _| {
                 this.graph.texel(source.first as usize)
             });

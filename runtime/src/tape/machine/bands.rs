@@ -27,9 +27,11 @@ pub(super) struct Band<'a> {
 impl<'a> Bands<'a> {
     pub(super) fn new(
         targets: &'a mut [Vec<f32>],
-        [width, height]: [usize; 2],
+        width: usize,
+        rows: Range<usize>,
         threads: usize,
     ) -> Self {
+        let height = rows.len();
         let most_rows = height / (MIN_BANDS_PER_THREAD * threads);
         let band_rows = (BAND_TEXELS / width).min(most_rows).max(1);
         let count = height.div_ceil(band_rows);
@@ -41,9 +43,9 @@ impl<'a> Bands<'a> {
             .collect();
         let mut shares: Vec<_> = (0..workers).map(|_| VecDeque::new()).collect();
         for band in 0..count {
-            let first_row = band * band_rows;
+            let first_row = rows.start + band * band_rows;
             shares[band * workers / count].push_back(Band {
-                rows: first_row..height.min(first_row + band_rows),
+                rows: first_row..rows.end.min(first_row + band_rows),
                 targets: parts.iter_mut().filter_map(Iterator::next).collect(),
             });
         }

@@ -87,6 +87,8 @@ impl Instruction {
 #[derive(Clone, Copy)]
 pub(crate) enum Plane<'a> {
     Apart(&'a [u32]),
+    /// Only the rows that are being computed, of which each texel is read for that same texel.
+    Rows(&'a [u32]),
     /// In one of the targets, until each texel is overwritten. See [`Tape::may_overwrite`].
     InTarget(usize),
 }
@@ -100,19 +102,28 @@ impl Tape {
         targets: &mut [Vec<f32>],
         cancelled: &AtomicBool,
     ) -> Result<(), TapeError> {
-        self.run_on(rayon::current_num_threads(), sources, targets, cancelled)
+        let threads = rayon::current_num_threads();
+        self.run_rows(
+            0..self.size[1] as usize,
+            threads,
+            sources,
+            targets,
+            cancelled,
+        )
     }
 
-    /// Like [`Tape::run`], on so many of those threads. One is the caller's, and needs no pool.
-    pub(crate) fn run_on(
+    /// Like [`run`](Self::run), with targets that hold only these rows, and on so many threads. One
+    /// is the caller's, and needs no pool.
+    pub(crate) fn run_rows(
         &self,
+        rows: Range<usize>,
         threads: usize,
         sources: &[Plane<'_>],
         targets: &mut [Vec<f32>],
         cancelled: &AtomicBool,
     ) -> Result<(), TapeError> {
         let [width, height] = self.size.map(|side| side as usize);
-        let texels = width * height;
+        let texels = width * rows.len();
         if texels == 0 || targets.iter().any(|plane| plane.len() != texels) {
             return Err(TapeError::unsupported(
                 "a pass's planes do not have its size",
@@ -123,13 +134,14 @@ impl Tape {
         let run = Run {
             tape: self,
             sources,
-            streams: &self.streams(&planes, texels),
+            streams: &self.streams(&planes, width * height),
             planes: &planes,
             width,
+            first_row: rows.start,
             cancelled,
             error: OnceLock::new(),
         };
-        let bands = Bands::new(targets, [width, height], threads);
+        let bands = Bands::new(targets, width, rows, threads);
         let work = |worker| {
             if let Err(error) = run.work(|| bands.take(worker)) {
                 run.error.get_or_init(|| error);
@@ -161,7 +173,7 @@ impl Tape {
         let sources = sources.iter().map(|source| match *source {
             Plane::Apart(words) => words,
             // No kernel fetches from these.
-            Plane::InTarget(_) => &[],
+            Plane::Rows(_) | Plane::InTarget(_) => &[],
         });
         let tables = self.tables.iter().map(Vec::as_slice);
         sources.chain(tables).collect()

@@ -26,6 +26,8 @@ pub(super) struct Run<'a> {
     /// The planes that are worth prefetching.
     pub streams: &'a [&'a [u32]],
     pub width: usize,
+    /// The row at which the targets, and the sources that are only some rows, start.
+    pub first_row: usize,
     pub cancelled: &'a AtomicBool,
     /// The first error of any worker.
     pub error: OnceLock<TapeError>,
@@ -203,6 +205,7 @@ impl<'a> Worker<'a> {
                 Instruction::Load { plane, value } => {
                     let source = match run.sources[*plane] {
                         Plane::Apart(words) => &words[batch.in_image..],
+                        Plane::Rows(words) => &words[batch.in_image - run.first_row * run.width..],
                         Plane::InTarget(target) => {
                             bytemuck::cast_slice(&targets[target][batch.in_band..])
                         }

@@ -90,6 +90,7 @@ impl Snippet {
             size,
             uniforms,
             reads,
+            banded: &[],
             channels: &[4],
             level,
         })?;
@@ -202,6 +203,7 @@ fn a_cancelled_pass_stops() {
         size: [1, 1],
         uniforms: &[[1; 4]],
         reads: &[],
+        banded: &[],
         channels: &[1],
         level: Level::new(),
     };
@@ -230,6 +232,7 @@ fn only_a_plane_that_is_read_at_the_texel_in_hand_may_be_overwritten() {
             size,
             uniforms,
             reads,
+            banded: &[],
             channels: &[2],
             level: Level::new(),
         })
@@ -284,6 +287,7 @@ fn known_and_unused_work_is_left_off_the_tape() {
         size: [20, 20],
         uniforms: &[[20; 4]],
         reads: &[],
+        banded: &[],
         channels: &[1],
         level: Level::new(),
     };
