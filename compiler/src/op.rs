@@ -123,6 +123,14 @@ impl Op {
     pub(crate) fn inputs(&self) -> impl Iterator<Item = ValueId> {
         self.arguments.iter().filter_map(Argument::value)
     }
+
+    /// Those of them that must be stored whole before it can run.
+    pub(crate) fn whole_inputs(&self) -> impl Iterator<Item = ValueId> {
+        let arguments = self.arguments.iter();
+        arguments
+            .filter(|argument| argument.is_gathered() || self.action.is_whole_image())
+            .filter_map(Argument::value)
+    }
 }
 
 fn structural_key(

@@ -14,7 +14,7 @@ use crate::{Backend, RunError, Texels};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
-use texgraph_compiler::{Step, TexturePlan};
+use texgraph_compiler::Step;
 use texgraph_images::Image;
 
 /// Runs a plan's steps on one kind of processor, and owns the images that are there.
@@ -23,7 +23,7 @@ pub(crate) trait Executor: Send + Sync {
     fn backend(&self) -> Backend;
 
     /// Checks that a plan can run, and lets the pools keep what it can reuse while `claim` lives.
-    fn prepare(&self, plan: &TexturePlan, claim: &Claim) -> Result<MemoryNeed, RunError>;
+    fn prepare(&self, work: &Work, claim: &Claim) -> Result<MemoryNeed, RunError>;
 
     /// Whether it has code for a step. One that it has none for is run on the CPU.
     fn can_run(&self, step: &Step) -> bool;

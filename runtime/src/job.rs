@@ -4,6 +4,7 @@
 //! hands them back when it ends. So a step that must wait for the GPU is simply left pending in the
 //! job, and the next poll goes on with it.
 
+use crate::chain::Pace;
 use crate::executor::{Executor, poll_once};
 use crate::pool::Claim;
 use crate::{Backend, LazyPicture, Progress, RunError, Runtime, Texels, lock};
@@ -40,6 +41,8 @@ pub(crate) struct Work {
     pub(crate) kept: Arc<HashSet<Key>>,
     /// Whether it meets the memory budget by spilling images, where it runs on the CPU.
     pub(crate) may_spill: bool,
+    /// How it runs on the CPU. A GPU always goes step by step.
+    pub(crate) pace: Pace,
     pub(crate) next_step: usize,
     pub(crate) progress: Progress,
     pub(crate) stats: Stats,
@@ -211,6 +214,7 @@ impl Work {
             images,
             kept: self.kept.clone(),
             may_spill: self.may_spill,
+            pace: self.pace,
             next_step: self.next_step,
             progress: self.progress.clone(),
             stats: self.stats,

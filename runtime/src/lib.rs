@@ -25,6 +25,7 @@
 
 mod backends;
 mod cache;
+mod chain;
 mod cpu;
 mod error;
 mod executor;
@@ -50,7 +51,7 @@ mod validate;
 pub use cache::{CacheInfo, DiskCache, Foresight};
 pub use error::RunError;
 pub use job::{Job, Stats, Status};
-pub use memory::peak_memory;
+pub use memory::{peak_memory, peak_memory_of_bake};
 pub use options::{Backend, InstructionSet, RuntimeOptions};
 pub use pictures::LazyPicture;
 pub use planning::Planning;

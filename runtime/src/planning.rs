@@ -1,5 +1,6 @@
 //! Answers the planner's questions from the cache, and starts the job for the plan that results.
 
+use crate::chain::Pace;
 use crate::job::{Images, Work};
 use crate::pool::Claim;
 use crate::validate::validate;
@@ -24,6 +25,7 @@ pub struct Planning<'a> {
     backend: Backend,
     foresight: Foresight,
     may_spill: bool,
+    pace: Pace,
 }
 
 impl Runtime {
@@ -35,6 +37,7 @@ impl Runtime {
             backend: self.backend(),
             foresight: Foresight::None,
             may_spill: false,
+            pace: Pace::Steps,
         }
     }
 
@@ -53,7 +56,7 @@ impl Runtime {
 
     /// Gets a job's back end ready for it, and checks that there is memory for it there.
     pub(crate) fn admit(&self, work: &Work, claim: &Claim) -> Result<(), RunError> {
-        let need = work.executor.prepare(&work.plan, claim)?;
+        let need = work.executor.prepare(work, claim)?;
         let mut needed = need.peak.saturating_add(work.loading_bytes());
         if let Some(budget) = self.spilling_budget(work) {
             let largest_step = spill::largest_step_bytes(work, &budget);
@@ -95,6 +98,16 @@ impl Planning<'_> {
         Self { foresight, ..self }
     }
 
+    /// Lets the CPU run several passes in one poll, band by band. That is quicker and takes less
+    /// memory, but [`Job::resource`] never shows the images that pass between them.
+    #[must_use]
+    pub fn in_chains(self) -> Self {
+        Self {
+            pace: Pace::Chains,
+            ..self
+        }
+    }
+
     /// Lets the job meet the [budget](crate::RuntimeOptions::memory_budget) by spilling images to
     /// files. Its plan must count on no cached image.
     #[must_use]
@@ -130,6 +143,7 @@ impl Planning<'_> {
         }
         let kept = self.kept_images(&plan);
         let may_spill = self.may_spill;
+        let pace = self.pace;
         drop(self);
 
         progress.set_fraction(0.0);
@@ -140,14 +154,19 @@ impl Planning<'_> {
             images,
             kept: kept.into(),
             may_spill,
+            pace,
             next_step: 0,
             progress,
             stats: Stats::default(),
         });
         // Spilling takes fresh memory for every step, so a job that fits does without.
         if may_spill {
-            let peak = memory::peak_memory(&job.work.plan).saturating_add(job.work.loading_bytes());
+            let peak =
+                memory::peak_at(&job.work.plan, pace).saturating_add(job.work.loading_bytes());
             job.work.may_spill = runtime.check_budget(peak).is_err();
+        }
+        if job.work.may_spill {
+            job.work.pace = Pace::Steps;
         }
         if let Err(error) = runtime.admit(&job.work, &job.claim) {
             runtime.fall_back(&mut job, error)?;

@@ -1,6 +1,7 @@
-//! Runs one step of a job, on whichever back end the job has.
+//! Runs one step of a job, or one chain, on whichever back end the job has.
 
 use crate::cache::is_worth_writing;
+use crate::chain::{Chain, Pace};
 use crate::executor::Executor;
 use crate::job::{Images, Work};
 use crate::{Backend, RunError, Runtime, Texels};
@@ -18,10 +19,15 @@ impl Runtime {
             self.download_given(&mut work.images).await?;
         }
 
-        if let Some(step) = plan.steps.get(work.next_step) {
-            self.run_step(step, work).await?;
-            work.next_step += 1;
-            work.stats.passes_run += 1;
+        let pace = match executor.backend() {
+            Backend::Cpu => work.pace,
+            _ => Pace::Steps,
+        };
+        if let Some(chain) = Chain::starting_at(&plan, work.next_step, pace) {
+            let written = self.run_chain(chain, work).await?;
+            self.keep_results(chain, written, work).await?;
+            work.next_step += chain.steps.len();
+            work.stats.passes_run += chain.steps.len();
             let fraction = work.next_step as f32 / plan.steps.len() as f32;
             work.progress.set_fraction(fraction);
         }
@@ -34,7 +40,21 @@ impl Runtime {
         Ok(())
     }
 
-    async fn run_step(&self, step: &Step, work: &mut Work) -> Result<(), RunError> {
+    /// Gives the image of each write of each step in turn, unless it is transient.
+    async fn run_chain(
+        &self,
+        chain: Chain<'_>,
+        work: &mut Work,
+    ) -> Result<Vec<Option<Texels>>, RunError> {
+        if let [step] = chain.steps {
+            let written = self.run_step(step, work).await?;
+            return Ok(written.into_iter().map(Some).collect());
+        }
+        self.load_pictures(work, chain.steps[0].reads.iter().copied())?;
+        self.install(|| self.backends.cpu.run_chain(chain, work))
+    }
+
+    async fn run_step(&self, step: &Step, work: &mut Work) -> Result<Vec<Texels>, RunError> {
         let budget = self.spilling_budget(work);
         let mut band_rows = None;
         if let Some(budget) = &budget {
@@ -43,22 +63,35 @@ impl Runtime {
         self.load_pictures(work, step.reads.iter().copied())?;
 
         let executor = work.executor.clone();
-        let written = if let Some((rows, budget)) = band_rows.zip(budget) {
+        if let Some((rows, budget)) = band_rows.zip(budget) {
             let cpu = &self.backends.cpu;
-            self.install(|| cpu.run_in_bands(step, work, rows, &budget.folder))?
+            self.install(|| cpu.run_in_bands(step, work, rows, &budget.folder))
         } else if executor.can_run(step) {
-            executor.run(step, work).await?
+            executor.run(step, work).await
         } else {
-            self.run_through_memory(step, work).await?
-        };
-
-        for (write, texels) in step.writes.iter().zip(written) {
-            self.store(work, write, &texels).await?;
-            work.images.set(write.resource, texels);
+            self.run_through_memory(step, work).await
         }
-        for &resource in &step.releases {
-            if let Some(texels) = work.images.take(resource) {
-                self.backends.recycle(texels);
+    }
+
+    /// Gives the job and the cache what a chain has written, and takes back what it releases.
+    async fn keep_results(
+        &self,
+        chain: Chain<'_>,
+        written: Vec<Option<Texels>>,
+        work: &mut Work,
+    ) -> Result<(), RunError> {
+        let mut written = written.into_iter();
+        for step in chain.steps {
+            for (write, texels) in step.writes.iter().zip(&mut written) {
+                if let Some(texels) = texels {
+                    self.store(work, write, &texels).await?;
+                    work.images.set(write.resource, texels);
+                }
+            }
+            for &resource in &step.releases {
+                if let Some(texels) = work.images.take(resource) {
+                    self.backends.recycle(texels);
+                }
             }
         }
         Ok(())

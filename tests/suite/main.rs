@@ -7,6 +7,7 @@ mod back_ends;
 mod baking;
 mod cache;
 mod cases;
+mod chains;
 mod color_or_data;
 mod command;
 mod commands;

@@ -190,7 +190,7 @@ impl Bake {
             recipes,
             self.progress.clone(),
         );
-        let rendered = render.foresight(self.foresight).finish()?;
+        let rendered = render.foresight(self.foresight).in_chains().finish()?;
         baked.stats = rendered.stats();
         baked.backend = rendered.backend();
         baked.notes = rendered.notes().into();

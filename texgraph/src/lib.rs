@@ -145,7 +145,7 @@ pub mod plan {
         Algorithm, Binding, Contents, Dispatch, NodeLines, Parameter, PictureNeed, PlanOutput,
         Resource, Shape, Step, TexturePlan, Write,
     };
-    pub use texgraph_runtime::peak_memory;
+    pub use texgraph_runtime::{peak_memory, peak_memory_of_bake};
 }
 
 /// These hold closures, devices or megabytes of texels, so they print as their names alone.

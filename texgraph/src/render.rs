@@ -62,6 +62,8 @@ pub struct Render {
     recipes: Vec<Result<Recipe, Diagnostic>>,
     progress: Progress,
     foresight: Foresight,
+    /// Whether a poll may run several passes.
+    is_in_chains: bool,
     /// `None` until the targets have been planned, and when they must be planned again.
     job: Option<Job>,
     /// How often the images that a plan counted on have been found gone.
@@ -92,6 +94,7 @@ impl Render {
             recipes,
             progress,
             foresight: Foresight::None,
+            is_in_chains: false,
             job: None,
             replans: 0,
             error: None,
@@ -102,6 +105,14 @@ impl Render {
     /// Has it cache images for edits that may follow.
     pub(crate) fn foresight(self, foresight: Foresight) -> Self {
         Self { foresight, ..self }
+    }
+
+    /// Lets it run passes together, since no host polls it and it keeps no image between them.
+    pub(crate) fn in_chains(self) -> Self {
+        Self {
+            is_in_chains: true,
+            ..self
+        }
     }
 
     /// Runs at most one pass, and says whether [`finish`](Self::finish) would now return at once.
@@ -183,6 +194,9 @@ impl Render {
         let recipes = self.recipes.iter().flatten();
         let wanted = unnamed(recipes.flat_map(|recipe| &recipe.sources));
         let mut planning = self.runtime.planning().foresight(self.foresight);
+        if self.is_in_chains {
+            planning = planning.in_chains();
+        }
         // Once stored images have let a plan down, the next counts on none.
         let plan = if self.replans == 0 {
             self.compiled.plan_for(&wanted, &mut planning)

@@ -7,7 +7,7 @@ use super::{Context, output_targets};
 use crate::arguments::OneGraph;
 use crate::report::{Report, count, mebibytes};
 use serde_json::json;
-use texgraph::plan::peak_memory;
+use texgraph::plan::peak_memory_of_bake;
 use texgraph::{Compiled, Severity};
 
 pub(super) fn run(context: &mut Context, arguments: &OneGraph) -> Option<()> {
@@ -124,7 +124,7 @@ fn describe_materials(report: &mut Report, compiled: &Compiled) {
 
 fn describe_cost(report: &mut Report, compiled: &Compiled) {
     let plan = compiled.plan();
-    let peak_bytes = peak_memory(&plan);
+    let peak_bytes = peak_memory_of_bake(&plan);
     let nodes = count(compiled.flat_node_count(), "node");
     let passes = count(plan.steps.len(), "pass");
     let peak = mebibytes(peak_bytes);

@@ -13,7 +13,7 @@
 //! - gathers a value of the pass, since other texels of that value do not exist yet;
 //! - works at another size;
 //! - would take the pass past a limit: see [`Footprint`]; or
-//! - lies across the frontier of an edit.
+//! - lies across the frontier of an edit, or in another [stage](super::stages).
 //!
 //! A whole-image task (a native node or a pyramid) is always a step of its own. If it reads a value
 //! of the growing pass, the pass ends. If not, it runs ahead of the pass, which goes on growing.
@@ -101,6 +101,7 @@ pub(super) fn group(ops: &Ops, schedule: &Schedule, fusion: Fusion) -> Vec<Group
 }
 
 /// The tasks of one step, and the values that it stores.
+#[derive(Clone)]
 pub(super) struct Group {
     pub(super) tasks: Vec<TaskId>,
     pub(super) writes: Vec<ValueId>,
@@ -153,7 +154,7 @@ impl<'a> Fuser<'a> {
         let mut made = Vec::new();
         let mut footprint = Footprint::new(self.op(start).size);
         let mut certain_writes = 0;
-        for task in self.schedule.same_side_from(start) {
+        for task in self.schedule.fusable_from(start) {
             // This one ran ahead of an earlier pass.
             if self.is_grouped[task] {
                 continue;

@@ -3,7 +3,8 @@
 //! 1. [`order`] finds the operations that must run, given what is cached, and lists them as tasks.
 //!    It asks [`predict`] which values the next edit will want.
 //! 2. [`fuse`] cuts that list into groups, one for each step, and says what each group stores.
-//!    [`live`] has it cut the list that [`interleave`] makes too, and keeps the one that holds less.
+//!    [`live`] has it cut the lists of [`interleave`] and [`stages`] too, and keeps the one that
+//!    holds least.
 //! 3. [`assemble`] writes each group's step, and gives each stored value a resource.
 //!
 //! The planner changes speed and memory, never a texel: any order and any grouping give the same
@@ -16,6 +17,7 @@ mod live;
 mod order;
 mod predict;
 mod rounds;
+mod stages;
 #[cfg(test)]
 mod tests;
 pub(crate) mod whole;

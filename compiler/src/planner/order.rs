@@ -107,6 +107,7 @@ pub(super) fn schedule(
     Schedule {
         tasks: lister.tasks,
         first_new,
+        stage_starts: Vec::new(),
         is_predicted: !predicted.is_empty(),
         frontier: frontier.into_iter().chain(predicted).collect(),
         targets: targets.iter().copied().collect(),
@@ -119,6 +120,8 @@ pub(super) struct Schedule {
     /// The tasks before this one redo old work. No pass has tasks on both sides, so that the passes
     /// from here on are those that the next edit will need, unless both sides read a cheap value.
     first_new: TaskId,
+    /// Where each [stage](super::stages) starts, if the tasks have been put in stages.
+    stage_starts: Vec<TaskId>,
     /// The old values that new operations read, or else those that an edit is predicted to read.
     /// They are stored, and marked for the cache.
     pub(super) frontier: HashSet<ValueId>,
@@ -141,10 +144,22 @@ impl Schedule {
         let tasks: Vec<Task> = order.iter().map(|&task| self.tasks[task].clone()).collect();
         Self {
             tasks: tasks.into(),
+            stage_starts: Vec::new(),
             frontier: self.frontier.clone(),
             targets: self.targets.clone(),
             ..*self
         }
+    }
+
+    /// The same work in these stages, which must keep each task on its side.
+    pub(super) fn in_stages(&self, stages: &[Vec<TaskId>]) -> Self {
+        let mut schedule = self.reordered(&stages.concat());
+        let mut start = 0;
+        for stage in stages {
+            schedule.stage_starts.push(TaskId::new(start));
+            start += stage.len();
+        }
+        schedule
     }
 
     /// Whether a value is a target or lies at the frontier.
@@ -152,12 +167,17 @@ impl Schedule {
         self.targets.contains(&value) || self.frontier.contains(&value)
     }
 
-    /// A task, and those after it that are on the same side of the frontier.
-    pub(super) fn same_side_from(&self, start: TaskId) -> impl Iterator<Item = TaskId> + use<> {
-        if start < self.first_new {
-            start.up_to(self.first_new)
+    /// A task, and those after it that are in its stage and on its side of the frontier.
+    pub(super) fn fusable_from(&self, start: TaskId) -> impl Iterator<Item = TaskId> + use<> {
+        let end_of_side = if start < self.first_new {
+            self.first_new
         } else {
-            start.up_to(self.tasks.next_id())
+            self.tasks.next_id()
+        };
+        let next_stage = self.stage_starts.partition_point(|&first| first <= start);
+        match self.stage_starts.get(next_stage) {
+            Some(&end) => start.up_to(end.min(end_of_side)),
+            None => start.up_to(end_of_side),
         }
     }
 }

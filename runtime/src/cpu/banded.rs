@@ -1,7 +1,7 @@
 //! Runs a fused pass a band of rows at a time, from and to spilled images.
 
-use super::fused::{Outputs, run_error};
-use super::{Cpu, image};
+use super::Cpu;
+use super::fused::{Outputs, run_error, stand_in};
 use crate::job::Work;
 use crate::spill::SpilledImage;
 use crate::tape::{Plane, planes_of};
@@ -92,8 +92,7 @@ impl Inputs {
                     .push(work.images.in_memory(resource)?.to_vec());
                 continue;
             };
-            let stand_in = image([1, 1], vec![vec![0.0]; spilled.channels()])?;
-            inputs.levels.push(vec![stand_in]);
+            inputs.levels.push(stand_in(spilled.channels())?);
             inputs.banded.push(position);
             inputs.spilled.push(spilled.clone());
         }

@@ -1,52 +1,149 @@
-//! Runs a fused pass as a tape.
-//!
-//! A pass writes over the images that it has spent, where it can. That spares the system mapping
-//! and clearing new pages, which takes longer than most passes.
+//! Runs a chain of fused passes as tapes.
 
+use super::slots::Slots;
 use super::{Cpu, image};
-use crate::job::{Images, Work};
+use crate::chain::Chain;
+use crate::job::Work;
 use crate::lru::Lru;
-use crate::tape::{Pass, Plane, Shader, Tape, TapeError, planes_of};
+use crate::tape::{Pass, Shader, Slot, Tape, TapeError, planes_of, run_links};
 use crate::{RunError, Stats, Texels, lock};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use texgraph_compiler::{Key, NodeLines, OneTexel, Shape, Step, TexturePlan};
 use texgraph_images::Image;
 use texgraph_native::PlanePool;
 
+/// An image from before a chain, which it reads.
+struct Input {
+    levels: Vec<Arc<Image>>,
+    /// Whether a tape reads any of its texels for another texel.
+    is_fetched: bool,
+}
+
 impl Cpu {
-    pub(super) fn run_fused(&self, step: &Step, work: &mut Work) -> Result<Vec<Texels>, RunError> {
-        let outputs = Outputs::of(step, &work.plan)?;
-        let mut levels = Vec::new();
-        for &resource in &step.reads {
-            levels.push(work.images.in_memory(resource)?.to_vec());
-        }
-        let reads: Vec<&[Arc<Image>]> = levels.iter().map(Vec::as_slice).collect();
-        let tape = self.build_tape(step, &outputs, &reads, &[], work)?;
-        // An image can be written over only when nothing else holds it.
-        drop(levels);
+    /// Gives the image of each write of each pass in turn, unless it is transient.
+    pub(crate) fn run_chain(
+        &self,
+        chain: Chain<'_>,
+        work: &mut Work,
+    ) -> Result<Vec<Option<Texels>>, RunError> {
+        let outputs = chain.steps.iter().map(|step| Outputs::of(step, &work.plan));
+        let outputs: Vec<Outputs> = outputs.collect::<Result<_, _>>()?;
+        let size = outputs[0].size;
+        let (tapes, inputs) = self.build_tapes(chain, &outputs, work)?;
 
-        // Write to the planes of spent images first, and to others only if those are too few.
-        let plane_count = outputs.channels.iter().sum();
-        let mut inputs = take_inputs(step, &tape, outputs.size, &mut work.images)?;
-        let mut targets = Vec::new();
-        let sources = bind_sources(&mut inputs, &mut targets, plane_count);
-        targets.extend(
-            self.planes
-                .take(outputs.size, plane_count - targets.len())?,
-        );
-
-        tape.run(&sources, &mut targets, &work.progress.cancelled)
-            .map_err(|error| run_error(&step.nodes, error))?;
-
-        for input in inputs {
-            if let Input::Spent(unused) = input {
-                for plane in unused {
-                    self.planes.give_back(plane);
+        // Take the planes of the images that may be written over.
+        let mut slots = Slots::default();
+        let mut planes = Vec::new();
+        let mut shared = HashMap::new();
+        for (
+            resource,
+            Input {
+                mut levels,
+                is_fetched,
+            },
+        ) in inputs
+        {
+            let is_plain = levels.len() == 1 && levels[0].size() == size;
+            if is_plain && !is_fetched && chain.spends(resource) {
+                drop(work.images.take(resource));
+                match Arc::try_unwrap(levels.remove(0)) {
+                    Ok(image) => {
+                        slots.add_spent(resource, image.channels());
+                        planes.extend(image.into_planes());
+                        continue;
+                    }
+                    // The cache or the host holds it too.
+                    Err(image) => levels.push(image),
                 }
             }
+            shared.insert(resource, levels);
         }
-        outputs.images_from(targets)
+
+        let channels: Vec<&[usize]> = outputs.iter().map(|own| &own.channels[..]).collect();
+        let links = slots.link(chain, &tapes, &channels, &shared);
+        planes.extend(self.planes.take(size, slots.whole_count - planes.len())?);
+        let rows = 0..size[1] as usize;
+        let threads = rayon::current_num_threads();
+        run_links(&links, rows, threads, &mut planes, &work.progress.cancelled)
+            .map_err(|(link, error)| run_error(&chain.steps[link].nodes, error))?;
+        self.collect_results(size, &slots.results, planes)
+    }
+
+    /// Deals out the planes that a chain has filled, and gives back the others.
+    fn collect_results(
+        &self,
+        size: [u32; 2],
+        results: &[Option<Vec<Slot>>],
+        mut planes: Vec<Vec<f32>>,
+    ) -> Result<Vec<Option<Texels>>, RunError> {
+        let mut images = Vec::new();
+        for result in results {
+            let Some(slots) = result else {
+                images.push(None);
+                continue;
+            };
+            let mut own_planes = Vec::new();
+            for slot in slots {
+                if let &Slot::Whole(position) = slot {
+                    own_planes.push(std::mem::take(&mut planes[position]));
+                }
+            }
+            images.push(Some(image(size, own_planes)?.into()));
+        }
+        for plane in planes {
+            if !plane.is_empty() {
+                self.planes.give_back(plane);
+            }
+        }
+        Ok(images)
+    }
+
+    /// The tape of each pass, and the images from before the chain by their resources.
+    fn build_tapes(
+        &self,
+        chain: Chain<'_>,
+        outputs: &[Outputs],
+        work: &mut Work,
+    ) -> Result<(Vec<Tape>, BTreeMap<usize, Input>), RunError> {
+        let mut tapes = Vec::new();
+        let mut inputs = BTreeMap::new();
+        // The channels of each image that the chain has made and not yet released.
+        let mut made = HashMap::new();
+        for (step, outputs) in chain.steps.iter().zip(outputs) {
+            let mut levels = Vec::new();
+            let mut banded = Vec::new();
+            for (position, resource) in step.reads.iter().enumerate() {
+                if let Some(&channels) = made.get(resource) {
+                    levels.push(stand_in(channels)?);
+                    banded.push(position);
+                } else {
+                    levels.push(work.images.in_memory(*resource)?.to_vec());
+                }
+            }
+            let reads: Vec<&[Arc<Image>]> = levels.iter().map(Vec::as_slice).collect();
+            let tape = self.build_tape(step, outputs, &reads, &banded, work)?;
+
+            let mut next_plane = 0;
+            for (&resource, levels) in step.reads.iter().zip(levels) {
+                let mut planes = next_plane..next_plane + planes_of(&levels).count();
+                next_plane = planes.end;
+                if !made.contains_key(&resource) {
+                    let is_fetched = false;
+                    let input = inputs
+                        .entry(resource)
+                        .or_insert(Input { levels, is_fetched });
+                    input.is_fetched |= planes.any(|plane| tape.fetches_from(plane));
+                }
+            }
+            tapes.push(tape);
+            made.retain(|resource, _| !step.releases.contains(resource));
+            for (write, &channels) in step.writes.iter().zip(&outputs.channels) {
+                made.insert(write.resource, channels);
+            }
+        }
+        Ok((tapes, inputs))
     }
 
     /// Runs a pass for its first texel alone, on the calling thread.
@@ -151,90 +248,11 @@ impl Outputs {
         let channels = shapes.map(channels_of).collect::<Result<_, _>>()?;
         Ok(Self { size, channels })
     }
-
-    /// Deals out the planes that the tape has filled.
-    fn images_from(&self, planes: Vec<Vec<f32>>) -> Result<Vec<Texels>, RunError> {
-        let mut planes = planes.into_iter();
-        let mut images = Vec::new();
-        for &count in &self.channels {
-            let own_planes = planes.by_ref().take(count).collect();
-            images.push(image(self.size, own_planes)?.into());
-        }
-        Ok(images)
-    }
 }
 
-/// An image that a pass reads.
-enum Input {
-    /// The mip levels of one that must stay as it is.
-    Shared(Vec<Arc<Image>>),
-    /// The planes of one that nothing will read again.
-    Spent(Vec<Vec<f32>>),
-}
-
-/// Whether a step is the last to read an image, binds it once, and reads each texel only for that
-/// same texel.
-pub(crate) fn is_spent(step: &Step, resource: usize) -> bool {
-    let bindings = step.reads.iter().filter(|&&read| read == resource).count();
-    bindings == 1 && step.releases.contains(&resource) && !step.gathers.contains(&resource)
-}
-
-/// The images that a pass reads. Those that it may write over are taken out of `images`.
-fn take_inputs(
-    step: &Step,
-    tape: &Tape,
-    size: [u32; 2],
-    images: &mut Images,
-) -> Result<Vec<Input>, RunError> {
-    let mut inputs = Vec::new();
-    let mut next_plane = 0;
-    for &resource in &step.reads {
-        let mut levels = images.in_memory(resource)?.to_vec();
-        let mut planes = next_plane..next_plane + planes_of(&levels).count();
-        next_plane = planes.end;
-
-        let may_overwrite = levels.len() == 1
-            && levels[0].size() == size
-            && is_spent(step, resource)
-            && planes.all(|plane| tape.may_overwrite(plane));
-        if !may_overwrite {
-            inputs.push(Input::Shared(levels));
-            continue;
-        }
-        drop(images.take(resource));
-        inputs.push(match Arc::try_unwrap(levels.remove(0)) {
-            Ok(image) => Input::Spent(image.into_planes()),
-            // The cache or the host holds it too.
-            Err(image) => Input::Shared(vec![image]),
-        });
-    }
-    Ok(inputs)
-}
-
-/// Says where the tape finds each plane that it reads. Up to `most_targets` spent planes are moved
-/// to `targets`, and are read there.
-fn bind_sources<'a>(
-    inputs: &'a mut [Input],
-    targets: &mut Vec<Vec<f32>>,
-    most_targets: usize,
-) -> Vec<Plane<'a>> {
-    let mut sources = Vec::new();
-    for input in inputs {
-        match input {
-            Input::Shared(levels) => sources.extend(planes_of(levels).map(Plane::Apart)),
-            Input::Spent(planes) => {
-                let reused = planes.len().min(most_targets - targets.len());
-                for plane in planes.drain(..reused) {
-                    sources.push(Plane::InTarget(targets.len()));
-                    targets.push(plane);
-                }
-                for plane in &*planes {
-                    sources.push(Plane::Apart(bytemuck::cast_slice(plane)));
-                }
-            }
-        }
-    }
-    sources
+/// What a tape is built with in the place of an image that comes a band at a time.
+pub(super) fn stand_in(channels: usize) -> Result<Vec<Arc<Image>>, RunError> {
+    Ok(vec![image([1, 1], vec![vec![0.0]; channels])?])
 }
 
 /// Turns a tape's error, which names lines of WGSL, into one that names a node.

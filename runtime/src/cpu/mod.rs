@@ -8,19 +8,20 @@ mod fused;
 mod native;
 mod planes;
 mod pyramid;
+mod slots;
 mod threads;
 
-pub(crate) use fused::is_spent;
 pub(crate) use planes::Planes;
 pub(crate) use threads::ThreadCount;
 
+use crate::chain::Chain;
 use crate::executor::{Executor, MemoryNeed, Task};
 use crate::job::Work;
 use crate::pool::Claim;
 use crate::{Backend, RunError, RuntimeOptions, Texels, memory};
 use fearless_simd::Level;
 use std::sync::Arc;
-use texgraph_compiler::{Algorithm, Step, TexturePlan};
+use texgraph_compiler::{Algorithm, Step};
 use texgraph_images::Image;
 use threads::Threads;
 
@@ -44,7 +45,8 @@ impl Cpu {
 
     fn run_step(&self, step: &Step, work: &mut Work) -> Result<Vec<Texels>, RunError> {
         let Some(algorithm) = &step.algorithm else {
-            return self.run_fused(step, work);
+            let written = self.run_chain(Chain::of_one(step), work)?;
+            return Ok(written.into_iter().flatten().collect());
         };
         if let Some(native) = step.native.work() {
             return self.run_native(native, step, work);
@@ -64,15 +66,16 @@ impl Executor for Cpu {
         Backend::Cpu
     }
 
-    fn prepare(&self, plan: &TexturePlan, claim: &Claim) -> Result<MemoryNeed, RunError> {
-        self.planes.allow(claim, plan);
+    fn prepare(&self, work: &Work, claim: &Claim) -> Result<MemoryNeed, RunError> {
+        let plan = &work.plan;
+        self.planes.allow(claim, plan, work.pace);
         // Each worker's stack and heap take address space, so they must exist before what is left
         // is measured.
         if self.threads.start().is_none() {
             self.threads.check_room()?;
         }
         Ok(MemoryNeed {
-            peak: memory::peak_memory(plan),
+            peak: memory::peak_at(plan, work.pace),
             resident: memory::given_bytes(plan),
         })
     }

@@ -1,5 +1,6 @@
 //! The main memory of images. An image has one plane of `f32`s for each channel.
 
+use crate::chain::Pace;
 use crate::pool::{Claim, Pool};
 use crate::texels::area;
 use crate::{RunError, lock, memory};
@@ -14,8 +15,8 @@ pub(crate) struct Planes(Mutex<Pool<usize, Vec<f32>>>);
 
 impl Planes {
     /// Keeps as many planes as a job's plan can use.
-    pub(crate) fn allow(&self, claim: &Claim, plan: &TexturePlan) {
-        let counts = memory::planes_needed(plan);
+    pub(crate) fn allow(&self, claim: &Claim, plan: &TexturePlan, pace: Pace) {
+        let counts = memory::planes_needed(plan, pace);
         lock(&self.0).allow(claim, counts);
     }
 

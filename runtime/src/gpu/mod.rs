@@ -19,6 +19,7 @@ mod transfer;
 pub(crate) use image::DeviceImage;
 pub(crate) use installation::installation;
 
+use crate::chain::Pace;
 use crate::cpu::Cpu;
 use crate::executor::{Adapter, Executor, MemoryNeed, Task};
 use crate::job::{Images, Work};
@@ -29,7 +30,7 @@ use device::{Device, Submission};
 use dispatch::Pipelines;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use texgraph_compiler::{Shape, Step, TexturePlan};
+use texgraph_compiler::{Shape, Step};
 use texgraph_images::Image;
 
 pub(crate) struct Gpu {
@@ -163,8 +164,9 @@ impl Executor for Gpu {
         Backend::Gpu
     }
 
-    fn prepare(&self, plan: &TexturePlan, claim: &Claim) -> Result<MemoryNeed, RunError> {
-        self.cpu.planes.allow(claim, plan);
+    fn prepare(&self, work: &Work, claim: &Claim) -> Result<MemoryNeed, RunError> {
+        let plan = &work.plan;
+        self.cpu.planes.allow(claim, plan, Pace::Steps);
         needs::check_limits(plan, &self.device.raw.limits())?;
         lock(&self.pool).allow(claim, needs::pool_allowance(plan));
         let peak = if self.device.is_software {

@@ -1,11 +1,11 @@
 //! Estimates a plan's memory, by walking its steps and counting what is held at each.
 
-use crate::cpu::is_spent;
+use crate::chain::{Chain, Pace, ROWS_PER_BAND_ROW};
 use crate::texels::{area, level_size};
 use std::collections::{HashMap, HashSet};
 use texgraph_compiler::{Contents, Shape, TexturePlan};
 
-/// The most bytes that the CPU back end holds at once to run a plan.
+/// The most bytes that the CPU back end holds at once to run a plan, one step at a time.
 ///
 /// That covers the images it is given, each picture from its first reader to its last, the images
 /// it makes, the pool of spare ones, and the working space of whole-image steps for the worst
@@ -15,17 +15,49 @@ use texgraph_compiler::{Contents, Shape, TexturePlan};
 /// assert_eq!(texgraph_runtime::peak_memory(&Default::default()), 0);
 /// ```
 pub fn peak_memory(plan: &TexturePlan) -> u64 {
+    peak_at(plan, Pace::Steps)
+}
+
+/// Like [`peak_memory`], for a bake. That runs passes together in bands of rows where it can, and so
+/// stores fewer images.
+///
+/// ```
+/// assert_eq!(texgraph_runtime::peak_memory_of_bake(&Default::default()), 0);
+/// ```
+pub fn peak_memory_of_bake(plan: &TexturePlan) -> u64 {
+    peak_at(plan, Pace::Chains)
+}
+
+pub(crate) fn peak_at(plan: &TexturePlan, pace: Pace) -> u64 {
     let plane_bytes = |(length, count): (usize, usize)| {
         (length as u64).saturating_mul((count * size_of::<f32>()) as u64)
     };
-    let computed = saturating_sum(planes_needed(plan).into_iter().map(plane_bytes));
-    let scratch = plan.steps.iter().map(|step| step.scratch_bytes).max();
+    let computed = saturating_sum(planes_needed(plan, pace).into_iter().map(plane_bytes));
+    let scratch = Chain::all(plan, pace).map(|chain| scratch_bytes(plan, chain));
     saturating_sum([
         given_bytes(plan),
         peak_picture_bytes(plan),
         computed,
-        scratch.unwrap_or(0),
+        scratch.max().unwrap_or(0),
     ])
+}
+
+/// The working space of a whole-image step, or the bands of a chain's transient images.
+fn scratch_bytes(plan: &TexturePlan, chain: Chain<'_>) -> u64 {
+    let mut held = HashMap::new();
+    let mut most = 0;
+    for (position, step) in chain.steps.iter().enumerate() {
+        for write in &step.writes {
+            if chain.is_transient(position, write)
+                && let Some(resource) = plan.resources.get(write.resource)
+            {
+                held.insert(write.resource, resource.shape.bytes());
+            }
+        }
+        most = most.max(saturating_sum(held.values().copied()));
+        held.retain(|resource, _| !step.releases.contains(resource));
+    }
+    (most / ROWS_PER_BAND_ROW as u64).max(chain.steps[0].scratch_bytes)
 }
 
 /// The most bytes of pictures that are held at once.
@@ -58,32 +90,15 @@ pub(crate) fn given_bytes(plan: &TexturePlan) -> u64 {
 }
 
 /// For each length of plane, the most that the plan's steps have written and not yet released.
-pub(crate) fn planes_needed(plan: &TexturePlan) -> HashMap<usize, usize> {
+pub(crate) fn planes_needed(plan: &TexturePlan, pace: Pace) -> HashMap<usize, usize> {
     let mut count = PlaneCount {
         plan,
         releasable: HashSet::new(),
         live: HashMap::new(),
         most: HashMap::new(),
     };
-    for step in &plan.steps {
-        // A fused pass writes over the images that it has spent, so they count as released first.
-        let (spent, released_after): (Vec<usize>, Vec<usize>) = step
-            .releases
-            .iter()
-            .partition(|&&resource| is_spent(step, resource));
-        for resource in spent {
-            count.release(resource);
-        }
-        for write in &step.writes {
-            count.allocate(write.resource);
-            // The cache goes on holding a frontier image after its release.
-            if !write.frontier {
-                count.releasable.insert(write.resource);
-            }
-        }
-        for resource in released_after {
-            count.release(resource);
-        }
+    for chain in Chain::all(plan, pace) {
+        count.add_chain(chain);
     }
     count.most
 }
@@ -98,6 +113,36 @@ struct PlaneCount<'a> {
 }
 
 impl PlaneCount<'_> {
+    fn add_chain(&mut self, chain: Chain<'_>) {
+        let mut freed_after = Vec::new();
+        for (position, step) in chain.steps.iter().enumerate() {
+            // A fused pass writes over the images that it has spent, so they count as freed first.
+            for &resource in &step.releases {
+                if !self.releasable.remove(&resource) {
+                    continue;
+                }
+                if chain.spends(resource) {
+                    self.free(resource);
+                } else {
+                    freed_after.push(resource);
+                }
+            }
+            for write in &step.writes {
+                if chain.is_transient(position, write) {
+                    continue;
+                }
+                self.allocate(write.resource);
+                // The cache goes on holding a frontier image after its release.
+                if !write.frontier {
+                    self.releasable.insert(write.resource);
+                }
+            }
+        }
+        for resource in freed_after {
+            self.free(resource);
+        }
+    }
+
     fn allocate(&mut self, resource: usize) {
         for (length, count) in self.planes_of(resource) {
             let live = self.live.entry(length).or_default();
@@ -107,11 +152,9 @@ impl PlaneCount<'_> {
         }
     }
 
-    fn release(&mut self, resource: usize) {
-        if self.releasable.remove(&resource) {
-            for (length, count) in self.planes_of(resource) {
-                *self.live.entry(length).or_default() -= count;
-            }
+    fn free(&mut self, resource: usize) {
+        for (length, count) in self.planes_of(resource) {
+            *self.live.entry(length).or_default() -= count;
         }
     }
 

@@ -5,8 +5,8 @@
 mod estimate;
 mod system;
 
-pub use estimate::peak_memory;
 #[cfg(feature = "gpu")]
 pub(crate) use estimate::peak_picture_bytes;
-pub(crate) use estimate::{given_bytes, planes_needed};
+pub(crate) use estimate::{given_bytes, peak_at, planes_needed};
+pub use estimate::{peak_memory, peak_memory_of_bake};
 pub(crate) use system::{HEADROOM, available, has_room_for, has_room_for_thread, mappable};

@@ -22,6 +22,7 @@ mod file;
 
 pub(crate) use file::SpilledImage;
 
+use crate::chain::pass_size;
 use crate::job::Work;
 use crate::options::Budget;
 use crate::texels::Storage;
@@ -147,14 +148,6 @@ impl StepNeed {
             bytes: fixed + rows * row,
             band_rows: Some(rows as usize),
         }
-    }
-}
-
-/// The size of a step's images, if it is a fused pass.
-fn pass_size(step: &Step, plan: &TexturePlan) -> Option<[u32; 2]> {
-    match plan.resources[step.writes.first()?.resource].shape {
-        Shape::Image { size, .. } if step.algorithm.is_none() => Some(size),
-        _ => None,
     }
 }
 

@@ -31,7 +31,7 @@ use std::sync::Arc;
 use texgraph_compiler::stack::need_to_parse;
 use texgraph_images::Image;
 
-pub(crate) use machine::{Plane, Tape};
+pub(crate) use machine::{Link, Plane, Slot, Tape, run_links};
 
 /// A fused pass's shader, parsed and validated.
 pub(crate) struct Shader {
@@ -106,7 +106,7 @@ pub(crate) struct Pass<'a> {
     pub uniforms: &'a [[u32; 4]],
     /// The mip levels of each read binding.
     pub reads: &'a [&'a [Arc<Image>]],
-    /// The positions of the reads whose planes will come as [`Plane::Rows`]. Each has the pass's
+    /// The positions of the reads whose planes will come a band at a time. Each has the pass's
     /// size, and of its entry in `reads` only the number of channels counts.
     pub banded: &'a [usize],
     /// How many planes each write binding has.

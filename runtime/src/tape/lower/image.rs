@@ -94,6 +94,10 @@ impl<'a> Lowering<'a> {
                 this.graph.texel(source.first as usize)
             });
         }
+        if is_banded {
+            let message = "a pass reads other texels of an image that it does not gather";
+            return Err(TapeError::unsupported(message));
+        }
 
         let graph = &mut self.graph;
         let column = graph.clamp_coordinate(x, width);

@@ -3,6 +3,7 @@
 //! Each worker starts on a run of bands of its own, since two that touch one fresh huge page would
 //! both clear it. One that runs out takes from the far end of the longest run that is left.
 
+use crate::chain::ROWS_PER_BAND_ROW;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Mutex;
@@ -11,6 +12,21 @@ use std::sync::Mutex;
 const BAND_TEXELS: usize = 256 << 10;
 /// A small image has thinner bands, so that the workers still finish together.
 const MIN_BANDS_PER_THREAD: usize = 4;
+/// The same where bands pass through scratch space, which should stay in the processor's cache.
+const SCRATCH_TEXELS: usize = 64 << 10;
+/// What a strip has computed for its columns and cells serves too few rows in a thinner band.
+const LEAST_SCRATCH_ROWS: usize = 16;
+
+/// The rows of each band, for an image of this size.
+pub(super) fn band_rows([width, height]: [usize; 2], threads: usize, has_scratch: bool) -> usize {
+    let rows = if has_scratch {
+        let wanted = (SCRATCH_TEXELS / width).max(LEAST_SCRATCH_ROWS);
+        wanted.min(height / (ROWS_PER_BAND_ROW * threads))
+    } else {
+        (BAND_TEXELS / width).min(height / (MIN_BANDS_PER_THREAD * threads))
+    };
+    rows.max(1)
+}
 
 /// The bands that no worker has taken yet.
 pub(super) struct Bands<'a> {
@@ -20,7 +36,7 @@ pub(super) struct Bands<'a> {
 
 pub(super) struct Band<'a> {
     pub rows: Range<usize>,
-    /// Those rows of each plane that the pass writes.
+    /// Those rows of each whole plane.
     pub targets: Vec<&'a mut [f32]>,
 }
 
@@ -29,12 +45,10 @@ impl<'a> Bands<'a> {
         targets: &'a mut [Vec<f32>],
         width: usize,
         rows: Range<usize>,
+        band_rows: usize,
         threads: usize,
     ) -> Self {
-        let height = rows.len();
-        let most_rows = height / (MIN_BANDS_PER_THREAD * threads);
-        let band_rows = (BAND_TEXELS / width).min(most_rows).max(1);
-        let count = height.div_ceil(band_rows);
+        let count = rows.len().div_ceil(band_rows);
         let workers = threads.min(count);
 
         let mut parts: Vec<_> = targets

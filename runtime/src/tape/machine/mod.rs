@@ -8,7 +8,8 @@
 //!
 //! The image is cut into *bands* of rows, which workers take as they become free ([`bands`]). Each
 //! worker ([`worker`]) has a memory of its own. It fills in the constants, runs `per_column` once
-//! along the image's width, and then runs `per_batch` for every batch of its bands.
+//! along the image's width, and then runs `per_batch` for every batch of its bands. Several tapes
+//! may be [linked](Link), and a worker then takes each band through all of them.
 //!
 //! # Invariants
 //!
@@ -24,12 +25,12 @@ mod worker;
 
 use super::TapeError;
 use super::simd::{Kernel, Operand, Operands};
-use bands::Bands;
+use bands::{Bands, band_rows};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
-use worker::Run;
+use worker::{Run, work};
 
 /// The most texels in a batch. With half as many the examples bake a tenth slower, and twice as
 /// many gain nothing.
@@ -89,13 +90,88 @@ pub(crate) enum Plane<'a> {
     Apart(&'a [u32]),
     /// Only the rows that are being computed, of which each texel is read for that same texel.
     Rows(&'a [u32]),
-    /// In one of the targets, until each texel is overwritten. See [`Tape::may_overwrite`].
+    /// In one of the targets. If the tape writes that one, see [`Tape::may_overwrite`].
     InTarget(usize),
 }
 
+/// One tape of a chain, with the planes that it reads and writes.
+pub(crate) struct Link<'a> {
+    pub tape: &'a Tape,
+    pub sources: Vec<Plane<'a>>,
+    /// The planes of each write binding in turn, and then any that it only reads. No two are equal.
+    pub targets: Vec<Slot>,
+}
+
+/// A plane of which each worker has the rows of its own band.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Slot {
+    /// One of the planes that the chain is given.
+    Whole(usize),
+    /// One that holds no other rows, and nothing that outlasts the band.
+    Scratch(usize),
+}
+
+/// An error, and the position of the link that met it.
+pub(crate) type LinkError = (usize, TapeError);
+
+/// Runs tapes of one size over some rows, which are all that the planes hold. It uses so many
+/// threads of the current rayon pool. One is the caller's, and needs no pool.
+pub(crate) fn run_links(
+    links: &[Link<'_>],
+    rows: Range<usize>,
+    threads: usize,
+    planes: &mut [Vec<f32>],
+    cancelled: &AtomicBool,
+) -> Result<(), LinkError> {
+    let Some(first) = links.first() else {
+        return Ok(());
+    };
+    let [width, height] = first.tape.size.map(|side| side as usize);
+    let texels = width * rows.len();
+    if texels == 0 || planes.iter().any(|plane| plane.len() != texels) {
+        let error = TapeError::unsupported("a pass's planes do not have its size");
+        return Err((0, error));
+    }
+
+    let error = OnceLock::new();
+    let mut runs = Vec::new();
+    let mut scratch_count = 0;
+    for link in links {
+        let fetched = link.tape.fetched_planes(&link.sources);
+        runs.push(Run {
+            link,
+            streams: link.tape.streams(&fetched, width * height),
+            planes: fetched,
+            width,
+            first_row: rows.start,
+            cancelled,
+            error: &error,
+        });
+        for slot in &link.targets {
+            if let Slot::Scratch(position) = slot {
+                scratch_count = scratch_count.max(position + 1);
+            }
+        }
+    }
+
+    let band_rows = band_rows([width, rows.len()], threads, scratch_count > 0);
+    let bands = Bands::new(planes, width, rows, band_rows, threads);
+    let run_worker = |worker| {
+        let mut scratch = vec![vec![0.0; band_rows * width]; scratch_count];
+        if let Err(own) = work(&runs, &mut scratch, || bands.take(worker)) {
+            error.get_or_init(|| own);
+        }
+    };
+    match bands.workers() {
+        1 => run_worker(0),
+        workers => (0..workers).into_par_iter().for_each(run_worker),
+    }
+    error.into_inner().map_or(Ok(()), Err)
+}
+
 impl Tape {
-    /// Fills the targets, which are the planes of each write binding in turn, on the threads of the
-    /// current rayon pool.
+    /// Fills the targets, which are the planes of each write binding in turn.
+    #[cfg(test)]
     pub(crate) fn run(
         &self,
         sources: &[Plane<'_>],
@@ -112,8 +188,7 @@ impl Tape {
         )
     }
 
-    /// Like [`run`](Self::run), with targets that hold only these rows, and on so many threads. One
-    /// is the caller's, and needs no pool.
+    /// Fills targets that hold these rows of the planes of each write binding in turn.
     pub(crate) fn run_rows(
         &self,
         rows: Range<usize>,
@@ -122,36 +197,20 @@ impl Tape {
         targets: &mut [Vec<f32>],
         cancelled: &AtomicBool,
     ) -> Result<(), TapeError> {
-        let [width, height] = self.size.map(|side| side as usize);
-        let texels = width * rows.len();
-        if texels == 0 || targets.iter().any(|plane| plane.len() != texels) {
-            return Err(TapeError::unsupported(
-                "a pass's planes do not have its size",
-            ));
-        }
-
-        let planes = self.fetched_planes(sources);
-        let run = Run {
+        let link = Link {
             tape: self,
-            sources,
-            streams: &self.streams(&planes, width * height),
-            planes: &planes,
-            width,
-            first_row: rows.start,
-            cancelled,
-            error: OnceLock::new(),
+            sources: sources.to_vec(),
+            targets: (0..targets.len()).map(Slot::Whole).collect(),
         };
-        let bands = Bands::new(targets, width, rows, threads);
-        let work = |worker| {
-            if let Err(error) = run.work(|| bands.take(worker)) {
-                run.error.get_or_init(|| error);
-            }
-        };
-        match bands.workers() {
-            1 => work(0),
-            workers => (0..workers).into_par_iter().for_each(work),
-        }
-        run.error.into_inner().map_or(Ok(()), Err)
+        run_links(&[link], rows, threads, targets, cancelled).map_err(|(_, error)| error)
+    }
+
+    /// Whether any texel of a plane is read for another texel.
+    pub(crate) fn fetches_from(&self, plane: usize) -> bool {
+        let mut instructions = self.per_column.iter().chain(&self.per_batch);
+        instructions.any(|instruction| {
+            matches!(instruction, Instruction::Compute { planes, .. } if planes.contains(&plane))
+        })
     }
 
     /// Whether each texel of a plane is read only for that same texel, and before anything is

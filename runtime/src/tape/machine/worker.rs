@@ -3,12 +3,13 @@
 use super::bands::Band;
 use super::endless::LoopWatch;
 use super::prefetch::Prefetcher;
-use super::{Instruction, LANES, Plane, Tape};
+use super::{Instruction, LANES, Link, LinkError, Plane, Slot};
 use crate::tape::TapeError;
 use crate::tape::graph::TEXEL_COST;
 use crate::tape::simd::{BLOCK, Call, Operands, fetch::copy};
 use fearless_simd::dispatch;
 use std::cell::Cell;
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -17,46 +18,67 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 /// gathers are still in cache for the next row.
 const LIGHT_TAPE: usize = 24;
 
-/// What the workers of one pass share.
+/// What the workers share of one link.
 pub(super) struct Run<'a> {
-    pub tape: &'a Tape,
-    pub sources: &'a [Plane<'a>],
+    pub link: &'a Link<'a>,
     /// The sources that lie apart, and then the tables.
-    pub planes: &'a [&'a [u32]],
+    pub planes: Vec<&'a [u32]>,
     /// The planes that are worth prefetching.
-    pub streams: &'a [&'a [u32]],
+    pub streams: Vec<&'a [u32]>,
     pub width: usize,
     /// The row at which the targets, and the sources that are only some rows, start.
     pub first_row: usize,
     pub cancelled: &'a AtomicBool,
     /// The first error of any worker.
-    pub error: OnceLock<TapeError>,
+    pub error: &'a OnceLock<LinkError>,
+}
+
+/// Takes bands through every link on this thread, until there are no more.
+pub(super) fn work<'b>(
+    runs: &[Run<'_>],
+    scratch: &mut [Vec<f32>],
+    next_band: impl Fn() -> Option<Band<'b>>,
+) -> Result<(), LinkError> {
+    // A kernel checks that a whole batch fits after each operand, even a narrow one at the very
+    // end. One more block leaves room to start at a cache line.
+    let memory_of = |run: &Run<'_>| vec![0_u32; run.link.tape.words + LANES + BLOCK];
+    let mut memories: Vec<Vec<u32>> = runs.iter().map(memory_of).collect();
+    let mut workers = Vec::new();
+    for (link, (run, words)) in runs.iter().zip(&mut memories).enumerate() {
+        let mut worker = Worker::new(run, words);
+        worker
+            .compute_pinned_values()
+            .map_err(|error| (link, error))?;
+        workers.push(worker);
+    }
+
+    while let Some(band) = next_band() {
+        let whole_count = band.targets.len();
+        let position = |slot: Slot| match slot {
+            Slot::Whole(position) => position,
+            Slot::Scratch(position) => whole_count + position,
+        };
+        let mut planes: Vec<&mut [f32]> = band.targets;
+        planes.extend(scratch.iter_mut().map(Vec::as_mut_slice));
+
+        // Each link borrows its planes in the order that its tape numbers them.
+        for (link, worker) in workers.iter_mut().enumerate() {
+            let slots = &runs[link].link.targets;
+            let mut targets = Vec::new();
+            for &slot in slots {
+                targets.push(std::mem::take(&mut planes[position(slot)]));
+            }
+            let result = worker.compute_band(band.rows.clone(), &mut targets);
+            result.map_err(|error| (link, error))?;
+            for (&slot, target) in slots.iter().zip(targets) {
+                planes[position(slot)] = target;
+            }
+        }
+    }
+    Ok(())
 }
 
 impl Run<'_> {
-    /// Computes bands on this thread until there are no more.
-    pub(super) fn work<'b>(
-        &self,
-        next_band: impl Fn() -> Option<Band<'b>>,
-    ) -> Result<(), TapeError> {
-        // A kernel checks that a whole batch fits after each operand, even a narrow one at the very
-        // end. One more block leaves room to start at a cache line.
-        let mut words = vec![0_u32; self.tape.words + LANES + BLOCK];
-        let block_bytes = size_of::<[u32; BLOCK]>();
-        let to_cache_line = words.as_ptr().align_offset(block_bytes).min(BLOCK);
-        let mut worker = Worker {
-            run: self,
-            memory: Cell::from_mut(&mut words[to_cache_line..]).as_slice_of_cells(),
-            loops: LoopWatch::default(),
-            prefetcher: Prefetcher::default(),
-        };
-        worker.compute_pinned_values()?;
-        while let Some(band) = next_band() {
-            worker.compute_band(band)?;
-        }
-        Ok(())
-    }
-
     fn check_stop(&self) -> Result<(), TapeError> {
         if self.cancelled.load(Relaxed) || self.error.get().is_some() {
             return Err(TapeError::Cancelled);
@@ -83,8 +105,19 @@ struct Batch {
 }
 
 impl<'a> Worker<'a> {
+    fn new(run: &'a Run<'a>, words: &'a mut [u32]) -> Self {
+        let block_bytes = size_of::<[u32; BLOCK]>();
+        let to_cache_line = words.as_ptr().align_offset(block_bytes).min(BLOCK);
+        Self {
+            run,
+            memory: Cell::from_mut(&mut words[to_cache_line..]).as_slice_of_cells(),
+            loops: LoopWatch::default(),
+            prefetcher: Prefetcher::default(),
+        }
+    }
+
     fn compute_pinned_values(&mut self) -> Result<(), TapeError> {
-        let tape = self.run.tape;
+        let tape = self.run.link.tape;
         for &(offset, word) in &tape.constants {
             self.fill_block(offset, word);
         }
@@ -99,25 +132,30 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    fn compute_band(&mut self, mut band: Band<'_>) -> Result<(), TapeError> {
-        let Run { tape, width, .. } = *self.run;
+    fn compute_band(
+        &mut self,
+        rows: Range<usize>,
+        targets: &mut [&mut [f32]],
+    ) -> Result<(), TapeError> {
+        let tape = self.run.link.tape;
+        let width = self.run.width;
         let is_light = tape.per_batch.len() <= LIGHT_TAPE;
         let strip_width = if is_light { width } else { LANES };
         for left in (0..width).step_by(strip_width) {
             let right = width.min(left + strip_width);
-            for row in band.rows.clone() {
+            for row in rows.clone() {
                 self.fill_block(tape.row, row as u32);
                 for column in (left..right).step_by(LANES) {
                     self.run.check_stop()?;
                     let batch = Batch {
                         column,
                         in_image: row * width + column,
-                        in_band: (row - band.rows.start) * width + column,
+                        in_band: (row - rows.start) * width + column,
                     };
                     if strip_width < width {
-                        self.prefetch_below(batch, &band.targets);
+                        self.prefetch_below(batch, targets);
                     }
-                    self.execute(&tape.per_batch, batch, &mut band.targets)?;
+                    self.execute(&tape.per_batch, batch, targets)?;
                 }
             }
         }
@@ -142,7 +180,7 @@ impl<'a> Worker<'a> {
         let read = batch.in_image + 2 * run.width;
         let streams = run.streams.iter();
         let reads = streams.filter_map(|plane| plane.get(read..read + LANES));
-        let steps = run.tape.per_batch.len();
+        let steps = run.link.tape.per_batch.len();
         self.prefetcher.aim(writes.chain(reads), steps);
     }
 
@@ -154,7 +192,7 @@ impl<'a> Worker<'a> {
         targets: &mut [&mut [f32]],
     ) -> Result<(), TapeError> {
         let run = self.run;
-        let level = run.tape.level;
+        let level = run.link.tape.level;
         let texels = LANES.min(run.width - batch.column);
         let blocks = texels.div_ceil(BLOCK) as u32;
         let mut call = Call {
@@ -203,7 +241,7 @@ impl<'a> Worker<'a> {
                     }
                 }
                 Instruction::Load { plane, value } => {
-                    let source = match run.sources[*plane] {
+                    let source = match run.link.sources[*plane] {
                         Plane::Apart(words) => &words[batch.in_image..],
                         Plane::Rows(words) => &words[batch.in_image - run.first_row * run.width..],
                         Plane::InTarget(target) => {
