@@ -32,9 +32,6 @@ fn for_diagnostic(diagnostic: &Diagnostic) -> Option<String> {
         Code::UNKNOWN_NAME if help.contains("no tokens") => {
             Some("give a table of them with `--tokens FILE`".into())
         }
-        Code::LIMIT if message.contains("of memory, but only") => {
-            Some("`--memory MIB` sets a budget, and keeps on disk the images that pass it".into())
-        }
         Code::MISSING_IMAGE => {
             let (before, _) = message.split_once("`, which was not supplied")?;
             let (_, reference) = before.rsplit_once('`')?;

@@ -338,7 +338,7 @@ pub(crate) struct Machine {
     /// The threads that compute and encode [default: one per core]
     #[arg(long, global = true, value_name = "N", env = "TEXGRAPH_THREADS")]
     threads: Option<usize>,
-    /// A budget for memory, in MiB. Images that do not fit go to files in the cache's folder
+    /// A budget for memory, in MiB. Images past it go to the cache's folder [default: what is free]
     #[arg(long, global = true, value_name = "MIB", env = "TEXGRAPH_MEMORY")]
     memory: Option<u64>,
     /// The disk cache's folder [default: the platform's]
@@ -393,13 +393,13 @@ impl Machine {
             config = config.threads(threads);
         }
         if let Some(mebibytes) = self.memory {
-            // The system's temporary folder is the last resort, since it is often in memory itself.
-            let folder = match self.cache_folder() {
-                Some(cache) => cache.folder().to_owned(),
-                None => std::env::temp_dir(),
-            };
-            config = config.memory_budget(mebibytes.saturating_mul(MEBIBYTE), folder);
+            config = config.memory_budget(mebibytes.saturating_mul(MEBIBYTE));
         }
+        // The system's temporary folder is the last resort, since it is often in memory itself.
+        config = match self.cache_folder() {
+            Some(cache) => config.spill_folder(cache.folder()),
+            None => config.spill_folder(std::env::temp_dir()),
+        };
         if self.no_cache {
             config = config.memory_cache(0);
         } else if let Some(cache) = cache {

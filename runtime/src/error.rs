@@ -45,7 +45,7 @@ pub enum RunError {
     /// Images that the plan counts on are no longer stored, usually as the GPU was lost. A new plan
     /// will run.
     Replan,
-    /// Images that pass the memory budget could not be written to files, or read back.
+    /// Images that do not fit in memory could not be written to files, or read back.
     Spill(String),
 }
 
@@ -77,7 +77,7 @@ impl RunError {
             Self::NoThread(_) => {
                 "raise the limit on this process's memory, or on its number of threads"
             }
-            Self::Spill(_) => "make room in that folder, or raise the budget",
+            Self::Spill(_) => "make room in that folder, or allow more memory",
             Self::Device(_) => "use the `cpu` back end, or `auto`, which falls back to it",
             Self::EndlessLoop { .. } => {
                 "check that the loop's condition becomes false for every texel"

@@ -7,6 +7,7 @@
 use crate::chain::Pace;
 use crate::executor::{Executor, poll_once};
 use crate::pool::Claim;
+use crate::spill::Budget;
 use crate::{Backend, LazyPicture, Progress, RunError, Runtime, Texels, lock};
 use std::collections::HashSet;
 use std::pin::Pin;
@@ -39,8 +40,8 @@ pub(crate) struct Work {
     pub(crate) images: Images,
     /// The images that go to the memory cache although they are neither outputs nor a frontier.
     pub(crate) kept: Arc<HashSet<Key>>,
-    /// Whether it meets the memory budget by spilling images, where it runs on the CPU.
-    pub(crate) may_spill: bool,
+    /// What it keeps within by spilling images, where it runs on the CPU.
+    pub(crate) budget: Option<Budget>,
     /// How it runs on the CPU. A GPU always goes step by step.
     pub(crate) pace: Pace,
     pub(crate) next_step: usize,
@@ -213,7 +214,7 @@ impl Work {
             pictures: self.pictures.clone(),
             images,
             kept: self.kept.clone(),
-            may_spill: self.may_spill,
+            budget: self.budget.clone(),
             pace: self.pace,
             next_step: self.next_step,
             progress: self.progress.clone(),

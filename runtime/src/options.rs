@@ -98,16 +98,10 @@ pub struct RuntimeOptions {
     pub(crate) threads: ThreadCount,
     pub(crate) instruction_set: InstructionSet,
     pub(crate) memory_limit: Option<u64>,
-    memory_budget: Option<Budget>,
+    memory_budget: Option<u64>,
+    pub(crate) spill_folder: Option<Arc<Path>>,
     memory_cache: Option<u64>,
     pub(crate) disk_cache: Option<DiskCache>,
-}
-
-/// The main memory that work may take, and where it puts the images that do not fit.
-#[derive(Clone, Debug)]
-pub(crate) struct Budget {
-    pub(crate) bytes: u64,
-    pub(crate) folder: Arc<Path>,
 }
 
 impl RuntimeOptions {
@@ -173,13 +167,19 @@ impl RuntimeOptions {
         }
     }
 
-    /// Keeps a job and the memory cache within this many bytes of main memory. A job that is
-    /// [allowed to](crate::Planning::may_spill) puts the images that do not fit in temporary files
-    /// in `folder`.
-    pub fn memory_budget(self, bytes: u64, folder: &Path) -> Self {
-        let folder = folder.into();
+    /// Keeps a job and the memory cache within this many bytes of main memory.
+    pub fn memory_budget(self, bytes: u64) -> Self {
         Self {
-            memory_budget: Some(Budget { bytes, folder }),
+            memory_budget: Some(bytes),
+            ..self
+        }
+    }
+
+    /// Sets where a job that is [allowed to](crate::Planning::may_spill) puts the images that pass
+    /// the budget, or the machine's memory.
+    pub fn spill_folder(self, folder: &Path) -> Self {
+        Self {
+            spill_folder: Some(folder.into()),
             ..self
         }
     }
@@ -204,17 +204,15 @@ impl RuntimeOptions {
     /// The bytes that the memory cache may hold.
     pub(crate) fn cache_bytes(&self) -> u64 {
         let wanted = self.memory_cache.unwrap_or(DEFAULT_MEMORY_CACHE);
-        match &self.memory_budget {
-            Some(budget) => wanted.min(budget.bytes / BUDGET_PER_CACHE),
+        match self.memory_budget {
+            Some(budget) => wanted.min(budget / BUDGET_PER_CACHE),
             None => wanted,
         }
     }
 
     /// What the memory cache leaves of the host's budget.
-    pub(crate) fn budget(&self) -> Option<Budget> {
-        let mut budget = self.memory_budget.clone()?;
-        budget.bytes -= self.cache_bytes();
-        Some(budget)
+    pub(crate) fn budget(&self) -> Option<u64> {
+        Some(self.memory_budget? - self.cache_bytes())
     }
 
     /// The back end that the host chose, or else the default.

@@ -58,7 +58,7 @@ impl Runtime {
     pub(crate) fn admit(&self, work: &Work, claim: &Claim) -> Result<(), RunError> {
         let need = work.executor.prepare(work, claim)?;
         let mut needed = need.peak.saturating_add(work.loading_bytes());
-        if let Some(budget) = self.spilling_budget(work) {
+        if let Some(budget) = work.spilling_budget() {
             let largest_step = spill::largest_step_bytes(work, &budget);
             needed = needed.min(budget.bytes).max(largest_step);
         }
@@ -108,8 +108,8 @@ impl Planning<'_> {
         }
     }
 
-    /// Lets the job meet the [budget](crate::RuntimeOptions::memory_budget) by spilling images to
-    /// files. Its plan must count on no cached image.
+    /// Lets the job meet the [budget](crate::RuntimeOptions::memory_budget) or the machine's memory
+    /// by spilling images to files. Its plan must count on no cached image.
     #[must_use]
     pub fn may_spill(self) -> Self {
         Self {
@@ -153,20 +153,14 @@ impl Planning<'_> {
             pictures: pictures.into(),
             images,
             kept: kept.into(),
-            may_spill,
+            budget: None,
             pace,
             next_step: 0,
             progress,
             stats: Stats::default(),
         });
-        // Spilling takes fresh memory for every step, so a job that fits does without.
         if may_spill {
-            let peak =
-                memory::peak_at(&job.work.plan, pace).saturating_add(job.work.loading_bytes());
-            job.work.may_spill = runtime.check_budget(peak).is_err();
-        }
-        if job.work.may_spill {
-            job.work.pace = Pace::Steps;
+            runtime.spill_if_needed(&mut job);
         }
         if let Err(error) = runtime.admit(&job.work, &job.claim) {
             runtime.fall_back(&mut job, error)?;
@@ -210,7 +204,7 @@ impl Planning<'_> {
             return u64::MAX;
         };
         let pinned = self.pinned.values().map(|texels| texels.shape().bytes());
-        budget.bytes.saturating_sub(pinned.sum())
+        budget.saturating_sub(pinned.sum())
     }
 
     /// What a resource holds before the first step.

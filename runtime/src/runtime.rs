@@ -51,6 +51,9 @@ impl Runtime {
 
     /// An image's values. If they are on the GPU, this waits for them.
     pub fn read(&self, texels: &Texels) -> Result<Arc<Image>, RunError> {
+        if texels.is_spilled() {
+            self.make_room_in_system(texels.shape().bytes(), 0)?;
+        }
         let reading = self.backends.owner_of(texels).read(texels, 0);
         match self.backends.block_on(reading) {
             Err(_) if self.abandon_gpu_if_lost() => Err(RunError::Replan),
@@ -109,9 +112,9 @@ impl Runtime {
     /// Checks that work of this many bytes is within the host's budget, if it has set one.
     pub fn check_budget(&self, needed: u64) -> Result<(), RunError> {
         match self.options.budget() {
-            Some(budget) if budget.bytes < needed => Err(RunError::OutOfMemory {
+            Some(budget) if budget < needed => Err(RunError::OutOfMemory {
                 needed,
-                available: Some(budget.bytes),
+                available: Some(budget),
             }),
             _ => Ok(()),
         }
@@ -132,6 +135,11 @@ impl Runtime {
     /// already.
     pub(crate) fn make_room(&self, needed: u64, resident: u64) -> Result<(), RunError> {
         self.check_budget(needed)?;
+        self.make_room_in_machine(needed, resident)
+    }
+
+    /// The same whatever the budget is.
+    pub(crate) fn make_room_in_machine(&self, needed: u64, resident: u64) -> Result<(), RunError> {
         match self.options.memory_limit {
             Some(limit) if limit < needed => Err(RunError::OutOfMemory {
                 needed,

@@ -55,7 +55,7 @@ impl Runtime {
     }
 
     async fn run_step(&self, step: &Step, work: &mut Work) -> Result<Vec<Texels>, RunError> {
-        let budget = self.spilling_budget(work);
+        let budget = work.spilling_budget();
         let mut band_rows = None;
         if let Some(budget) = &budget {
             band_rows = self.make_room_for_step(step, work, budget)?;
@@ -117,7 +117,7 @@ impl Runtime {
     /// Caches an image if it is an output, lies at the frontier of an edit, or was chosen to be
     /// kept. The `cache` module says why.
     async fn store(&self, work: &Work, write: &Write, texels: &Texels) -> Result<(), RunError> {
-        if texels.spilled().is_some() {
+        if texels.is_spilled() {
             return Ok(());
         }
         let is_output = work

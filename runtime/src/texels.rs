@@ -62,6 +62,11 @@ impl Texels {
         self.channels as usize
     }
 
+    /// Whether the image is in temporary files, since memory had no room for it.
+    pub fn is_spilled(&self) -> bool {
+        self.spilled().is_some()
+    }
+
     /// The `f32` texture, if the image is on the GPU. It is not filterable, and is never written
     /// again.
     #[cfg(feature = "gpu")]

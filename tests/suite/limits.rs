@@ -447,7 +447,7 @@ fn under_a_memory_cap_a_command_works_or_answers_limit() {
         let mut statuses = Vec::new();
         for mebibytes in [12, 24, 48, 96, 160, 200, 240, 280, 1024] {
             let line = format!(
-                "ulimit -d {}; exec \"$0\" {command} g.ron --json --no-cache --backend cpu",
+                "ulimit -d {}; exec \"$0\" {command} g.ron --json --no-cache --cache-dir c --backend cpu",
                 mebibytes << 10
             );
             let output = std::process::Command::new("sh")

@@ -1,11 +1,13 @@
 //! Work under a memory budget has the same bits, or is refused with the size of one step.
 
 use crate::command::Sandbox;
+use crate::library_subject::walk;
 use std::path::Path;
 use std::sync::Arc;
 use texgraph::plan::peak_memory;
 use texgraph::{
-    Backend, Code, Config, Diagnostic, Export, Graph, Image, Options, Picture, Session,
+    Backend, Code, Config, Diagnostic, Export, Fusion, Graph, Image, Kind, Options, Picture,
+    Session,
 };
 use texgraph_tests::{Random, backends, bake, gap, parse, repository, session, targets};
 
@@ -17,7 +19,7 @@ fn render_within(
     options: &Options,
 ) -> Result<Vec<Arc<Image>>, Diagnostic> {
     let config = Config::default().memory_cache(0);
-    let mut session = Session::new(config.memory_budget(bytes, folder));
+    let mut session = Session::new(config.memory_budget(bytes).spill_folder(folder));
     let compiled = session.compile(graph.clone(), options);
     let rendered = session.render(&compiled, &targets(&compiled))?;
     (0..compiled.outputs().len())
@@ -56,12 +58,78 @@ fn every_example_has_the_same_bits_under_any_budget_that_it_accepts() {
 }
 
 #[test]
+fn every_node_has_the_same_bits_in_the_least_memory_that_it_accepts() {
+    let folder = tempfile::tempdir().unwrap();
+    let random = &mut Random(12);
+    let mut spilled = 0;
+    walk(|unlimited, subject| {
+        let size = [0; 2].map(|_| 20 + random.below(30) as u32);
+        let fusion = random.pick(&[Fusion::Fused, Fusion::PassPerNode]);
+        let kind = random.pick(&[Kind::Float, Kind::Vec3, Kind::Color]);
+        let variants = subject.fed(Some(kind)).variants();
+        let variant = &variants[random.below(variants.len())];
+        let compiled = variant.compile(unlimited, size, Options::default().fusion(fusion));
+        let whole = texgraph_tests::images(unlimited, &compiled);
+
+        // Raise the budget from a few rows, until the largest step fits.
+        let mut budget = 1024;
+        let rendered = loop {
+            let config = Config::default().memory_cache(0).no_threads();
+            let session = Session::new(config.memory_budget(budget).spill_folder(folder.path()));
+            match session.render(&compiled, &targets(&compiled)) {
+                Ok(rendered) => break rendered,
+                Err(error) if error.code() == Code::LIMIT => budget += budget / 3,
+                Err(error) => return Err(error.to_string()),
+            }
+        };
+        spilled += usize::from(budget < peak_memory(&compiled.plan()));
+        let bits = |image: &Image| -> Vec<u32> {
+            image
+                .planes()
+                .flatten()
+                .map(|value| value.to_bits())
+                .collect()
+        };
+        for (target, image) in whole.iter().enumerate() {
+            if bits(&rendered.image(target).unwrap()) != bits(image) {
+                let settings = variant.settings();
+                return Err(format!("{settings}{kind} at {size:?} in {budget} bytes"));
+            }
+        }
+        Ok(())
+    });
+    assert!(spilled > 50, "only {spilled} nodes spilled");
+}
+
+#[test]
+fn with_no_budget_work_that_the_machine_has_no_room_for_spills_if_it_has_a_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut unlimited = session(Backend::Cpu);
+    let graph = unlimited
+        .open(repository("examples/brick_wall.ron"))
+        .unwrap();
+    let compiled = unlimited.compile(graph, &Options::default().longer_side(256));
+    let whole = crate::chains::exact_files(&unlimited, &compiled, &folder.path().join("whole"));
+
+    // That is eight planes, and the outputs have ten.
+    let small = || Config::default().memory_limit(2 << 20);
+    let export = Export::new(folder.path(), "g");
+    let refusal = Session::new(small()).bake(&compiled, &export).unwrap_err();
+    assert_eq!(refusal.code(), Code::LIMIT);
+
+    let spilling = || Session::new(small().spill_folder(folder.path().join("spills")));
+    let baked = spilling().bake(&compiled, &export).unwrap();
+    assert!(baked.notes[0].contains("spills"), "{:?}", baked.notes);
+    assert!(crate::chains::exact_files(&spilling(), &compiled, folder.path()) == whole);
+}
+
+#[test]
 fn pointwise_work_needs_no_whole_image_and_a_blur_needs_two() {
     const PLANE_BYTES: u64 = 1500 * 40 * 4;
     let folder = tempfile::tempdir().unwrap();
     let options = Options::default()
         .size([1500, 40])
-        .fusion(texgraph::Fusion::PassPerNode);
+        .fusion(Fusion::PassPerNode);
     let graph = |filter: &str| {
         Arc::new(parse(&format!(
             r#"Graph(outputs: {{"out": "sum"}}, nodes: {{
@@ -163,7 +231,6 @@ fn a_bake_writes_the_same_files_in_less_memory_than_its_outputs_take() {
             .unwrap()
             .contains("only 2.0 MiB")
     );
-    assert!(refusal["help"].as_str().unwrap().contains("--memory"));
     assert!(sandbox.list("none").is_empty());
 }
 
@@ -174,7 +241,12 @@ fn a_folder_that_cannot_be_written_is_an_error_only_when_it_is_needed() {
     sandbox.json("bake g.ron --size 512 --memory 100 -o roomy");
     let error = sandbox.error("bake g.ron --size 512 --memory 8 -o tight");
     assert_eq!(error["code"], "io");
-    assert!(error["message"].as_str().unwrap().contains("memory budget"));
+    assert!(
+        error["message"]
+            .as_str()
+            .unwrap()
+            .contains("do not fit in memory")
+    );
     assert!(sandbox.list("tight").is_empty());
 }
 
@@ -184,7 +256,7 @@ fn a_budget_that_is_ample_changes_nothing_on_either_back_end() {
     let spills = folder.path().join("spills");
     for backend in backends() {
         let config = Config::default().backend(backend);
-        let mut budgeted = Session::new(config.memory_budget(64 << 20, &spills));
+        let mut budgeted = Session::new(config.memory_budget(64 << 20).spill_folder(&spills));
         let graph = budgeted.open(repository("tests/bench/blur.ron")).unwrap();
         let options = Options::default().longer_side(64);
         let images = bake(&mut budgeted, graph.clone(), &options);

@@ -174,12 +174,8 @@ impl Bake {
         if missing.is_empty() {
             return Ok(());
         }
-        let needs: Vec<u64> = missing
-            .iter()
-            .map(|file| self.bytes_to_encode(file))
-            .collect();
-        for &needed in &needs {
-            let checked = self.runtime.check_budget(needed);
+        for file in &missing {
+            let checked = self.runtime.check_budget(self.bytes_to_encode(file));
             checked.map_err(|error| explain(&self.compiled, error))?;
         }
 
@@ -195,7 +191,7 @@ impl Bake {
         baked.backend = rendered.backend();
         baked.notes = rendered.notes().into();
 
-        if self.runtime.check_budget(needs.iter().sum()).is_err() {
+        if !self.has_room_to_encode(&rendered, &missing) {
             return self.spill_images(rendered, missing);
         }
         for (target, file) in missing.iter_mut().enumerate() {
@@ -205,7 +201,24 @@ impl Bake {
         Ok(())
     }
 
-    /// Takes the images out of memory, so that each file has the whole budget for its encoding.
+    /// Whether all the images are in memory, and can stay there while the files are encoded.
+    fn has_room_to_encode(&self, rendered: &Rendered, files: &[&mut File]) -> bool {
+        let entries = rendered.images.iter().flatten();
+        let mut sources = entries.flat_map(|(_, sources)| sources);
+        let together = files.iter().map(|file| self.bytes_to_encode(file)).sum();
+        let size = self.compiled.size();
+        let working = files
+            .iter()
+            .map(|file| file.recipe.file.working_bytes(size));
+        !sources.any(Texels::is_spilled)
+            && self.runtime.check_budget(together).is_ok()
+            && self
+                .runtime
+                .make_room_for(working.max().unwrap_or(0))
+                .is_ok()
+    }
+
+    /// Takes the images out of memory, so that each file has all of it for its encoding.
     fn spill_images(&self, rendered: Rendered, files: Vec<&mut File>) -> Result<(), Diagnostic> {
         for (entry, file) in rendered.images.into_iter().zip(files) {
             let (_, sources) = entry?;

@@ -197,16 +197,26 @@ impl Config {
     }
 
     /// Keeps a render or a bake, with the memory cache, within this many bytes of main memory.
-    /// Images that do not fit go to temporary files in `folder`, and no texel changes. Work is
-    /// refused only if one step, or the encoding of one file, cannot fit.
+    /// Work that needs more is refused, unless there is a [`spill_folder`](Self::spill_folder).
     ///
     /// ```
     /// # use texgraph::{Config, Session};
-    /// let session = Session::new(Config::default().memory_budget(2 << 30, std::env::temp_dir()));
+    /// let config = Config::default().memory_budget(2 << 30);
+    /// let session = Session::new(config.spill_folder(std::env::temp_dir()));
     /// ```
-    pub fn memory_budget(self, bytes: u64, folder: impl AsRef<std::path::Path>) -> Self {
+    pub fn memory_budget(self, bytes: u64) -> Self {
         Self {
-            runtime: self.runtime.memory_budget(bytes, folder.as_ref()),
+            runtime: self.runtime.memory_budget(bytes),
+            ..self
+        }
+    }
+
+    /// Lets the images that pass the [budget](Self::memory_budget), or the machine's memory, go to
+    /// temporary files in a folder. No texel changes, and work is then refused only if one step, or
+    /// the encoding of one file, cannot fit.
+    pub fn spill_folder(self, folder: impl AsRef<std::path::Path>) -> Self {
+        Self {
+            runtime: self.runtime.spill_folder(folder.as_ref()),
             ..self
         }
     }

@@ -88,6 +88,6 @@ impl SpilledImage {
 fn failure(folder: &Path, error: &io::Error) -> RunError {
     let folder = folder.display();
     RunError::Spill(format!(
-        "images that pass the memory budget cannot be kept in `{folder}`: {error}"
+        "images that do not fit in memory cannot be kept in `{folder}`: {error}"
     ))
 }

@@ -1,5 +1,7 @@
 //! Runs a plan within a memory budget that it would not fit, by *spilling* images to files.
 //!
+//! The budget is the host's, or else half of what the machine has left.
+//!
 //! # Method
 //!
 //! Before each step:
@@ -22,16 +24,27 @@ mod file;
 
 pub(crate) use file::SpilledImage;
 
-use crate::chain::pass_size;
+use crate::chain::{Pace, pass_size};
 use crate::job::Work;
-use crate::options::Budget;
 use crate::texels::Storage;
-use crate::{Backend, RunError, Runtime, Texels};
+use crate::{Backend, Job, RunError, Runtime, Texels, memory};
+use std::path::Path;
 use std::sync::Arc;
 use texgraph_compiler::{Contents, Shape, Step, TexturePlan};
 
 /// The most that the rows of one band take, over all its images. More would run no faster.
 const MOST_BAND_BYTES: u64 = 32 << 20;
+
+/// A job that the machine has no room for takes one part in this many of what is left. The rest is
+/// for other programs, and for the system's cache of the files.
+const AVAILABLE_PER_BUDGET: u64 = 2;
+
+/// The main memory that a job may take, and where it puts the images that do not fit.
+#[derive(Clone, Debug)]
+pub(crate) struct Budget {
+    pub(crate) bytes: u64,
+    pub(crate) folder: Arc<Path>,
+}
 
 /// How a step uses memory.
 struct StepNeed {
@@ -44,14 +57,14 @@ struct StepNeed {
 }
 
 impl Runtime {
-    /// Moves an image from main memory to a file, if there is a budget. [`Runtime::read`] reads it
+    /// Moves an image from main memory to a file, if there is a folder for it. [`Runtime::read`] reads it
     /// back.
     pub fn spill(&self, texels: Texels) -> Result<Texels, RunError> {
-        let (Some(budget), Some(levels)) = (self.options.budget(), texels.levels_in_memory())
+        let (Some(folder), Some(levels)) = (&self.options.spill_folder, texels.levels_in_memory())
         else {
             return Ok(texels);
         };
-        let image = SpilledImage::create(&budget.folder, texels.size, texels.channels())?;
+        let image = SpilledImage::create(folder, texels.size, texels.channels())?;
         self.install(|| image.append_levels(levels))?;
         Ok(Texels {
             storage: Storage::Spilled(Arc::new(image)),
@@ -59,10 +72,32 @@ impl Runtime {
         })
     }
 
-    /// The budget that a job must spill to meet, if it must.
-    pub(crate) fn spilling_budget(&self, work: &Work) -> Option<Budget> {
-        let spills = work.may_spill && work.executor.backend() == Backend::Cpu;
-        self.options.budget().filter(|_| spills)
+    /// Gives a job a budget to spill within, unless it fits. Spilling takes fresh memory for every
+    /// step, so a job that fits does without.
+    pub(crate) fn spill_if_needed(&self, job: &mut Job) {
+        let Some(folder) = self.options.spill_folder.clone() else {
+            return;
+        };
+        let work = &mut job.work;
+        let peak = memory::peak_at(&work.plan, work.pace).saturating_add(work.loading_bytes());
+        let mut bytes = peak.min(self.options.budget().unwrap_or(u64::MAX));
+        if let Err(error) = self.make_room_in_machine(bytes, 0)
+            && let RunError::OutOfMemory {
+                available: Some(available),
+                ..
+            } = error
+        {
+            bytes = available / AVAILABLE_PER_BUDGET;
+            if work.executor.backend() == Backend::Cpu {
+                let folder = folder.display();
+                let note = format!("images were kept in `{folder}`, because {error}");
+                job.notes.push(note);
+            }
+        }
+        if bytes < peak {
+            work.budget = Some(Budget { bytes, folder });
+            work.pace = Pace::Steps;
+        }
     }
 
     /// Spills what a step has no room beside, and reads back what it needs whole. Gives the
@@ -95,13 +130,21 @@ impl Runtime {
 
         for &resource in &need.whole {
             if let Ok(texels) = work.images.get(resource)
-                && texels.spilled().is_some()
+                && texels.is_spilled()
             {
                 let restored = self.backends.block_on(self.backends.download(texels))?;
                 work.images.set(resource, restored);
             }
         }
         Ok(need.band_rows)
+    }
+}
+
+impl Work {
+    /// The budget that it must spill to meet, if it must.
+    pub(crate) fn spilling_budget(&self) -> Option<Budget> {
+        let is_on_cpu = self.executor.backend() == Backend::Cpu;
+        self.budget.clone().filter(|_| is_on_cpu)
     }
 }
 

@@ -178,6 +178,9 @@ impl ComputedBake {
                 let images = sources.iter().map(|texels| self.runtime.read(texels));
                 let images = images.collect::<Result<Vec<_>, _>>();
                 let images = images.map_err(|error| explain(&self.compiled, error))?;
+                self.runtime
+                    .make_room_for(self.encoding_bytes(file))
+                    .map_err(|error| explain(&self.compiled, error))?;
                 return self.encode(file, &images, staging);
             }
         };
