@@ -49,7 +49,8 @@ impl<'a> Chain<'a> {
             written.extend(pair[0].writes.iter().map(|write| write.resource));
             let step = &pair[1];
             let gathers_own = step.gathers.iter().any(|read| written.contains(read));
-            if pass_size(step, plan) != size || gathers_own || reads_picture(step, plan) {
+            let must_start = reads_picture(step, plan) || unread_releases(step).next().is_some();
+            if pass_size(step, plan) != size || gathers_own || must_start {
                 break;
             }
             length += 1;
@@ -96,6 +97,13 @@ pub(crate) fn pass_size(step: &Step, plan: &TexturePlan) -> Option<[u32; 2]> {
         Shape::Image { size, .. } if step.algorithm.is_none() => Some(size),
         _ => None,
     }
+}
+
+/// The resources that a step releases and does not read. They go before it runs, and it starts a
+/// chain, so that whoever polls the job can take their images until then.
+pub(crate) fn unread_releases(step: &Step) -> impl Iterator<Item = usize> {
+    let releases = step.releases.iter().copied();
+    releases.filter(|resource| !step.reads.contains(resource))
 }
 
 /// Such a pass starts a chain, since the planner parts passes so that their pictures are not in

@@ -109,6 +109,11 @@ impl Runtime {
             && memory::has_room_for(bytes)
     }
 
+    /// The most bytes that the memory cache holds.
+    pub fn memory_cache_bytes(&self) -> u64 {
+        self.options.cache_bytes()
+    }
+
     /// Checks that work of this many bytes is within the host's budget, if it has set one.
     pub fn check_budget(&self, needed: u64) -> Result<(), RunError> {
         match self.options.budget() {
@@ -121,7 +126,7 @@ impl Runtime {
     }
 
     /// Whether a job could have this many bytes of main memory with nothing given up for it.
-    pub(crate) fn has_room_for(&self, bytes: u64) -> bool {
+    pub fn has_room_for(&self, bytes: u64) -> bool {
         if self.check_budget(bytes).is_err() {
             return false;
         }

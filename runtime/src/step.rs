@@ -1,7 +1,7 @@
 //! Runs one step of a job, or one chain, on whichever back end the job has.
 
 use crate::cache::is_worth_writing;
-use crate::chain::{Chain, Pace};
+use crate::chain::{Chain, Pace, unread_releases};
 use crate::executor::Executor;
 use crate::job::{Images, Work};
 use crate::{Backend, RunError, Runtime, Texels};
@@ -24,6 +24,7 @@ impl Runtime {
             _ => Pace::Steps,
         };
         if let Some(chain) = Chain::starting_at(&plan, work.next_step, pace) {
+            self.release(unread_releases(&chain.steps[0]), work);
             let written = self.run_chain(chain, work).await?;
             self.keep_results(chain, written, work).await?;
             work.next_step += chain.steps.len();
@@ -88,13 +89,17 @@ impl Runtime {
                     work.images.set(write.resource, texels);
                 }
             }
-            for &resource in &step.releases {
-                if let Some(texels) = work.images.take(resource) {
-                    self.backends.recycle(texels);
-                }
-            }
+            self.release(step.releases.iter().copied(), work);
         }
         Ok(())
+    }
+
+    fn release(&self, resources: impl Iterator<Item = usize>, work: &mut Work) {
+        for resource in resources {
+            if let Some(texels) = work.images.take(resource) {
+                self.backends.recycle(texels);
+            }
+        }
     }
 
     /// Runs a step of a GPU's job on the CPU. What it writes is uploaded when it is next read.

@@ -130,3 +130,44 @@ fn an_error_in_a_later_pass_of_a_chain_names_its_own_node() {
         .unwrap_err();
     assert_eq!(error.node(), Some("stuck"), "{error}");
 }
+
+#[test]
+fn many_outputs_are_encoded_as_they_are_done_and_need_not_fit_together() {
+    const PLANE_BYTES: u64 = 64 * 64 * 4;
+    // Each output also feeds the next, and a preset packs the first with one of the last.
+    let mut nodes = r#""n0": (type: "noise/perlin"),"#.to_owned();
+    let mut outputs = r#""occlusion": "n1", "roughness": "n30", "again": "n2","#.to_owned();
+    for n in 1..=40 {
+        nodes += &format!(
+            r#""n{n}": (type: "expr", wires: {{"a": "n{}"}}, values: {{"code": "fract(a * 1.3 + x)"}}),"#,
+            n - 1
+        );
+        outputs += &format!(r#""o{n}": "n{n}","#);
+    }
+    let text = format!("Graph(size: (64, 64), nodes: {{{nodes}}}, outputs: {{{outputs}}})");
+
+    for preset in [None, Some(texgraph::Preset::Unreal)] {
+        let folder = tempfile::tempdir().unwrap();
+        let roomy = Config::default();
+        let tight = Config::default()
+            .memory_cache(0)
+            .memory_limit(30 * PLANE_BYTES);
+        let files = [("roomy", roomy), ("tight", tight)].map(|(name, config)| {
+            let mut session = Session::new(config);
+            let compiled = session.compile(parse(&text), &Options::default());
+            let mut export = Export::new(folder.path().join(name), "g");
+            if let Some(preset) = preset {
+                export = export.preset(preset);
+            }
+            let bake = session.start_bake(&compiled, &export, Default::default());
+            let computed = bake.compute().unwrap();
+            assert_eq!(computed.encoding_time().is_zero(), name == "roomy");
+            assert!(!folder.path().join(name).exists());
+            let files = computed.write().unwrap().files.into_iter();
+            files
+                .map(|file| std::fs::read(file.path).unwrap())
+                .collect::<Vec<_>>()
+        });
+        assert!(files[0].len() > 40 && files[0] == files[1], "{preset:?}");
+    }
+}

@@ -2,7 +2,8 @@
 //!
 //! A bake has two halves. [`Bake::compute`] gives each file a key, asks the disk cache about it,
 //! and renders the images of only those files that the cache does not have.
-//! [`ComputedBake::write`] then encodes them and puts them in place.
+//! [`ComputedBake::write`] then encodes them and puts them in place. Where it saves memory, a file
+//! whose images are done early is encoded at once, and waits in memory as its bytes.
 
 mod write;
 
@@ -10,13 +11,15 @@ pub use write::ComputedBake;
 
 use crate::recipe::{Recipe, broken};
 use crate::render::{Render, explain};
+use crate::stopwatch::Stopwatch;
 use crate::temporary::Sweeper;
-use crate::{Compiled, Export, Rendered, Session};
+use crate::{Compiled, Export, Session};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 use texgraph_compiler::{Key, Shape};
-use texgraph_graph_model::{Diagnostic, Kind};
-use texgraph_images::{Image, Scaling};
+use texgraph_graph_model::{Code, Diagnostic, Kind};
+use texgraph_images::{Encoded, Image, Scaling};
 use texgraph_runtime::{Backend, DiskCache, Foresight, Progress, Runtime, Stats, Texels};
 
 impl Session {
@@ -92,7 +95,7 @@ impl Bake {
             backend,
             notes: Vec::new(),
         };
-        self.render_missing(&mut files, &mut baked)?;
+        let encoding_time = self.render_missing(&mut files, &mut baked)?;
         let recipes = files.iter().map(|file| &file.recipe);
         baked
             .notes
@@ -107,6 +110,7 @@ impl Bake {
             export: self.export,
             files,
             baked,
+            encoding_time,
             progress: self.progress,
         })
     }
@@ -165,14 +169,20 @@ impl Bake {
         Some((state, scaling))
     }
 
-    /// Gives their images to the files that have to be computed, all in one render.
-    fn render_missing(&self, files: &mut [File], baked: &mut Baked) -> Result<(), Diagnostic> {
+    /// Gives their images to the files that have to be computed, all in one render, and says how
+    /// long it spent on encoding.
+    fn render_missing(
+        &self,
+        files: &mut [File],
+        baked: &mut Baked,
+    ) -> Result<Duration, Diagnostic> {
         let mut missing: Vec<&mut File> = files
             .iter_mut()
             .filter(|file| matches!(file.state, State::Computed(_)))
             .collect();
+        let mut encoding_time = Duration::ZERO;
         if missing.is_empty() {
-            return Ok(());
+            return Ok(encoding_time);
         }
         for file in &missing {
             let checked = self.runtime.check_budget(self.bytes_to_encode(file));
@@ -186,47 +196,61 @@ impl Bake {
             recipes,
             self.progress.clone(),
         );
-        let rendered = render.foresight(self.foresight).in_chains().finish()?;
+        let render = render.foresight(self.foresight);
+        let rendered = render.finish_for_bake(|target, sources| {
+            let started = Stopwatch::start();
+            let file = &mut *missing[target];
+            let images = read_all(&self.runtime, &self.compiled, &sources)?;
+            let encode = || file.encode(&self.compiled, &images, &self.progress);
+            file.state = State::Encoded(self.runtime.install(encode)?);
+            encoding_time += started.elapsed();
+            Ok(())
+        })?;
         baked.stats = rendered.stats();
         baked.backend = rendered.backend();
         baked.notes = rendered.notes().into();
 
-        if !self.has_room_to_encode(&rendered, &missing) {
-            return self.spill_images(rendered, missing);
+        let mut waiting = Vec::new();
+        for (file, entry) in missing.into_iter().zip(rendered.images) {
+            if !matches!(file.state, State::Encoded(_)) {
+                let (_, sources) = entry?;
+                waiting.push((file, sources));
+            }
         }
-        for (target, file) in missing.iter_mut().enumerate() {
-            let (_, images) = rendered.sources(target)?;
-            file.state = State::Computed(images);
+        self.hold_images(waiting)?;
+        Ok(encoding_time)
+    }
+
+    /// Gives files their images. If memory is short, those are taken out of it, so that each file
+    /// has all of it for its encoding.
+    fn hold_images(&self, files: Vec<(&mut File, Vec<Texels>)>) -> Result<(), Diagnostic> {
+        let has_room = self.has_room_to_encode(&files);
+        for (file, sources) in files {
+            file.state = if has_room {
+                State::Computed(read_all(&self.runtime, &self.compiled, &sources)?)
+            } else {
+                let spilled = sources.into_iter().map(|texels| self.runtime.spill(texels));
+                let spilled = spilled.collect::<Result<_, _>>();
+                State::Spilled(spilled.map_err(|error| explain(&self.compiled, error))?)
+            };
         }
         Ok(())
     }
 
     /// Whether all the images are in memory, and can stay there while the files are encoded.
-    fn has_room_to_encode(&self, rendered: &Rendered, files: &[&mut File]) -> bool {
-        let entries = rendered.images.iter().flatten();
-        let mut sources = entries.flat_map(|(_, sources)| sources);
-        let together = files.iter().map(|file| self.bytes_to_encode(file)).sum();
-        let size = self.compiled.size();
-        let working = files
-            .iter()
-            .map(|file| file.recipe.file.working_bytes(size));
-        !sources.any(Texels::is_spilled)
-            && self.runtime.check_budget(together).is_ok()
-            && self
-                .runtime
-                .make_room_for(working.max().unwrap_or(0))
-                .is_ok()
-    }
-
-    /// Takes the images out of memory, so that each file has all of it for its encoding.
-    fn spill_images(&self, rendered: Rendered, files: Vec<&mut File>) -> Result<(), Diagnostic> {
-        for (entry, file) in rendered.images.into_iter().zip(files) {
-            let (_, sources) = entry?;
-            let spilled = sources.into_iter().map(|texels| self.runtime.spill(texels));
-            let spilled = spilled.collect::<Result<_, _>>();
-            file.state = State::Spilled(spilled.map_err(|error| explain(&self.compiled, error))?);
+    fn has_room_to_encode(&self, files: &[(&mut File, Vec<Texels>)]) -> bool {
+        let mut together = 0;
+        let mut largest_encoder = 0;
+        for (file, sources) in files {
+            if sources.iter().any(Texels::is_spilled) {
+                return false;
+            }
+            together += self.bytes_to_encode(file);
+            let encoder = file.recipe.file.working_bytes(self.compiled.size());
+            largest_encoder = largest_encoder.max(encoder);
         }
-        Ok(())
+        self.runtime.check_budget(together).is_ok()
+            && self.runtime.make_room_for(largest_encoder).is_ok()
     }
 
     /// What a file's images and its encoder take together.
@@ -271,6 +295,47 @@ struct File {
     scaling: Scaling,
 }
 
+impl File {
+    fn encode(
+        &self,
+        compiled: &Compiled,
+        images: &[Arc<Image>],
+        progress: &Progress,
+    ) -> Result<Encoded, Diagnostic> {
+        let images: Vec<&Image> = images.iter().map(Arc::as_ref).collect();
+        let is_cancelled = || progress.is_cancelled();
+        let encoded = self
+            .recipe
+            .file
+            .encode_unless(&is_cancelled, compiled.size(), &images);
+        // Cancelling makes encoders fail, and is the cause to report.
+        check_cancelled(progress)?;
+        encoded.map_err(|error| {
+            let message = format!("cannot encode `{}`: {error}", self.path.display());
+            Diagnostic::error(Code::IO, message)
+        })
+    }
+}
+
+/// Some images, in main memory.
+fn read_all(
+    runtime: &Runtime,
+    compiled: &Compiled,
+    sources: &[Texels],
+) -> Result<Vec<Arc<Image>>, Diagnostic> {
+    let images = sources.iter().map(|texels| runtime.read(texels));
+    let images = images.collect::<Result<_, _>>();
+    images.map_err(|error| explain(compiled, error))
+}
+
+fn check_cancelled(progress: &Progress) -> Result<(), Diagnostic> {
+    if progress.is_cancelled() {
+        Err(Diagnostic::error(Code::CANCELLED, "the work was cancelled"))
+    } else {
+        Ok(())
+    }
+}
+
 enum State {
     /// The file is as it should be.
     Current,
@@ -280,6 +345,8 @@ enum State {
     Computed(Vec<Arc<Image>>),
     /// Those images, outside main memory until the file's turn.
     Spilled(Vec<Texels>),
+    /// What has been made of them already.
+    Encoded(Encoded),
 }
 
 /// What a bake did.

@@ -41,6 +41,7 @@ mod edit;
 mod export;
 mod file_change;
 mod files_read;
+mod handover;
 mod inputs;
 mod map_sets;
 mod options;

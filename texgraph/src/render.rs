@@ -4,12 +4,15 @@
 //! runtime's job. It plans again if stored images have gone with the GPU, or if a picture turns out
 //! to be damaged, in which case the targets that need the picture are left out.
 
+use crate::handover::{Handover, release_early};
 use crate::recipe::{Recipe, broken};
 use crate::{Compiled, Rendered, Session, Target};
 use std::sync::Arc;
 use texgraph_compiler::{Fusion, Key, NoHistory, TexturePlan};
 use texgraph_graph_model::{Code, Diagnostic, FlatDiagnostic, FlatNodeId, Operand, Severity};
-use texgraph_runtime::{Foresight, Job, Planning, Progress, RunError, Runtime, Status};
+use texgraph_runtime::{
+    Backend, Foresight, Job, Planning, Progress, RunError, Runtime, Status, Texels,
+};
 
 /// A sub-graph that reads a damaged picture may have any number of instances.
 const MOST_NODES_BLAMED: usize = 1000;
@@ -62,8 +65,10 @@ pub struct Render {
     recipes: Vec<Result<Recipe, Diagnostic>>,
     progress: Progress,
     foresight: Foresight,
-    /// Whether a poll may run several passes.
-    is_in_chains: bool,
+    /// Whether a poll may run several passes, and targets may be taken before the end.
+    is_for_bake: bool,
+    /// The targets that the job is yet to hand over.
+    handovers: Vec<Handover>,
     /// `None` until the targets have been planned, and when they must be planned again.
     job: Option<Job>,
     /// How often the images that a plan counted on have been found gone.
@@ -94,7 +99,8 @@ impl Render {
             recipes,
             progress,
             foresight: Foresight::None,
-            is_in_chains: false,
+            is_for_bake: false,
+            handovers: Vec::new(),
             job: None,
             replans: 0,
             error: None,
@@ -107,12 +113,27 @@ impl Render {
         Self { foresight, ..self }
     }
 
-    /// Lets it run passes together, since no host polls it and it keeps no image between them.
-    pub(crate) fn in_chains(self) -> Self {
-        Self {
-            is_in_chains: true,
-            ..self
+    /// Like [`finish`](Self::finish), in less memory: passes run together, and a target that is done
+    /// early may be given to `take`, with its sources. The result then lacks it.
+    pub(crate) fn finish_for_bake(
+        mut self,
+        mut take: impl FnMut(usize, Vec<Texels>) -> Result<(), Diagnostic>,
+    ) -> Result<Rendered, Diagnostic> {
+        self.is_for_bake = true;
+        while self.advance() {
+            let Some(job) = &self.job else { continue };
+            let is_due = |handover: &mut Handover| handover.steps_run <= job.stats().passes_run;
+            for handover in self.handovers.extract_if(.., is_due) {
+                let sources = handover.resources.iter();
+                let sources = sources.map(|&resource| job.resource(resource).cloned());
+                take(
+                    handover.target,
+                    sources.collect::<Option<_>>().ok_or_else(broken)?,
+                )?;
+                self.recipes[handover.target] = Err(broken());
+            }
         }
+        self.finish()
     }
 
     /// Runs at most one pass, and says whether [`finish`](Self::finish) would now return at once.
@@ -125,13 +146,7 @@ impl Render {
 
     /// Does whatever work is left, waiting for the GPU if it must.
     pub fn finish(mut self) -> Result<Rendered, Diagnostic> {
-        loop {
-            match self.poll_status() {
-                Status::Pending => self.runtime.wait(),
-                Status::Advanced => {}
-                Status::Finished => break,
-            }
-        }
+        while self.advance() {}
         let job = match (self.error, self.job) {
             (None, Some(job)) => job,
             (error, _) => {
@@ -160,6 +175,17 @@ impl Render {
         })
     }
 
+    /// Does the next piece of work, waiting for the GPU if it must, and says whether more is left.
+    fn advance(&mut self) -> bool {
+        loop {
+            match self.poll_status() {
+                Status::Pending => self.runtime.wait(),
+                Status::Advanced => return true,
+                Status::Finished => return false,
+            }
+        }
+    }
+
     /// Polls the job and deals with its errors. A render that has failed counts as finished.
     fn poll_status(&mut self) -> Status {
         if self.error.is_some() {
@@ -185,27 +211,41 @@ impl Render {
     fn poll_job(&mut self) -> Result<Status, RunError> {
         let job = match &mut self.job {
             Some(job) => job,
-            None => self.job.insert(self.plan_and_start()?),
+            None => {
+                let (job, handovers) = self.plan_and_start()?;
+                self.handovers = handovers;
+                self.job.insert(job)
+            }
         };
         self.runtime.poll(job)
     }
 
-    fn plan_and_start(&self) -> Result<Job, RunError> {
+    fn plan_and_start(&self) -> Result<(Job, Vec<Handover>), RunError> {
         let recipes = self.recipes.iter().flatten();
         let wanted = unnamed(recipes.flat_map(|recipe| &recipe.sources));
         let mut planning = self.runtime.planning().foresight(self.foresight);
-        if self.is_in_chains {
+        if self.is_for_bake {
             planning = planning.in_chains();
         }
         // Once stored images have let a plan down, the next counts on none.
-        let plan = if self.replans == 0 {
+        let mut plan = if self.replans == 0 {
             self.compiled.plan_for(&wanted, &mut planning)
         } else {
             planning = planning.may_spill();
             self.compiled.plan_for(&wanted, &mut NoHistory)
         };
+
+        // A job that may spill, or fall back from a GPU, keeps its outputs to the end.
+        let mut handovers = Vec::new();
+        if self.is_for_bake && self.replans == 0 && self.runtime.backend() == Backend::Cpu {
+            let entries = self.recipes.iter().enumerate();
+            let targets =
+                entries.filter_map(|(target, entry)| Some((target, entry.as_ref().ok()?)));
+            handovers = release_early(&mut plan, &targets.collect::<Vec<_>>(), &self.runtime);
+        }
         let progress = self.progress.clone();
-        start(planning, &self.compiled, Arc::new(plan), progress)
+        let job = start(planning, &self.compiled, Arc::new(plan), progress)?;
+        Ok((job, handovers))
     }
 
     /// Fails the targets that need a picture, so that the others can be planned again without it.

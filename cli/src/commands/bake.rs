@@ -247,7 +247,10 @@ fn compute(context: &mut Context, arguments: &Bake, job: &mut Job) -> Option<Com
         bake = bake.without_prediction();
     }
     let computed = bake.compute();
-    job.outcome.run_time = started.elapsed();
+    if let Ok(computed) = &computed {
+        job.outcome.write_time = computed.encoding_time();
+    }
+    job.outcome.run_time = started.elapsed().saturating_sub(job.outcome.write_time);
     context.report.accept(computed)
 }
 
@@ -291,7 +294,7 @@ impl<'scope, 'a> Writing<'scope, 'a> {
             Err(panic) => std::panic::resume_unwind(panic),
         };
         self.job.outcome.baked = context.report.accept(written);
-        self.job.outcome.write_time = time;
+        self.job.outcome.write_time += time;
         report_job(context, self.job);
     }
 }

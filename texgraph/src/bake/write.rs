@@ -3,15 +3,16 @@
 //! Every file is first written under a temporary name. None takes its place until all are ready
 //! and no warning forbids it, so a bake that fails or is cancelled changes nothing.
 
-use super::{Baked, File, State, WrittenFile, cache_scaling};
+use super::{Baked, File, State, WrittenFile, cache_scaling, check_cancelled, read_all};
 use crate::render::{explain, first_not_finite};
 use crate::save::{Staged, Staging};
 use crate::temporary::Sweeper;
 use crate::{Compiled, Export};
 use rayon::prelude::*;
 use std::sync::Arc;
+use std::time::Duration;
 use texgraph_graph_model::{Code, Diagnostic, FlatDiagnostic, FlatNodeId, Operand, Severity};
-use texgraph_images::{Image, Scaling};
+use texgraph_images::{Encoded, Image, Scaling};
 use texgraph_runtime::{DiskCache, Progress, Runtime};
 
 /// A graph's images, in memory and ready to be encoded and written.
@@ -23,6 +24,7 @@ pub struct ComputedBake {
     pub(super) export: Export,
     pub(super) files: Vec<File>,
     pub(super) baked: Baked,
+    pub(super) encoding_time: Duration,
     pub(super) progress: Progress,
 }
 
@@ -48,7 +50,7 @@ impl ComputedBake {
         let staging = Staging::new(self.sweeper.clone(), self.progress.clone());
         let prepared = self.for_each_file(|file| self.prepare(file, &staging));
         // Cancelling makes encoders and writes fail, and is the cause to report.
-        self.check_cancelled()?;
+        check_cancelled(&self.progress)?;
         let mut prepared = prepared?;
 
         self.report_warnings(&prepared)?;
@@ -72,6 +74,12 @@ impl ComputedBake {
         Ok(self.baked)
     }
 
+    /// How much of [`compute`](super::Bake::compute)'s time went into encoding the files whose images
+    /// were done early.
+    pub fn encoding_time(&self) -> Duration {
+        self.encoding_time
+    }
+
     /// Whether there is memory to compute another graph of this size while this one is written.
     pub fn leaves_room(&self) -> bool {
         let mut held = 0;
@@ -91,7 +99,7 @@ impl ComputedBake {
     fn report_warnings(&mut self, prepared: &[Prepared]) -> Result<(), Diagnostic> {
         for warning in prepared.iter().flat_map(|file| &file.warnings) {
             let warning = self.diagnose(warning);
-            self.check_cancelled()?;
+            check_cancelled(&self.progress)?;
             if self.export.least_fatal == Severity::Warning {
                 return Err(warning.with_severity(Severity::Error));
             }
@@ -131,7 +139,7 @@ impl ComputedBake {
             State::Computed(_) | State::Spilled(_) => {
                 file.recipe.file.working_bytes(self.compiled.size())
             }
-            State::Current | State::Cached(_) => 0,
+            State::Current | State::Cached(_) | State::Encoded(_) => 0,
         }
     }
 
@@ -160,24 +168,15 @@ impl ComputedBake {
         self.files.iter().map(alone).collect()
     }
 
-    fn check_cancelled(&self) -> Result<(), Diagnostic> {
-        if self.progress.is_cancelled() {
-            Err(Diagnostic::error(Code::CANCELLED, "the work was cancelled"))
-        } else {
-            Ok(())
-        }
-    }
-
     fn prepare(&self, file: &File, staging: &Staging) -> Result<Prepared, Diagnostic> {
-        self.check_cancelled()?;
+        check_cancelled(&self.progress)?;
         let staged = match &file.state {
             State::Current => None,
             State::Cached(bytes) => staging.stage(&file.path, bytes)?,
+            State::Encoded(encoded) => return self.stage(file, encoded, staging),
             State::Computed(images) => return self.encode(file, images, staging),
             State::Spilled(sources) => {
-                let images = sources.iter().map(|texels| self.runtime.read(texels));
-                let images = images.collect::<Result<Vec<_>, _>>();
-                let images = images.map_err(|error| explain(&self.compiled, error))?;
+                let images = read_all(&self.runtime, &self.compiled, sources)?;
                 self.runtime
                     .make_room_for(self.encoding_bytes(file))
                     .map_err(|error| explain(&self.compiled, error))?;
@@ -191,23 +190,24 @@ impl ComputedBake {
         })
     }
 
-    /// Encodes and stages one file, and keeps its bytes in the disk cache.
     fn encode(
         &self,
         file: &File,
         images: &[Arc<Image>],
         staging: &Staging,
     ) -> Result<Prepared, Diagnostic> {
+        let encoded = file.encode(&self.compiled, images, &self.progress)?;
+        self.stage(file, &encoded, staging)
+    }
+
+    /// Stages a file that has been encoded, and keeps its bytes in the disk cache.
+    fn stage(
+        &self,
+        file: &File,
+        encoded: &Encoded,
+        staging: &Staging,
+    ) -> Result<Prepared, Diagnostic> {
         let recipe = &file.recipe;
-        let images: Vec<&Image> = images.iter().map(Arc::as_ref).collect();
-        let is_cancelled = || self.progress.is_cancelled();
-        let encoded = recipe
-            .file
-            .encode_unless(&is_cancelled, self.compiled.size(), &images)
-            .map_err(|error| {
-                let message = format!("cannot encode `{}`: {error}", file.path.display());
-                Diagnostic::error(Code::IO, message)
-            })?;
         let staged = staging.stage(&file.path, &encoded.bytes)?;
 
         let mut warnings = Vec::new();
@@ -222,7 +222,7 @@ impl ComputedBake {
             warnings.push(TexelWarning::Translucent(color.clone()));
         }
 
-        self.check_cancelled()?;
+        check_cancelled(&self.progress)?;
         // A file with a warning is made anew each time, so that the warning is too.
         if warnings.is_empty()
             && let Some(cache) = &self.cache
