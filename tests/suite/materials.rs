@@ -48,6 +48,15 @@ fn a_constant_output_is_a_factor_and_keeps_its_file() {
 }
 
 #[test]
+fn constant_light_that_has_a_file_is_read_from_it() {
+    let sandbox = sandbox(r#"outputs: {"emissive": "brown"}"#);
+    sandbox.json("bake g.ron --preset gltf");
+    let gltf = Gltf::read(&sandbox, "g");
+    assert!(gltf.material()["emissiveTexture"].is_object());
+    assert_close(&gltf.emissive(), &[0.5, 0.25, 0.125]);
+}
+
+#[test]
 fn a_kept_godot_material_with_an_old_constant_is_noted() {
     let sandbox = sandbox(r#"outputs: {"base_color": "brown", "roughness": "third"}"#);
     let notes = || sandbox.json("bake g.ron --preset godot")["graphs"][0]["notes"].to_string();

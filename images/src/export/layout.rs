@@ -285,7 +285,7 @@ impl Layout<'_> {
         self.varies(Usage::Occlusion) || constant.is_some_and(|[light, ..]| light < 1.0)
     }
 
-    fn is_only_a_factor(&self, source: usize) -> bool {
+    pub(super) fn is_only_a_factor(&self, source: usize) -> bool {
         let map = &self.set.maps[source];
         let has_factors = self.preset.is_some_and(Preset::writes_material);
         has_factors && map.is_optional && map.constant.is_some()

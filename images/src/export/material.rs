@@ -217,7 +217,11 @@ impl Layout<'_> {
     }
 
     fn light(&self, files: &[ExportFile], sources: &mut Vec<usize>) -> Light {
-        if let Some(constant) = self.constant(Usage::Emissive) {
+        // Light that has a file anyway is read from it, so that the file and the strength agree.
+        if let Some(source) = self.set.find(Usage::Emissive)
+            && self.is_only_a_factor(source)
+            && let Some(constant) = self.set.maps[source].constant
+        {
             return Light::of_constant(constant);
         }
         let Some(file) = self.file_of(Usage::Emissive, files) else {
