@@ -27,8 +27,8 @@ fn main() -> Result<(), Diagnostic> {
         println!("in_low {low}: {} bytes to show", pixels.len());
         passes.push(rendered.stats().passes_run);
     }
-    // The first change shows where the edit is, and from then on the blur is kept.
-    assert_eq!(passes, [3, 3, 1]);
+    // The first render keeps the blur, so even the first change runs only the levels.
+    assert_eq!(passes, [3, 1, 1]);
 
     document.undo();
     print!("{}", document.text());
