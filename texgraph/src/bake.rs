@@ -117,15 +117,22 @@ impl Bake {
 
     /// The back end and the files. If the cache has them all, no device is opened.
     fn choose_backend(&self) -> Result<(Backend, Vec<File>), Diagnostic> {
-        if let Some((backend, identity)) = self.runtime.remembered_identity() {
-            let files = self.plan_files(identity)?;
-            let is_missing = |file: &File| matches!(file.state, State::Computed(_));
-            if !files.iter().any(is_missing) {
-                return Ok((backend, files));
-            }
+        let Some((backend, remembered)) = self.runtime.remembered_identity() else {
+            let (backend, identity) = self.runtime.find_identity();
+            return Ok((backend, self.plan_files(identity)?));
+        };
+        let mut files = self.plan_files(remembered)?;
+        let is_missing = |file: &File| matches!(file.state, State::Computed(_));
+        if !files.iter().any(is_missing) {
+            return Ok((backend, files));
         }
+
+        // Planning reads and hashes files, so it is repeated only if the device has changed.
         let (backend, identity) = self.runtime.find_identity();
-        Ok((backend, self.plan_files(identity)?))
+        if identity != remembered {
+            files = self.plan_files(identity)?;
+        }
+        Ok((backend, files))
     }
 
     /// The files to write, each with what the cache knows of it.
