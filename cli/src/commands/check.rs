@@ -6,11 +6,11 @@ use crate::report::{count, milliseconds};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-use texgraph::{Compiled, Export};
+use texgraph::{Compiled, Export, Options};
 
 pub(super) fn run(context: &mut Context, arguments: &Check) -> Option<()> {
     context.report.set("graphs", json!([]));
-    context.options(&arguments.settings)?;
+    let options = context.options(&arguments.settings)?;
     let mut graphs = Vec::new();
     let mut batch = Batch::default();
     for file in &arguments.files {
@@ -20,6 +20,7 @@ pub(super) fn run(context: &mut Context, arguments: &Check) -> Option<()> {
             context,
             file,
             &arguments.settings,
+            &options,
             &export,
             &mut batch,
         ));
@@ -38,6 +39,7 @@ fn check_file(
     context: &mut Context,
     file: &Path,
     settings: &Settings,
+    options: &Options,
     export: &Export,
     batch: &mut Batch,
 ) -> Value {
@@ -47,7 +49,7 @@ fn check_file(
         return json!({"file": name, "flat_nodes": null, "passes": null, "ms": null});
     };
     let parse_time = started.elapsed();
-    let compiled = context.session.compile(graph, &settings.options());
+    let compiled = context.session.compile(graph, options);
     let plan = compiled.plan();
     let plan_errors = compiled.validate(&plan);
     let compile_time = started.elapsed() - parse_time - compiled.flatten_time();
@@ -55,7 +57,7 @@ fn check_file(
     let mut passes = None;
     let diagnostics = compiled.diagnostics().iter().chain(&plan_errors);
     if context.report.add_all(diagnostics).is_some()
-        && let Some(paths) = paths_of_every_tile(context, &compiled, settings, export)
+        && let Some(paths) = paths_of_every_tile(context, &compiled, settings, options, export)
     {
         batch.add(file, paths);
         passes = Some(plan.steps.len());
@@ -79,10 +81,11 @@ fn paths_of_every_tile(
     context: &mut Context,
     first: &Compiled,
     settings: &Settings,
+    options: &Options,
     export: &Export,
 ) -> Option<Vec<PathBuf>> {
     let mut paths = Vec::new();
-    for compiled in context.with_further_tiles(first.clone(), settings, &settings.options())? {
+    for compiled in context.with_further_tiles(first.clone(), settings, options)? {
         paths.extend(context.report.accept(export.check(&compiled))?);
     }
     Some(paths)
