@@ -80,6 +80,9 @@ pub struct Step {
     /// The most main memory that it takes on the CPU, besides its images.
     #[serde(default)]
     pub scratch_bytes: u64,
+    /// Roughly how many operations per texel it takes, without what lies upstream.
+    #[serde(default)]
+    pub cost: u32,
     /// The Rust of a native node, which a saved plan does not hold.
     #[doc(hidden)]
     #[serde(skip)]

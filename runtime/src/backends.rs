@@ -4,7 +4,7 @@ use crate::cpu::Cpu;
 use crate::executor::{Executor, poll_once};
 use crate::{Backend, RunError, RuntimeOptions, Texels};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Poll;
 use texgraph_compiler::Key;
 
@@ -16,9 +16,11 @@ pub(crate) struct Backends {
     /// It is opened when it is first needed.
     gpu: OnceLock<Result<Arc<dyn Executor>, RunError>>,
     #[cfg(feature = "gpu")]
-    host_device: Option<(wgpu::Device, wgpu::Queue)>,
+    options: RuntimeOptions,
     /// Set once `Auto` has lost its device. The runtime is then a CPU one for good.
     is_gpu_abandoned: AtomicBool,
+    /// What `Auto` has lost by not setting the GPU up. The `choice` module says why.
+    pub(crate) seconds_lost: Mutex<f64>,
 }
 
 impl Backends {
@@ -28,13 +30,14 @@ impl Backends {
             cpu: Arc::new(Cpu::new(options)),
             gpu: OnceLock::new(),
             #[cfg(feature = "gpu")]
-            host_device: options.device.clone(),
+            options: options.clone(),
             is_gpu_abandoned: AtomicBool::new(false),
+            seconds_lost: Mutex::default(),
         }
     }
 
-    /// The back end that a new job runs on. It fails if the host insists on a GPU and there is
-    /// none.
+    /// The GPU if jobs may use one, which is opened now, and else the CPU. It fails if the host
+    /// insists on a GPU and there is none.
     pub(crate) fn current(&self) -> Result<Arc<dyn Executor>, RunError> {
         if self.choice == Backend::Cpu || self.is_gpu_abandoned() {
             return Ok(self.cpu.clone());
@@ -48,7 +51,7 @@ impl Backends {
 
     #[cfg(feature = "gpu")]
     fn open_gpu(&self) -> Result<Arc<dyn Executor>, RunError> {
-        let gpu = crate::gpu::Gpu::open(self.choice, self.host_device.clone(), self.cpu.clone())?;
+        let gpu = crate::gpu::Gpu::open(&self.options, self.cpu.clone())?;
         Ok(Arc::new(gpu))
     }
 
@@ -58,11 +61,25 @@ impl Backends {
         Err(RunError::NoAdapter(reason.into()))
     }
 
+    /// Whether `Auto` has, or may find, a GPU of its own beside the CPU. A host that shares its
+    /// device counts on finding its results there, so that leaves no choice.
+    pub(crate) fn has_both(&self) -> bool {
+        #[cfg(feature = "gpu")]
+        if self.choice == Backend::Auto && self.options.device.is_none() {
+            return match self.gpu.get() {
+                Some(gpu) => gpu.is_ok() && !self.is_gpu_abandoned(),
+                None => !self.options.needs_hardware() || crate::gpu::may_have_hardware(),
+            };
+        }
+        false
+    }
+
     /// Stands for the machine's drivers, if a job would have to load one and none has yet.
     pub(crate) fn unopened_installation(&self) -> Option<Key> {
         #[cfg(feature = "gpu")]
-        if self.choice != Backend::Cpu && self.host_device.is_none() && self.gpu.get().is_none() {
-            return crate::gpu::installation(self.choice);
+        if self.choice != Backend::Cpu && self.options.device.is_none() && self.gpu.get().is_none()
+        {
+            return crate::gpu::installation(self.options.needs_hardware());
         }
         None
     }

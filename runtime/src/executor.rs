@@ -14,7 +14,7 @@ use crate::{Backend, RunError, Texels};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
-use texgraph_compiler::Step;
+use texgraph_compiler::{Step, TexturePlan};
 use texgraph_images::Image;
 
 /// Runs a plan's steps on one kind of processor, and owns the images that are there.
@@ -46,6 +46,11 @@ pub(crate) trait Executor: Send + Sync {
 
     /// Sleeps until a pending task may be able to go on.
     fn wait(&self) {}
+
+    /// How many of a plan's shaders a driver would have to compile.
+    fn missing_shaders(&self, _plan: &TexturePlan) -> usize {
+        0
+    }
 
     /// The device that it drives, if it is not the CPU.
     fn adapter(&self) -> Option<&Adapter> {

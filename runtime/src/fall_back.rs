@@ -1,11 +1,11 @@
 //! What `Auto` does when the GPU fails.
 //!
-//! If the GPU refuses one job, for its size say, that job starts again on the CPU, and the next
-//! tries the GPU again. If the device is lost, the runtime abandons it for good, along with every
-//! image in the memory cache.
+//! If the GPU refuses one job, for its size or for want of memory, that job starts again on the
+//! CPU, and the next tries the GPU again. If the device is lost, the runtime abandons it for good,
+//! along with every image in the memory cache.
 
-use crate::job::Images;
 use crate::{Backend, Job, RunError, Runtime, lock};
+use std::sync::Arc;
 use texgraph_compiler::{Contents, TexturePlan};
 
 impl Runtime {
@@ -19,9 +19,9 @@ impl Runtime {
         }
 
         if !self.abandon_gpu_if_lost() {
-            let note = format!("this ran on the CPU, because {error}");
-            job.notes.push(note);
-        } else if reads_stored_images(&job.work.plan) {
+            job.notes.push(note_on_falling_back(&error));
+        }
+        if reads_stored_images(&job.work.plan) {
             // Even those read from disk are the GPU's work, and must not flow into what is cached
             // as the CPU's.
             return Err(RunError::Replan);
@@ -36,16 +36,17 @@ impl Runtime {
         self.admit(&job.work, &job.claim)
     }
 
-    /// Brings into main memory the stored images of a job that has fallen back.
-    pub(crate) async fn download_given(&self, images: &mut Images) -> Result<(), RunError> {
-        for texels in images.held_mut() {
-            let Ok(copy) = self.backends.download(texels).await else {
-                self.cache.forget_images();
-                return Err(RunError::Replan);
-            };
-            *texels = copy;
-        }
-        Ok(())
+    /// The runtime that is to make an image again after [reading](Self::read) it has failed, and a
+    /// note that says why. There is none unless `Auto` recovers from the error.
+    pub fn after_failed_read(&self, error: &RunError) -> Option<(Arc<Self>, String)> {
+        let cause = match error {
+            RunError::Device(_) => error,
+            RunError::Replan => &RunError::gpu_lost(),
+            _ => return None,
+        };
+        let may_fall_back =
+            self.backends.choice == Backend::Auto && self.chosen != Some(Backend::Cpu);
+        may_fall_back.then(|| (self.held_to(Backend::Cpu), note_on_falling_back(cause)))
     }
 
     /// Gives up the GPU if `Auto` has lost it, and says whether it has been given up.
@@ -70,6 +71,10 @@ impl Runtime {
             job.notes.push(note);
         }
     }
+}
+
+fn note_on_falling_back(error: &RunError) -> String {
+    format!("this ran on the CPU, because {error}")
 }
 
 fn reads_stored_images(plan: &TexturePlan) -> bool {

@@ -275,10 +275,6 @@ impl Images {
         self.0[resource].take()
     }
 
-    pub(crate) fn held_mut(&mut self) -> impl Iterator<Item = &mut Texels> {
-        self.0.iter_mut().flatten()
-    }
-
     fn into_held(self) -> impl Iterator<Item = Texels> {
         self.0.into_iter().flatten()
     }

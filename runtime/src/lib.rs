@@ -20,12 +20,14 @@
 //! # Ok::<(), texgraph_runtime::RunError>(())
 //! ```
 //!
-//! To read the code, follow a job: `planning` consults the `cache` and starts it, `step` runs each
-//! step on an `executor` (`cpu` or `gpu`), and `fall_back` moves it to the CPU if the GPU fails.
+//! To read the code, follow a job: `choice` picks its back end, `planning` consults the `cache`
+//! and starts it, `step` runs each step on an `executor` (`cpu` or `gpu`), and `fall_back` moves it
+//! to the CPU if the GPU fails.
 
 mod backends;
 mod cache;
 mod chain;
+mod choice;
 mod cpu;
 mod error;
 mod executor;

@@ -61,6 +61,14 @@ impl<V: Clone> Lru<V> {
         evicted
     }
 
+    #[cfg(feature = "gpu")]
+    pub(crate) fn remove(&mut self, key: Key) {
+        if let Some(entry) = self.entries.remove(&key) {
+            self.by_last_use.remove(&entry.last_use);
+            self.weight -= entry.weight;
+        }
+    }
+
     /// Removes and returns the least recently used values, until the rest weigh no more than this.
     pub(crate) fn shrink_to(&mut self, weight: u64) -> Vec<V> {
         let mut evicted = Vec::new();

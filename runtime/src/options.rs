@@ -5,6 +5,8 @@ use crate::cpu::ThreadCount;
 use fearless_simd::Level;
 use std::path::Path;
 use std::sync::Arc;
+#[cfg(feature = "gpu")]
+use std::sync::atomic::AtomicU64;
 
 const DEFAULT_MEMORY_CACHE: u64 = 512 << 20;
 /// The memory cache may have one part in this many of a memory budget.
@@ -14,8 +16,8 @@ const BUDGET_PER_CACHE: u64 = 4;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
-    /// The host's device or a hardware GPU, else the CPU. Work that the GPU cannot do falls back to
-    /// the CPU.
+    /// The host's device if it has given one, and else whichever of a hardware GPU and the CPU
+    /// should finish first. Work that the GPU cannot do falls back to the CPU.
     Auto,
     /// Any adapter, a software one too.
     Gpu,
@@ -95,6 +97,8 @@ pub struct RuntimeOptions {
     backend: Option<Backend>,
     #[cfg(feature = "gpu")]
     pub(crate) device: Option<(wgpu::Device, wgpu::Queue)>,
+    #[cfg(feature = "gpu")]
+    pub(crate) mock_gpu: Option<Arc<AtomicU64>>,
     pub(crate) threads: ThreadCount,
     pub(crate) instruction_set: InstructionSet,
     pub(crate) memory_limit: Option<u64>,
@@ -128,6 +132,17 @@ impl RuntimeOptions {
     pub fn device(self, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         Self {
             device: Some((device, queue)),
+            ..self
+        }
+    }
+
+    /// For tests: takes any adapter for hardware, which is out of memory once this count is 0. Each
+    /// allocation, pipeline, submission and transfer takes one from it.
+    #[cfg(feature = "gpu")]
+    #[doc(hidden)]
+    pub fn mock_gpu(self, requests_left: Arc<AtomicU64>) -> Self {
+        Self {
+            mock_gpu: Some(requests_left),
             ..self
         }
     }
@@ -213,6 +228,12 @@ impl RuntimeOptions {
     /// What the memory cache leaves of the host's budget.
     pub(crate) fn budget(&self) -> Option<u64> {
         Some(self.memory_budget? - self.cache_bytes())
+    }
+
+    /// Whether a software adapter is to be passed over.
+    #[cfg(feature = "gpu")]
+    pub(crate) fn needs_hardware(&self) -> bool {
+        self.chosen_backend() == Backend::Auto && self.mock_gpu.is_none()
     }
 
     /// The back end that the host chose, or else the default.

@@ -1,6 +1,7 @@
 //! Answers the planner's questions from the cache, and starts the job for the plan that results.
 
 use crate::chain::Pace;
+use crate::identity::name_in_memory;
 use crate::job::{Images, Work};
 use crate::pool::Claim;
 use crate::validate::validate;
@@ -128,7 +129,7 @@ impl Planning<'_> {
     ) -> Result<Job, RunError> {
         validate(&plan)?;
         let runtime = self.runtime;
-        let executor = runtime.backends.current()?;
+        let executor = runtime.executor()?;
         if executor.backend() != self.backend {
             // The GPU was lost meanwhile, and its results must not flow into the CPU's.
             self.pinned.clear();
@@ -190,11 +191,13 @@ impl Planning<'_> {
         } = self.runtime;
         // The memory cache is asked first, since that counts as a use.
         cache
-            .in_memory(key)
+            .in_memory(name_in_memory(key, self.backend))
             .or_else(|| self.pinned.get(&key).cloned())
             .or_else(|| {
                 let identity = self.runtime.identity();
-                cache.load(key, identity, self.room_to_pin(), &backends.cpu.planes)
+                let texels = cache.load(key, identity, self.room_to_pin(), &backends.cpu.planes)?;
+                cache.keep_in_memory(name_in_memory(key, self.backend), &texels);
+                Some(texels)
             })
     }
 

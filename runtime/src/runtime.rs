@@ -2,6 +2,7 @@
 
 use crate::backends::Backends;
 use crate::cache::Cache;
+use crate::executor::Executor;
 use crate::{Backend, RunError, RuntimeOptions, Texels, memory};
 use std::sync::{Arc, Mutex};
 use texgraph_compiler::OneTexel;
@@ -21,6 +22,8 @@ pub struct Runtime {
     /// A note that waits for a job to carry it, since the job that lost the device may have to be
     /// planned again.
     pub(crate) pending_note: Arc<Mutex<Option<String>>>,
+    /// The back end that [`Runtime::choose`] has held this clone to.
+    pub(crate) chosen: Option<Backend>,
 }
 
 impl Runtime {
@@ -30,13 +33,23 @@ impl Runtime {
             backends: Arc::new(Backends::new(&options)),
             cache: Arc::new(Cache::new(&options)),
             pending_note: Arc::default(),
+            chosen: None,
             options: Arc::new(options),
         }
     }
 
-    /// Where jobs run, which is never `Auto`.
+    /// The back end that a new job runs on.
+    pub(crate) fn executor(&self) -> Result<Arc<dyn Executor>, RunError> {
+        match self.chosen {
+            Some(Backend::Cpu) => Ok(self.backends.cpu.clone()),
+            _ => self.backends.current(),
+        }
+    }
+
+    /// Where jobs run, which is never `Auto`. Until it is asked to [choose](Self::choose), `Auto`
+    /// takes a GPU if there is one.
     pub fn backend(&self) -> Backend {
-        match self.backends.current() {
+        match self.executor() {
             Ok(executor) => executor.backend(),
             // The host insists on a GPU, and each job will say that there is none.
             Err(_) => Backend::Gpu,

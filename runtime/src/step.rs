@@ -3,6 +3,7 @@
 use crate::cache::is_worth_writing;
 use crate::chain::{Chain, Pace, unread_releases};
 use crate::executor::Executor;
+use crate::identity::name_in_memory;
 use crate::job::{Images, Work};
 use crate::{Backend, RunError, Runtime, Texels};
 use texgraph_compiler::{Step, Write};
@@ -14,9 +15,6 @@ impl Runtime {
         let executor = work.executor.clone();
         if executor.backend() == Backend::Gpu && self.backends.is_gpu_abandoned() {
             return Err(RunError::gpu_lost());
-        }
-        if executor.backend() == Backend::Cpu && work.next_step == 0 {
-            self.download_given(&mut work.images).await?;
         }
 
         let pace = match executor.backend() {
@@ -131,13 +129,13 @@ impl Runtime {
             .iter()
             .any(|output| output.key == write.key);
         if write.frontier || is_output || work.kept.contains(&write.key) {
-            for evicted in self.cache.keep_in_memory(write.key, texels) {
+            let name = name_in_memory(write.key, work.executor.backend());
+            for evicted in self.cache.keep_in_memory(name, texels) {
                 self.backends.recycle(evicted);
             }
         }
         if write.frontier && self.cache.has_disk() && is_worth_writing(texels, write.cost) {
-            // Another job may abandon the GPU during the download, which changes the identity.
-            let identity = self.identity();
+            let identity = self.identity_of(&*work.executor);
             let copy = self.backends.download(texels).await?;
             self.cache.save(write, identity, &copy);
             self.backends.recycle(copy);

@@ -117,7 +117,10 @@ fn work_can_be_polled_cancelled_and_sent_to_another_thread() {
         let progress = Progress::default();
         let mut render =
             session.start_render(&compiled, &[Target::output("normal")], progress.clone());
-        assert!(!render.poll() && progress.fraction() > 0.0 && progress.fraction() < 1.0);
+        while progress.fraction() == 0.0 {
+            assert!(!render.poll());
+        }
+        assert!(progress.fraction() < 1.0);
         progress.cancel();
         let worker = std::thread::spawn(move || {
             (

@@ -3,6 +3,7 @@
 mod advice;
 mod alpha;
 mod angles;
+mod auto;
 mod back_ends;
 mod baking;
 mod cache;

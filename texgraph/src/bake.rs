@@ -10,7 +10,7 @@ mod write;
 pub use write::ComputedBake;
 
 use crate::recipe::{Recipe, broken};
-use crate::render::{Render, explain};
+use crate::render::{Render, choose_runtime, explain};
 use crate::stopwatch::Stopwatch;
 use crate::temporary::Sweeper;
 use crate::{Compiled, Export, Session};
@@ -86,7 +86,7 @@ impl Bake {
     }
 
     /// Computes the images of the files that are not already as they should be.
-    pub fn compute(self) -> Result<ComputedBake, Diagnostic> {
+    pub fn compute(mut self) -> Result<ComputedBake, Diagnostic> {
         let (backend, mut files) = self.choose_backend()?;
         let mut baked = Baked {
             files: Vec::new(),
@@ -116,23 +116,27 @@ impl Bake {
     }
 
     /// The back end and the files. If the cache has them all, no device is opened.
-    fn choose_backend(&self) -> Result<(Backend, Vec<File>), Diagnostic> {
-        let Some((backend, remembered)) = self.runtime.remembered_identity() else {
-            let (backend, identity) = self.runtime.find_identity();
-            return Ok((backend, self.plan_files(identity)?));
-        };
-        let mut files = self.plan_files(remembered)?;
-        let is_missing = |file: &File| matches!(file.state, State::Computed(_));
-        if !files.iter().any(is_missing) {
-            return Ok((backend, files));
+    fn choose_backend(&mut self) -> Result<(Backend, Vec<File>), Diagnostic> {
+        let is_missing = |file: &&File| matches!(file.state, State::Computed(_));
+        let mut planned = Vec::new();
+        for (backend, identity) in self.runtime.known_identities() {
+            let files = self.plan_files(identity)?;
+            if !files.iter().any(|file| is_missing(&file)) {
+                return Ok((backend, files));
+            }
+            planned.push((identity, files));
+        }
+        if let Some((_, files)) = planned.first() {
+            let missing = files.iter().filter(is_missing).map(|file| &file.recipe);
+            self.runtime = choose_runtime(&self.runtime, &self.compiled, missing);
         }
 
-        // Planning reads and hashes files, so it is repeated only if the device has changed.
+        // Planning reads and hashes files, so it is repeated only for a device that was not known.
         let (backend, identity) = self.runtime.find_identity();
-        if identity != remembered {
-            files = self.plan_files(identity)?;
+        match planned.into_iter().find(|(known, _)| *known == identity) {
+            Some((_, files)) => Ok((backend, files)),
+            None => Ok((backend, self.plan_files(identity)?)),
         }
-        Ok((backend, files))
     }
 
     /// The files to write, each with what the cache knows of it.

@@ -148,6 +148,16 @@ impl Config {
         }
     }
 
+    /// For tests: takes any adapter for hardware, which runs out of memory after so many requests.
+    #[cfg(feature = "gpu")]
+    #[doc(hidden)]
+    pub fn mock_gpu(self, requests_left: Arc<std::sync::atomic::AtomicU64>) -> Self {
+        Self {
+            runtime: self.runtime.mock_gpu(requests_left),
+            ..self
+        }
+    }
+
     /// Runs on the host's own device, so that results can stay on it as textures.
     #[cfg(feature = "gpu")]
     pub fn device(self, device: crate::wgpu::Device, queue: crate::wgpu::Queue) -> Self {

@@ -212,6 +212,8 @@ impl Render {
         let job = match &mut self.job {
             Some(job) => job,
             None => {
+                let recipes = self.recipes.iter().flatten();
+                self.runtime = choose_runtime(&self.runtime, &self.compiled, recipes);
                 let (job, handovers) = self.plan_and_start()?;
                 self.handovers = handovers;
                 self.job.insert(job)
@@ -288,6 +290,18 @@ impl Render {
             }
         }
     }
+}
+
+/// The runtime, held to the back end that should make these recipes' images first.
+pub(crate) fn choose_runtime<'a>(
+    runtime: &Arc<Runtime>,
+    compiled: &Compiled,
+    recipes: impl Iterator<Item = &'a Recipe>,
+) -> Arc<Runtime> {
+    runtime.choose(|| {
+        let wanted = unnamed(recipes.flat_map(|recipe| &recipe.sources));
+        compiled.plan_for(&wanted, &mut NoHistory)
+    })
 }
 
 /// Operands as the planner takes its outputs. A render finds them by position, not by name.

@@ -2,14 +2,15 @@
 
 use crate::Compiled;
 use crate::recipe::{Recipe, broken};
-use crate::render::explain;
+use crate::render::{Render, explain};
 use std::sync::Arc;
 use texgraph_graph_model::{Code, Diagnostic, Kind};
 use texgraph_images::Image;
-use texgraph_runtime::{Backend, Runtime, Stats, Texels};
+use texgraph_runtime::{Backend, Progress, Runtime, Stats, Texels};
 
 /// Finished images, numbered as their targets were. They stay on their back end until they are
-/// asked for, and fetching one from the GPU waits for it.
+/// asked for, and fetching one from the GPU waits for it. If that fails, `Auto` computes the image
+/// again on the CPU.
 pub struct Rendered {
     pub(crate) runtime: Arc<Runtime>,
     pub(crate) compiled: Compiled,
@@ -106,11 +107,17 @@ impl Rendered {
     /// A target's recipe, and the images that it is made from, in main memory.
     pub(crate) fn sources(&self, target: usize) -> Result<(&Recipe, Vec<Arc<Image>>), Diagnostic> {
         let (recipe, sources) = self.entry(target)?;
-        let mut images = Vec::new();
-        for texels in sources {
-            let image = self.runtime.read(texels);
-            images.push(image.map_err(|error| explain(&self.compiled, error))?);
-        }
+        let images = sources.iter().map(|texels| self.runtime.read(texels));
+        let error = match images.collect() {
+            Ok(images) => return Ok((recipe, images)),
+            Err(error) => error,
+        };
+        let Some((on_cpu, _)) = self.runtime.after_failed_read(&error) else {
+            return Err(explain(&self.compiled, error));
+        };
+        let recipes = vec![Ok(recipe.clone())];
+        let again = Render::new(&on_cpu, &self.compiled, recipes, Progress::default()).finish()?;
+        let (_, images) = again.sources(0)?;
         Ok((recipe, images))
     }
 }

@@ -190,6 +190,9 @@ impl Session {
     }
 
     /// Where work runs, which is never `Auto`. Asking opens the device, if there is to be one.
+    ///
+    /// With a GPU of its own, `Auto` still gives the CPU what that should finish first. Each result
+    /// says where it was computed.
     pub fn backend(&self) -> Backend {
         self.runtime.backend()
     }

@@ -103,6 +103,10 @@ impl Assembler<'_> {
             self.fused_step(group, first.size, writes)
         };
 
+        for &task in &group.tasks {
+            let action = &ops[self.schedule.tasks[task].op].action;
+            step.cost = step.cost.saturating_add(action.cost());
+        }
         step.releases = self.release(&inputs);
         self.plan.steps.push(step);
     }
@@ -214,6 +218,7 @@ impl Assembler<'_> {
             releases: Vec::new(),
             nodes: pass.nodes,
             scratch_bytes: 0,
+            cost: 0,
             native: NativeCode::default(),
         };
         Draft {

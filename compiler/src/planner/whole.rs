@@ -70,6 +70,7 @@ impl<'a> Recorder<'a> {
 
     fn into_step(self, algorithm: Algorithm, reads: Vec<usize>, writes: Vec<Write>) -> Step {
         Step {
+            cost: 0,
             algorithm: Some(algorithm),
             gathers: reads.clone(),
             reads,

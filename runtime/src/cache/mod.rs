@@ -32,8 +32,8 @@
 //! - Any entry may vanish at any time. So an image that the planner has been told about is held by
 //!   that job's [`Planning`](crate::Planning), and then by the job, not by the cache.
 //! - On disk, an image is named by its key and the runtime's [identity](crate::Runtime::identity),
-//!   so another build or back end never reads it. In memory the key is enough: the identity changes
-//!   only when the GPU is abandoned, and that empties the memory cache.
+//!   so another build or back end never reads it. In memory its key and its back end are enough.
+//!   A picture is the same on both, and goes by its key alone.
 
 mod disk;
 mod entry;
@@ -111,7 +111,7 @@ impl Cache {
         self.disk.is_some()
     }
 
-    /// Reads an image from disk unless it takes more than `room`, and adds it to the memory cache.
+    /// Reads an image from disk unless it takes more than `room`.
     pub(crate) fn load(
         &self,
         key: Key,
@@ -120,9 +120,7 @@ impl Cache {
         planes: &Planes,
     ) -> Option<Texels> {
         let disk = self.disk.as_ref()?;
-        let texels = image_entry::read(disk, name_on_disk(key, identity), room, planes)?;
-        self.keep_in_memory(key, &texels);
-        Some(texels)
+        image_entry::read(disk, name_on_disk(key, identity), room, planes)
     }
 
     /// Writes to disk an image that is in main memory.

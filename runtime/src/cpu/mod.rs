@@ -12,7 +12,7 @@ mod slots;
 mod threads;
 
 pub(crate) use planes::Planes;
-pub(crate) use threads::ThreadCount;
+pub(crate) use threads::{ThreadCount, Threads};
 
 use crate::chain::Chain;
 use crate::executor::{Executor, MemoryNeed, Task};
@@ -23,7 +23,6 @@ use fearless_simd::Level;
 use std::sync::Arc;
 use texgraph_compiler::{Algorithm, Step};
 use texgraph_images::Image;
-use threads::Threads;
 
 /// The CPU back end. A GPU's jobs use its threads and planes too, for pictures and read-backs.
 pub(crate) struct Cpu {

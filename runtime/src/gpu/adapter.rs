@@ -1,11 +1,10 @@
 //! Finds a GPU, for a host that has not supplied its own device.
 
+use crate::RunError;
 use crate::executor::Adapter;
-use crate::{Backend, RunError};
 
-/// Opens the most capable adapter with all of its limits. `Auto` takes only hardware.
-pub(super) fn open_device(choice: Backend) -> Result<(wgpu::Device, wgpu::Queue), RunError> {
-    let needs_hardware = choice == Backend::Auto;
+/// Opens the most capable adapter with all of its limits.
+pub(super) fn open_device(needs_hardware: bool) -> Result<(wgpu::Device, wgpu::Queue), RunError> {
     let no_hardware = || RunError::NoAdapter("there is no hardware GPU".into());
     if needs_hardware && !may_have_hardware() {
         return Err(no_hardware());
@@ -18,6 +17,7 @@ pub(super) fn open_device(choice: Backend) -> Result<(wgpu::Device, wgpu::Queue)
 
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("texgraph"),
+        required_features: adapter.features() & wgpu::Features::PIPELINE_CACHE,
         required_limits: adapter.limits(),
         ..Default::default()
     };
@@ -62,7 +62,7 @@ fn find_adapter() -> Result<wgpu::Adapter, RunError> {
 
 /// Loading Linux's Vulkan drivers, LLVM among them, takes longer than a small bake, and a GPU
 /// always has a device node.
-pub(super) fn may_have_hardware() -> bool {
+pub(crate) fn may_have_hardware() -> bool {
     const VENDOR_NODES: [&str; 6] = ["nvidia", "nvhost", "nvgpu", "dxg", "kgsl", "mali"];
     !cfg!(target_os = "linux")
         || has_entry("/dev/dri", &["renderD"])

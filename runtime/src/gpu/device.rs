@@ -5,7 +5,7 @@
 
 use crate::{RunError, lock};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
 
@@ -17,6 +17,8 @@ pub(super) struct Device {
     pub(super) is_software: bool,
     /// Our submissions that may not have finished, oldest first.
     in_flight: Mutex<Vec<Submission>>,
+    /// See [`RuntimeOptions::mock_gpu`](crate::RuntimeOptions::mock_gpu).
+    requests_left: Option<Arc<AtomicU64>>,
 }
 
 /// Work that has been given to the queue.
@@ -34,12 +36,17 @@ impl Submission {
 }
 
 impl Device {
-    pub(super) fn new(raw: wgpu::Device, queue: wgpu::Queue) -> Self {
+    pub(super) fn new(
+        raw: wgpu::Device,
+        queue: wgpu::Queue,
+        requests_left: Option<Arc<AtomicU64>>,
+    ) -> Self {
         Self {
             is_software: raw.adapter_info().device_type == wgpu::DeviceType::Cpu,
             raw,
             queue,
             in_flight: Mutex::default(),
+            requests_left,
         }
     }
 
@@ -49,6 +56,16 @@ impl Device {
         &self,
         work: impl FnOnce() -> Result<T, RunError>,
     ) -> Result<T, RunError> {
+        if let Some(left) = &self.requests_left {
+            let take_one = |left: u64| left.checked_sub(1);
+            let taken = left.try_update(Ordering::Relaxed, Ordering::Relaxed, take_one);
+            taken.map_err(|_| out_of_memory())?;
+        }
+        self.while_alive(work)
+    }
+
+    /// The same for calls that ask for no memory.
+    fn while_alive<T>(&self, work: impl FnOnce() -> Result<T, RunError>) -> Result<T, RunError> {
         self.catch_errors(|| {
             if !self.is_alive() {
                 return Err(RunError::gpu_lost());
@@ -112,7 +129,7 @@ impl Device {
         let submission = self.guard(|| Ok(self.submit([])))?;
         self.finished(&submission).await?;
         // A lost device reports its work as finished too.
-        self.guard(|| Ok(()))
+        self.while_alive(|| Ok(()))
     }
 
     /// Is pending until one of wgpu's callbacks has made a condition true.
@@ -145,7 +162,7 @@ impl Device {
     }
 
     fn run_callbacks(&self, how: wgpu::PollType) -> Result<(), RunError> {
-        self.guard(|| match self.raw.poll(how) {
+        self.while_alive(|| match self.raw.poll(how) {
             Ok(_) => Ok(()),
             Err(error) => Err(RunError::Device(format!(
                 "the GPU did not finish its work: {error}"
@@ -181,11 +198,17 @@ impl Device {
             let error = pollster::block_on(scope.pop());
             first_error = first_error.or(error);
         }
-        let message = match first_error {
-            None => return result,
-            Some(wgpu::Error::OutOfMemory { .. }) => "the GPU ran out of memory".to_owned(),
-            Some(error) => format!("the GPU refused the work: {}", error.to_string().trim()),
-        };
-        Err(RunError::Device(message))
+        match first_error {
+            None => result,
+            Some(wgpu::Error::OutOfMemory { .. }) => Err(out_of_memory()),
+            Some(error) => Err(RunError::Device(format!(
+                "the GPU refused the work: {}",
+                error.to_string().trim()
+            ))),
+        }
     }
+}
+
+fn out_of_memory() -> RunError {
+    RunError::Device("the GPU ran out of memory".into())
 }

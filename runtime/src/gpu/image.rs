@@ -20,11 +20,7 @@ pub(crate) struct DeviceImage {
 impl DeviceImage {
     /// Makes an image. Call it inside [`Device::guard`].
     pub(super) fn new(device: &Device, size: [u32; 2], channels: u32, levels: u32) -> Self {
-        let format = match channels {
-            1 => TextureFormat::R32Float,
-            2 => TextureFormat::Rg32Float,
-            _ => TextureFormat::Rgba32Float,
-        };
+        let format = format_for(channels);
         Self {
             texture: create_texture(device, size, levels, format, TextureUsages::STORAGE_BINDING),
             channels,
@@ -44,10 +40,6 @@ impl DeviceImage {
 
     pub(super) fn size(&self) -> [u32; 2] {
         [self.texture.width(), self.texture.height()]
-    }
-
-    pub(super) fn format(&self) -> TextureFormat {
-        self.texture.format()
     }
 
     pub(super) fn shape(&self) -> Shape {
@@ -78,6 +70,15 @@ impl DeviceImage {
             mip_level_count: Some(1),
             ..Default::default()
         })
+    }
+}
+
+/// The format of an image with this many channels.
+pub(super) fn format_for(channels: u32) -> TextureFormat {
+    match channels {
+        1 => TextureFormat::R32Float,
+        2 => TextureFormat::Rg32Float,
+        _ => TextureFormat::Rgba32Float,
     }
 }
 

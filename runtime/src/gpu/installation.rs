@@ -4,7 +4,6 @@
 //! some environment variables. An update of a driver replaces its manifest.
 
 use super::adapter::may_have_hardware;
-use crate::Backend;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use texgraph_compiler::Key;
@@ -29,10 +28,10 @@ const ROOT_VARIABLES: [&str; 4] = [
 const SYSTEM_ROOTS: [&str; 4] = ["/etc/xdg", "/etc", "/usr/local/share", "/usr/share"];
 const ROOTS_IN_HOME: [&str; 2] = [".config", ".local/share"];
 
-/// Stands for all that decides which adapter a choice of back end finds. There is none if that
+/// Stands for all that decides which adapter is found. There is none if that
 /// cannot be told on this system, or if no driver would be loaded anyway.
-pub(crate) fn installation(choice: Backend) -> Option<Key> {
-    if !cfg!(target_os = "linux") || (choice == Backend::Auto && !may_have_hardware()) {
+pub(crate) fn installation(needs_hardware: bool) -> Option<Key> {
+    if !cfg!(target_os = "linux") || (needs_hardware && !may_have_hardware()) {
         return None;
     }
     let mut facts = vec![std::fs::read_to_string(BOOT_ID).ok()?];
@@ -53,7 +52,8 @@ pub(crate) fn installation(choice: Backend) -> Option<Key> {
     }
 
     facts.sort();
-    let mut parts = vec![choice.name().as_bytes()];
+    let wanted: &[u8] = if needs_hardware { b"hardware" } else { b"any" };
+    let mut parts = vec![wanted];
     parts.extend(facts.iter().map(String::as_bytes));
     Some(Key::of(&parts))
 }

@@ -14,8 +14,10 @@ mod dispatch;
 mod image;
 mod installation;
 mod needs;
+mod pipelines;
 mod transfer;
 
+pub(crate) use adapter::may_have_hardware;
 pub(crate) use image::DeviceImage;
 pub(crate) use installation::installation;
 
@@ -25,16 +27,16 @@ use crate::executor::{Adapter, Executor, MemoryNeed, Task};
 use crate::job::{Images, Work};
 use crate::pool::{Claim, Pool};
 use crate::texels::Storage;
-use crate::{Backend, RunError, Texels, lock};
+use crate::{Backend, RunError, RuntimeOptions, Texels, lock};
 use device::{Device, Submission};
-use dispatch::Pipelines;
+use pipelines::{Pipelines, Source};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use texgraph_compiler::{Shape, Step};
+use texgraph_compiler::{Shape, Step, TexturePlan};
 use texgraph_images::Image;
 
 pub(crate) struct Gpu {
-    device: Device,
+    device: Arc<Device>,
     adapter: Adapter,
     /// Images that are read back need its planes and threads.
     cpu: Arc<Cpu>,
@@ -55,21 +57,18 @@ type Allocations = HashMap<usize, Allocation>;
 
 impl Gpu {
     /// Takes the host's device, or else opens one.
-    pub(crate) fn open(
-        choice: Backend,
-        host_device: Option<(wgpu::Device, wgpu::Queue)>,
-        cpu: Arc<Cpu>,
-    ) -> Result<Self, RunError> {
-        let (raw, queue) = match host_device {
+    pub(crate) fn open(options: &RuntimeOptions, cpu: Arc<Cpu>) -> Result<Self, RunError> {
+        let (raw, queue) = match options.device.clone() {
             Some(device) => device,
-            None => adapter::open_device(choice)?,
+            None => adapter::open_device(options.needs_hardware())?,
         };
-        let info = raw.adapter_info();
+        let adapter = adapter::describe(&raw.adapter_info());
+        let device = Arc::new(Device::new(raw, queue, options.mock_gpu.clone()));
         Ok(Self {
-            device: Device::new(raw, queue),
-            adapter: adapter::describe(&info),
+            pipelines: Pipelines::new(device.clone(), &adapter.description, options),
+            device,
+            adapter,
             cpu,
-            pipelines: Pipelines::new(),
             pool: Mutex::default(),
             latest_dispatch: Mutex::default(),
         })
@@ -83,7 +82,10 @@ impl Gpu {
         }
 
         for dispatch in &step.dispatches {
-            let encode = || self.encode(dispatch, &mut allocations, work);
+            let unbound = || RunError::malformed("a dispatch writes to what is no image");
+            let source = Source::of(dispatch, &work.plan).ok_or_else(unbound)?;
+            let pipeline = self.pipelines.get(source, &mut work.stats).await?;
+            let encode = || self.encode(dispatch, &pipeline, &mut allocations, &work.plan);
             let commands = self.device.guard(encode)?;
             self.device.ready_to_submit().await?;
             let submission = self.device.guard(|| Ok(self.device.submit([commands])))?;
@@ -169,6 +171,7 @@ impl Executor for Gpu {
         self.cpu.planes.allow(claim, plan, Pace::Steps);
         needs::check_limits(plan, &self.device.raw.limits())?;
         lock(&self.pool).allow(claim, needs::pool_allowance(plan));
+        self.pipelines.queue_all(plan);
         let peak = if self.device.is_software {
             needs::main_memory_on_software(plan)
         } else {
@@ -219,7 +222,13 @@ impl Executor for Gpu {
     }
 
     fn wait(&self) {
-        self.device.wait();
+        if !self.pipelines.wait() {
+            self.device.wait();
+        }
+    }
+
+    fn missing_shaders(&self, plan: &TexturePlan) -> usize {
+        self.pipelines.count_missing(plan)
     }
 
     fn adapter(&self) -> Option<&Adapter> {

@@ -1,10 +1,13 @@
 //! Sharing a host's device, and falling back when it fails.
 
-use crate::jobs::recall;
+use crate::disk::entries;
+use crate::jobs::{chain, recall};
 use crate::{bake, finish, has_gpu, noise, pass, plan_for};
 use std::sync::Arc;
 use texgraph_compiler::{Algorithm, History, TexturePlan};
-use texgraph_runtime::{Backend, Progress, RunError, Runtime, RuntimeOptions, Status, wgpu};
+use texgraph_runtime::{
+    Backend, DiskCache, Progress, RunError, Runtime, RuntimeOptions, Status, wgpu,
+};
 
 /// A runtime on a device whose textures are at most 2048 a side. Any error that escapes the runtime
 /// panics.
@@ -233,4 +236,82 @@ fn a_pending_job_can_be_cancelled() {
     progress.cancel();
     assert_eq!(runtime.poll(&mut job), Err(RunError::Cancelled));
     assert!(finish(&runtime, &blur(picture.size()), &picture).is_ok());
+}
+
+/// Three passes, each with a shader of its own.
+fn three_shaders() -> TexturePlan {
+    let mut plan = chain(3);
+    for step in 1..3 {
+        plan.shaders.push(format!("{}// {step}", plan.shaders[0]));
+        plan.steps[step].dispatches[0].shader = step;
+    }
+    plan
+}
+
+/// A runtime that keeps pipelines in a folder, if the adapter has pipeline caches.
+fn with_pipeline_caches(folder: &std::path::Path, options: RuntimeOptions) -> Option<Runtime> {
+    let (_, device) = hosted(Backend::Gpu)?;
+    let options = options.disk_cache(DiskCache::new(folder, 1 << 30));
+    let has_caches = device.adapter_info().backend == wgpu::Backend::Vulkan;
+    has_caches.then(|| Runtime::new(options.backend(Backend::Gpu)))
+}
+
+#[test]
+fn pipelines_are_built_while_nobody_polls_unless_there_are_no_threads() {
+    let folder = tempfile::tempdir().unwrap();
+    let plan = Arc::new(three_shaders());
+    let picture = noise(plan.size, 1, 1);
+    let start = |runtime: &Runtime| {
+        let job = runtime.start(plan.clone(), vec![picture.clone()], Progress::default());
+        job.unwrap()
+    };
+    // Each pipeline leaves an entry in the disk cache once it is built.
+    let built = || entries(folder.path()).len();
+
+    let no_threads = RuntimeOptions::default().no_threads();
+    let Some(alone) = with_pipeline_caches(folder.path(), no_threads) else {
+        return;
+    };
+    let mut job = start(&alone);
+    assert_eq!(built(), 0);
+    alone.advance(&mut job).unwrap();
+    assert_eq!(built(), 1);
+
+    let threaded = with_pipeline_caches(folder.path(), RuntimeOptions::default()).unwrap();
+    let mut job = start(&threaded);
+    for _ in 0..6000 {
+        if built() < 3 {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+    }
+    assert_eq!(built(), 3);
+    while !threaded.advance(&mut job).unwrap() {}
+    assert_eq!(job.stats().shaders_compiled, 3);
+}
+
+#[test]
+fn a_saved_pipeline_is_used_again_and_a_damaged_one_is_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    let plan = chain(1);
+    let run = || {
+        let runtime = with_pipeline_caches(folder.path(), RuntimeOptions::default())?;
+        Some(bake(&runtime, &plan, &noise(plan.size, 1, 1)))
+    };
+    let Some(first) = run() else { return };
+    let [entry] = &entries(folder.path())[..] else {
+        panic!("one pipeline is one entry");
+    };
+    let saved = std::fs::read(entry).unwrap();
+
+    // An entry that is written again is a new file, which the link does not lead to.
+    let link = folder.path().join("link");
+    std::fs::hard_link(entry, &link).unwrap();
+    assert!(run().unwrap() == first);
+    let mut damaged = saved.clone();
+    *damaged.last_mut().unwrap() ^= 1;
+    std::fs::write(link, &damaged).unwrap();
+    assert!(std::fs::read(entry).unwrap() == damaged);
+
+    assert!(run().unwrap() == first);
+    assert!(std::fs::read(entry).unwrap() != damaged);
 }
