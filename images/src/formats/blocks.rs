@@ -2,22 +2,19 @@
 
 use std::error::Error;
 
-use block_compression::decode::decode_block_bc7;
+use block_compression::CompressionVariant;
 use block_compression::encode::compress_rgba8;
-use block_compression::{BC7Settings, CompressionVariant};
 use ddsfile::{AlphaMode, D3D10ResourceDimension, Dds, DxgiFormat, NewDxgiParams};
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
+use super::bc7;
 use crate::Image;
 use crate::cancel::Cancel;
 use crate::cutout::Coverage;
 use crate::export::{Depth, Packed, Rows};
 use crate::resample::{premultiply, unpremultiply};
 use crate::usage::Usage;
-
-/// The squared error of a BC7 block, over all its channels, above which slower modes are tried:
-/// about 2 codes in each.
-const TOLERABLE_ERROR: u32 = 200;
 
 /// Every level of a map, largest first.
 pub(crate) struct MipChain {
@@ -39,6 +36,12 @@ enum Codec {
     Color,
 }
 
+impl Codec {
+    fn block_bytes(self) -> usize {
+        if self == Self::Grey { 8 } else { 16 }
+    }
+}
+
 impl MipChain {
     pub(crate) fn new(map: &Packed<'_>, cancel: Cancel<'_>) -> Self {
         let has_alpha = map.lanes.len() == 4;
@@ -52,15 +55,9 @@ impl MipChain {
         } else {
             Codec::Data
         };
-        let variant = match codec {
-            Codec::Grey => CompressionVariant::BC4,
-            Codec::Normal => CompressionVariant::BC5,
-            _ if has_alpha => CompressionVariant::BC7(BC7Settings::alpha_very_fast()),
-            _ => CompressionVariant::BC7(BC7Settings::opaque_very_fast()),
-        };
-        let mut levels = vec![compress(map, variant, cancel)];
+        let mut levels = vec![compress(map, codec, cancel)];
         if !cancel.is_requested() {
-            levels.extend(smaller_levels(map, codec, variant, cancel));
+            levels.extend(smaller_levels(map, codec, cancel));
         }
         Self {
             size: map.size,
@@ -71,11 +68,11 @@ impl MipChain {
     }
 
     pub(crate) fn to_ktx2(&self) -> Result<Vec<u8>, Box<dyn Error>> {
-        let (format, block_bytes) = match self.codec {
-            Codec::Grey => (ktx2::Format::BC4_UNORM_BLOCK, 8),
-            Codec::Normal => (ktx2::Format::BC5_UNORM_BLOCK, 16),
-            Codec::Data => (ktx2::Format::BC7_UNORM_BLOCK, 16),
-            Codec::Color => (ktx2::Format::BC7_SRGB_BLOCK, 16),
+        let format = match self.codec {
+            Codec::Grey => ktx2::Format::BC4_UNORM_BLOCK,
+            Codec::Normal => ktx2::Format::BC5_UNORM_BLOCK,
+            Codec::Data => ktx2::Format::BC7_UNORM_BLOCK,
+            Codec::Color => ktx2::Format::BC7_SRGB_BLOCK,
         };
         let (mut basic, type_size) = ktx2::dfd::Basic::from_format(format)?;
         if self.codec != Codec::Color {
@@ -116,7 +113,7 @@ impl MipChain {
 
         // The index lists the largest level first, but the data starts with the smallest, aligned
         // to a block.
-        file.resize(file.len().next_multiple_of(block_bytes), 0);
+        file.resize(file.len().next_multiple_of(self.codec.block_bytes()), 0);
         for (number, level) in self.levels.iter().enumerate().rev() {
             let byte_length = level.len() as u64;
             let entry = ktx2::LevelIndex {
@@ -162,12 +159,7 @@ impl MipChain {
 
 /// Every level but the first. Each is filtered from the one before, as that was before it was
 /// corrected.
-fn smaller_levels(
-    map: &Packed<'_>,
-    codec: Codec,
-    variant: CompressionVariant,
-    cancel: Cancel<'_>,
-) -> Vec<Vec<u8>> {
+fn smaller_levels(map: &Packed<'_>, codec: Codec, cancel: Cancel<'_>) -> Vec<Vec<u8>> {
     let is_weighted = codec == Codec::Color && map.lanes.len() == 4;
     let mut planes = map.to_image(cancel).into_planes();
     for plane in &mut planes {
@@ -206,19 +198,20 @@ fn smaller_levels(
         let finished = Image::new(next.size(), planes);
         let mut packed = Packed::data(&finished);
         packed.is_color = map.is_color;
-        levels.push(compress(&packed, variant, cancel));
+        levels.push(compress(&packed, codec, cancel));
         level = next;
     }
     levels
 }
 
 /// Compresses one level, with its rows of blocks in parallel.
-fn compress(map: &Packed<'_>, variant: CompressionVariant, cancel: Cancel<'_>) -> Vec<u8> {
+fn compress(map: &Packed<'_>, codec: Codec, cancel: Cancel<'_>) -> Vec<u8> {
     let map = map.to_rgba();
     let quantizers = map.quantizers(Depth::Eight);
     let height = map.size[1] as usize;
     let padded_width = map.size[0].next_multiple_of(4);
-    let row_bytes = variant.blocks_byte_size(padded_width, 4);
+    let row_bytes = padded_width as usize / 4 * codec.block_bytes();
+    let level = Level::new();
 
     let mut blocks = vec![0; row_bytes * height.div_ceil(4)];
     let block_rows = blocks.par_chunks_mut(row_bytes).enumerate();
@@ -227,17 +220,25 @@ fn compress(map: &Packed<'_>, variant: CompressionVariant, cancel: Cancel<'_>) -
             return;
         }
         let rows = Rows::new(&map, &quantizers, Depth::Eight);
-        let texels = read_block_row(rows, 4 * row, height);
-        if let CompressionVariant::BC7(thorough) = variant {
-            compress_bc7_row(&texels, blocks, thorough, cancel);
-        } else {
-            compress_rgba8(variant, &texels, blocks, padded_width, 4, 4 * padded_width);
-        }
+        let texels = dispatch!(level, _simd => read_block_row(rows, 4 * row, height));
+        let variant = match codec {
+            Codec::Grey => CompressionVariant::BC4,
+            Codec::Normal => CompressionVariant::BC5,
+            Codec::Data | Codec::Color => {
+                let encoded = bc7::encode(level, &split_into_blocks(&texels), cancel);
+                for (block, encoded) in blocks.as_chunks_mut().0.iter_mut().zip(encoded) {
+                    *block = encoded.bytes;
+                }
+                return;
+            }
+        };
+        compress_rgba8(variant, &texels, blocks, padded_width, 4, 4 * padded_width);
     });
     blocks
 }
 
 /// Four rows of RGBA bytes from `top`. Where blocks overhang, the last column or row is repeated.
+#[inline(always)]
 fn read_block_row(mut rows: Rows<'_>, top: usize, height: usize) -> Vec<u8> {
     let width = rows.width();
     let padded_width = width.next_multiple_of(4);
@@ -250,62 +251,17 @@ fn read_block_row(mut rows: Rows<'_>, top: usize, height: usize) -> Vec<u8> {
     texels.into_flattened()
 }
 
-fn compress_bc7_row(texels: &[u8], blocks: &mut [u8], thorough: BC7Settings, cancel: Cancel<'_>) {
-    let (blocks, _) = blocks.as_chunks_mut::<16>();
-    let (lines_of_blocks, _) = texels.as_chunks::<16>();
-    let columns = blocks.len();
-    for (column, block) in blocks.iter_mut().enumerate() {
-        // One row of noisy blocks can take a second.
-        if cancel.is_requested() {
-            return;
-        }
-        let lines: [_; 4] = std::array::from_fn(|y| lines_of_blocks[y * columns + column]);
-        *block = compress_bc7(lines.as_flattened(), thorough);
-    }
-}
-
-/// Most blocks lie along one line of colour, which the quickest setting fits many times faster than
-/// a search would.
-fn compress_bc7(texels: &[u8], thorough: BC7Settings) -> [u8; 16] {
-    let is_opaque = texels.chunks_exact(4).all(|texel| texel[3] == u8::MAX);
-    let quickest = if is_opaque {
-        BC7Settings::opaque_ultra_fast()
-    } else {
-        BC7Settings::alpha_ultrafast()
-    };
-    let quick = Bc7Attempt::new(texels, quickest);
-    if quick.squared_error <= TOLERABLE_ERROR {
-        return quick.block;
-    }
-    quick.min(Bc7Attempt::new(texels, thorough)).block
-}
-
-/// One encoding of a block. The least has the least error.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Bc7Attempt {
-    squared_error: u32,
-    block: [u8; 16],
-}
-
-impl Bc7Attempt {
-    fn new(texels: &[u8], settings: BC7Settings) -> Self {
-        let side = 4;
-        let stride = 16;
-        let mut block = [0; 16];
-        let variant = CompressionVariant::BC7(settings);
-        compress_rgba8(variant, texels, &mut block, side, side, stride);
-
-        let mut decoded = [0; 64];
-        decode_block_bc7(&block, &mut decoded, stride as usize);
-        let errors = decoded
-            .iter()
-            .zip(texels)
-            .map(|(got, &wanted)| got.abs_diff(wanted));
-        Self {
-            squared_error: errors.map(|error| u32::from(error).pow(2)).sum(),
-            block,
+/// Four rows of RGBA bytes, as the texels of each block.
+fn split_into_blocks(rows: &[u8]) -> Vec<bc7::Texels> {
+    let (texels, _) = rows.as_chunks::<4>();
+    let width = texels.len() / 4;
+    let mut blocks = vec![bc7::Texels::default(); width / 4];
+    for (y, row) in texels.chunks_exact(width).enumerate() {
+        for (block, line) in blocks.iter_mut().zip(row.chunks_exact(4)) {
+            block[4 * y..][..4].copy_from_slice(line);
         }
     }
+    blocks
 }
 
 /// Gives encoded normals their length back, which filtering shortens.

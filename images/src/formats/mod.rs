@@ -1,6 +1,7 @@
 //! The file formats. Each takes a [`Packed`](crate::export::Packed) map and knows nothing of
 //! presets.
 
+mod bc7;
 pub(crate) mod blocks;
 mod deflate;
 pub(crate) mod exr;
