@@ -68,6 +68,9 @@ pub trait SubGraphValues: Send {
     /// The enclosing graph's inputs that a claim names, each with its span in the claim's value, so
     /// that grouping and renaming can carry it along. `None` means that this is unknown, and such
     /// edits are refused.
+    ///
+    /// It also says which [settings](SubGraphScope::setting) are worth folding. With `None` all are.
+    /// Otherwise one that nodes compute from constants, and that no claim names, may count as an image.
     fn reads(&self, _claim: &Claim) -> Option<Vec<Name>> {
         None
     }

@@ -8,10 +8,10 @@ use texgraph::flatten::{
     FlatGraph, FlatNodeId, FlattenOptions, Folder, Library, Operand, TypeSearch, flatten,
     flatten_and_fold,
 };
-use texgraph::resolve::Expressions;
+use texgraph::resolve::{Answers, Claim, Expressions, SubGraphScope, SubGraphValues};
 use texgraph::{
-    Backend, Code, Compiled, Config, Diagnostic, Graph, MemoryFiles, Options, Session, Target,
-    Value,
+    Backend, Code, Compiled, Config, Diagnostic, Graph, MemoryFiles, Options, Port, Session,
+    Target, Value,
 };
 use texgraph_tests::{Random, backends, images, parse, session, targets};
 
@@ -204,4 +204,59 @@ fn a_host_flattens_with_a_folder_of_its_own_which_is_asked_once_a_node_or_with_n
     let diagnostics = flatten(&graph, types, resolver, options).diagnostics();
     let codes: Vec<_> = diagnostics.iter().map(Diagnostic::code).collect();
     assert_eq!(codes, [Code::NEEDS_CONSTANT]);
+}
+
+/// `Expressions`, but with no word on what its keys read.
+#[derive(Default)]
+struct Secretive(Expressions);
+
+impl SubGraphValues for Secretive {
+    fn claims(&self, port: &Port, key: &str) -> bool {
+        self.0.claims(port, key)
+    }
+
+    fn resolve(&mut self, scope: &SubGraphScope, claims: &[Claim]) -> Answers {
+        self.0.resolve(scope, claims)
+    }
+}
+
+#[test]
+fn only_the_settings_that_a_key_may_read_are_folded() {
+    let graph = Arc::new(parse(
+        r#"Graph(
+            nodes: {
+                "chain": (type: "math/add", values: {"b": 1, "repeat": 50}),
+                "amount": (type: "math/add", values: {"a": 2, "b": 3}),
+                "step": (type: "step", wires: {"in": "chain", "Amount": "amount"}),
+            },
+            outputs: {"out": "step"},
+            subgraphs: {"step": Graph(
+                inputs: {"in": Float(), "Amount": Float()},
+                nodes: {"sum": (type: "math/add", wires: {"a": "$in"}, values: {"=b": "Amount * 2"})},
+                outputs: {"out": "sum"},
+            )},
+        )"#,
+    ));
+    let folded_in_chain = |resolver: &mut dyn SubGraphValues| {
+        let library = Library::default();
+        let files = MemoryFiles::default();
+        let types = &mut TypeSearch::new(&library, &files);
+        let mut adder = Adder::default();
+        let flat = flatten_and_fold(
+            &graph,
+            types,
+            resolver,
+            &mut adder,
+            &FlattenOptions::default(),
+        );
+        let sum = flat.graph.outputs["out"].node().unwrap();
+        assert_eq!(
+            flat.graph[sum].inputs[1],
+            Operand::Constant(Value::Float(10.0))
+        );
+        let is_in_chain = |node: &&FlatNodeId| flat.origins.path(node.index()) == ["chain"];
+        adder.0.iter().filter(is_in_chain).count()
+    };
+    assert_eq!(folded_in_chain(&mut Expressions::default()), 0);
+    assert_eq!(folded_in_chain(&mut Secretive::default()), 50);
 }

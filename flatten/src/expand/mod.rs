@@ -42,6 +42,7 @@ use crate::link::Linker;
 use crate::origins::{InstanceSites, Log, Occurrence, Sites};
 use crate::template::{Link, Template, Templates};
 use crate::{FlattenOptions, Flattened, Folder, Origins, SubGraphValues, TypeSearch};
+use resolve::SettingsRead;
 use std::cell::Cell;
 use std::sync::Arc;
 use texgraph_graph_model::table::Id;
@@ -94,6 +95,7 @@ pub fn flatten_and_fold(
         sites: Sites::default(),
         log: Log::default(),
         folds: Folds::default(),
+        settings_read: SettingsRead::default(),
         cost: Cost::default(),
         last_round: None,
         expansions: 0,
@@ -136,6 +138,7 @@ struct Walk<'a> {
     sites: Sites,
     log: Log,
     folds: Folds,
+    settings_read: SettingsRead,
     /// One round of every node, and the further rounds of those that have been reached.
     cost: Cost,
     /// What new flat nodes follow: see [`FlatNode::follows`].
@@ -159,7 +162,7 @@ struct Instance<'a> {
     is_authored: bool,
     /// Whether it lies inside a node that runs more than once.
     is_repeated: bool,
-    /// Whether its settings have been folded, which waits until a resolver may read them.
+    /// Whether all its settings are known to be constants, images or broken.
     has_folded_settings: Cell<bool>,
 }
 

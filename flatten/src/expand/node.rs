@@ -1,7 +1,7 @@
 //! The visit to one node of one instance.
 
 use super::repeat::is_passed_on;
-use super::resolve::PortAnswers;
+use super::resolve::{PortAnswers, is_settled};
 use super::{Instance, Walk};
 use crate::cost::Cost;
 use crate::ids::{NodeId, SiteId, TemplateId};
@@ -180,7 +180,7 @@ impl Walk<'_> {
             expansion: self.expansions,
             is_authored: around.is_authored,
             is_repeated: around.is_repeated || visit.rounds.is_some_and(|rounds| rounds > 1),
-            has_folded_settings: Cell::default(),
+            has_folded_settings: Cell::new(is_settled(&visit.inputs)),
         };
         self.expand(&inside)
     }

@@ -2,10 +2,11 @@
 
 use super::Walk;
 use super::node::Visit;
-use crate::ids::{InputId, KeyId, SiteId};
+use crate::ids::{InputId, KeyId, NodeId, SiteId, TemplateId};
 use crate::{Claim, SubGraphScope};
 use std::cell::RefCell;
-use texgraph_graph_model::table::Table;
+use std::collections::HashMap;
+use texgraph_graph_model::table::{Id, Table};
 use texgraph_graph_model::{Code, Diagnostic, Name, Operand, Seeds, Value, Work};
 
 /// What the resolver made of each of a node's ports. Most nodes have no claims, and so no table.
@@ -15,6 +16,15 @@ impl PortAnswers {
     pub(super) fn take(&mut self, input: InputId) -> Option<Operand> {
         self.0.as_mut()?[input].take()
     }
+}
+
+/// For each key that has been asked about, the inputs of its graph that the resolver says it reads.
+/// `None` stands for any.
+pub(super) type SettingsRead = HashMap<(TemplateId, NodeId, KeyId), Option<Vec<InputId>>>;
+
+/// Whether none of an instance's settings could be folded.
+pub(super) fn is_settled(settings: &[Operand]) -> bool {
+    settings.iter().all(|setting| setting.node().is_none())
 }
 
 impl Walk<'_> {
@@ -38,8 +48,10 @@ impl Walk<'_> {
         let mut claims = Vec::new();
         for (port, (input, feed)) in ports.zip(linked.feeds.iter()) {
             if let Some(key) = offered_key(input) {
-                let (key, value) = template.entry(visit.id, key);
-                claims.push(Claim::new(port, feed.typed.as_ref(), key, value));
+                let (name, value) = template.entry(visit.id, key);
+                let claim = Claim::new(port, feed.typed.as_ref(), name, value);
+                self.fold_settings_read(visit, key, &claim);
+                claims.push(claim);
             }
         }
         if claims.is_empty() {
@@ -91,6 +103,37 @@ impl Walk<'_> {
         PortAnswers(Some(operands))
     }
 
+    /// Folds the settings that a claim reads. Folding the others could mean evaluating every node
+    /// upstream, for nothing.
+    fn fold_settings_read(&mut self, visit: &Visit, key: KeyId, claim: &Claim) {
+        let instance = visit.instance;
+        if instance.has_folded_settings.get() {
+            return;
+        }
+        let ask_resolver = || {
+            let names = self.resolver.reads(claim)?;
+            let inputs = names
+                .iter()
+                .filter_map(|name| instance.template.input_ids.get(name));
+            Some(inputs.copied().collect())
+        };
+        let place = (instance.sites.template, visit.id, key);
+        match self.settings_read.entry(place).or_insert_with(ask_resolver) {
+            Some(inputs) => {
+                for input in inputs {
+                    let setting = &instance.settings[input.index()];
+                    self.folds.fold(&self.flat, setting, self.folder);
+                }
+            }
+            None => {
+                for setting in instance.settings {
+                    self.folds.fold(&self.flat, setting, self.folder);
+                }
+                instance.has_folded_settings.set(true);
+            }
+        }
+    }
+
     fn call_resolver(
         &mut self,
         visit: &Visit,
@@ -99,13 +142,6 @@ impl Walk<'_> {
         seeds: &Seeds,
     ) -> Reply {
         let instance = visit.instance;
-        // There is no telling which settings a resolver will read.
-        if !instance.has_folded_settings.replace(true) {
-            for setting in instance.settings {
-                self.folds.fold(&self.flat, setting, self.folder);
-            }
-        }
-
         let templates = self.templates;
         let type_name_at = |site: SiteId| {
             let site = self.sites[site];

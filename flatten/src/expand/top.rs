@@ -4,6 +4,7 @@
 //! host supplies. Those nodes make a second graph, the *feeder*, which is expanded first.
 
 use super::inputs::default_operand;
+use super::resolve::is_settled;
 use super::{Instance, Walk};
 use crate::FlattenOptions;
 use crate::ids::TemplateId;
@@ -86,7 +87,7 @@ impl Walk<'_> {
             expansion: 0,
             is_authored: false,
             is_repeated: false,
-            has_folded_settings: Cell::default(),
+            has_folded_settings: Cell::new(true),
         });
 
         // Each input has a value from the options, an output of the feeder, or its default.
@@ -112,7 +113,7 @@ impl Walk<'_> {
             expansion: 0,
             is_authored: true,
             is_repeated: false,
-            has_folded_settings: Cell::default(),
+            has_folded_settings: Cell::new(is_settled(&settings)),
         });
 
         let input_names = top.graph.inputs.iter().map(|port| port.name.clone());
