@@ -64,7 +64,7 @@ pub(crate) fn tables() -> Vec<Table> {
     table.ratio(
         "pointwise: the CPU over hand-fused Rust",
         times,
-        Goal::AtMost(1.5),
+        Goal::AtMost(1.2),
     );
     for name in ["pointwise", "blur"] {
         let times = race(

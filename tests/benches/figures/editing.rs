@@ -145,7 +145,7 @@ fn in_one_session(table: &mut Table) {
             .compile(editing.open(file).unwrap(), &options)
             .flat_node_count()
     };
-    let largest = examples::files()
+    let largest = examples::files_in("examples")
         .into_iter()
         .max_by_key(&mut nodes)
         .unwrap();

@@ -1,12 +1,13 @@
 //! Whole bakes of the shipped materials.
 
-use crate::measure::{Folder, best_of, errors};
+use crate::measure::{Folder, best_of, errors, timed};
 use crate::table::{Goal, Table, mebibytes, time, verdict};
 use std::path::PathBuf;
 use texgraph_tests::{repository, write_layers};
 
-pub(crate) fn files() -> Vec<PathBuf> {
-    let mut files: Vec<_> = repository("examples")
+/// The graphs in a folder of the repository.
+pub(crate) fn files_in(folder: &str) -> Vec<PathBuf> {
+    let mut files: Vec<_> = repository(folder)
         .read_dir()
         .unwrap()
         .map(|entry| entry.unwrap().path())
@@ -26,10 +27,9 @@ pub(crate) fn tables() -> Vec<Table> {
         "Time",
         "Peak memory",
         "`info`'s peak",
-        "Under 1.5 GiB",
         "`info` within 25%",
     ]);
-    for file in files() {
+    for file in files_in("examples") {
         let (_, info) = Folder::new().run("info --size 2048", &file);
         let [bake] = best_of(3, |_| [Folder::new().run(BAKE, &file).0]);
         let peak = Folder::new().peak_memory(BAKE, &file);
@@ -42,7 +42,6 @@ pub(crate) fn tables() -> Vec<Table> {
             &time(bake),
             &peak.map_or("unknown".into(), mebibytes),
             &mebibytes(told),
-            &peak.map_or("", |peak| verdict(peak < 3 << 29)),
             &peak.map_or("", |peak| verdict(peak.abs_diff(told) <= peak / 4)),
         ]);
     }
@@ -50,6 +49,26 @@ pub(crate) fn tables() -> Vec<Table> {
     layers(&mut ratios);
     within_a_budget(&mut ratios);
     vec![table, ratios]
+}
+
+/// The largest size that a graph may have.
+pub(crate) fn largest() -> Vec<Table> {
+    const FIGURE: &str = "brick_wall at 16384² with `--memory 8000`: peak memory";
+    const BAKE: &str = "bake --no-cache --size 16384 --memory 8000";
+    let mut table = Table::of_ratios();
+    let file = repository("examples/brick_wall.ron");
+    let folder = Folder::new();
+    match timed(|| folder.peak_memory(BAKE, &file)) {
+        _ if !folder.path("out/brick_wall_height.png").exists() => {
+            table.fact(FIGURE, "the bake failed", "< 8 GiB", false);
+        }
+        (duration, Some(peak)) => {
+            let measured = format!("{}, in {:.0} s", mebibytes(peak), duration.as_secs_f64());
+            table.fact(FIGURE, &measured, "< 8 GiB", peak < 8 << 30);
+        }
+        (_, None) => table.skip(FIGURE, "this system does not tell"),
+    }
+    vec![table]
 }
 
 fn within_a_budget(table: &mut Table) {

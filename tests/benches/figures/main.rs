@@ -6,10 +6,12 @@
 mod back_ends;
 mod editing;
 mod examples;
+mod first_release;
 mod front_end;
 mod hand_fused;
 mod materialx;
 mod measure;
+mod peers;
 mod table;
 
 use std::process::ExitCode;
@@ -18,13 +20,19 @@ use texgraph::Backend;
 
 type Section = (&'static str, fn() -> Vec<Table>);
 
-const SECTIONS: [Section; 5] = [
+const SECTIONS: [Section; 8] = [
     ("examples", examples::tables),
+    ("largest", examples::largest),
+    ("first-release", first_release::tables),
+    ("peers", peers::tables),
     ("back-ends", back_ends::tables),
     ("editing", editing::tables),
     ("front-end", front_end::tables),
     ("materialx", materialx::tables),
 ];
+
+/// It takes minutes, so it runs only when it is named.
+const SLOW_SECTION: &str = "largest";
 
 fn main() -> ExitCode {
     if let Some(status) = measure::act_as_probe() {
@@ -33,8 +41,12 @@ fn main() -> ExitCode {
     let (flags, filters): (Vec<_>, Vec<_>) = std::env::args()
         .skip(1)
         .partition(|word| word.starts_with("--"));
-    let is_wanted =
-        |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
+    let is_wanted = |name: &str| {
+        if filters.is_empty() {
+            return name != SLOW_SECTION;
+        }
+        filters.iter().any(|filter| name.contains(filter))
+    };
     if !SECTIONS.iter().any(|(name, _)| is_wanted(name)) {
         eprintln!(
             "the sections are {}",

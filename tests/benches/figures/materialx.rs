@@ -1,9 +1,8 @@
 //! The same MaterialX documents, in texgraph and in MaterialX's own library.
 
-use crate::measure::{Folder, best_of};
+use crate::measure::{Folder, best_of, python};
 use crate::table::{Goal, Table};
 use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 use texgraph_tests::repository;
 
@@ -12,7 +11,7 @@ const PEER: &str = "MATERIALX_PYTHON";
 
 pub(crate) fn tables() -> Vec<Table> {
     let mut table = Table::of_ratios();
-    let Ok(python) = std::env::var(PEER) else {
+    let Ok(command) = std::env::var(PEER) else {
         table.skip("MaterialX over texgraph", &format!("`{PEER}` is not set"));
         return vec![table];
     };
@@ -20,7 +19,7 @@ pub(crate) fn tables() -> Vec<Table> {
     // The first round fills the driver's cache of shaders.
     let times = best_of(4, |_| {
         [
-            peer(&python, "bake", &lichen),
+            peer(&command, "bake", &lichen),
             Folder::new().run("bake --no-cache --size 2048", &lichen).0,
         ]
     });
@@ -35,7 +34,7 @@ pub(crate) fn tables() -> Vec<Table> {
     std::fs::write(&file, nested(4)).unwrap();
     let times = best_of(2, |_| {
         [
-            peer(&python, "flatten", &file),
+            peer(&command, "flatten", &file),
             folder.run("check", &file).0,
         ]
     });
@@ -47,20 +46,14 @@ pub(crate) fn tables() -> Vec<Table> {
     vec![table]
 }
 
-fn peer(python: &str, job: &str, document: &Path) -> Duration {
+fn peer(command: &str, job: &str, document: &Path) -> Duration {
     let folder = Folder::new();
-    let mut words = python.split_whitespace();
-    let mut command = Command::new(words.next().unwrap());
-    command
-        .args(words)
-        .arg(repository("tests/benches/figures/materialx_peer.py"));
-    let output = command
-        .arg(job)
-        .arg(document)
-        .arg(folder.path(""))
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{output:?}");
+    let seconds = python(
+        command,
+        "materialx_peer.py",
+        job,
+        &[document, &folder.path("")],
+    );
     let pictures = folder
         .path("")
         .read_dir()
@@ -68,15 +61,7 @@ fn peer(python: &str, job: &str, document: &Path) -> Duration {
         .flatten()
         .filter(|file| file.path().extension() == Some("png".as_ref()));
     assert_eq!(pictures.count(), if job == "bake" { 2 } else { 0 });
-    Duration::from_secs_f64(
-        String::from_utf8(output.stdout)
-            .unwrap()
-            .lines()
-            .last()
-            .unwrap()
-            .parse()
-            .unwrap(),
-    )
+    Duration::from_secs_f64(seconds.parse().unwrap())
 }
 
 /// Ten instances a level, around a chain of ten sines.

@@ -49,6 +49,21 @@ pub(crate) fn act_as_probe() -> Option<ExitCode> {
     Some(status)
 }
 
+/// Has a script beside this file do a job, and gives the last line that it prints. `command` starts Python.
+pub(crate) fn python(command: &str, script: &str, job: &str, paths: &[&Path]) -> String {
+    let mut words = command.split_whitespace();
+    let output = Command::new(words.next().unwrap())
+        .args(words)
+        .arg(texgraph_tests::repository("tests/benches/figures").join(script))
+        .arg(job)
+        .args(paths)
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+    let printed = String::from_utf8(output.stdout).unwrap();
+    printed.lines().last().unwrap().into()
+}
+
 /// The codes of the errors in a command's report.
 pub(crate) fn errors(report: &Value) -> Vec<&str> {
     let diagnostics = report["diagnostics"].as_array().unwrap().iter();
@@ -59,24 +74,31 @@ pub(crate) fn errors(report: &Value) -> Vec<&str> {
 }
 
 /// An empty folder in which the command line runs, on the CPU and with a cache of its own.
-pub(crate) struct Folder(tempfile::TempDir);
+pub(crate) struct Folder {
+    folder: tempfile::TempDir,
+    program: PathBuf,
+}
 
 impl Folder {
     pub(crate) fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self::with_program(env!("CARGO_BIN_EXE_texgraph-under-test").as_ref())
+    }
+
+    /// One in which another build of the command line is timed.
+    pub(crate) fn with_program(program: &Path) -> Self {
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            program: program.into(),
+        }
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     /// The time from a process's start to its end, and its report, whether or not it succeeded.
     pub(crate) fn attempt(&self, line: &str, file: &Path) -> (Duration, Value) {
-        let mut command = self.command(
-            env!("CARGO_BIN_EXE_texgraph-under-test").as_ref(),
-            line,
-            file,
-        );
+        let mut command = self.command(&self.program, line, file);
         let (time, output) = timed(|| command.output().unwrap());
         (
             time,
@@ -113,7 +135,7 @@ impl Folder {
     fn command(&self, program: &Path, line: &str, file: &Path) -> Command {
         let mut command = Command::new(program);
         command
-            .current_dir(self.0.path())
+            .current_dir(self.folder.path())
             .args(line.split(' '))
             .arg(file)
             .arg("--json");
