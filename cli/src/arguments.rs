@@ -135,6 +135,9 @@ pub(crate) struct Bake {
     /// Bake again whenever a file that was read changes
     #[arg(long)]
     pub(crate) watch: bool,
+    /// Afterwards, time each node by itself on the CPU, and list the costliest
+    #[arg(long)]
+    pub(crate) profile: bool,
 
     #[command(flatten)]
     pub(crate) settings: Settings,

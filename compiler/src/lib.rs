@@ -13,8 +13,10 @@
 //! | `wgsl` | A kernel to a checked function, and functions to a pass |
 //! | `meaning`, `picture_uses` | Which values and pictures are colour, and which are data |
 //! | `planner` | Ordering, the frontier of an edit, fusion, and resources |
+//! | `estimate` | Roughly how much work each node is |
 //! | `plan` | The result, as plain data |
 
+mod estimate;
 mod key;
 mod lone_step;
 mod lower;

@@ -47,6 +47,12 @@ impl Runtime {
         self.chosen.is_none() && self.backends.has_both()
     }
 
+    /// The same runtime, with its jobs on the CPU whatever the host chose.
+    #[must_use]
+    pub fn on_cpu(&self) -> Arc<Self> {
+        self.held_to(Backend::Cpu)
+    }
+
     pub(crate) fn held_to(&self, backend: Backend) -> Arc<Self> {
         Arc::new(Self {
             chosen: Some(backend),

@@ -12,6 +12,7 @@ mod chains;
 mod color_or_data;
 mod command;
 mod commands;
+mod costs;
 mod diagnostics;
 mod editing;
 mod embedded_commands;

@@ -28,6 +28,7 @@
 //! - To add a node that works on whole images, see [`native::NativeNode`].
 //! - To read another file format, see [`import::Importer`].
 //! - To run the WGSL yourself, see [`Compiled::plan`].
+//! - To find which nodes cost most, see [`Costs`].
 //! - To show a material lit, see [`preview`].
 //!
 //! The `gpu` feature adds the wgpu back end. Without it, and by default with it, work runs on the
@@ -36,6 +37,7 @@
 mod bake;
 mod compiled;
 mod config;
+mod costs;
 mod document;
 mod edit;
 mod export;
@@ -64,6 +66,7 @@ mod unity;
 pub use bake::{Bake, Baked, ComputedBake, WrittenFile};
 pub use compiled::{Compiled, NodeView, PortView};
 pub use config::Config;
+pub use costs::{Costs, NodeCost};
 pub use document::Document;
 pub use edit::{Edit, ports_of};
 pub use export::Export;

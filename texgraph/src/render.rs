@@ -305,7 +305,9 @@ pub(crate) fn choose_runtime<'a>(
 }
 
 /// Operands as the planner takes its outputs. A render finds them by position, not by name.
-fn unnamed<'a>(sources: impl IntoIterator<Item = &'a Operand>) -> Vec<(String, Operand)> {
+pub(crate) fn unnamed<'a>(
+    sources: impl IntoIterator<Item = &'a Operand>,
+) -> Vec<(String, Operand)> {
     sources
         .into_iter()
         .map(|source| (String::new(), source.clone()))
@@ -313,7 +315,7 @@ fn unnamed<'a>(sources: impl IntoIterator<Item = &'a Operand>) -> Vec<(String, O
 }
 
 /// Starts a plan with the pictures that compiling found for it.
-fn start(
+pub(crate) fn start(
     planning: Planning<'_>,
     compiled: &Compiled,
     plan: Arc<TexturePlan>,

@@ -1,4 +1,4 @@
-//! Times the stages of compiling, where there is a clock.
+//! Times the stages of compiling and the passes of a profile, where there is a clock.
 
 use std::time::{Duration, Instant};
 

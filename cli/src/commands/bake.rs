@@ -13,6 +13,7 @@
 //! order, and at most two jobs' images are in memory. Where there is no room for two, the stages
 //! take turns. A job with errors is skipped, and the others still bake.
 
+use super::costs::{costs_to_json, say_costs};
 use super::watch::Watch;
 use super::{Batch, Context, stem};
 use crate::arguments::{Bake, Seeds};
@@ -24,7 +25,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::thread::{Scope, ScopedJoinHandle};
 use std::time::{Duration, Instant};
-use texgraph::{Baked, Code, Compiled, ComputedBake, Diagnostic, Export, FilesRead};
+use texgraph::{Baked, Code, Compiled, ComputedBake, Diagnostic, Export, FilesRead, NodeCost};
 
 const MOST_SEEDS: i64 = 100_000;
 
@@ -60,6 +61,9 @@ fn run_round(context: &mut Context, arguments: &Bake) -> FilesRead {
     context.report.set("graphs", json!([]));
     if let Some(mut jobs) = plan_jobs(context, arguments) {
         run_jobs(context, arguments, &mut jobs);
+        if arguments.profile {
+            profile_jobs(context, &mut jobs);
+        }
         context
             .report
             .set("graphs", jobs.iter().map(to_json).collect());
@@ -76,6 +80,19 @@ struct Job<'a> {
     /// `None` if the file has errors.
     source: Option<Source>,
     outcome: Outcome,
+}
+
+impl Job<'_> {
+    fn name(&self) -> String {
+        let mut name = self.file.display().to_string();
+        if let Some(seed) = self.seed {
+            name += &format!(", seed {seed}");
+        }
+        if let Some(tile) = self.tile {
+            name += &format!(", tile {tile}");
+        }
+        name
+    }
 }
 
 /// A graph file compiled for one tile and its first seed, which the jobs of all its seeds share.
@@ -96,6 +113,7 @@ struct Outcome {
     compile_time: Duration,
     run_time: Duration,
     write_time: Duration,
+    profile: Option<Vec<NodeCost>>,
 }
 
 fn plan_jobs<'a>(context: &mut Context, arguments: &'a Bake) -> Option<Vec<Job<'a>>> {
@@ -307,13 +325,7 @@ fn report_job(context: &mut Context, job: &Job) {
         context.report.note(&format!("note: {note}"));
     }
 
-    let mut name = job.file.display().to_string();
-    if let Some(seed) = job.seed {
-        name += &format!(", seed {seed}");
-    }
-    if let Some(tile) = job.tile {
-        name += &format!(", tile {tile}");
-    }
+    let name = job.name();
     let passes_run = baked.stats.passes_run;
     let passes = count(outcome.passes.unwrap_or(0).max(passes_run), "pass");
     let backend = baked.backend.name().to_uppercase();
@@ -334,6 +346,29 @@ fn report_job(context: &mut Context, job: &Job) {
         context
             .report
             .say(&format!("  {verb:9} {}", file.path.display()));
+    }
+}
+
+/// Measures the nodes of each job that was baked, now that nothing else is running. Of a range of
+/// seeds, the first stands for them all.
+fn profile_jobs(context: &mut Context, jobs: &mut [Job]) {
+    for job in jobs {
+        let Some(source) = &job.source else { continue };
+        if job.outcome.baked.is_none() || job.seed != source.seed {
+            continue;
+        }
+        let profiled = context
+            .session
+            .profile(&source.compiled, context.progress.clone());
+        if let Some(costs) = context.report.accept(profiled) {
+            let costs = costs.nodes();
+            let heading = format!(
+                "{}: costliest nodes, each in a pass of its own on the CPU",
+                job.name()
+            );
+            say_costs(&context.report, &heading, &costs);
+            job.outcome.profile = Some(costs);
+        }
     }
 }
 
@@ -365,6 +400,7 @@ fn to_json(job: &Job) -> Value {
         "passes_run": baked.map(|baked| baked.stats.passes_run),
         "shaders_compiled": baked.map(|baked| baked.stats.shaders_compiled),
         "ms": baked.is_some().then_some(times),
+        "profile": outcome.profile.as_deref().map(costs_to_json),
         "notes": baked.map(|baked| &baked.notes),
     })
 }

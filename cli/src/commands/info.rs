@@ -1,5 +1,6 @@
 //! `texgraph info`: a graph's inputs, outputs, pictures and cost.
 
+use super::costs::{costs_to_json, say_costs};
 use super::describe::{
     Json, mesh_maps_needed, port_to_json, say_inputs, value_to_json, with_blank_pictures,
 };
@@ -21,6 +22,7 @@ pub(super) fn run(context: &mut Context, arguments: &OneGraph) -> Option<()> {
         "flat_nodes",
         "passes",
         "peak_memory",
+        "costs",
     ]);
     let compiled = compile_without_mesh_maps(context, arguments)?;
     let report = &mut context.report;
@@ -123,6 +125,14 @@ fn describe_materials(report: &mut Report, compiled: &Compiled) {
 }
 
 fn describe_cost(report: &mut Report, compiled: &Compiled) {
+    let costs = compiled.estimate_costs().nodes();
+    say_costs(
+        report,
+        "\ncostliest nodes, roughly (`bake --profile` measures them)",
+        &costs,
+    );
+    report.set("costs", costs_to_json(&costs));
+
     let plan = compiled.plan();
     let peak_bytes = peak_memory_of_bake(&plan);
     let nodes = count(compiled.flat_node_count(), "node");

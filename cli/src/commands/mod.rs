@@ -7,6 +7,7 @@ mod bake;
 mod check;
 mod compile;
 mod context;
+mod costs;
 mod describe;
 mod housekeeping;
 mod import;
