@@ -139,6 +139,11 @@ fn between_two_rows(call: &Call<'_>) -> Option<()> {
     let [upper, lower] = [top, bottom].map(|start| &plane[start as usize..][..length]);
     dispatch!(call.level, simd => call.map(simd, #[inline(always)] |[left, right, across]| {
         let neighbours = right.same_bits(left.wrapping_add(1_u32));
+        // In an image that is only shifted, the lanes read consecutive words.
+        if run(lower, left, 1).is_some() && neighbours.all() {
+            let [a, b, c, d] = squares([upper, lower], left);
+            return [a.towards(b, across).towards(c.towards(d, across), left.filled(down))];
+        }
         // Measure each lane's texel from that of the first lane in its group of four.
         let take_first = left.filled(0_u32).shuffle_bytes().0.to_bytes();
         let leaders = Lanes(left.0.swizzle_dyn_within_blocks(take_first));
