@@ -24,9 +24,9 @@ use fearless_simd::{Level, Simd, dispatch};
 use layout::{MODE_1, MODE_3, MODE_6, TEXELS};
 use line::Line;
 
-/// The squared error of a block, over all its channels, above which slower modes are tried: about
-/// 2 codes in each.
-const TOLERABLE_ERROR: u32 = 200;
+/// The squared error of an opaque block above which it may be split. Rounding to the nearest odd or
+/// even code leaves about this much.
+const TOLERABLE_ERROR: u32 = 24;
 
 /// A block's RGBA texels, in reading order.
 pub(super) type Texels = [[u8; 4]; TEXELS];

@@ -76,13 +76,7 @@ fn a_decoder_sees_exactly_the_error_that_was_reckoned() {
 #[test]
 fn the_error_is_no_more_than_another_encoder_s() {
     let reference = |texels: &Texels| {
-        let mut encoded = translucent::attempt(texels, BC7Settings::opaque_ultra_fast());
-        if encoded.squared_error > TOLERABLE_ERROR {
-            encoded = encoded.min(translucent::attempt(
-                texels,
-                BC7Settings::opaque_very_fast(),
-            ));
-        }
+        let encoded = translucent::attempt(texels, BC7Settings::opaque_very_fast());
         decoded_error(&encoded.bytes, texels)
     };
     for noise in [0, 2, 6, 20, 255] {

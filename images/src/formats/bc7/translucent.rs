@@ -1,10 +1,13 @@
 //! Blocks with alpha, which `block_compression` encodes one at a time.
 
-use super::{Encoded, TOLERABLE_ERROR, Texels};
+use super::{Encoded, Texels};
 use block_compression::decode::decode_block_bc7;
 use block_compression::encode::compress_rgba8;
 use block_compression::{BC7Settings, CompressionVariant};
 
+/// The squared error of a block, over all its channels, above which slower modes are tried: about
+/// 2 codes in each.
+const TOLERABLE_ERROR: u32 = 200;
 const SIDE: u32 = 4;
 const STRIDE: u32 = 16;
 
