@@ -26,6 +26,7 @@ mod picture_uses;
 mod plan;
 mod planner;
 mod program;
+mod reach;
 #[doc(hidden)]
 pub mod stack;
 mod validate;
@@ -46,6 +47,7 @@ pub use plan::{
 };
 pub use planner::{Fusion, History, NoHistory};
 pub use program::Program;
+pub use reach::Reach;
 pub use texgraph_native::{Algorithm, Binding, Shape};
 
 pub use wgsl::PRELUDE;

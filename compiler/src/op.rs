@@ -22,9 +22,9 @@
 //! - Ids, names, paths and positions are in no key. Moving a node, or inlining its sub-graph, keeps
 //!   its key.
 
-use crate::Key;
 use crate::lower::Stops;
 use crate::wgsl::Function;
+use crate::{Key, Reach};
 use std::sync::Arc;
 use texgraph_graph_model::define_ids;
 use texgraph_graph_model::table::Table;
@@ -249,8 +249,8 @@ pub(crate) enum Argument {
     Texel(ValueId, Kind),
     /// One channel of a value at this texel, converted to a kind.
     Lane(ValueId, u8, Kind),
-    /// A value that is gathered: read at any texel. An earlier step must have stored it.
-    Image(ValueId),
+    /// A value that is gathered: read at other texels. An earlier step must have stored it.
+    Image(ValueId, Reach),
 }
 
 impl Argument {
@@ -283,13 +283,21 @@ impl Argument {
     /// The value that it reads, unless it is a constant or `uv`.
     pub(crate) fn value(&self) -> Option<ValueId> {
         match *self {
-            Self::Texel(value, _) | Self::Lane(value, ..) | Self::Image(value) => Some(value),
+            Self::Texel(value, _) | Self::Lane(value, ..) | Self::Image(value, _) => Some(value),
             Self::Numbers(..) | Self::Seed(_) | Self::Stops(_) | Self::Uv => None,
         }
     }
 
+    /// How far away it is read, if it is gathered.
+    pub(crate) fn reach(&self) -> Option<Reach> {
+        match *self {
+            Self::Image(_, reach) => Some(reach),
+            _ => None,
+        }
+    }
+
     pub(crate) fn is_gathered(&self) -> bool {
-        matches!(self, Self::Image(_))
+        matches!(self, Self::Image(..))
     }
 
     /// The earliest [`Op::stage`] of an operation with this argument, whose value `source` makes.
@@ -315,7 +323,8 @@ impl Argument {
             Self::Uv => bytes.push(3),
             Self::Texel(_, kind) => bytes.extend([4, kind as u8]),
             Self::Lane(_, lane, kind) => bytes.extend([5, lane, kind as u8]),
-            Self::Image(_) => bytes.push(6),
+            // A reach decides no texel.
+            Self::Image(..) => bytes.push(6),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The plan: everything a back end needs to bake a graph, as plain data.
 
-use crate::Key;
+use crate::{Key, Reach};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use texgraph_graph_model::FlatNodeId;
@@ -64,9 +64,12 @@ pub struct Step {
     /// The images that it reads. A fused pass binds its uniforms at 0, these from 1, and then its
     /// writes.
     pub reads: Vec<usize>,
-    /// Those of them that it may read at any texel. It reads the others only at the texel that it
+    /// Those of them that it may read at other texels. It reads the rest only at the texel that it
     /// is computing.
     pub gathers: Vec<usize>,
+    /// How far away it reads each of those. One that has no entry may be read anywhere.
+    #[serde(default)]
+    pub reaches: Vec<Reach>,
     /// The images that it makes.
     pub writes: Vec<Write>,
     /// The WGSL to run, in order. A fused pass has one dispatch or, if it may take long, one for
@@ -87,6 +90,32 @@ pub struct Step {
     #[doc(hidden)]
     #[serde(skip)]
     pub native: NativeCode,
+}
+
+impl Step {
+    /// A step that reads some images, and does nothing yet.
+    #[doc(hidden)]
+    pub fn reading(reads: Vec<usize>) -> Self {
+        Self {
+            algorithm: None,
+            reads,
+            gathers: Vec::new(),
+            reaches: Vec::new(),
+            writes: Vec::new(),
+            dispatches: Vec::new(),
+            releases: Vec::new(),
+            nodes: Vec::new(),
+            scratch_bytes: 0,
+            cost: 0,
+            native: NativeCode::default(),
+        }
+    }
+
+    /// How far from the texel in hand it reads a resource, unless it does not gather from that.
+    pub fn reach(&self, resource: usize) -> Option<Reach> {
+        let position = self.gathers.iter().position(|&read| read == resource)?;
+        Some(*self.reaches.get(position).unwrap_or(&Reach::Anywhere))
+    }
 }
 
 /// An image that a step makes.

@@ -52,6 +52,9 @@ pub struct Port {
     /// On a kernel's input: the kernel reads it as a whole image, at any texel. A gathered `Text`
     /// names a picture.
     pub gather: bool,
+    /// On a gathered input: an expression of the kernel's constant inputs and `resolution` that
+    /// gives the furthest length from a texel at which it is read. With none, that is anywhere.
+    pub reach: Option<Name>,
     /// On a gathered input: an expression of the kernel's constant inputs that says when it needs
     /// mip levels.
     pub pyramid: Option<Name>,
@@ -87,6 +90,7 @@ impl Port {
             group: String::new(),
             meta: None,
             gather: false,
+            reach: None,
             pyramid: None,
             premultiply: None,
             srgb: None,

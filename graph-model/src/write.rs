@@ -98,6 +98,7 @@ impl From<&Port> for Ron {
             ("constant", flag(port.constant)),
             ("unit", unit),
             ("gather", flag(port.gather)),
+            ("reach", port.reach.as_ref().map(Ron::from)),
             ("pyramid", port.pyramid.as_ref().map(Ron::from)),
             ("premultiply", port.premultiply.as_ref().map(Ron::from)),
             ("srgb", port.srgb.as_ref().map(Ron::from)),

@@ -3,6 +3,7 @@
 use crate::{Call, zeroed};
 use fearless_simd::Level;
 use std::fmt;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The images of one call, in main memory. An image is a plane of `f32` for each channel, in rows
@@ -12,6 +13,8 @@ pub struct Cpu<'a> {
     inputs: Vec<Vec<&'a [f32]>>,
     /// One for each output. One that is not needed, or that the node has taken, has no planes.
     outputs: Vec<Vec<&'a mut [f32]>>,
+    /// The rows that the outputs hold, which are all of them unless the node has a reach.
+    pub(crate) rows: Range<usize>,
     pool: &'a dyn PlanePool,
     cancelled: &'a AtomicBool,
     pub(crate) level: Level,
@@ -41,10 +44,18 @@ impl<'a> Cpu<'a> {
             call,
             inputs,
             outputs,
+            rows: 0..call.size()[1] as usize,
             pool,
             cancelled,
             level,
         }
+    }
+
+    /// Says that the outputs hold only these rows, for a node that has a reach.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn for_rows(self, rows: Range<usize>) -> Self {
+        Self { rows, ..self }
     }
 
     /// The planes of an input. There are none if it takes only constants.

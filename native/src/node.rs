@@ -73,6 +73,12 @@ pub trait NativeNode: Send + Sync {
         None
     }
 
+    /// How many texels away it reads, if it can write just some rows of its outputs.
+    #[doc(hidden)]
+    fn reach(&self, _call: &Call) -> Option<u32> {
+        None
+    }
+
     /// The name that plans have for this work, if they have one of its own.
     #[doc(hidden)]
     fn algorithm(&self, _call: &Call) -> Option<Algorithm> {

@@ -13,15 +13,6 @@ const MOST_PASSES: usize = 16;
 /// The bands in hand, on all threads together, are at most one part in this many of an image.
 pub(crate) const ROWS_PER_BAND_ROW: usize = 16;
 
-/// How many steps a job runs at a time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pace {
-    /// One, so that a host can have its thread back after each, and every image can be kept.
-    Steps,
-    /// A whole chain.
-    Chains,
-}
-
 /// One step of any kind, or fused passes of one size of which none gathers from another.
 #[derive(Clone, Copy)]
 pub(crate) struct Chain<'a> {
@@ -35,12 +26,12 @@ impl<'a> Chain<'a> {
         }
     }
 
-    /// The longest chain that starts at a step, if there is such a step.
-    pub(crate) fn starting_at(plan: &'a TexturePlan, first: usize, pace: Pace) -> Option<Self> {
-        let steps = plan.steps.get(first..)?;
-        let size = pass_size(steps.first()?, plan);
-        if pace == Pace::Steps || size.is_none() {
-            return Some(Self::of_one(&steps[0]));
+    /// The longest chain that starts at one of a plan's steps.
+    pub(crate) fn starting_at(plan: &'a TexturePlan, first: usize) -> Self {
+        let steps = &plan.steps[first..];
+        let size = pass_size(&steps[0], plan);
+        if size.is_none() {
+            return Self::of_one(&steps[0]);
         }
 
         let mut written = HashSet::new();
@@ -49,25 +40,25 @@ impl<'a> Chain<'a> {
             written.extend(pair[0].writes.iter().map(|write| write.resource));
             let step = &pair[1];
             let gathers_own = step.gathers.iter().any(|read| written.contains(read));
-            let must_start = reads_picture(step, plan) || unread_releases(step).next().is_some();
-            if pass_size(step, plan) != size || gathers_own || must_start {
+            if pass_size(step, plan) != size || gathers_own || reads_picture(step, plan) {
                 break;
             }
             length += 1;
         }
-        Some(Self {
+        Self {
             steps: &steps[..length],
-        })
+        }
     }
 
-    /// All of a plan's steps.
-    pub(crate) fn all(plan: &'a TexturePlan, pace: Pace) -> impl Iterator<Item = Self> {
-        let mut next = 0;
-        std::iter::from_fn(move || {
-            let chain = Self::starting_at(plan, next, pace)?;
-            next += chain.steps.len();
-            Some(chain)
-        })
+    /// The resources that it reads and that hold an image from before it. One may come twice.
+    pub(crate) fn inputs(self) -> Vec<usize> {
+        let mut written = HashSet::new();
+        let mut inputs = Vec::new();
+        for step in self.steps {
+            inputs.extend(step.reads.iter().filter(|read| !written.contains(*read)));
+            written.extend(step.writes.iter().map(|write| write.resource));
+        }
+        inputs
     }
 
     /// Whether nothing after the chain needs what its step at this position writes.
@@ -99,16 +90,9 @@ pub(crate) fn pass_size(step: &Step, plan: &TexturePlan) -> Option<[u32; 2]> {
     }
 }
 
-/// The resources that a step releases and does not read. They go before it runs, and it starts a
-/// chain, so that whoever polls the job can take their images until then.
-pub(crate) fn unread_releases(step: &Step) -> impl Iterator<Item = usize> {
-    let releases = step.releases.iter().copied();
-    releases.filter(|resource| !step.reads.contains(resource))
-}
-
 /// Such a pass starts a chain, since the planner parts passes so that their pictures are not in
 /// memory together.
-fn reads_picture(step: &Step, plan: &TexturePlan) -> bool {
+pub(crate) fn reads_picture(step: &Step, plan: &TexturePlan) -> bool {
     let reads = step.reads.iter();
     let mut resources = reads.filter_map(|&read| plan.resources.get(read));
     resources.any(|resource| matches!(resource.contents, Contents::Picture(_)))

@@ -33,6 +33,11 @@ pub enum RunError {
         /// The flat node that ran it.
         node: usize,
     },
+    /// A kernel read a texel that is beyond its reach, and so was not there.
+    PastReach {
+        /// The flat node that ran it, if that is known.
+        node: Option<usize>,
+    },
     /// A kernel cannot be run, or the plan is malformed.
     Kernel {
         /// The flat node to blame, if there is one.
@@ -82,6 +87,7 @@ impl RunError {
             Self::EndlessLoop { .. } => {
                 "check that the loop's condition becomes false for every texel"
             }
+            Self::PastReach { .. } => "raise the `reach`, or remove it",
             Self::Kernel { .. } | Self::Picture { .. } | Self::Cancelled | Self::Replan => {
                 return None;
             }
@@ -121,6 +127,9 @@ impl fmt::Display for RunError {
             | Self::Kernel { message, .. }
             | Self::Picture { message, .. } => f.write_str(message),
             Self::EndlessLoop { .. } => f.write_str("a loop in this kernel does not end"),
+            Self::PastReach { .. } => f.write_str(
+                "this kernel reads further from its texel than its input's `reach` says",
+            ),
             Self::Cancelled => f.write_str("the work was cancelled"),
             Self::Replan => f.write_str("images that the plan counts on are no longer stored"),
         }

@@ -4,11 +4,12 @@
 //! hands them back when it ends. So a step that must wait for the GPU is simply left pending in the
 //! job, and the next poll goes on with it.
 
-use crate::chain::Pace;
+use crate::drain::Drains;
 use crate::executor::{Executor, poll_once};
 use crate::pool::Claim;
 use crate::spill::Budget;
-use crate::{Backend, LazyPicture, Progress, RunError, Runtime, Texels, lock};
+use crate::sweep::Layout;
+use crate::{Backend, LazyPicture, Progress, RunError, Runtime, Texels, lock, memory};
 use std::collections::HashSet;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
@@ -43,7 +44,8 @@ pub(crate) struct Work {
     /// What it keeps within by spilling images, where it runs on the CPU.
     pub(crate) budget: Option<Budget>,
     /// How it runs on the CPU. A GPU always goes step by step.
-    pub(crate) pace: Pace,
+    pub(crate) layout: Arc<Layout>,
+    pub(crate) drains: Arc<Drains>,
     pub(crate) next_step: usize,
     pub(crate) progress: Progress,
     pub(crate) stats: Stats,
@@ -215,11 +217,17 @@ impl Work {
             images,
             kept: self.kept.clone(),
             budget: self.budget.clone(),
-            pace: self.pace,
+            layout: self.layout.clone(),
+            drains: self.drains.clone(),
             next_step: self.next_step,
             progress: self.progress.clone(),
             stats: self.stats,
         }
+    }
+
+    /// The most main memory that it takes on the CPU, if it does not spill.
+    pub(crate) fn peak_bytes(&self) -> u64 {
+        memory::peak_of(&self.plan, &self.drains, &self.layout)
     }
 
     pub(crate) fn has_run_every_step(&self) -> bool {

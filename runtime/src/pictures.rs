@@ -106,7 +106,7 @@ impl Runtime {
             return;
         }
         // The job's estimate does not count what the cache holds on to.
-        let needed = memory::peak_at(&work.plan, work.pace).saturating_add(texels.shape().bytes());
+        let needed = work.peak_bytes().saturating_add(texels.shape().bytes());
         if memory::has_room_for(needed) {
             self.cache.keep_in_memory(key, texels);
         }

@@ -1,9 +1,10 @@
 //! Answers the planner's questions from the cache, and starts the job for the plan that results.
 
-use crate::chain::Pace;
+use crate::drain::{Drain, Drains};
 use crate::identity::name_in_memory;
 use crate::job::{Images, Work};
 use crate::pool::Claim;
+use crate::sweep::{Kind, Layout, Pace};
 use crate::validate::validate;
 use crate::{
     Backend, Foresight, Job, LazyPicture, Progress, RunError, Runtime, Stats, Texels, memory, spill,
@@ -18,7 +19,6 @@ use texgraph_images::Image;
 ///
 /// Each image that it says is cached is loaded and pinned, so the plan can count on it whatever
 /// other jobs do to the cache meanwhile.
-#[derive(Debug)]
 pub struct Planning<'a> {
     runtime: &'a Runtime,
     pinned: HashMap<Key, Texels>,
@@ -27,6 +27,7 @@ pub struct Planning<'a> {
     foresight: Foresight,
     may_spill: bool,
     pace: Pace,
+    drains: Vec<Drain>,
 }
 
 impl Runtime {
@@ -39,6 +40,7 @@ impl Runtime {
             foresight: Foresight::None,
             may_spill: false,
             pace: Pace::Steps,
+            drains: Vec::new(),
         }
     }
 
@@ -53,6 +55,17 @@ impl Runtime {
             .into_iter()
             .map(|image| Arc::new(image) as Arc<dyn LazyPicture>);
         self.planning().start(plan, pictures.collect(), progress)
+    }
+
+    /// The most main memory that a plan would take on the CPU, in sweeps and with these drains.
+    pub fn peak_memory_in_sweeps(&self, plan: &TexturePlan, drains: &[Drain]) -> u64 {
+        let guesses = true;
+        memory::peak_at(plan, drains, self.sweeping_pace(guesses))
+    }
+
+    fn sweeping_pace(&self, guesses: bool) -> Pace {
+        let threads = self.install(rayon::current_num_threads);
+        Pace::Sweeps { threads, guesses }
     }
 
     /// Gets a job's back end ready for it, and checks that there is memory for it there.
@@ -99,14 +112,24 @@ impl Planning<'_> {
         Self { foresight, ..self }
     }
 
-    /// Lets the CPU run several passes in one poll, band by band. That is quicker and takes less
+    /// Lets the CPU run several steps in one poll, band by band. That is quicker and takes less
     /// memory, but [`Job::resource`] never shows the images that pass between them.
+    ///
+    /// If it `guesses`, a reach that varies is taken to be what it usually is. Where that is wrong,
+    /// the job fails with [`RunError::PastReach`].
     #[must_use]
-    pub fn in_chains(self) -> Self {
+    pub fn in_sweeps(self, guesses: bool) -> Self {
         Self {
-            pace: Pace::Chains,
+            pace: self.runtime.sweeping_pace(guesses),
             ..self
         }
+    }
+
+    /// Has the job hand some outputs over as it makes them. [In sweeps](Self::in_sweeps), the CPU
+    /// computes only what their sinks need.
+    #[must_use]
+    pub fn draining(self, drains: Vec<Drain>) -> Self {
+        Self { drains, ..self }
     }
 
     /// Lets the job meet the [budget](crate::RuntimeOptions::memory_budget) or the machine's memory
@@ -123,7 +146,7 @@ impl Planning<'_> {
     /// here. A picture is loaded when a step first reads it, and let go after its last reader.
     pub fn start(
         mut self,
-        plan: Arc<TexturePlan>,
+        mut plan: Arc<TexturePlan>,
         pictures: Vec<Arc<dyn LazyPicture>>,
         progress: Progress,
     ) -> Result<Job, RunError> {
@@ -142,9 +165,14 @@ impl Planning<'_> {
                 images.set(position, texels);
             }
         }
-        let kept = self.kept_images(&plan);
+        let drains = self.insert_drains(&mut plan);
+        let layout = Layout::new(&plan, &drains, self.pace);
+        let kept = if drains.crop() {
+            complete_images_in_view(&layout)
+        } else {
+            self.kept_images(&plan)
+        };
         let may_spill = self.may_spill;
-        let pace = self.pace;
         drop(self);
 
         progress.set_fraction(0.0);
@@ -155,7 +183,8 @@ impl Planning<'_> {
             images,
             kept: kept.into(),
             budget: None,
-            pace,
+            layout: layout.into(),
+            drains: drains.into(),
             next_step: 0,
             progress,
             stats: Stats::default(),
@@ -168,6 +197,21 @@ impl Planning<'_> {
         }
         runtime.attach_pending_note(&mut job);
         Ok(job)
+    }
+
+    fn insert_drains(&self, plan: &mut Arc<TexturePlan>) -> Drains {
+        if self.drains.is_empty() {
+            return Drains::default();
+        }
+        let plan = Arc::make_mut(plan);
+        let drains = Drains::insert(plan, &self.drains);
+        if drains.crop() {
+            // To cache a frontier, all of it would have to be computed.
+            for write in plan.steps.iter_mut().flat_map(|step| &mut step.writes) {
+                write.frontier = false;
+            }
+        }
+        drains
     }
 
     /// The images that the job leaves in the memory cache although only its own steps need them.
@@ -229,4 +273,29 @@ impl Planning<'_> {
             ))),
         }
     }
+}
+
+impl std::fmt::Debug for Planning<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Planning")
+            .field("backend", &self.backend)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The images that a rectangle needs all of. The next rectangle will need them too.
+fn complete_images_in_view(layout: &Layout) -> HashSet<Key> {
+    let flow = &layout.flow;
+    let mut keys = HashSet::new();
+    // The planner never asks for a pyramid, but may for its source.
+    let readers = flow.stages.iter();
+    for stage in readers.filter(|stage| stage.region.is_some() || stage.kind == Kind::Pyramid) {
+        for image in stage.inputs.iter().filter_map(|input| input.image) {
+            let maker = &flow.stages[flow.images[image].maker];
+            if maker.region.is_none() && maker.kind != Kind::Pyramid {
+                keys.insert(flow.images[image].key);
+            }
+        }
+    }
+    keys
 }

@@ -1,11 +1,13 @@
-//! Runs one step of a job, or one chain, on whichever back end the job has.
+//! Runs one step of a job, or one sweep, on whichever back end the job has.
 
 use crate::cache::is_worth_writing;
-use crate::chain::{Chain, Pace, unread_releases};
+use crate::chain::Chain;
+use crate::drain::Sink;
 use crate::executor::Executor;
 use crate::identity::name_in_memory;
 use crate::job::{Images, Work};
 use crate::{Backend, RunError, Runtime, Texels};
+use std::ops::Range;
 use texgraph_compiler::{Step, Write};
 
 impl Runtime {
@@ -17,16 +19,13 @@ impl Runtime {
             return Err(RunError::gpu_lost());
         }
 
-        let pace = match executor.backend() {
-            Backend::Cpu => work.pace,
-            _ => Pace::Steps,
-        };
-        if let Some(chain) = Chain::starting_at(&plan, work.next_step, pace) {
-            self.release(unread_releases(&chain.steps[0]), work);
-            let written = self.run_chain(chain, work).await?;
-            self.keep_results(chain, written, work).await?;
-            work.next_step += chain.steps.len();
-            work.stats.passes_run += chain.steps.len();
+        if !work.has_run_every_step() {
+            let (steps, written) = self.run_sweep(work).await?;
+            self.keep_results(&plan.steps[steps.clone()], written, work)
+                .await?;
+            work.next_step = steps.end;
+            let passes = steps.filter(|&step| work.drains.at(step).is_none());
+            work.stats.passes_run += passes.count();
             let fraction = work.next_step as f32 / plan.steps.len() as f32;
             work.progress.set_fraction(fraction);
         }
@@ -39,18 +38,34 @@ impl Runtime {
         Ok(())
     }
 
-    /// Gives the image of each write of each step in turn, unless it is transient.
-    async fn run_chain(
+    /// Runs the next sweep, which on a GPU is one step. Gives its steps, and the image of each of
+    /// their writes in turn if it is whole.
+    async fn run_sweep(
         &self,
-        chain: Chain<'_>,
         work: &mut Work,
-    ) -> Result<Vec<Option<Texels>>, RunError> {
-        if let [step] = chain.steps {
-            let written = self.run_step(step, work).await?;
-            return Ok(written.into_iter().map(Some).collect());
+    ) -> Result<(Range<usize>, Vec<Option<Texels>>), RunError> {
+        let plan = work.plan.clone();
+        let layout = work.layout.clone();
+        let first = work.next_step;
+        let is_on_cpu = work.executor.backend() == Backend::Cpu;
+        let sweep = layout.sweep_at(first).filter(|_| is_on_cpu);
+        let steps = sweep.map_or(first..first + 1, |sweep| layout.steps(sweep));
+        let banded = sweep.and_then(|sweep| Some((sweep.stages.clone(), sweep.order.as_ref()?)));
+        if banded.is_none() && steps.len() == 1 {
+            let written = self.run_step(&plan.steps[first], work).await?;
+            return Ok((steps, written.into_iter().map(Some).collect()));
         }
-        self.load_pictures(work, chain.steps[0].reads.iter().copied())?;
-        self.install(|| self.backends.cpu.run_chain(chain, work))
+
+        self.load_pictures(work, plan.steps[first].reads.iter().copied())?;
+        let cpu = &self.backends.cpu;
+        let chain = Chain {
+            steps: &plan.steps[steps.clone()],
+        };
+        let written = self.install(|| match banded {
+            Some((stages, order)) => cpu.run_sweep(stages, order, work),
+            None => cpu.run_chain(chain, work),
+        })?;
+        Ok((steps, written))
     }
 
     async fn run_step(&self, step: &Step, work: &mut Work) -> Result<Vec<Texels>, RunError> {
@@ -62,7 +77,10 @@ impl Runtime {
         self.load_pictures(work, step.reads.iter().copied())?;
 
         let executor = work.executor.clone();
-        if let Some((rows, budget)) = band_rows.zip(budget) {
+        if let Some(drain) = work.drains.at(work.next_step) {
+            self.drain(&drain.sink, step, work).await?;
+            Ok(Vec::new())
+        } else if let Some((rows, budget)) = band_rows.zip(budget) {
             let cpu = &self.backends.cpu;
             self.install(|| cpu.run_in_bands(step, work, rows, &budget.folder))
         } else if executor.can_run(step) {
@@ -72,32 +90,42 @@ impl Runtime {
         }
     }
 
-    /// Gives the job and the cache what a chain has written, and takes back what it releases.
+    /// Gives a sink the whole images that its step reads.
+    async fn drain(&self, sink: &Sink, step: &Step, work: &Work) -> Result<(), RunError> {
+        let mut sources = Vec::new();
+        for &resource in &step.reads {
+            let texels = work.images.get(resource)?;
+            sources.push(self.backends.owner_of(texels).read(texels, 0).await?);
+        }
+        self.install(|| sink.take_whole(&sources));
+        for image in sources {
+            self.recycle(image);
+        }
+        Ok(())
+    }
+
+    /// Gives the job and the cache what some steps have written, and takes back what they release.
     async fn keep_results(
         &self,
-        chain: Chain<'_>,
+        steps: &[Step],
         written: Vec<Option<Texels>>,
         work: &mut Work,
     ) -> Result<(), RunError> {
         let mut written = written.into_iter();
-        for step in chain.steps {
+        for step in steps {
             for (write, texels) in step.writes.iter().zip(&mut written) {
                 if let Some(texels) = texels {
                     self.store(work, write, &texels).await?;
                     work.images.set(write.resource, texels);
                 }
             }
-            self.release(step.releases.iter().copied(), work);
-        }
-        Ok(())
-    }
-
-    fn release(&self, resources: impl Iterator<Item = usize>, work: &mut Work) {
-        for resource in resources {
-            if let Some(texels) = work.images.take(resource) {
-                self.backends.recycle(texels);
+            for &resource in &step.releases {
+                if let Some(texels) = work.images.take(resource) {
+                    self.backends.recycle(texels);
+                }
             }
         }
+        Ok(())
     }
 
     /// Runs a step of a GPU's job on the CPU. What it writes is uploaded when it is next read.

@@ -44,7 +44,7 @@ fn every_node_and_example_bakes_to_the_bits_that_it_renders_to() {
 }
 
 /// Pointwise nodes of every width, with a blur or a warp here and there, each on earlier ones.
-fn random_graph(random: &mut Random) -> String {
+pub(crate) fn random_graph(random: &mut Random) -> String {
     const CODES: [&str; 4] = [
         "fract(p * 3 + q * y)",
         "vec2(p - q, fract(q * 5 + x))",
@@ -59,6 +59,11 @@ fn random_graph(random: &mut Random) -> String {
             0 => format!(r#"(type: "filter/blur", wires: {{"in": "n{a}"}})"#),
             1 => format!(
                 r#"(type: "space/transform", wires: {{"in": "n{a}"}}, values: {{"rotation": 20}})"#
+            ),
+            2 => format!(
+                r#"(type: "{}", wires: {{"in": "n{a}"}}, values: {{"radius": {}}})"#,
+                random.pick(&["filter/blur", "filter/emboss", "filter/directional_blur"]),
+                random.pick(&[0.01, 0.05, 0.3])
             ),
             _ => format!(
                 r#"(type: "expr", wires: {{"a": "n{a}", "b": "n{b}"}},
@@ -133,7 +138,7 @@ fn an_error_in_a_later_pass_of_a_chain_names_its_own_node() {
 
 #[test]
 fn many_outputs_are_encoded_as_they_are_done_and_need_not_fit_together() {
-    const PLANE_BYTES: u64 = 64 * 64 * 4;
+    const PLANE_BYTES: u64 = 32 * 1024 * 4;
     // Each output also feeds the next, and a preset packs the first with one of the last.
     let mut nodes = r#""n0": (type: "noise/perlin"),"#.to_owned();
     let mut outputs = r#""occlusion": "n1", "roughness": "n30", "again": "n2","#.to_owned();
@@ -144,18 +149,24 @@ fn many_outputs_are_encoded_as_they_are_done_and_need_not_fit_together() {
         );
         outputs += &format!(r#""o{n}": "n{n}","#);
     }
-    let text = format!("Graph(size: (64, 64), nodes: {{{nodes}}}, outputs: {{{outputs}}})");
+    let text = format!("Graph(size: (32, 1024), nodes: {{{nodes}}}, outputs: {{{outputs}}})");
 
-    for preset in [None, Some(texgraph::Preset::Unreal)] {
+    let unreal = Some(texgraph::Preset::Unreal);
+    for (preset, format) in [
+        (None, Format::Png),
+        (unreal, Format::Png),
+        (None, Format::Dds),
+    ] {
         let folder = tempfile::tempdir().unwrap();
         let roomy = Config::default();
         let tight = Config::default()
             .memory_cache(0)
-            .memory_limit(30 * PLANE_BYTES);
+            .threads(2)
+            .memory_limit(36 * PLANE_BYTES);
         let files = [("roomy", roomy), ("tight", tight)].map(|(name, config)| {
             let mut session = Session::new(config);
             let compiled = session.compile(parse(&text), &Options::default());
-            let mut export = Export::new(folder.path().join(name), "g");
+            let mut export = Export::new(folder.path().join(name), "g").format(format);
             if let Some(preset) = preset {
                 export = export.preset(preset);
             }

@@ -97,6 +97,13 @@ impl Subject {
         copy
     }
 
+    /// A copy that lacks some of the values that it was given.
+    pub(crate) fn without(&self, is_removed: impl Fn(&(String, String)) -> bool) -> Self {
+        let mut copy = self.clone();
+        copy.values.retain(|value| !is_removed(value));
+        copy
+    }
+
     pub(crate) fn fed(&self, fed: Option<Kind>) -> Self {
         Self {
             fed,

@@ -52,5 +52,6 @@ mod resolvers;
 mod shared_maths;
 #[cfg(unix)]
 mod signals;
+mod sweeps;
 mod watching;
 mod whole_range;

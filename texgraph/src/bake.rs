@@ -3,23 +3,24 @@
 //! A bake has two halves. [`Bake::compute`] gives each file a key, asks the disk cache about it,
 //! and renders the images of only those files that the cache does not have.
 //! [`ComputedBake::write`] then encodes them and puts them in place. Where it saves memory, a file
-//! whose images are done early is encoded at once, and waits in memory as its bytes.
+//! is [encoded](encoders) during the first half, and waits in memory as its bytes.
 
+mod encoders;
 mod write;
 
+pub(crate) use encoders::Encoders;
 pub use write::ComputedBake;
 
 use crate::recipe::{Recipe, broken};
 use crate::render::{Render, choose_runtime, explain};
-use crate::stopwatch::Stopwatch;
 use crate::temporary::Sweeper;
 use crate::{Compiled, Export, Session};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
-use texgraph_compiler::{Key, Shape};
-use texgraph_graph_model::{Code, Diagnostic, Kind};
-use texgraph_images::{Encoded, Image, Scaling};
+use texgraph_compiler::Key;
+use texgraph_graph_model::{Code, Diagnostic};
+use texgraph_images::{Encoded, ExportError, Image, Scaling};
 use texgraph_runtime::{Backend, DiskCache, Foresight, Progress, Runtime, Stats, Texels};
 
 impl Session {
@@ -83,6 +84,15 @@ impl Bake {
             foresight: Foresight::None,
             ..self
         }
+    }
+
+    /// About the most memory that computing takes on the CPU with nothing cached, for images and for
+    /// the files that are encoded meanwhile. It fails where [`Export::check`] does.
+    pub fn peak_memory(&self) -> Result<u64, Diagnostic> {
+        let files = self.export.checked_files(&self.compiled)?;
+        let files = files.iter().map(|(path, recipe)| (&**path, recipe));
+        let (render, encoders) = self.start_render(&files.collect::<Vec<_>>());
+        Ok(render.peak_memory(&encoders))
     }
 
     /// Computes the images of the files that are not already as they should be.
@@ -187,49 +197,53 @@ impl Bake {
         files: &mut [File],
         baked: &mut Baked,
     ) -> Result<Duration, Diagnostic> {
-        let mut missing: Vec<&mut File> = files
+        let missing: Vec<&mut File> = files
             .iter_mut()
             .filter(|file| matches!(file.state, State::Computed(_)))
             .collect();
-        let mut encoding_time = Duration::ZERO;
         if missing.is_empty() {
-            return Ok(encoding_time);
+            return Ok(Duration::ZERO);
         }
-        for file in &missing {
-            let checked = self.runtime.check_budget(self.bytes_to_encode(file));
+        for file in missing.iter().filter(|file| !file.recipe.file.can_stream()) {
+            let checked = self
+                .runtime
+                .check_budget(file.recipe.bytes_to_encode(&self.compiled));
             checked.map_err(|error| explain(&self.compiled, error))?;
         }
 
-        let recipes = missing.iter().map(|file| Ok(file.recipe.clone())).collect();
-        let render = Render::new(
-            &self.runtime,
-            &self.compiled,
-            recipes,
-            self.progress.clone(),
-        );
-        let render = render.foresight(self.foresight);
-        let rendered = render.finish_for_bake(|target, sources| {
-            let started = Stopwatch::start();
-            let file = &mut *missing[target];
-            let images = read_all(&self.runtime, &self.compiled, &sources)?;
-            let encode = || file.encode(&self.compiled, &images, &self.progress);
-            file.state = State::Encoded(self.runtime.install(encode)?);
-            encoding_time += started.elapsed();
-            Ok(())
-        })?;
+        let files = missing.iter().map(|file| (&*file.path, &file.recipe));
+        let (render, encoders) = self.start_render(&files.collect::<Vec<_>>());
+        let encoders = Arc::new(encoders);
+        let render = render.foresight(self.foresight).for_bake(encoders.clone());
+        let rendered = render.finish()?;
         baked.stats = rendered.stats();
         baked.backend = rendered.backend();
         baked.notes = rendered.notes().into();
 
         let mut waiting = Vec::new();
-        for (file, entry) in missing.into_iter().zip(rendered.images) {
-            if !matches!(file.state, State::Encoded(_)) {
-                let (_, sources) = entry?;
-                waiting.push((file, sources));
+        for (position, (file, entry)) in missing.into_iter().zip(rendered.images).enumerate() {
+            let (_, sources) = entry?;
+            match encoders.take(position) {
+                Some(encoded) => file.state = State::Encoded(encoded?),
+                None => waiting.push((file, sources)),
             }
         }
         self.hold_images(waiting)?;
-        Ok(encoding_time)
+        Ok(encoders.time())
+    }
+
+    fn start_render(&self, files: &[(&Path, &Recipe)]) -> (Render, Encoders) {
+        let recipes = files.iter().map(|&(_, recipe)| Ok(recipe.clone()));
+        let progress = &self.progress;
+        (
+            Render::new(
+                &self.runtime,
+                &self.compiled,
+                recipes.collect(),
+                progress.clone(),
+            ),
+            Encoders::new(files, &self.compiled, &self.runtime, progress),
+        )
     }
 
     /// Gives files their images. If memory is short, those are taken out of it, so that each file
@@ -256,24 +270,12 @@ impl Bake {
             if sources.iter().any(Texels::is_spilled) {
                 return false;
             }
-            together += self.bytes_to_encode(file);
+            together += file.recipe.bytes_to_encode(&self.compiled);
             let encoder = file.recipe.file.working_bytes(self.compiled.size());
             largest_encoder = largest_encoder.max(encoder);
         }
         self.runtime.check_budget(together).is_ok()
             && self.runtime.make_room_for(largest_encoder).is_ok()
-    }
-
-    /// What a file's images and its encoder take together.
-    fn bytes_to_encode(&self, file: &File) -> u64 {
-        let size = self.compiled.size();
-        let mut bytes = file.recipe.file.working_bytes(size);
-        for source in &file.recipe.sources {
-            let kind = self.compiled.0.program.kind(source);
-            let channels = kind.and_then(Kind::channels).unwrap_or(1);
-            bytes += Shape::image(size, channels as u32).bytes();
-        }
-        bytes
     }
 }
 
@@ -319,13 +321,21 @@ impl File {
             .recipe
             .file
             .encode_unless(&is_cancelled, compiled.size(), &images);
-        // Cancelling makes encoders fail, and is the cause to report.
-        check_cancelled(progress)?;
-        encoded.map_err(|error| {
-            let message = format!("cannot encode `{}`: {error}", self.path.display());
-            Diagnostic::error(Code::IO, message)
-        })
+        explain_encoding(encoded, &self.path, progress)
     }
+}
+
+fn explain_encoding(
+    encoded: Result<Encoded, ExportError>,
+    path: &Path,
+    progress: &Progress,
+) -> Result<Encoded, Diagnostic> {
+    // Cancelling makes encoders fail, and is the cause to report.
+    check_cancelled(progress)?;
+    encoded.map_err(|error| {
+        let message = format!("cannot encode `{}`: {error}", path.display());
+        Diagnostic::error(Code::IO, message)
+    })
 }
 
 /// Some images, in main memory.

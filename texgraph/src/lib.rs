@@ -38,12 +38,12 @@ mod bake;
 mod compiled;
 mod config;
 mod costs;
+mod crop;
 mod document;
 mod edit;
 mod export;
 mod file_change;
 mod files_read;
-mod handover;
 mod inputs;
 mod map_sets;
 mod options;
@@ -147,7 +147,7 @@ pub mod import {
 pub mod plan {
     pub use texgraph_compiler::{
         Algorithm, Binding, Contents, Dispatch, NodeLines, Parameter, PictureNeed, PlanOutput,
-        Resource, Shape, Step, TexturePlan, Write,
+        Reach, Resource, Shape, Step, TexturePlan, Write,
     };
     pub use texgraph_runtime::{peak_memory, peak_memory_of_bake};
 }

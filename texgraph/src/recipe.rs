@@ -1,9 +1,10 @@
 //! How a target or a file is made from the images that the compiler can compute.
 
 use crate::Compiled;
+use crate::crop::{Rectangle, size_of_rectangle};
 use crate::map_sets::{map_sets, map_source};
 use std::collections::HashSet;
-use texgraph_compiler::Key;
+use texgraph_compiler::{Key, Shape};
 use texgraph_graph_model::{Code, Diagnostic, Kind, Name, Operand};
 use texgraph_images::{Content, ExportFile, Format, MapSet, MapSource, Preset, has_usage};
 
@@ -22,6 +23,8 @@ pub(crate) struct Recipe {
     /// Whether it is a [`Target::output`](crate::Target::output), and so one of the material's
     /// maps.
     pub(crate) is_output: bool,
+    /// The part of it that is wanted, if not all.
+    pub(crate) rectangle: Option<Rectangle>,
 }
 
 impl Recipe {
@@ -40,6 +43,26 @@ impl Recipe {
         let no_preset = None;
         let mut recipes = lay_out(compiled, &set, &[operand], Format::Png, no_preset)?;
         recipes.pop().ok_or_else(broken)
+    }
+
+    /// The width and height of its image.
+    pub(crate) fn size(&self, compiled: &Compiled) -> [u32; 2] {
+        let rectangle = self.rectangle.as_ref();
+        rectangle.map_or(compiled.size(), size_of_rectangle)
+    }
+
+    /// What its sources take in memory, at that size.
+    pub(crate) fn source_bytes(&self, compiled: &Compiled) -> u64 {
+        let bytes = |source| {
+            let channels = compiled.0.program.kind(source).and_then(Kind::channels);
+            Shape::image(self.size(compiled), channels.unwrap_or(1) as u32).bytes()
+        };
+        self.sources.iter().map(bytes).sum()
+    }
+
+    /// What its sources and its encoder take together.
+    pub(crate) fn bytes_to_encode(&self, compiled: &Compiled) -> u64 {
+        self.source_bytes(compiled) + self.file.working_bytes(compiled.size())
     }
 
     /// A key that, on one back end, decides its bytes. `None` if a source is broken.
@@ -139,6 +162,7 @@ fn lay_out(
             content: namesake.map_or(Content::Vec4, |map| set.maps[map].content),
             is_packed: preset.is_some(),
             is_output: false,
+            rectangle: None,
             file,
         });
     }

@@ -2,16 +2,20 @@
 //!
 //! A [`Render`] plans its targets against the cache when it is first polled, and then drives the
 //! runtime's job. It plans again if stored images have gone with the GPU, or if a picture turns out
-//! to be damaged, in which case the targets that need the picture are left out.
+//! to be damaged, in which case the targets that need the picture are left out. It also does if
+//! memory is short, or if a warp reads further than warps usually do.
 
-use crate::handover::{Handover, release_early};
+use crate::bake::Encoders;
+use crate::crop::Crop;
 use crate::recipe::{Recipe, broken};
 use crate::{Compiled, Rendered, Session, Target};
+use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 use texgraph_compiler::{Fusion, Key, NoHistory, TexturePlan};
 use texgraph_graph_model::{Code, Diagnostic, FlatDiagnostic, FlatNodeId, Operand, Severity};
 use texgraph_runtime::{
-    Backend, Foresight, Job, Planning, Progress, RunError, Runtime, Status, Texels,
+    Drain, Foresight, Job, Planning, Progress, RunError, Runtime, Sink, Status,
 };
 
 /// A sub-graph that reads a damaged picture may have any number of instances.
@@ -65,10 +69,15 @@ pub struct Render {
     recipes: Vec<Result<Recipe, Diagnostic>>,
     progress: Progress,
     foresight: Foresight,
-    /// Whether a poll may run several passes, and targets may be taken before the end.
-    is_for_bake: bool,
-    /// The targets that the job is yet to hand over.
-    handovers: Vec<Handover>,
+    /// Those of a bake, which may take its targets before the end.
+    encoders: Option<Arc<Encoders>>,
+    /// What collects each target that is a rectangle.
+    crops: HashMap<usize, Arc<Crop>>,
+    /// The job's drains, and so the outputs that it will lack.
+    drained: Vec<Range<usize>>,
+    thrift: Thrift,
+    /// Whether it takes each reach that varies to be what it usually is, until one is not.
+    guesses: bool,
     /// `None` until the targets have been planned, and when they must be planned again.
     job: Option<Job>,
     /// How often the images that a plan counted on have been found gone.
@@ -76,6 +85,16 @@ pub struct Render {
     /// What stopped the whole render.
     error: Option<RunError>,
     bad_pictures: Vec<Diagnostic>,
+}
+
+/// What a render gives up to fit in memory, or once stored images have let it down.
+#[derive(Clone, Copy, PartialEq)]
+enum Thrift {
+    Nothing,
+    /// It counts on no cached image, and caches none for later edits.
+    Caching,
+    /// It may also spill images to files, and so holds no encoded file meanwhile.
+    Speed,
 }
 
 impl Render {
@@ -93,14 +112,23 @@ impl Render {
                 *entry = Err(broken());
             }
         }
+        let mut crops = HashMap::new();
+        for (target, entry) in recipes.iter().enumerate() {
+            if let Some(rectangle) = entry.as_ref().ok().and_then(|own| own.rectangle.clone()) {
+                crops.insert(target, Arc::new(Crop::new(rectangle)));
+            }
+        }
         Self {
             runtime: runtime.clone(),
             compiled: compiled.clone(),
             recipes,
             progress,
             foresight: Foresight::None,
-            is_for_bake: false,
-            handovers: Vec::new(),
+            encoders: None,
+            crops,
+            drained: Vec::new(),
+            thrift: Thrift::Nothing,
+            guesses: true,
             job: None,
             replans: 0,
             error: None,
@@ -113,30 +141,17 @@ impl Render {
         Self { foresight, ..self }
     }
 
-    /// Like [`finish`](Self::finish), in less memory: passes run together, and a target that is done
-    /// early may be given to `take`, with its sources. The result then lacks it.
-    pub(crate) fn finish_for_bake(
-        mut self,
-        mut take: impl FnMut(usize, Vec<Texels>) -> Result<(), Diagnostic>,
-    ) -> Result<Rendered, Diagnostic> {
-        self.is_for_bake = true;
-        while self.advance() {
-            let Some(job) = &self.job else { continue };
-            let is_due = |handover: &mut Handover| handover.steps_run <= job.stats().passes_run;
-            for handover in self.handovers.extract_if(.., is_due) {
-                let sources = handover.resources.iter();
-                let sources = sources.map(|&resource| job.resource(resource).cloned());
-                take(
-                    handover.target,
-                    sources.collect::<Option<_>>().ok_or_else(broken)?,
-                )?;
-                self.recipes[handover.target] = Err(broken());
-            }
+    /// Has it work in less memory: passes run together, and targets may go to their encoders as they
+    /// are made. The result has no images for those.
+    pub(crate) fn for_bake(self, encoders: Arc<Encoders>) -> Self {
+        Self {
+            encoders: Some(encoders),
+            ..self
         }
-        self.finish()
     }
 
     /// Runs at most one pass, and says whether [`finish`](Self::finish) would now return at once.
+    /// Where a target is a [rectangle](Target::rectangle), it may run several.
     ///
     /// It never waits for the GPU: while that is busy, it returns `false` having done nothing. So a
     /// thread with nothing else to do should call `finish`, which sleeps meanwhile.
@@ -155,13 +170,20 @@ impl Render {
             }
         };
 
-        // The job's outputs are the sources of each recipe in turn.
+        // The job's outputs are the sources of each recipe in turn, but for those that it drained.
         let mut outputs = job.outputs().into_iter();
+        let mut next_source = 0;
         let mut images = Vec::new();
-        for entry in self.recipes {
-            images.push(entry.map(|recipe| {
-                let texels = outputs.by_ref().take(recipe.sources.len()).collect();
-                (recipe, texels)
+        for (target, entry) in self.recipes.into_iter().enumerate() {
+            images.push(entry.and_then(|recipe| {
+                let sources = next_source..next_source + recipe.sources.len();
+                next_source = sources.end;
+                let texels = match self.crops.get(&target) {
+                    Some(crop) => crop.finish().ok_or_else(broken)?,
+                    None if self.drained.contains(&sources) => Vec::new(),
+                    None => outputs.by_ref().take(sources.len()).collect(),
+                };
+                Ok((recipe, texels))
             }));
         }
         Ok(Rendered {
@@ -193,11 +215,17 @@ impl Render {
         }
         match self.poll_job() {
             Ok(status) => return status,
-            Err(RunError::Replan) if self.replans < MOST_REPLANS => self.replans += 1,
-            // A plan that caches nothing for later edits may fit, or may spill.
-            Err(RunError::OutOfMemory { .. }) if self.replans == 0 && self.job.is_none() => {
+            Err(RunError::Replan) if self.replans < MOST_REPLANS => {
                 self.replans += 1;
+                self.thrift = self.more_thrift().unwrap_or(self.thrift);
             }
+            Err(RunError::OutOfMemory { .. })
+                if self.job.is_none()
+                    && let Some(thrift) = self.more_thrift() =>
+            {
+                self.thrift = thrift;
+            }
+            Err(RunError::PastReach { .. }) if self.guesses => self.guesses = false,
             Err(RunError::Picture { key, message }) => self.give_up_picture(key, &message),
             Err(error) => {
                 self.error = Some(error);
@@ -208,46 +236,93 @@ impl Render {
         Status::Advanced
     }
 
-    fn poll_job(&mut self) -> Result<Status, RunError> {
-        let job = match &mut self.job {
-            Some(job) => job,
-            None => {
-                let recipes = self.recipes.iter().flatten();
-                self.runtime = choose_runtime(&self.runtime, &self.compiled, recipes);
-                let (job, handovers) = self.plan_and_start()?;
-                self.handovers = handovers;
-                self.job.insert(job)
-            }
-        };
-        self.runtime.poll(job)
+    fn more_thrift(&self) -> Option<Thrift> {
+        match (self.thrift, &self.encoders) {
+            (Thrift::Nothing, Some(_)) => Some(Thrift::Caching),
+            (Thrift::Nothing, None) => Some(Thrift::Speed),
+            (Thrift::Caching, Some(encoders)) if encoders.can_wait => Some(Thrift::Speed),
+            _ => None,
+        }
     }
 
-    fn plan_and_start(&self) -> Result<(Job, Vec<Handover>), RunError> {
-        let recipes = self.recipes.iter().flatten();
-        let wanted = unnamed(recipes.flat_map(|recipe| &recipe.sources));
-        let mut planning = self.runtime.planning().foresight(self.foresight);
-        if self.is_for_bake {
-            planning = planning.in_chains();
-        }
-        // Once stored images have let a plan down, the next counts on none.
-        let mut plan = if self.replans == 0 {
-            self.compiled.plan_for(&wanted, &mut planning)
-        } else {
-            planning = planning.may_spill();
-            self.compiled.plan_for(&wanted, &mut NoHistory)
+    fn poll_job(&mut self) -> Result<Status, RunError> {
+        let job = match self.job.take() {
+            Some(job) => job,
+            None => self.plan_and_start()?,
         };
+        self.runtime.poll(self.job.insert(job))
+    }
 
-        // A job that may spill, or fall back from a GPU, keeps its outputs to the end.
-        let mut handovers = Vec::new();
-        if self.is_for_bake && self.replans == 0 && self.runtime.backend() == Backend::Cpu {
-            let entries = self.recipes.iter().enumerate();
-            let targets =
-                entries.filter_map(|(target, entry)| Some((target, entry.as_ref().ok()?)));
-            handovers = release_early(&mut plan, &targets.collect::<Vec<_>>(), &self.runtime);
+    fn plan_and_start(&mut self) -> Result<Job, RunError> {
+        let recipes = self.recipes.iter().flatten();
+        self.runtime = choose_runtime(&self.runtime, &self.compiled, recipes);
+        let wanted = self.wanted();
+        let mut planning = self.runtime.planning().foresight(self.foresight);
+        if self.encoders.is_some() || !self.crops.is_empty() {
+            planning = planning.in_sweeps(self.guesses);
         }
+        let plan = match self.thrift {
+            Thrift::Nothing => self.compiled.plan_for(&wanted, &mut planning),
+            _ => self.compiled.plan_for(&wanted, &mut NoHistory),
+        };
+        if self.thrift == Thrift::Speed {
+            planning = planning.may_spill();
+        }
+
+        let drains = match &self.encoders {
+            Some(_) if self.thrift == Thrift::Speed => Vec::new(),
+            Some(encoders) => encoders.drains(&plan, self.outputs_of_targets()),
+            None => self.crop_drains(),
+        };
+        self.drained = drains.iter().map(|drain| drain.outputs.clone()).collect();
         let progress = self.progress.clone();
-        let job = start(planning, &self.compiled, Arc::new(plan), progress)?;
-        Ok((job, handovers))
+        start(
+            planning.draining(drains),
+            &self.compiled,
+            Arc::new(plan),
+            progress,
+        )
+    }
+
+    /// The sources of each target that can be made, in turn.
+    fn wanted(&self) -> Vec<(String, Operand)> {
+        let recipes = self.recipes.iter().flatten();
+        unnamed(recipes.flat_map(|recipe| &recipe.sources))
+    }
+
+    /// The most memory that it would take for a bake on the CPU, with nothing cached.
+    pub(crate) fn peak_memory(&self, encoders: &Encoders) -> u64 {
+        let plan = self.compiled.plan_for(&self.wanted(), &mut NoHistory);
+        let drains = encoders.drains(&plan, self.outputs_of_targets());
+        self.runtime.peak_memory_in_sweeps(&plan, &drains)
+    }
+
+    /// Each target that can be made, with the positions of its sources among the plan's outputs.
+    fn outputs_of_targets(&self) -> Vec<(usize, Range<usize>)> {
+        let mut targets = Vec::new();
+        let mut next = 0;
+        for (target, entry) in self.recipes.iter().enumerate() {
+            if let Ok(recipe) = entry {
+                targets.push((target, next..next + recipe.sources.len()));
+                next += recipe.sources.len();
+            }
+        }
+        targets
+    }
+
+    fn crop_drains(&self) -> Vec<Drain> {
+        let drain = |(target, outputs): (usize, Range<usize>)| {
+            let recipe = self.recipes[target].as_ref().ok()?;
+            let crop = self.crops.get(&target)?.clone();
+            Some(Drain {
+                outputs,
+                sink: Sink::Rectangle(crop, recipe.rectangle.clone()?),
+                kept_bytes: recipe.source_bytes(&self.compiled),
+                working_bytes: 0,
+            })
+        };
+        let targets = self.outputs_of_targets().into_iter();
+        targets.filter_map(drain).collect()
     }
 
     /// Fails the targets that need a picture, so that the others can be planned again without it.
@@ -333,7 +408,7 @@ pub(crate) fn start(
 pub(crate) fn explain(compiled: &Compiled, error: RunError) -> Diagnostic {
     let node = match error {
         RunError::EndlessLoop { node } => Some(node),
-        RunError::Kernel { node, .. } => node,
+        RunError::Kernel { node, .. } | RunError::PastReach { node } => node,
         _ => None,
     };
     compiled.0.flattened.origins.locate(FlatDiagnostic {
@@ -345,7 +420,9 @@ pub(crate) fn explain(compiled: &Compiled, error: RunError) -> Diagnostic {
 /// The diagnostic for an error of the runtime's, which names no node yet.
 pub(crate) fn diagnostic_of(error: &RunError) -> Diagnostic {
     let code = match error {
-        RunError::EndlessLoop { .. } | RunError::Kernel { .. } => Code::KERNEL,
+        RunError::EndlessLoop { .. } | RunError::Kernel { .. } | RunError::PastReach { .. } => {
+            Code::KERNEL
+        }
         RunError::Cancelled => Code::CANCELLED,
         RunError::OutOfMemory { .. } | RunError::NoThread(_) => Code::LIMIT,
         RunError::Spill(_) => Code::IO,

@@ -30,7 +30,7 @@ impl Rendered {
             return sources.pop().ok_or_else(broken);
         }
         let sources: Vec<&Image> = sources.iter().map(Arc::as_ref).collect();
-        let pack = || recipe.file.pack(self.compiled.size(), &sources);
+        let pack = || recipe.file.pack(recipe.size(&self.compiled), &sources);
         Ok(Arc::new(self.runtime.install(pack)))
     }
 
@@ -38,7 +38,7 @@ impl Rendered {
     pub fn rgba8(&self, target: usize) -> Result<Vec<u8>, Diagnostic> {
         let (recipe, sources) = self.sources(target)?;
         let sources: Vec<&Image> = sources.iter().map(Arc::as_ref).collect();
-        let encode = || recipe.file.to_rgba8(self.compiled.size(), &sources);
+        let encode = || recipe.file.to_rgba8(recipe.size(&self.compiled), &sources);
         Ok(self.runtime.install(encode))
     }
 
@@ -54,7 +54,7 @@ impl Rendered {
             Rgba8Unorm
         };
         self.runtime
-            .upload_rgba8(self.compiled.size(), &self.rgba8(target)?, format)
+            .upload_rgba8(recipe.size(&self.compiled), &self.rgba8(target)?, format)
             .map_err(|error| explain(&self.compiled, error))
     }
 

@@ -9,7 +9,7 @@ use crate::arguments::OneGraph;
 use crate::report::{Report, count, mebibytes};
 use serde_json::json;
 use texgraph::plan::peak_memory_of_bake;
-use texgraph::{Compiled, Severity};
+use texgraph::{Compiled, Export, Progress, Session, Severity};
 
 pub(super) fn run(context: &mut Context, arguments: &OneGraph) -> Option<()> {
     context.report.declare(&[
@@ -47,7 +47,7 @@ pub(super) fn run(context: &mut Context, arguments: &OneGraph) -> Option<()> {
     report.set("pictures", pictures.into());
     report.set("flat_nodes", compiled.flat_node_count().into());
     if !compiled.has_errors() {
-        describe_cost(report, &compiled);
+        describe_cost(report, &context.session, &compiled);
     }
     Some(())
 }
@@ -124,7 +124,7 @@ fn describe_materials(report: &mut Report, compiled: &Compiled) {
     report.set("materials", entries.into());
 }
 
-fn describe_cost(report: &mut Report, compiled: &Compiled) {
+fn describe_cost(report: &mut Report, session: &Session, compiled: &Compiled) {
     let costs = compiled.estimate_costs().nodes();
     say_costs(
         report,
@@ -134,12 +134,16 @@ fn describe_cost(report: &mut Report, compiled: &Compiled) {
     report.set("costs", costs_to_json(&costs));
 
     let plan = compiled.plan();
-    let peak_bytes = peak_memory_of_bake(&plan);
+    let bake = session.start_bake(compiled, &Export::new("", "map"), Progress::default());
+    // A graph that cannot be baked as it is, such as one with no outputs, still has a plan.
+    let peak_bytes = bake
+        .peak_memory()
+        .unwrap_or_else(|_| peak_memory_of_bake(&plan));
     let nodes = count(compiled.flat_node_count(), "node");
     let passes = count(plan.steps.len(), "pass");
     let peak = mebibytes(peak_bytes);
     report.say(&format!(
-        "\n{nodes} in {passes}, with {peak} of images at the peak"
+        "\n{nodes} in {passes}, with {peak} of images and files at the peak"
     ));
     report.set("passes", plan.steps.len().into());
     report.set("peak_memory", peak_bytes.into());

@@ -165,6 +165,8 @@ fn renders_once(command: &Command) -> bool {
             bake.files.len() == 1 && !has_range && !bake.watch
         }
         Command::Sample { .. } | Command::Preview { nodes: false, .. } => true,
+        // It gives the peak of one bake.
+        Command::Info(_) => true,
         _ => false,
     }
 }

@@ -178,7 +178,7 @@ impl Constants {
                 let channel = *self.values.get(&value)?.get(usize::from(lane))?;
                 Some(Argument::channels(&[channel], kind))
             }
-            Argument::Uv | Argument::Image(_) => None,
+            Argument::Uv | Argument::Image(..) => None,
             Argument::Numbers(..) | Argument::Seed(_) | Argument::Stops(_) => {
                 Some(argument.clone())
             }

@@ -105,6 +105,10 @@ impl Lowering<'_> {
             return translation.clone();
         }
         let translation = Rc::new(self.translate(code, &Scope::new(&key.1)));
+        if let Some(function) = &translation.function {
+            let names = ports.iter().map(|port| port.name.clone()).collect();
+            self.memos.codes.insert(function.key, (code.clone(), names));
+        }
         self.memos.expressions.insert(key, translation.clone());
         translation
     }

@@ -1,7 +1,7 @@
 //! Nodes that are kernels: their kinds, their function, and the arguments that it is called with.
 
 use super::Lowering;
-use super::expression::diagnostic_of;
+use crate::Reach;
 use crate::op::{Action, Argument, OpId, ValueId};
 use crate::planner::MAX_READS;
 use crate::program::Slot;
@@ -9,7 +9,6 @@ use crate::wgsl::{Function, Specialisation, port_kind};
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
-use texgraph_expr::{self as expr, Expr};
 use texgraph_graph_model::{
     Code, Diagnostic, FlatNode, Kernel, Kind, Material, Name, Operand, Port, Primitive, Seeds,
     Value, tile_path, wrong_kind,
@@ -212,7 +211,7 @@ impl Lowering<'_> {
         let mut found = Vec::new();
         for (port, operand) in usage.ports() {
             if port.gather {
-                found.push(self.gathered(port, operand, usage).map(Argument::Image));
+                found.push(self.gathered(port, operand, usage));
             } else if !is_compiled_in(operand) {
                 found.push(self.argument(operand, port_kind(port, usage.any)));
             }
@@ -220,7 +219,7 @@ impl Lowering<'_> {
         let mut arguments: Vec<Argument> = found.into_iter().collect::<Option<_>>()?;
 
         if let Some(measured) = usage.measured {
-            arguments.push(Argument::Image(measured));
+            arguments.push(Argument::Image(measured, Reach::Anywhere));
         }
         if function.reads_seed {
             arguments.push(Argument::Seed(seed_word(usage.seeds)));
@@ -241,7 +240,7 @@ impl Lowering<'_> {
     }
 
     /// The image for a gathered input: decoded, premultiplied and with mip levels, as its port asks.
-    fn gathered(&mut self, port: &Port, operand: &Operand, usage: &KernelUse) -> Option<ValueId> {
+    fn gathered(&mut self, port: &Port, operand: &Operand, usage: &KernelUse) -> Option<Argument> {
         let kernel = &usage.primitive.kernel;
         let mut image = self.image_to_gather(port, operand, usage)?;
         let is_one_texel = matches!(self.op(image).action, Action::Constant(_));
@@ -261,7 +260,7 @@ impl Lowering<'_> {
         {
             image = self.pyramid(image);
         }
-        Some(image)
+        Some(Argument::Image(image, self.reach(port, image, usage)))
     }
 
     fn image_to_gather(
@@ -326,47 +325,6 @@ impl Lowering<'_> {
             .collect();
         let body = "out = vec4f(a, b, c, d);";
         self.own_call("pack", arguments, Kind::Vec4, body, self.program.size)
-    }
-
-    /// Whether one of a port's conditions may be true. It may if it reads an input that is not a
-    /// constant, or if it has an error.
-    pub(super) fn may_hold(
-        &mut self,
-        condition: &Name,
-        kernel: &Kernel,
-        inputs: &[Operand],
-    ) -> bool {
-        let entry = self.memos.conditions.entry(condition.to_string());
-        let parsed = entry.or_insert_with(|| Expr::parse(condition));
-
-        let mut varies = false;
-        let constant_named = |name: &str| {
-            let position = kernel.inputs.iter().position(|port| port.name == name)?;
-            let constant = match inputs.get(position)? {
-                Operand::Constant(value) => expr::Value::from_slice(value.as_read().channels()),
-                _ => None,
-            };
-            varies |= constant.is_none();
-            constant
-        };
-        let result = match parsed {
-            Ok(parsed) => parsed.eval(&self.compiler.functions, constant_named),
-            Err(error) => Err(vec![error.clone()]),
-        };
-        if varies {
-            return true;
-        }
-
-        match result {
-            Ok(value) => value.as_slice().iter().any(|&number| number != 0.0),
-            Err(errors) => {
-                for error in &errors {
-                    let span = condition.span().within_string(error.span());
-                    self.report(diagnostic_of(error).at(span));
-                }
-                true
-            }
-        }
     }
 }
 

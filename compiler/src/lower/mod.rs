@@ -16,6 +16,7 @@ mod expression;
 mod kernel;
 mod native;
 mod pictures;
+mod port_rules;
 mod stops;
 
 pub use constants::{Constants, OneTexel, RunOneTexel};
@@ -24,6 +25,7 @@ pub use pictures::{INPUT, MESH_MAP, PictureInfo, Pictures, is_reference};
 pub(crate) use stops::Stops;
 pub use stops::curve_at;
 
+use crate::Reach;
 use crate::op::{Action, Argument, Context, Op, OpId, ValueId};
 use crate::picture_uses::{self, Reading};
 use crate::planner::Rounds;
@@ -166,8 +168,10 @@ struct Memos {
     /// The program's operations, by their keys.
     ops: HashMap<Key, OpId>,
     kernels: kernel::Memo,
+    /// The code of each `expr` and the names of its arguments, by its function's key.
+    codes: HashMap<Key, (Name, Vec<Name>)>,
     expressions: expression::Memo,
-    /// The ports' conditions, by their text.
+    /// The ports' rules, by their text.
     conditions: HashMap<String, Result<Expr, texgraph_expr::Error>>,
     stops: stops::Memo,
     /// By the address of their ports.
@@ -345,7 +349,7 @@ impl Lowering<'_> {
 
     /// An image with its mip levels.
     fn pyramid(&mut self, image: ValueId) -> ValueId {
-        let arguments = vec![Argument::Image(image)];
+        let arguments = vec![Argument::Image(image, Reach::Texels(0))];
         let outputs = vec![self.kind_of(image)];
         let size = self.op(image).size;
         self.add(Action::Pyramid, arguments, outputs, size)

@@ -6,10 +6,10 @@
 
 use super::Lowering;
 use super::kernel::{Inference, KernelUse, seed_word};
-use crate::Key;
 use crate::op::{Action, Argument, NativeAction, ValueId};
 use crate::program::Slot;
 use crate::wgsl::port_kind;
+use crate::{Key, Reach};
 use std::sync::Arc;
 use texgraph_graph_model::{
     Code, Diagnostic, FlatNode, Kernel, Kind, MAX_SIDE, Operand, Port, Primitive,
@@ -67,6 +67,10 @@ impl Lowering<'_> {
         }
 
         // Weight colours by alpha where a port asks for that.
+        let reach = native
+            .code
+            .reach(&call)
+            .map_or(Reach::Anywhere, Reach::Texels);
         let mut arguments = Vec::new();
         let mut is_premultiplied = false;
         for (port, image) in images {
@@ -77,7 +81,7 @@ impl Lowering<'_> {
                 given = self.premultiplied(image)?;
             }
             is_premultiplied |= given != image;
-            arguments.push(Argument::Image(given));
+            arguments.push(Argument::Image(given, reach));
         }
 
         let action = Action::Native(Box::new(NativeAction {

@@ -5,6 +5,7 @@
 //! output, and a plan runs only those that are needed.
 
 use super::Lowering;
+use crate::Reach;
 use crate::op::{Action, Argument, ValueId};
 use crate::program::Slot;
 use crate::{Intent, Key, Meaning};
@@ -175,7 +176,7 @@ impl Lowering<'_> {
             } else {
                 self.decoded(picture)?
             };
-            let arguments = vec![Argument::Image(colour)];
+            let arguments = vec![Argument::Image(colour, Reach::Anywhere)];
             let body = "out = sample_nearest(a, uv);";
             return self.own_call("nearest", arguments, Kind::Color, body, self.program.size);
         }
@@ -231,6 +232,12 @@ impl Lowering<'_> {
         let source = if shrinks { self.pyramid(image) } else { image };
         let body = "out = to_any(sample_footprint(a, uv, \
                     vec2f(1.0 / resolution.x, 0.0), vec2f(0.0, 1.0 / resolution.y)));";
-        self.own_call("fit", vec![Argument::Image(source)], kind, body, to)
+        self.own_call(
+            "fit",
+            vec![Argument::Image(source, Reach::Anywhere)],
+            kind,
+            body,
+            to,
+        )
     }
 }

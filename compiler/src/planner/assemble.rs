@@ -21,7 +21,7 @@ use super::fuse::Group;
 use super::live::last_steps;
 use super::order::Schedule;
 use super::whole::{self, Workspace};
-use crate::op::{Action, Op, ValueId};
+use crate::op::{Action, Argument, Op, ValueId};
 use crate::plan::node_number;
 use crate::wgsl::{Call, write_pass};
 use crate::{
@@ -29,7 +29,6 @@ use crate::{
     TexturePlan, Write,
 };
 use std::collections::HashMap;
-use texgraph_native::NativeCode;
 
 /// A plan with a step for each group, and these named outputs.
 pub(super) fn assemble(
@@ -159,6 +158,7 @@ impl Assembler<'_> {
                 whole::pyramid_step(op.size, channels, reads, writes, self)
             }
         };
+        step.reaches = op.arguments.iter().filter_map(Argument::reach).collect();
         step.nodes = vec![NodeLines {
             node: node_number(op.node),
             function: 0..0,
@@ -210,16 +210,12 @@ impl Assembler<'_> {
             });
         }
         let step = Step {
-            algorithm: None,
-            reads,
             gathers,
+            reaches: pass.reaches,
             writes,
             dispatches,
-            releases: Vec::new(),
             nodes: pass.nodes,
-            scratch_bytes: 0,
-            cost: 0,
-            native: NativeCode::default(),
+            ..Step::reading(reads)
         };
         Draft {
             step,

@@ -73,13 +73,9 @@ impl<'a> Recorder<'a> {
             cost: 0,
             algorithm: Some(algorithm),
             gathers: reads.clone(),
-            reads,
             writes,
             dispatches: self.dispatches,
-            releases: Vec::new(),
-            nodes: Vec::new(),
-            scratch_bytes: 0,
-            native: NativeCode::default(),
+            ..Step::reading(reads)
         }
     }
 }

@@ -30,7 +30,7 @@ use super::prelude::Excerpt;
 use super::{Function, convert, declare_uniforms, swizzle_of, type_of};
 use crate::op::{Argument, OpId, ValueId};
 use crate::plan::node_number;
-use crate::{Key, NodeLines};
+use crate::{Key, NodeLines, Reach};
 use std::collections::HashMap;
 use std::ops::Range;
 use texgraph_graph_model::{FlatNodeId, Kind};
@@ -92,12 +92,13 @@ pub(crate) fn write_pass(
         node.call += first_body_line;
     }
 
-    let mut gathers = body.reads.clone();
-    gathers.retain(|value| body.gathered.contains(value));
+    let with_reach = |value: &ValueId| Some((*value, *body.reaches.get(value)?));
+    let (gathers, reaches) = body.reads.iter().filter_map(with_reach).unzip();
     Pass {
         shader,
         reads: body.reads,
         gathers,
+        reaches,
         nodes,
         bands: bands(calls, size, &uniforms),
     }
@@ -119,6 +120,8 @@ pub(crate) struct Pass {
     pub(crate) reads: Vec<ValueId>,
     /// Those of `reads` that it may read away from the texel in hand.
     pub(crate) gathers: Vec<ValueId>,
+    /// How far away, for each of those.
+    pub(crate) reaches: Vec<Reach>,
     pub(crate) nodes: Vec<NodeLines>,
     pub(crate) bands: Vec<Band>,
 }
@@ -234,7 +237,8 @@ struct Body<'a> {
     line_count: u32,
     uniforms: Uniforms,
     reads: Vec<ValueId>,
-    gathered: Vec<ValueId>,
+    /// The furthest that each gathered value is read.
+    reaches: HashMap<ValueId, Reach>,
     /// The WGSL for each value that is known at this texel.
     locals: HashMap<ValueId, String>,
 }
@@ -247,7 +251,7 @@ impl<'a> Body<'a> {
             line_count: 0,
             uniforms,
             reads: Vec::new(),
-            gathered: Vec::new(),
+            reaches: HashMap::new(),
             locals: HashMap::new(),
         }
     }
@@ -304,8 +308,9 @@ impl<'a> Body<'a> {
                 let channel = format!("{}[{lane}]", self.local(value));
                 convert(&channel, Kind::Float, kind)
             }
-            Argument::Image(value) => {
-                self.gathered.push(value);
+            Argument::Image(value, reach) => {
+                let furthest = self.reaches.entry(value).or_insert(reach);
+                *furthest = reach.or(*furthest);
                 format!("tg_read{}", self.bind(value))
             }
         }

@@ -134,9 +134,15 @@ fn work_on_texts(linked: &NodeTemplate) -> usize {
 
     let mut tokens = 0;
     for port in linked.inputs() {
-        let conditions = [&port.used, &port.pyramid, &port.premultiply, &port.srgb];
-        for condition in conditions.into_iter().flatten() {
-            tokens += tokens_in_text(condition);
+        let expressions = [
+            &port.used,
+            &port.reach,
+            &port.pyramid,
+            &port.premultiply,
+            &port.srgb,
+        ];
+        for expression in expressions.into_iter().flatten() {
+            tokens += tokens_in_text(expression);
         }
     }
     bytes / BYTES_PER_TOKEN + tokens

@@ -17,13 +17,14 @@ const FIELDS: &[&str] = &[
     "group",
     "meta",
     "gather",
+    "reach",
     "pyramid",
     "premultiply",
     "srgb",
     "used",
     "keeps_alpha",
 ];
-const KERNEL_ONLY_FIELDS: usize = 6;
+const KERNEL_ONLY_FIELDS: usize = 7;
 
 /// What a port is declared in.
 #[derive(Clone, Copy)]
@@ -80,6 +81,7 @@ impl Reader {
                 "group" => port.group = self.string(value),
                 "meta" => port.meta = self.any(value),
                 "gather" => port.gather = self.flag(value),
+                "reach" => port.reach = self.text(value),
                 "pyramid" => port.pyramid = self.text(value),
                 "premultiply" => port.premultiply = self.text(value),
                 "srgb" => port.srgb = self.text(value),

@@ -65,16 +65,19 @@ impl Map {
             _ => packed.keep_alpha_if(|alpha| depth.is_translucent(alpha)),
         };
         let (bytes, not_finite) = self.write(&packed, cancel)?;
-
-        let is_translucent =
-            |alpha: &Lane<&[f32]>| alpha.any(|value| Depth::Eight.is_translucent(value));
         Ok(Encoded {
             bytes,
             not_finite: self.sources_of(not_finite),
-            translucent: self.warns_if_translucent
-                && packed.lanes.get(3).is_some_and(is_translucent),
+            translucent: self.is_wrongly_translucent(&packed),
             scaling,
         })
+    }
+
+    /// Whether the map should be opaque, and some of these texels are not.
+    pub(super) fn is_wrongly_translucent(&self, packed: &Packed<'_>) -> bool {
+        let is_translucent =
+            |alpha: &Lane<&[f32]>| alpha.any(|value| Depth::Eight.is_translucent(value));
+        self.warns_if_translucent && packed.lanes.get(3).is_some_and(is_translucent)
     }
 
     /// Whether values outside 0..1 are brought into it, and not clipped.
@@ -88,6 +91,15 @@ impl Map {
             let fits = sources.get(channel.source)?.size() == size;
             channel.plane(sources).filter(|_| fits)
         };
+        self.packed_from(size, find)
+    }
+
+    /// The lanes over whichever planes `find` gives.
+    pub(super) fn packed_from<'a>(
+        &self,
+        size: [u32; 2],
+        find: impl Fn(Channel) -> Option<&'a [f32]> + Copy,
+    ) -> Packed<'a> {
         let lanes = self.lanes.iter().zip(OPAQUE_BLACK);
         Packed {
             size,
@@ -99,7 +111,7 @@ impl Map {
         }
     }
 
-    fn depth(&self) -> Depth {
+    pub(super) fn depth(&self) -> Depth {
         match self.format {
             Format::Png16 => Depth::Sixteen,
             _ => Depth::Eight,
@@ -122,7 +134,7 @@ impl Map {
         Ok((bytes, packed.not_finite()))
     }
 
-    fn sources_of(&self, lanes: LaneSet) -> Vec<usize> {
+    pub(super) fn sources_of(&self, lanes: LaneSet) -> Vec<usize> {
         let mut sources = Vec::new();
         for (position, lane) in self.lanes.iter().enumerate() {
             if lanes.contains(position)

@@ -3,6 +3,19 @@
 use super::{ExportFile, Format};
 
 impl ExportFile {
+    /// About the most bytes that the finished file has, for texels that do not compress.
+    pub fn most_bytes(&self, [width, height]: [u32; 2]) -> u64 {
+        let Some(map) = self.map() else { return 0 };
+        let channels = map.lanes.len() as u64;
+        let per_texel = match map.format {
+            Format::Png => channels,
+            Format::Png16 => 2 * channels,
+            Format::Exr => 4 * channels,
+            Format::Ktx2 | Format::Dds => 2,
+        };
+        u64::from(width) * u64::from(height) * per_texel
+    }
+
     /// The most bytes that encoding holds at once, besides the sources. It assumes texels that do
     /// not compress.
     pub fn working_bytes(&self, [width, height]: [u32; 2]) -> u64 {

@@ -14,6 +14,7 @@ mod options;
 mod packed;
 mod rows;
 mod scaling;
+mod stream;
 mod unity;
 
 use rayon::prelude::*;
@@ -30,6 +31,7 @@ use self::packed::Lane;
 pub(crate) use self::packed::{Depth, LaneSet, Packed};
 pub(crate) use self::rows::Rows;
 pub use self::scaling::Scaling;
+pub use self::stream::RowEncoder;
 use self::unity::UnityTexture;
 use crate::Image;
 use crate::cancel::Cancel;
@@ -180,7 +182,10 @@ impl ExportFile {
             return Err(Cause::WrongSources { file }.into());
         }
         let text = match &self.body {
-            Body::Image(map) => return self.encode_image(map, size, sources, Cancel(is_cancelled)),
+            Body::Image(map) => {
+                let cancel = Cancel(is_cancelled);
+                return self.conclude(map.encode(size, sources, cancel), cancel);
+            }
             Body::Gltf(material) => gltf::write(material, size, sources),
             Body::Godot(material) => godot::write(material, sources),
             Body::Unity(texture) => texture.to_meta(&self.file_name, size, sources),
@@ -237,14 +242,12 @@ impl ExportFile {
         }
     }
 
-    fn encode_image(
+    /// An encoder's result as the caller knows things.
+    fn conclude(
         &self,
-        map: &Map,
-        size: [u32; 2],
-        sources: &[&Image],
+        encoded: Result<Encoded, Box<dyn std::error::Error>>,
         cancel: Cancel<'_>,
     ) -> Result<Encoded, ExportError> {
-        let encoded = map.encode(size, sources, cancel);
         if cancel.is_requested() {
             return Err(Cause::Cancelled.into());
         }

@@ -1,6 +1,7 @@
 //! Turns the rows of a packed map into the integers that files hold.
 
 use super::packed::{Depth, Lane, LaneSet, Packed, has_not_finite};
+use crate::formats::png::ReadRows;
 use crate::quantize::Quantizer;
 use crate::texels::finite;
 
@@ -73,6 +74,17 @@ impl<'a> Rows<'a> {
             3 => interleave::<3>(&self.codes, self.depth, output),
             _ => interleave::<4>(&self.codes, self.depth, output),
         }
+    }
+}
+
+impl ReadRows for Rows<'_> {
+    #[inline(always)]
+    fn read(&mut self, y: usize, output: &mut [u8]) {
+        Rows::read(self, y, output);
+    }
+
+    fn not_finite(&self) -> LaneSet {
+        self.not_finite
     }
 }
 

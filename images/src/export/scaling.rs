@@ -70,7 +70,7 @@ impl Fit {
                 offset: 0.0,
             };
         }
-        let [lowest, highest] = extremes(image);
+        let [lowest, highest] = extremes(image.planes());
         let span = (highest - lowest).min(f32::MAX);
         let is_flat = span == 0.0;
         let is_within = lowest >= 0.0 && highest <= 1.0;
@@ -125,7 +125,7 @@ impl Fit {
 
 /// The greatest value of red, green or blue, or 1 if none is greater.
 pub(super) fn peak(image: &Image) -> f32 {
-    let [_, highest] = extremes(image);
+    let [_, highest] = extremes(image.planes());
     divisor(highest)
 }
 
@@ -139,7 +139,7 @@ pub(super) fn divisor(highest: f32) -> f32 {
 }
 
 /// The least and the greatest value of red, green and blue.
-fn extremes(image: &Image) -> [f32; 2] {
+pub(super) fn extremes<'a>(planes: impl Iterator<Item = &'a [f32]>) -> [f32; 2] {
     const EMPTY: [f32; 2] = [f32::MAX, f32::MIN];
     let join = |a: [f32; 2], b: [f32; 2]| [a[0].min(b[0]), a[1].max(b[1])];
     let of_chunk = |chunk: &[f32]| {
@@ -147,7 +147,7 @@ fn extremes(image: &Image) -> [f32; 2] {
         ranges.fold(EMPTY, join)
     };
     let mut range = EMPTY;
-    for plane in image.planes().take(3) {
+    for plane in planes.take(3) {
         let of_chunks = plane.par_chunks(SCAN_CHUNK).map(of_chunk);
         range = join(range, of_chunks.reduce(|| EMPTY, join));
     }

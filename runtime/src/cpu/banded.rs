@@ -1,16 +1,15 @@
 //! Runs a fused pass a band of rows at a time, from and to spilled images.
 
 use super::Cpu;
-use super::fused::{Outputs, run_error, stand_in};
+use super::fused::run_error;
+use crate::chain::Chain;
 use crate::job::Work;
 use crate::spill::SpilledImage;
-use crate::tape::{Plane, planes_of};
+use crate::tape::{Extent, Plane, planes_of};
 use crate::{RunError, Texels};
 use rayon::prelude::*;
 use std::path::Path;
-use std::sync::Arc;
 use texgraph_compiler::Step;
-use texgraph_images::Image;
 
 /// One channel of a spilled image.
 type Channel<'a> = (&'a SpilledImage, usize);
@@ -25,19 +24,24 @@ impl Cpu {
         band_rows: usize,
         folder: &Path,
     ) -> Result<Vec<Texels>, RunError> {
-        let outputs = Outputs::of(step, &work.plan)?;
-        let [width, height] = outputs.size.map(|side| side as usize);
-        let inputs = Inputs::of(step, work)?;
-        let reads: Vec<&[Arc<Image>]> = inputs.levels.iter().map(Vec::as_slice).collect();
-        let tape = self.build_tape(step, &outputs, &reads, &inputs.banded, work)?;
+        let images = step.reads.iter().map(|&read| work.images.get(read));
+        let inputs: Vec<&Texels> = images.collect::<Result<_, _>>()?;
+        let extent_of = |resource| match work.images.in_memory(resource) {
+            Ok(levels) => Extent::Whole(levels),
+            Err(_) => Extent::Texel,
+        };
+        let passes =
+            self.build_passes(Chain::of_one(step), extent_of, &work.plan, &mut work.stats)?;
+        let pass = &passes[0];
+        let [width, height] = pass.size.map(|side| side as usize);
 
-        let create = |&channels| SpilledImage::create(folder, outputs.size, channels);
-        let written: Vec<_> = outputs
-            .channels
-            .iter()
-            .map(create)
-            .collect::<Result<_, _>>()?;
-        let from = channels_of(inputs.spilled.iter().map(Arc::as_ref));
+        let create = |&channels| SpilledImage::create(folder, pass.size, channels);
+        let written: Vec<_> = pass.channels.iter().map(create).collect::<Result<_, _>>()?;
+        let from = channels_of(
+            inputs
+                .iter()
+                .filter_map(|texels| Some(&**texels.spilled()?)),
+        );
         let to = channels_of(&written);
 
         let mut source_rows = vec![Vec::new(); from.len()];
@@ -52,68 +56,39 @@ impl Cpu {
                 image.read(channel, top * width, plane)
             })?;
 
-            let sources = inputs.bind(&source_rows);
+            let sources = bind(&inputs, &source_rows);
             let threads = rayon::current_num_threads();
-            tape.run_rows(
-                rows,
-                threads,
-                &sources,
-                &mut target_rows,
-                &work.progress.cancelled,
-            )
-            .map_err(|error| run_error(&step.nodes, error))?;
+            pass.tape
+                .run_rows(
+                    rows,
+                    threads,
+                    &sources,
+                    &mut target_rows,
+                    &work.progress.cancelled,
+                )
+                .map_err(|error| run_error(&step.nodes, error))?;
 
             let stores = to.par_iter().zip(&target_rows);
             stores.try_for_each(|(&(image, channel), plane)| image.append(channel, plane))?;
         }
-        let texels = |image| Texels::from_spilled(image, outputs.size);
+        let texels = |image| Texels::from_spilled(image, pass.size);
         Ok(written.into_iter().map(texels).collect())
     }
 }
 
-/// The images that a pass reads.
-#[derive(Default)]
-struct Inputs {
-    /// The mip levels of each. A single texel stands in for one that is spilled.
-    levels: Vec<Vec<Arc<Image>>>,
-    /// The positions of those that are spilled.
-    banded: Vec<usize>,
-    /// Those images, in the same order.
-    spilled: Vec<Arc<SpilledImage>>,
-}
-
-impl Inputs {
-    fn of(step: &Step, work: &Work) -> Result<Self, RunError> {
-        let mut inputs = Self::default();
-        for (position, &resource) in step.reads.iter().enumerate() {
-            let Some(spilled) = work.images.get(resource)?.spilled() else {
-                inputs
-                    .levels
-                    .push(work.images.in_memory(resource)?.to_vec());
-                continue;
-            };
-            inputs.levels.push(stand_in(spilled.channels())?);
-            inputs.banded.push(position);
-            inputs.spilled.push(spilled.clone());
+/// Says where the tape finds each plane, given the band's rows of each spilled channel.
+fn bind<'a>(inputs: &[&'a Texels], rows: &'a [Vec<f32>]) -> Vec<Plane<'a>> {
+    let mut rows = rows
+        .iter()
+        .map(|plane| Plane::Rows(bytemuck::cast_slice(plane)));
+    let mut sources = Vec::new();
+    for texels in inputs {
+        match texels.levels_in_memory() {
+            Some(levels) => sources.extend(planes_of(levels).map(Plane::Apart)),
+            None => sources.extend(rows.by_ref().take(texels.channels())),
         }
-        Ok(inputs)
     }
-
-    /// Says where the tape finds each plane, given the band's rows of each spilled channel.
-    fn bind<'a>(&'a self, rows: &'a [Vec<f32>]) -> Vec<Plane<'a>> {
-        let mut rows = rows
-            .iter()
-            .map(|plane| Plane::Rows(bytemuck::cast_slice(plane)));
-        let mut sources = Vec::new();
-        for (position, levels) in self.levels.iter().enumerate() {
-            if self.banded.contains(&position) {
-                sources.extend(rows.by_ref().take(levels[0].channels()));
-            } else {
-                sources.extend(planes_of(levels).map(Plane::Apart));
-            }
-        }
-        sources
-    }
+    sources
 }
 
 fn channels_of<'a>(images: impl IntoIterator<Item = &'a SpilledImage>) -> Vec<Channel<'a>> {

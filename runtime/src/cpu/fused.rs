@@ -5,48 +5,50 @@ use super::{Cpu, image};
 use crate::chain::Chain;
 use crate::job::Work;
 use crate::lru::Lru;
-use crate::tape::{Pass, Shader, Slot, Tape, TapeError, planes_of, run_links};
+use crate::tape::{
+    Area, Extent, Pass, Plane, Read, Shader, Slot, Tape, TapeError, Workers, planes_of,
+};
 use crate::{RunError, Stats, Texels, lock};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use texgraph_compiler::{Key, NodeLines, OneTexel, Shape, Step, TexturePlan};
-use texgraph_images::Image;
 use texgraph_native::PlanePool;
 
-/// An image from before a chain, which it reads.
-struct Input {
-    levels: Vec<Arc<Image>>,
-    /// Whether a tape reads any of its texels for another texel.
-    is_fetched: bool,
+/// A fused pass that is ready to run.
+pub(super) struct BuiltPass {
+    pub(super) tape: Tape,
+    pub(super) size: [u32; 2],
+    /// Those of each image that it writes.
+    pub(super) channels: Vec<usize>,
+    /// The resources of which it reads any texel for another texel.
+    fetched: Vec<usize>,
 }
 
 impl Cpu {
-    /// Gives the image of each write of each pass in turn, unless it is transient.
+    /// Runs a chain over whole images. Gives the image of each write of each pass in turn, unless it
+    /// is transient.
     pub(crate) fn run_chain(
         &self,
         chain: Chain<'_>,
         work: &mut Work,
     ) -> Result<Vec<Option<Texels>>, RunError> {
-        let outputs = chain.steps.iter().map(|step| Outputs::of(step, &work.plan));
-        let outputs: Vec<Outputs> = outputs.collect::<Result<_, _>>()?;
-        let size = outputs[0].size;
-        let (tapes, inputs) = self.build_tapes(chain, &outputs, work)?;
+        let mut inputs = BTreeMap::new();
+        for resource in chain.inputs() {
+            inputs.insert(resource, work.images.in_memory(resource)?.to_vec());
+        }
+        let extent_of = |resource| Extent::Whole(&inputs[&resource]);
+        let passes = self.build_passes(chain, extent_of, &work.plan, &mut work.stats)?;
+        let size = passes[0].size;
+        let fetched: HashSet<_> = passes.iter().flat_map(|pass| &pass.fetched).collect();
 
         // Take the planes of the images that may be written over.
         let mut slots = Slots::default();
         let mut planes = Vec::new();
-        let mut shared = HashMap::new();
-        for (
-            resource,
-            Input {
-                mut levels,
-                is_fetched,
-            },
-        ) in inputs
-        {
+        let mut shared = Vec::new();
+        for (resource, mut levels) in inputs {
             let is_plain = levels.len() == 1 && levels[0].size() == size;
-            if is_plain && !is_fetched && chain.spends(resource) {
+            if is_plain && !fetched.contains(&resource) && chain.spends(resource) {
                 drop(work.images.take(resource));
                 match Arc::try_unwrap(levels.remove(0)) {
                     Ok(image) => {
@@ -58,15 +60,19 @@ impl Cpu {
                     Err(image) => levels.push(image),
                 }
             }
-            shared.insert(resource, levels);
+            shared.push((resource, levels));
+        }
+        let mut sources = HashMap::new();
+        for (resource, levels) in &shared {
+            sources.insert(*resource, planes_of(levels).map(Plane::Apart).collect());
         }
 
-        let channels: Vec<&[usize]> = outputs.iter().map(|own| &own.channels[..]).collect();
-        let links = slots.link(chain, &tapes, &channels, &shared);
+        let links = slots.link(chain, &passes, &sources);
         planes.extend(self.planes.take(size, slots.whole_count - planes.len())?);
-        let rows = 0..size[1] as usize;
-        let threads = rayon::current_num_threads();
-        run_links(&links, rows, threads, &mut planes, &work.progress.cancelled)
+        let area = Area::rows(0..size[1] as usize);
+        let targets = planes.iter_mut().map(Vec::as_mut_slice).collect();
+        Workers::new(rayon::current_num_threads())
+            .run(&links, area, targets, &work.progress.cancelled)
             .map_err(|(link, error)| run_error(&chain.steps[link].nodes, error))?;
         self.collect_results(size, &slots.results, planes)
     }
@@ -100,50 +106,33 @@ impl Cpu {
         Ok(images)
     }
 
-    /// The tape of each pass, and the images from before the chain by their resources.
-    fn build_tapes(
+    /// Builds each pass of a chain. `extent_of` says how much there will be of an image from before
+    /// the chain.
+    pub(super) fn build_passes<'a>(
         &self,
         chain: Chain<'_>,
-        outputs: &[Outputs],
-        work: &mut Work,
-    ) -> Result<(Vec<Tape>, BTreeMap<usize, Input>), RunError> {
-        let mut tapes = Vec::new();
-        let mut inputs = BTreeMap::new();
-        // The channels of each image that the chain has made and not yet released.
-        let mut made = HashMap::new();
-        for (step, outputs) in chain.steps.iter().zip(outputs) {
-            let mut levels = Vec::new();
-            let mut banded = Vec::new();
-            for (position, resource) in step.reads.iter().enumerate() {
-                if let Some(&channels) = made.get(resource) {
-                    levels.push(stand_in(channels)?);
-                    banded.push(position);
-                } else {
-                    levels.push(work.images.in_memory(*resource)?.to_vec());
+        extent_of: impl Fn(usize) -> Extent<'a>,
+        plan: &TexturePlan,
+        stats: &mut Stats,
+    ) -> Result<Vec<BuiltPass>, RunError> {
+        let mut passes = Vec::new();
+        let mut made = HashSet::new();
+        for step in chain.steps {
+            let read = |&resource: &usize| {
+                let shape = plan.resources[resource].shape;
+                if made.contains(&resource) {
+                    return Read::partial(shape, Extent::Texel);
                 }
-            }
-            let reads: Vec<&[Arc<Image>]> = levels.iter().map(Vec::as_slice).collect();
-            let tape = self.build_tape(step, outputs, &reads, &banded, work)?;
-
-            let mut next_plane = 0;
-            for (&resource, levels) in step.reads.iter().zip(levels) {
-                let mut planes = next_plane..next_plane + planes_of(&levels).count();
-                next_plane = planes.end;
-                if !made.contains_key(&resource) {
-                    let is_fetched = false;
-                    let input = inputs
-                        .entry(resource)
-                        .or_insert(Input { levels, is_fetched });
-                    input.is_fetched |= planes.any(|plane| tape.fetches_from(plane));
+                match extent_of(resource) {
+                    Extent::Whole(levels) => Read::whole(levels),
+                    extent => Read::partial(shape, extent),
                 }
-            }
-            tapes.push(tape);
-            made.retain(|resource, _| !step.releases.contains(resource));
-            for (write, &channels) in step.writes.iter().zip(&outputs.channels) {
-                made.insert(write.resource, channels);
-            }
+            };
+            let reads: Vec<Read> = step.reads.iter().map(read).collect();
+            passes.push(self.build_pass(step, &reads, plan, stats)?);
+            made.extend(step.writes.iter().map(|write| write.resource));
         }
-        Ok((tapes, inputs))
+        Ok(passes)
     }
 
     /// Runs a pass for its first texel alone, on the calling thread.
@@ -152,7 +141,6 @@ impl Cpu {
             size: [1, 1],
             uniforms: &texel.uniforms,
             reads: &[],
-            banded: &[],
             channels: &texel.channels,
             level: self.level,
         };
@@ -168,34 +156,46 @@ impl Cpu {
         Ok(texel.channels.iter().map(image).collect())
     }
 
-    /// See [`Pass`] for `reads` and `banded`.
-    pub(super) fn build_tape(
+    fn build_pass(
         &self,
         step: &Step,
-        outputs: &Outputs,
-        reads: &[&[Arc<Image>]],
-        banded: &[usize],
-        work: &mut Work,
-    ) -> Result<Tape, RunError> {
+        reads: &[Read],
+        plan: &TexturePlan,
+        stats: &mut Stats,
+    ) -> Result<BuiltPass, RunError> {
+        let Outputs { size, channels } = Outputs::of(step, plan)?;
         // Any further dispatches are other bands of the same work.
         let Some(dispatch) = step.dispatches.first() else {
             return Err(RunError::malformed("a fused pass must have a dispatch"));
         };
-        let shader = self
-            .shaders
-            .get(&work.plan.shaders[dispatch.shader], &mut work.stats)
-            .map_err(|error| run_error(&step.nodes, error))?;
         let pass = Pass {
-            size: outputs.size,
+            size,
             uniforms: &dispatch.uniforms,
             reads,
-            banded,
-            channels: &outputs.channels,
+            channels: &channels,
             level: self.level,
         };
-        shader
-            .tape(&pass)
-            .map_err(|error| run_error(&step.nodes, error))
+        let tape = self
+            .shaders
+            .get(&plan.shaders[dispatch.shader], stats)
+            .and_then(|shader| shader.tape(&pass))
+            .map_err(|error| run_error(&step.nodes, error))?;
+
+        let mut fetched = Vec::new();
+        let mut next_plane = 0;
+        for (&resource, read) in step.reads.iter().zip(reads) {
+            let mut planes = next_plane..next_plane + read.plane_count();
+            next_plane = planes.end;
+            if planes.any(|plane| tape.fetches_from(plane)) {
+                fetched.push(resource);
+            }
+        }
+        Ok(BuiltPass {
+            tape,
+            size,
+            channels,
+            fetched,
+        })
     }
 }
 
@@ -223,13 +223,13 @@ impl Shaders {
 }
 
 /// The shapes of the images that a pass writes, which are all of one size.
-pub(super) struct Outputs {
-    pub(super) size: [u32; 2],
-    pub(super) channels: Vec<usize>,
+struct Outputs {
+    size: [u32; 2],
+    channels: Vec<usize>,
 }
 
 impl Outputs {
-    pub(super) fn of(step: &Step, plan: &TexturePlan) -> Result<Self, RunError> {
+    fn of(step: &Step, plan: &TexturePlan) -> Result<Self, RunError> {
         let writes = step.writes.iter();
         let shapes = writes.map(|write| plan.resources[write.resource].shape);
         let Some(Shape::Image { size, .. }) = shapes.clone().next() else {
@@ -250,11 +250,6 @@ impl Outputs {
     }
 }
 
-/// What a tape is built with in the place of an image that comes a band at a time.
-pub(super) fn stand_in(channels: usize) -> Result<Vec<Arc<Image>>, RunError> {
-    Ok(vec![image([1, 1], vec![vec![0.0]; channels])?])
-}
-
 /// Turns a tape's error, which names lines of WGSL, into one that names a node.
 pub(super) fn run_error(nodes: &[NodeLines], error: TapeError) -> RunError {
     match error {
@@ -268,6 +263,9 @@ pub(super) fn run_error(nodes: &[NodeLines], error: TapeError) -> RunError {
                 node: None,
                 message: "a loop in this pass does not end".into(),
             },
+        },
+        TapeError::PastReach { lines } => RunError::PastReach {
+            node: node_at(nodes, &lines),
         },
         TapeError::NoThread(reason) => RunError::NoThread(reason),
         TapeError::Cancelled => RunError::Cancelled,

@@ -9,6 +9,7 @@ mod native;
 mod planes;
 mod pyramid;
 mod slots;
+mod sweep;
 mod threads;
 
 pub(crate) use planes::Planes;
@@ -47,8 +48,8 @@ impl Cpu {
             let written = self.run_chain(Chain::of_one(step), work)?;
             return Ok(written.into_iter().flatten().collect());
         };
-        if let Some(native) = step.native.work() {
-            return self.run_native(native, step, work);
+        if step.native.work().is_some() {
+            return self.run_native(step, work);
         }
         let (Algorithm::Pyramid, &[source]) = (algorithm, &step.reads[..]) else {
             return Err(RunError::malformed(format_args!(
@@ -67,14 +68,14 @@ impl Executor for Cpu {
 
     fn prepare(&self, work: &Work, claim: &Claim) -> Result<MemoryNeed, RunError> {
         let plan = &work.plan;
-        self.planes.allow(claim, plan, work.pace);
+        self.planes.allow(claim, plan, &work.layout);
         // Each worker's stack and heap take address space, so they must exist before what is left
         // is measured.
         if self.threads.start().is_none() {
             self.threads.check_room()?;
         }
         Ok(MemoryNeed {
-            peak: memory::peak_at(plan, work.pace),
+            peak: work.peak_bytes(),
             resident: memory::given_bytes(plan),
         })
     }

@@ -3,38 +3,60 @@
 use super::{Cpu, image};
 use crate::job::Work;
 use crate::{RunError, Texels};
+use std::ops::Range;
 use texgraph_compiler::{Shape, Step};
 use texgraph_native::NativeError;
 
-/// An image for the node to fill.
-struct Output {
-    port: usize,
-    size: [u32; 2],
-    planes: Vec<Vec<f32>>,
-}
-
 impl Cpu {
-    pub(super) fn run_native(
-        &self,
-        native: &texgraph_native::Work,
-        step: &Step,
-        work: &Work,
-    ) -> Result<Vec<Texels>, RunError> {
+    /// Runs a native node's step over whole images.
+    pub(super) fn run_native(&self, step: &Step, work: &Work) -> Result<Vec<Texels>, RunError> {
         let mut inputs = Vec::new();
         for &resource in &step.reads {
             inputs.push(work.images.in_memory(resource)?[0].planes().collect());
         }
-        let mut outputs = self.allocate_outputs(step, work)?;
+        let mut outputs = Vec::new();
+        for write in &step.writes {
+            let shape = work.plan.resources[write.resource].shape;
+            let Shape::Image { size, channels, .. } = shape else {
+                return Err(RunError::malformed("a native node must write images"));
+            };
+            outputs.push((size, self.planes.take(size, channels as usize)?));
+        }
 
-        let mut cpu = texgraph_native::Cpu::new(
-            &native.call,
-            inputs,
-            planes_by_port(&mut outputs),
-            &self.planes,
-            &work.progress.cancelled,
-            self.level,
-        );
-        let result = native.node.run(&native.call, &mut cpu);
+        let targets = outputs.iter_mut();
+        let targets = targets.map(|(_, planes)| planes.iter_mut().map(Vec::as_mut_slice).collect());
+        self.call_native(step, None, inputs, targets.collect(), work)?;
+        let texels = |(size, planes)| image(size, planes).map(Texels::from);
+        outputs.into_iter().map(texels).collect()
+    }
+
+    /// Has a node fill the planes of each of its step's writes, which hold these rows or else all.
+    pub(super) fn call_native(
+        &self,
+        step: &Step,
+        rows: Option<Range<usize>>,
+        inputs: Vec<Vec<&[f32]>>,
+        targets: Vec<Vec<&mut [f32]>>,
+        work: &Work,
+    ) -> Result<(), RunError> {
+        let Some(native) = step.native.work() else {
+            return Err(RunError::malformed("a native node's step has no code"));
+        };
+        // A port that the plan does not need has no planes.
+        let mut ports = Vec::new();
+        for (write, planes) in step.writes.iter().zip(targets) {
+            ports.resize_with(ports.len().max(write.port + 1), Vec::new);
+            ports[write.port] = planes;
+        }
+
+        let cancelled = &work.progress.cancelled;
+        let call = &native.call;
+        let mut cpu =
+            texgraph_native::Cpu::new(call, inputs, ports, &self.planes, cancelled, self.level);
+        if let Some(rows) = rows {
+            cpu = cpu.for_rows(rows);
+        }
+        let result = native.node.run(call, &mut cpu);
 
         // A node may have stopped half way, so nothing of this step may reach the cache.
         if work.progress.is_cancelled() {
@@ -53,38 +75,6 @@ impl Cpu {
             let message = format!("`{}` did not write its output `{output}`", native.name);
             return Err(node_error(message));
         }
-
-        outputs
-            .into_iter()
-            .map(|output| image(output.size, output.planes).map(Texels::from))
-            .collect()
+        Ok(())
     }
-
-    fn allocate_outputs(&self, step: &Step, work: &Work) -> Result<Vec<Output>, RunError> {
-        let mut outputs = Vec::new();
-        for write in &step.writes {
-            let shape = work.plan.resources[write.resource].shape;
-            let Shape::Image { size, channels, .. } = shape else {
-                return Err(RunError::malformed("a native node must write images"));
-            };
-            outputs.push(Output {
-                port: write.port,
-                size,
-                planes: self.planes.take(size, channels as usize)?,
-            });
-        }
-        Ok(outputs)
-    }
-}
-
-/// The planes of each of the node's output ports. A port that the plan does not need has none.
-fn planes_by_port(outputs: &mut [Output]) -> Vec<Vec<&mut [f32]>> {
-    let mut ports = Vec::new();
-    for output in outputs {
-        if ports.len() <= output.port {
-            ports.resize_with(output.port + 1, Vec::new);
-        }
-        ports[output.port] = output.planes.iter_mut().map(Vec::as_mut_slice).collect();
-    }
-    ports
 }

@@ -1,7 +1,7 @@
 //! The main memory of images. An image has one plane of `f32`s for each channel.
 
-use crate::chain::Pace;
 use crate::pool::{Claim, Pool};
+use crate::sweep::Layout;
 use crate::texels::area;
 use crate::{RunError, lock, memory};
 use std::sync::{Arc, Mutex};
@@ -15,14 +15,21 @@ pub(crate) struct Planes(Mutex<Pool<usize, Vec<f32>>>);
 
 impl Planes {
     /// Keeps as many planes as a job's plan can use.
-    pub(crate) fn allow(&self, claim: &Claim, plan: &TexturePlan, pace: Pace) {
-        let counts = memory::planes_needed(plan, pace);
+    pub(crate) fn allow(&self, claim: &Claim, plan: &TexturePlan, layout: &Layout) {
+        let counts = memory::planes_needed(plan, layout);
         lock(&self.0).allow(claim, counts);
     }
 
     /// Planes for an image of this size. They may hold anything.
     pub(crate) fn take(&self, size: [u32; 2], count: usize) -> Result<Vec<Vec<f32>>, RunError> {
         (0..count).map(|_| self.take_one(area(size))).collect()
+    }
+
+    /// Planes of which little will be written. Only the pages that are take any memory.
+    pub(crate) fn take_sparse(size: [u32; 2], count: usize) -> Result<Vec<Vec<f32>>, RunError> {
+        let refused = |()| RunError::memory_refused((area(size) * size_of::<f32>()) as u64);
+        let plane = |_| bytemuck::allocation::try_zeroed_vec(area(size)).map_err(refused);
+        (0..count).map(plane).collect()
     }
 
     fn take_one(&self, length: usize) -> Result<Vec<f32>, RunError> {

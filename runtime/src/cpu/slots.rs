@@ -9,11 +9,10 @@
 //! So a chain writes over the images that it has spent. That spares the system mapping and clearing
 //! new pages, which takes longer than most passes.
 
+use super::fused::BuiltPass;
 use crate::chain::Chain;
-use crate::tape::{Link, Plane, Slot, Tape, planes_of};
+use crate::tape::{Link, Plane, Slot, Tape};
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
-use texgraph_images::Image;
 
 /// The slots of one chain.
 #[derive(Default)]
@@ -39,18 +38,17 @@ impl Slots {
         self.held.insert(resource, slots.collect());
     }
 
-    /// Binds each pass of a chain to slots, and to the `shared` images that have none. `channels`
-    /// has a list for each pass, with the channels of each of its writes.
+    /// Binds each pass of a chain to slots, and to the `shared` images that have none.
     pub(super) fn link<'a>(
         &mut self,
         chain: Chain<'_>,
-        tapes: &'a [Tape],
-        channels: &[&[usize]],
-        shared: &'a HashMap<usize, Vec<Arc<Image>>>,
+        passes: &'a [BuiltPass],
+        shared: &HashMap<usize, Vec<Plane<'a>>>,
     ) -> Vec<Link<'a>> {
         let mut links = Vec::new();
         let mut scratch_count = 0;
-        for (position, (step, tape)) in chain.steps.iter().zip(tapes).enumerate() {
+        for (position, (step, pass)) in chain.steps.iter().zip(passes).enumerate() {
+            let tape = &pass.tape;
             let sources = self.sources(&step.reads, shared);
 
             // Free what the pass may write over, and take slots for what it writes.
@@ -64,7 +62,7 @@ impl Slots {
                 }
             }
             let mut targets = Vec::new();
-            for (write, &count) in step.writes.iter().zip(channels[position]) {
+            for (write, &count) in step.writes.iter().zip(&pass.channels) {
                 let slots: Vec<Slot>;
                 if chain.is_transient(position, write) {
                     let take = |_| self.take_scratch(&mut scratch_count);
@@ -89,13 +87,13 @@ impl Slots {
     fn sources<'a>(
         &self,
         reads: &[usize],
-        shared: &'a HashMap<usize, Vec<Arc<Image>>>,
+        shared: &HashMap<usize, Vec<Plane<'a>>>,
     ) -> Vec<Source<'a>> {
         let mut sources = Vec::new();
         for resource in reads {
             match self.held.get(resource) {
                 Some(slots) => sources.extend(slots.iter().copied().map(Source::Slot)),
-                None => sources.extend(planes_of(&shared[resource]).map(Source::Shared)),
+                None => sources.extend(shared[resource].iter().copied().map(Source::Shared)),
             }
         }
         sources
@@ -134,7 +132,7 @@ impl Slots {
 /// A plane that a pass reads.
 #[derive(Clone, Copy)]
 enum Source<'a> {
-    Shared(&'a [u32]),
+    Shared(Plane<'a>),
     Slot(Slot),
 }
 
@@ -149,7 +147,7 @@ fn bind<'a>(tape: &'a Tape, sources: &[Source<'a>], mut targets: Vec<Slot>) -> L
     let mut planes = Vec::new();
     for &source in sources {
         planes.push(match source {
-            Source::Shared(words) => Plane::Apart(words),
+            Source::Shared(plane) => plane,
             Source::Slot(slot) => {
                 let position = targets.iter().position(|&target| target == slot);
                 Plane::InTarget(position.unwrap_or_else(|| {

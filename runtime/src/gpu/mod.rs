@@ -21,11 +21,11 @@ pub(crate) use adapter::may_have_hardware;
 pub(crate) use image::DeviceImage;
 pub(crate) use installation::installation;
 
-use crate::chain::Pace;
 use crate::cpu::Cpu;
 use crate::executor::{Adapter, Executor, MemoryNeed, Task};
 use crate::job::{Images, Work};
 use crate::pool::{Claim, Pool};
+use crate::sweep::{Layout, Pace};
 use crate::texels::Storage;
 use crate::{Backend, RunError, RuntimeOptions, Texels, lock};
 use device::{Device, Submission};
@@ -168,7 +168,8 @@ impl Executor for Gpu {
 
     fn prepare(&self, work: &Work, claim: &Claim) -> Result<MemoryNeed, RunError> {
         let plan = &work.plan;
-        self.cpu.planes.allow(claim, plan, Pace::Steps);
+        let by_steps = Layout::new(plan, &work.drains, Pace::Steps);
+        self.cpu.planes.allow(claim, plan, &by_steps);
         needs::check_limits(plan, &self.device.raw.limits())?;
         lock(&self.pool).allow(claim, needs::pool_allowance(plan));
         self.pipelines.queue_all(plan);

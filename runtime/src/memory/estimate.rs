@@ -1,9 +1,11 @@
-//! Estimates a plan's memory, by walking its steps and counting what is held at each.
+//! Estimates a plan's memory, by walking its sweeps and counting what is held at each.
 
-use crate::chain::{Chain, Pace, ROWS_PER_BAND_ROW};
-use crate::texels::{area, level_size};
-use std::collections::{HashMap, HashSet};
-use texgraph_compiler::{Contents, Shape, TexturePlan};
+use crate::drain::{Drain, Drains};
+use crate::sweep::{Flow, ImageId, Layout, Pace};
+use crate::validate::validate;
+use std::borrow::Cow;
+use std::collections::HashMap;
+use texgraph_compiler::{Contents, TexturePlan};
 
 /// The most bytes that the CPU back end holds at once to run a plan, one step at a time.
 ///
@@ -15,49 +17,54 @@ use texgraph_compiler::{Contents, Shape, TexturePlan};
 /// assert_eq!(texgraph_runtime::peak_memory(&Default::default()), 0);
 /// ```
 pub fn peak_memory(plan: &TexturePlan) -> u64 {
-    peak_at(plan, Pace::Steps)
+    peak_at(plan, &[], Pace::Steps)
 }
 
-/// Like [`peak_memory`], for a bake. That runs passes together in bands of rows where it can, and so
-/// stores fewer images.
+/// Like [`peak_memory`], for a bake that keeps its outputs to the end. That runs steps together in
+/// bands of rows where it can, and so stores fewer images.
 ///
 /// ```
 /// assert_eq!(texgraph_runtime::peak_memory_of_bake(&Default::default()), 0);
 /// ```
 pub fn peak_memory_of_bake(plan: &TexturePlan) -> u64 {
-    peak_at(plan, Pace::Chains)
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let guesses = true;
+    peak_at(plan, &[], Pace::Sweeps { threads, guesses })
 }
 
-pub(crate) fn peak_at(plan: &TexturePlan, pace: Pace) -> u64 {
+/// The peak of a plan that may not be valid, in which case it could not run and takes nothing.
+pub(crate) fn peak_at(plan: &TexturePlan, drains: &[Drain], pace: Pace) -> u64 {
+    if validate(plan).is_err() {
+        return 0;
+    }
+    let mut plan = Cow::Borrowed(plan);
+    let drains = match drains {
+        [] => Drains::default(),
+        _ => Drains::insert(plan.to_mut(), drains),
+    };
+    peak_of(&plan, &drains, &Layout::new(&plan, &drains, pace))
+}
+
+pub(crate) fn peak_of(plan: &TexturePlan, drains: &Drains, layout: &Layout) -> u64 {
+    let flow = &layout.flow;
     let plane_bytes = |(length, count): (usize, usize)| {
         (length as u64).saturating_mul((count * size_of::<f32>()) as u64)
     };
-    let computed = saturating_sum(planes_needed(plan, pace).into_iter().map(plane_bytes));
-    let scratch = Chain::all(plan, pace).map(|chain| scratch_bytes(plan, chain));
+    let pooled = planes_needed(plan, layout).into_iter().map(plane_bytes);
+    let whole = layout
+        .sweeps
+        .iter()
+        .flat_map(|sweep| sweep.whole_images(flow));
+    let cropped = whole.filter(|&image| flow.is_cropped(image));
+    let working = layout.sweeps.iter().map(|sweep| sweep.working_bytes(flow));
     saturating_sum([
         given_bytes(plan),
         peak_picture_bytes(plan),
-        computed,
-        scratch.max().unwrap_or(0),
+        saturating_sum(pooled),
+        saturating_sum(cropped.map(|image| flow.bytes(image))),
+        working.max().unwrap_or(0),
+        saturating_sum(drains.iter().map(|drain| drain.kept_bytes)),
     ])
-}
-
-/// The working space of a whole-image step, or the bands of a chain's transient images.
-fn scratch_bytes(plan: &TexturePlan, chain: Chain<'_>) -> u64 {
-    let mut held = HashMap::new();
-    let mut most = 0;
-    for (position, step) in chain.steps.iter().enumerate() {
-        for write in &step.writes {
-            if chain.is_transient(position, write)
-                && let Some(resource) = plan.resources.get(write.resource)
-            {
-                held.insert(write.resource, resource.shape.bytes());
-            }
-        }
-        most = most.max(saturating_sum(held.values().copied()));
-        held.retain(|resource, _| !step.releases.contains(resource));
-    }
-    (most / ROWS_PER_BAND_ROW as u64).max(chain.steps[0].scratch_bytes)
 }
 
 /// The most bytes of pictures that are held at once.
@@ -89,62 +96,48 @@ pub(crate) fn given_bytes(plan: &TexturePlan) -> u64 {
     saturating_sum(given.map(|resource| resource.shape.bytes()))
 }
 
-/// For each length of plane, the most that the plan's steps have written and not yet released.
-pub(crate) fn planes_needed(plan: &TexturePlan, pace: Pace) -> HashMap<usize, usize> {
+/// For each length of plane, the most that have been taken from the pool and not yet given back.
+pub(crate) fn planes_needed(plan: &TexturePlan, layout: &Layout) -> HashMap<usize, usize> {
+    let flow = &layout.flow;
     let mut count = PlaneCount {
-        plan,
-        releasable: HashSet::new(),
+        flow,
         live: HashMap::new(),
         most: HashMap::new(),
     };
-    for chain in Chain::all(plan, pace) {
-        count.add_chain(chain);
+    // The whole images that each stage is the last to hold.
+    let mut freed = vec![Vec::new(); flow.stages.len()];
+    for sweep in &layout.sweeps {
+        // A chain writes over the images that it has spent, so they count as freed first.
+        let spent = sweep.spent_images(flow, plan);
+        for image in freed[sweep.stages.start].extract_if(.., |image| spent.contains(image)) {
+            count.free(image);
+        }
+        for image in sweep
+            .whole_images(flow)
+            .filter(|&made| !flow.is_cropped(made))
+        {
+            count.allocate(image);
+            if let Some(stage) = flow.images[image].freed_by {
+                freed[stage].push(image);
+            }
+        }
+        for &image in freed[sweep.stages.clone()].iter().flatten() {
+            count.free(image);
+        }
     }
     count.most
 }
 
-/// Counts planes by their length, as a plan's steps take and release them.
+/// Counts planes by their length, as a plan's sweeps take and release them.
 struct PlaneCount<'a> {
-    plan: &'a TexturePlan,
-    /// The resources whose planes will go back to the pool.
-    releasable: HashSet<usize>,
+    flow: &'a Flow,
     live: HashMap<usize, usize>,
     most: HashMap<usize, usize>,
 }
 
 impl PlaneCount<'_> {
-    fn add_chain(&mut self, chain: Chain<'_>) {
-        let mut freed_after = Vec::new();
-        for (position, step) in chain.steps.iter().enumerate() {
-            // A fused pass writes over the images that it has spent, so they count as freed first.
-            for &resource in &step.releases {
-                if !self.releasable.remove(&resource) {
-                    continue;
-                }
-                if chain.spends(resource) {
-                    self.free(resource);
-                } else {
-                    freed_after.push(resource);
-                }
-            }
-            for write in &step.writes {
-                if chain.is_transient(position, write) {
-                    continue;
-                }
-                self.allocate(write.resource);
-                // The cache goes on holding a frontier image after its release.
-                if !write.frontier {
-                    self.releasable.insert(write.resource);
-                }
-            }
-        }
-        for resource in freed_after {
-            self.free(resource);
-        }
-    }
-
-    fn allocate(&mut self, resource: usize) {
-        for (length, count) in self.planes_of(resource) {
+    fn allocate(&mut self, image: ImageId) {
+        for (length, count) in self.flow.planes(image) {
             let live = self.live.entry(length).or_default();
             *live += count;
             let most = self.most.entry(length).or_default();
@@ -152,27 +145,10 @@ impl PlaneCount<'_> {
         }
     }
 
-    fn free(&mut self, resource: usize) {
-        for (length, count) in self.planes_of(resource) {
+    fn free(&mut self, image: ImageId) {
+        for (length, count) in self.flow.planes(image) {
             *self.live.entry(length).or_default() -= count;
         }
-    }
-
-    /// The length and the number of a resource's planes, for each mip level.
-    fn planes_of(&self, resource: usize) -> Vec<(usize, usize)> {
-        // A host may ask about a plan that has not been validated.
-        let shape = self.plan.resources.get(resource).map(|entry| entry.shape);
-        let Some(Shape::Image {
-            size,
-            channels,
-            levels,
-        }) = shape
-        else {
-            return Vec::new();
-        };
-        (0..levels.min(u32::BITS))
-            .map(|level| (area(level_size(size, level)), channels as usize))
-            .collect()
     }
 }
 

@@ -24,10 +24,11 @@ mod file;
 
 pub(crate) use file::SpilledImage;
 
-use crate::chain::{Pace, pass_size};
+use crate::chain::pass_size;
 use crate::job::Work;
+use crate::sweep::{Layout, Pace};
 use crate::texels::Storage;
-use crate::{Backend, Job, RunError, Runtime, Texels, memory};
+use crate::{Backend, Job, RunError, Runtime, Texels};
 use std::path::Path;
 use std::sync::Arc;
 use texgraph_compiler::{Contents, Shape, Step, TexturePlan};
@@ -79,7 +80,7 @@ impl Runtime {
             return;
         };
         let work = &mut job.work;
-        let peak = memory::peak_at(&work.plan, work.pace).saturating_add(work.loading_bytes());
+        let peak = work.peak_bytes().saturating_add(work.loading_bytes());
         let mut bytes = peak.min(self.options.budget().unwrap_or(u64::MAX));
         if let Err(error) = self.make_room_in_machine(bytes, 0)
             && let RunError::OutOfMemory {
@@ -96,7 +97,7 @@ impl Runtime {
         }
         if bytes < peak {
             work.budget = Some(Budget { bytes, folder });
-            work.pace = Pace::Steps;
+            work.layout = Layout::new(&work.plan, &work.drains, Pace::Steps).into();
         }
     }
 

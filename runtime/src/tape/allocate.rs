@@ -303,6 +303,10 @@ impl<'a> Allocator<'a> {
             RegionKind::Loop { lines } => Instruction::Loop {
                 lines: lines.clone(),
             },
+            RegionKind::Trap { lines } => Instruction::Trap {
+                mask: self.operand(region.mask),
+                lines: lines.clone(),
+            },
             _ => Instruction::Guard {
                 mask: self.operand(region.mask),
                 // `leave` fills this in.
@@ -314,11 +318,13 @@ impl<'a> Allocator<'a> {
     /// Ends the region that began at position `start` on the tape.
     fn leave(&mut self, region: RegionId, start: usize, tape: &mut Vec<Instruction>) {
         let length = tape.len();
-        if let Instruction::Guard { end, .. } = &mut tape[start] {
-            *end = length;
-        } else {
-            let mask = self.operand(self.graph.regions[region].mask);
-            tape.push(Instruction::Repeat { mask, start });
+        match &mut tape[start] {
+            Instruction::Guard { end, .. } => *end = length,
+            Instruction::Loop { .. } => {
+                let mask = self.operand(self.graph.regions[region].mask);
+                tape.push(Instruction::Repeat { mask, start });
+            }
+            _ => {}
         }
     }
 

@@ -18,6 +18,7 @@ mod lower;
 mod machine;
 mod op;
 mod prune;
+mod read;
 mod simd;
 mod stack;
 mod table;
@@ -27,11 +28,10 @@ mod tests;
 use fearless_simd::Level;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use op::Op;
-use std::sync::Arc;
 use texgraph_compiler::stack::need_to_parse;
-use texgraph_images::Image;
 
-pub(crate) use machine::{Link, Plane, Slot, Tape, run_links};
+pub(crate) use machine::{Area, Link, Plane, Slot, Tape, Workers};
+pub(crate) use read::{Extent, Read, planes_of};
 
 /// A fused pass's shader, parsed and validated.
 pub(crate) struct Shader {
@@ -104,26 +104,10 @@ pub(crate) struct Pass<'a> {
     /// The width and height of every image that it writes.
     pub size: [u32; 2],
     pub uniforms: &'a [[u32; 4]],
-    /// The mip levels of each read binding.
-    pub reads: &'a [&'a [Arc<Image>]],
-    /// The positions of the reads whose planes will come a band at a time. Each has the pass's
-    /// size, and of its entry in `reads` only the number of channels counts.
-    pub banded: &'a [usize],
+    pub reads: &'a [Read<'a>],
     /// How many planes each write binding has.
     pub channels: &'a [usize],
     pub level: Level,
-}
-
-/// An image's planes in the order that a tape numbers them: by channel, and then by mip level.
-pub(crate) fn planes_of(levels: &[Arc<Image>]) -> impl Iterator<Item = &[u32]> {
-    let channel = move |channel| {
-        levels
-            .iter()
-            .filter_map(move |image| image.planes().nth(channel))
-    };
-    (0..levels.first().map_or(0, |image| image.channels()))
-        .flat_map(channel)
-        .map(bytemuck::cast_slice)
 }
 
 /// Why a pass did not finish.
@@ -137,6 +121,10 @@ pub(crate) enum TapeError {
     /// The line of a loop that did not end, and then that of each call around it, out to `main`.
     /// Lines count from 1.
     EndlessLoop {
+        lines: Vec<u32>,
+    },
+    /// The lines of the calls around a read that went past its reach, likewise.
+    PastReach {
         lines: Vec<u32>,
     },
     /// The system would not start a thread, for this reason.

@@ -74,8 +74,8 @@ impl ComputedBake {
         Ok(self.baked)
     }
 
-    /// How much of [`compute`](super::Bake::compute)'s time went into encoding the files whose images
-    /// were done early.
+    /// How much of [`compute`](super::Bake::compute)'s time went into encoding files as their images
+    /// were made.
     pub fn encoding_time(&self) -> Duration {
         self.encoding_time
     }

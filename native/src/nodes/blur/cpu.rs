@@ -13,6 +13,8 @@
 //! - Along x in two, neighbours have different weights. So 16 rows are transposed, which makes each
 //!   column one vector, and a new column is a weighted sum of old ones: [`resample_columns`].
 //!
+//! To make only some rows, it shrinks only those that they are grown from.
+//!
 //! # Invariant
 //!
 //! Every texel adds its taps one by one in ascending order, with no fused multiply-add. So its bits
@@ -23,6 +25,7 @@ use crate::tiles::{Tile, tiles};
 use crate::{Cpu, NativeError};
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use rayon::prelude::*;
+use std::ops::Range;
 
 /// The rows that are resampled along x together, one in each SIMD lane.
 const LANES: usize = 16;
@@ -39,7 +42,7 @@ const UNROLL: usize = 4;
 /// One value from each of [`LANES`] rows.
 type Column = [f32; LANES];
 
-/// Blurs each source plane into its target.
+/// Blurs each source plane into its target, which holds the rows that are asked for.
 pub(super) fn blur(
     cpu: &Cpu,
     size: [u32; 2],
@@ -51,19 +54,37 @@ pub(super) fn blur(
     let width = size[0] as usize;
     let across = Taps::for_blur(size[0], sigma);
     let down = Taps::for_blur(size[1], sigma);
+    let rows = cpu.rows.start as isize..cpu.rows.end as isize;
     for (source, target) in sources.into_iter().zip(targets) {
+        let source = Rows::new(source, width, 0);
         if let [shrink, grow] = &down[..] {
-            cpu.with_scratch(width * shrink.new_length(), |shrunken| {
-                resample_down(level, shrink, source, shrunken, width);
+            let needed = grow.old_texels(rows.clone());
+            cpu.with_scratch(width * needed.len(), |shrunken| {
+                resample_down(level, shrink, source, shrunken, needed.start);
                 resample_across(level, &across, shrunken, width);
-                resample_down(level, grow, shrunken, target, width);
+                let shrunken = Rows::new(shrunken, width, needed.start);
+                resample_down(level, grow, shrunken, target, rows.start);
             })?;
         } else {
-            resample_down(level, &down[0], source, target, width);
+            resample_down(level, &down[0], source, target, rows.start);
             resample_across(level, &across, target, width);
         }
     }
     Ok(())
+}
+
+/// Some rows of a plane, which may run over its edge and go on from the other.
+#[derive(Clone, Copy)]
+struct Rows<'a> {
+    values: &'a [f32],
+    width: usize,
+    top: isize,
+}
+
+impl<'a> Rows<'a> {
+    fn new(values: &'a [f32], width: usize, top: isize) -> Self {
+        Self { values, width, top }
+    }
 }
 
 /// The weights of one pass.
@@ -120,8 +141,23 @@ impl Taps {
         self.firsts.len()
     }
 
-    fn weights(&self, texel: usize) -> &[f32] {
+    /// The first tap of a new texel. Past either end of the axis, both go on counting.
+    fn first(&self, texel: isize) -> isize {
+        let length = self.new_length() as isize;
+        let laps = texel.div_euclid(length);
+        self.firsts[texel.rem_euclid(length) as usize] + laps * self.from as isize
+    }
+
+    fn weights(&self, texel: isize) -> &[f32] {
+        let texel = texel.rem_euclid(self.new_length() as isize) as usize;
         &self.weights[texel * self.count % self.weights.len()..][..self.count]
+    }
+
+    /// The old texels that some new ones are made from, each once.
+    fn old_texels(&self, new: Range<isize>) -> Range<isize> {
+        let start = self.first(new.start);
+        let end = self.first(new.end - 1) + self.count as isize;
+        start..end.min(start + self.from as isize)
     }
 
     /// The old texel that a tap reads. Few lie outside the axis, so most need no division.
@@ -142,15 +178,16 @@ fn normalise(weights: &mut [f32]) {
     }
 }
 
-/// One pass along y, in tiles that threads share out.
-fn resample_down(level: Level, taps: &Taps, source: &[f32], target: &mut [f32], width: usize) {
+/// One pass along y, in tiles that threads share out. `target` holds the new rows from `top` on.
+fn resample_down(level: Level, taps: &Taps, source: Rows, target: &mut [f32], top: isize) {
     const TILES_PER_THREAD: usize = 4;
     const MIN_COLUMNS: usize = 256;
     const MAX_COLUMNS: usize = 4096;
 
     // Long rows suit the prefetcher and let each thread map its own pages, but a short image must
     // still give every thread work.
-    let tiles_down = taps.new_length().div_ceil(TILE_ROWS);
+    let width = source.width;
+    let tiles_down = (target.len() / width).div_ceil(TILE_ROWS);
     let tiles_across = (TILES_PER_THREAD * rayon::current_num_threads()).div_ceil(tiles_down);
     let columns = width
         .div_ceil(tiles_across)
@@ -159,15 +196,18 @@ fn resample_down(level: Level, taps: &Taps, source: &[f32], target: &mut [f32], 
     tiles(target, width, [columns, TILE_ROWS])
         .into_par_iter()
         .for_each(|mut tile| {
-            dispatch!(level, simd => resample_tile(simd, taps, source, width, &mut tile));
+            let top = top + tile.top as isize;
+            dispatch!(level, simd => resample_tile(simd, taps, source, top, &mut tile));
         });
 }
 
 /// Goes down the source a chunk of rows at a time, and adds a chunk to every new row that it
 /// touches while it is in cache.
 #[inline(always)]
-fn resample_tile<S: Simd>(simd: S, taps: &Taps, source: &[f32], width: usize, tile: &mut Tile) {
-    let firsts = &taps.firsts[tile.top..][..tile.rows.len()];
+fn resample_tile<S: Simd>(simd: S, taps: &Taps, source: Rows, top: isize, tile: &mut Tile) {
+    let new_rows = top..top + tile.rows.len() as isize;
+    let firsts: Vec<isize> = new_rows.clone().map(|row| taps.first(row)).collect();
+    let row_weights: Vec<&[f32]> = new_rows.map(|row| taps.weights(row)).collect();
     let start = firsts[0];
     let end = firsts[firsts.len() - 1] + taps.count as isize;
     let chunk_rows = if taps.count <= MAX_ROWS {
@@ -176,9 +216,9 @@ fn resample_tile<S: Simd>(simd: S, taps: &Taps, source: &[f32], width: usize, ti
         CHUNK_ROWS
     };
 
-    let mut rows = [&source[..0]; MAX_ROWS];
+    let mut rows = [&source.values[..0]; MAX_ROWS];
     for chunk in (start..end).step_by(chunk_rows as usize) {
-        for (index, (target, &first)) in tile.rows.iter_mut().zip(firsts).enumerate() {
+        for ((target, &first), all_weights) in tile.rows.iter_mut().zip(&firsts).zip(&row_weights) {
             // Those of this new row's taps that lie in the chunk.
             let low = chunk.max(first);
             let high = (chunk + chunk_rows).min(first + taps.count as isize);
@@ -186,9 +226,8 @@ fn resample_tile<S: Simd>(simd: S, taps: &Taps, source: &[f32], width: usize, ti
                 continue;
             }
             for (row, tap) in rows.iter_mut().zip(low..high) {
-                *row = &source[taps.wrap(tap) * width + tile.left..];
+                *row = &source.values[taps.wrap(tap - source.top) * source.width + tile.left..];
             }
-            let all_weights = taps.weights(tile.top + index);
             let weights = &all_weights[(low - first) as usize..(high - first) as usize];
             let is_started = low > first;
             add_rows(simd, target, is_started, &rows, weights);

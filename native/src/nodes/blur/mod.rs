@@ -41,6 +41,11 @@ impl NativeNode for Blur {
         cpu::blur(cpu, call.size(), sigma(call), sources, targets)
     }
 
+    fn reach(&self, call: &Call) -> Option<u32> {
+        let [across, down] = call.size().map(|side| Resampling::reach(side, sigma(call)));
+        Some(across.max(down))
+    }
+
     fn scratch_bytes(&self, call: &Call) -> u64 {
         let [width, height] = call.size();
         match Resampling::for_blur(height, sigma(call))[..] {

@@ -45,6 +45,19 @@ impl Resampling {
         ]
     }
 
+    /// How many texels away a blur of this axis reads.
+    pub(super) fn reach(length: u32, sigma: f32) -> u32 {
+        // A pass's taps lie around the old texel that holds the new one's centre.
+        let reach_of = |pass: Self| {
+            let texels = u64::from(pass.radius + 1) * u64::from(length);
+            texels.div_ceil(pass.from.into()) as u32
+        };
+        Self::for_blur(length, sigma)
+            .into_iter()
+            .map(reach_of)
+            .sum()
+    }
+
     fn new(from: u32, to: u32, sigma: f32) -> Self {
         Self {
             from,

@@ -4,6 +4,7 @@
 //!   So a guard only saves time, but skipping it leaves its registers holding anything at all.
 //! - A *loop* runs its contents once, and again while its mask has any lane. Values pass from one
 //!   iteration to the next, and out of the loop, only through variables.
+//! - A *trap* is empty, and stops the pass if its mask has any lane.
 //!
 //! Each open region collects its own items, so that a node can still be added to an outer one,
 //! before the loop that is being built. Closing a region moves its items into its parent, between
@@ -38,6 +39,10 @@ pub(in crate::tape) enum RegionKind {
     Dissolved,
     Loop {
         /// The lines to blame if it does not end.
+        lines: Vec<u32>,
+    },
+    Trap {
+        /// The lines to blame for a read past its reach.
         lines: Vec<u32>,
     },
 }
@@ -200,6 +205,15 @@ impl Graph {
         }
         self.close();
         saves_time
+    }
+
+    /// Stops the pass here if any lane is in the mask.
+    pub(in crate::tape) fn trap(&mut self, mask: Id, lines: Vec<u32>) {
+        if mask != ZERO {
+            self.open(RegionKind::Trap { lines }, mask);
+            self.require();
+            self.close();
+        }
     }
 
     /// A variable for a loop that is about to open. It holds anything until it is assigned.

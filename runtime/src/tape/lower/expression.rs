@@ -227,7 +227,7 @@ impl<'a> Lowering<'a> {
                         self.image_size(&image, level)?.into()
                     }
                     ImageQuery::NumLevels => {
-                        vec![self.graph.word(self.levels(&image)?.len() as u32)]
+                        vec![self.graph.word(self.read(&image)?.sizes.len() as u32)]
                     }
                     _ => return Err(unsupported()),
                 }

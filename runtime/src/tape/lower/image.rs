@@ -6,11 +6,9 @@
 use super::builtin::formula;
 use super::value::Value;
 use super::{Lowering, Result, unsupported};
-use crate::tape::TapeError;
 use crate::tape::graph::{COLUMN, Graph, Id, ROW, TRUE, Varies, ZERO};
 use crate::tape::op::{Op::*, Source};
-use std::sync::Arc;
-use texgraph_images::Image;
+use crate::tape::{Extent, Read, TapeError};
 
 /// The prelude wraps coordinates as floats, which is exact up to about here.
 const EXACT_SHIFT: u32 = 1 << 20;
@@ -20,20 +18,21 @@ const CLAMPS: Id = ZERO;
 const WRAPS: Id = TRUE;
 
 impl<'a> Lowering<'a> {
-    pub(super) fn levels(&self, image: &Value) -> Result<&'a [Arc<Image>]> {
+    pub(super) fn read(&self, image: &Value) -> Result<&'a Read<'a>> {
         let &Value::Read(read) = image else {
             return Err(unsupported());
         };
-        let levels = self.pass.reads[read];
-        let has_same_channels = |pair: &[Arc<Image>]| pair[0].channels() == pair[1].channels();
-        if levels.is_empty() || !levels.windows(2).all(has_same_channels) {
+        let read = &self.pass.reads[read];
+        let is_uneven = matches!(read.extent, Extent::Whole(levels)
+            if levels.iter().any(|level| level.channels() != read.channels));
+        if read.sizes.is_empty() || is_uneven {
             return Err(TapeError::unsupported("an image's mip levels do not match"));
         }
-        Ok(levels)
+        Ok(read)
     }
 
     fn clamp_level(&mut self, image: &Value, level: Id) -> Result<Id> {
-        let last = self.levels(image)?.len() as u32 - 1;
+        let last = self.read(image)?.sizes.len() as u32 - 1;
         Ok(self.graph.clamp_index(level, last))
     }
 
@@ -41,10 +40,10 @@ impl<'a> Lowering<'a> {
         if let Value::Write(_) = image {
             return Ok(self.pass.size.map(|side| self.graph.word(side)));
         }
-        let levels = self.levels(image)?;
+        let sizes = &self.read(image)?.sizes;
         let level = self.clamp_level(image, level)?;
         Ok([0, 1].map(|axis| {
-            let sides = levels.iter().map(|level| level.size()[axis]);
+            let sides = sizes.iter().map(|size| size[axis]);
             self.graph.look_up(sides.collect(), level)
         }))
     }
@@ -57,17 +56,17 @@ impl<'a> Lowering<'a> {
         level: Id,
         fetch: impl Fn(&mut Self, Source, Id) -> Id,
     ) -> Result<Vec<Id>> {
-        let &Value::Read(read) = image else {
+        let &Value::Read(position) = image else {
             return Err(unsupported());
         };
-        let levels = self.levels(image)?;
-        let level_count = levels.len() as u32;
+        let read = self.read(image)?;
+        let level_count = read.sizes.len() as u32;
         let level = self.clamp_level(image, level)?;
-        let earlier_levels = self.pass.reads[..read].iter().copied().flatten();
-        let earlier_planes: usize = earlier_levels.map(|level| level.channels()).sum();
+        let earlier_reads = self.pass.reads[..position].iter();
+        let earlier_planes: usize = earlier_reads.map(Read::plane_count).sum();
 
         let mut texel = vec![ZERO, ZERO, ZERO, self.graph.float(1.0)];
-        for (channel, value) in (0..).zip(&mut texel[..levels[0].channels()]) {
+        for (channel, value) in (0..).zip(&mut texel[..read.channels]) {
             let first = earlier_planes as u32 + channel * level_count;
             let all_levels = Source {
                 first,
@@ -87,31 +86,30 @@ impl<'a> Lowering<'a> {
             return Err(unsupported());
         };
         let [width, height] = self.image_size(image, level)?;
-        let is_banded = matches!(image, Value::Read(read) if self.pass.banded.contains(read));
-        let has_own_size = is_banded || self.levels(image)?[0].size() == self.pass.size;
+        let read = self.read(image)?;
+        let has_own_size = read.sizes[0] == self.pass.size;
         if [x, y, level] == [COLUMN, ROW, ZERO] && has_own_size {
             return self.channels(image, level, |this, source, _| {
                 this.graph.texel(source.first as usize)
             });
         }
-        if is_banded {
+        if matches!(read.extent, Extent::Texel) {
             let message = "a pass reads other texels of an image that it does not gather";
             return Err(TapeError::unsupported(message));
         }
 
+        let column = self.graph.clamp_coordinate(x, width);
+        let row = self.graph.clamp_coordinate(y, height);
+        self.check_texel(image, [column, row], [width, height])?;
         let graph = &mut self.graph;
-        let column = graph.clamp_coordinate(x, width);
-        let row = graph.clamp_coordinate(y, height);
         let start = graph.op(WrappingMul, &[row, width]);
         let index = graph.op(WrappingAdd, &[start, column]);
         let reads_one_row = graph.is_by_row(start) && graph.is_constant(width);
         let shift = graph.shift(x, COLUMN).filter(|_| reads_one_row);
         self.channels(image, level, |this, source, level| {
-            match (this.graph.constant(index), shift, level) {
-                (Some(index), _, ZERO) => {
-                    let plane = this.planes[source.first as usize];
-                    this.graph.word(plane[index as usize])
-                }
+            let plane = this.planes[source.first as usize];
+            match (plane.zip(this.graph.constant(index)), shift, level) {
+                (Some((plane, index)), _, ZERO) => this.graph.word(plane[index as usize]),
                 (_, Some(shift), ZERO) => {
                     this.graph.op(Span(source), &[start, width, shift, CLAMPS])
                 }
@@ -138,6 +136,7 @@ impl<'a> Lowering<'a> {
         // The row must be near the texel's own too, for wrapping it to be exact.
         self.graph.shift(y, ROW)?;
         let [width, height] = self.image_size(image, ZERO).ok()?;
+        self.check_texel(image, [x, y], [width, height]).ok()?;
         let graph = &mut self.graph;
         let row = formula!(graph, (SignedRem (WrappingAdd (SignedRem y height) height) height));
         let start = graph.op(WrappingMul, &[row, width]);
@@ -151,6 +150,7 @@ impl<'a> Lowering<'a> {
     /// the WGSL gives NaN.
     fn sample_level(&mut self, image: &Value, [x, y]: [Id; 2], level: Id) -> Result<Vec<Id>> {
         let [width, height] = self.image_size(image, level)?;
+        self.check_sample(image, [x, y], [width, height])?;
         let one = self.graph.word(1);
         let [left, right, across, _] = self.graph.op_outputs(Axis, &[x, width, one]);
         let [top, bottom, down, _] = self.graph.op_outputs(Axis, &[y, height, width]);

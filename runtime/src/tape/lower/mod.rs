@@ -28,10 +28,11 @@ mod image;
 mod loops;
 mod operator;
 mod packing;
+mod reach;
 mod value;
 
 use super::graph::{COLUMN, Graph, Id, ROW, TRUE, ZERO};
-use super::{Pass, Shader, TapeError, planes_of};
+use super::{Extent, Pass, Shader, TapeError, planes_of};
 use flow::{Exit, Jump, Target};
 use loops::Loop;
 use naga::valid::FunctionInfo;
@@ -62,11 +63,13 @@ pub(super) fn lower(shader: &Shader, pass: &Pass<'_>) -> Result<Graph> {
         )));
     }
 
-    let planes = pass
-        .reads
-        .iter()
-        .flat_map(|levels| planes_of(levels))
-        .collect::<Vec<_>>();
+    let mut planes = Vec::new();
+    for read in pass.reads {
+        match read.extent {
+            Extent::Whole(levels) => planes.extend(planes_of(levels).map(Some)),
+            _ => planes.resize(planes.len() + read.plane_count(), None),
+        }
+    }
     let mut lowering = Lowering {
         shader,
         pass,
@@ -136,8 +139,8 @@ struct Lowering<'a> {
     shader: &'a Shader,
     pass: &'a Pass<'a>,
     graph: Graph,
-    /// The planes of every read binding, for reads at constant coordinates.
-    planes: Vec<&'a [u32]>,
+    /// The planes of every read binding that is whole, for reads at constant coordinates.
+    planes: Vec<Option<&'a [u32]>>,
     /// Whether each write binding has been stored to.
     stored: Vec<bool>,
     globals: Vec<Value>,

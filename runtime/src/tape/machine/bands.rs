@@ -15,17 +15,23 @@ const MIN_BANDS_PER_THREAD: usize = 4;
 /// The same where bands pass through scratch space, which should stay in the processor's cache.
 const SCRATCH_TEXELS: usize = 64 << 10;
 /// What a strip has computed for its columns and cells serves too few rows in a thinner band.
-const LEAST_SCRATCH_ROWS: usize = 16;
+const LEAST_STRIP_ROWS: usize = 16;
 
-/// The rows of each band, for an image of this size.
-pub(super) fn band_rows([width, height]: [usize; 2], threads: usize, has_scratch: bool) -> usize {
-    let rows = if has_scratch {
-        let wanted = (SCRATCH_TEXELS / width).max(LEAST_SCRATCH_ROWS);
+/// The rows of each band, to compute so many rows of an image of this size.
+pub(super) fn band_rows(
+    [width, height]: [usize; 2],
+    rows: usize,
+    threads: usize,
+    has_scratch: bool,
+) -> usize {
+    let wanted = if has_scratch {
+        let wanted = (SCRATCH_TEXELS / width).max(LEAST_STRIP_ROWS);
         wanted.min(height / (ROWS_PER_BAND_ROW * threads))
     } else {
         (BAND_TEXELS / width).min(height / (MIN_BANDS_PER_THREAD * threads))
     };
-    rows.max(1)
+    let shared_out = (rows / (MIN_BANDS_PER_THREAD * threads)).max(LEAST_STRIP_ROWS);
+    wanted.min(shared_out).min(rows.div_ceil(threads)).max(1)
 }
 
 /// The bands that no worker has taken yet.
@@ -42,7 +48,7 @@ pub(super) struct Band<'a> {
 
 impl<'a> Bands<'a> {
     pub(super) fn new(
-        targets: &'a mut [Vec<f32>],
+        targets: Vec<&'a mut [f32]>,
         width: usize,
         rows: Range<usize>,
         band_rows: usize,
@@ -52,7 +58,7 @@ impl<'a> Bands<'a> {
         let workers = threads.min(count);
 
         let mut parts: Vec<_> = targets
-            .iter_mut()
+            .into_iter()
             .map(|plane| plane.chunks_mut(band_rows * width))
             .collect();
         let mut shares: Vec<_> = (0..workers).map(|_| VecDeque::new()).collect();

@@ -30,7 +30,7 @@ use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
-use worker::{Run, work};
+use worker::{Memory, Run, work};
 
 /// The most texels in a batch. With half as many the examples bake a tenth slower, and twice as
 /// many gain nothing.
@@ -68,6 +68,8 @@ pub(super) enum Instruction {
     Loop { lines: Vec<u32> },
     /// Goes back to just after the loop's start if any lane is in the mask.
     Repeat { mask: Operand, start: usize },
+    /// Stops the pass, with these lines to blame, if any lane is in the mask.
+    Trap { mask: Operand, lines: Vec<u32> },
     /// Reads the batch's own texels from a source.
     Load { plane: usize, value: Operand },
     /// Writes the batch's own texels to a target.
@@ -114,59 +116,89 @@ pub(crate) enum Slot {
 /// An error, and the position of the link that met it.
 pub(crate) type LinkError = (usize, TapeError);
 
-/// Runs tapes of one size over some rows, which are all that the planes hold. It uses so many
-/// threads of the current rayon pool. One is the caller's, and needs no pool.
-pub(crate) fn run_links(
-    links: &[Link<'_>],
-    rows: Range<usize>,
-    threads: usize,
-    planes: &mut [Vec<f32>],
-    cancelled: &AtomicBool,
-) -> Result<(), LinkError> {
-    let Some(first) = links.first() else {
-        return Ok(());
-    };
-    let [width, height] = first.tape.size.map(|side| side as usize);
-    let texels = width * rows.len();
-    if texels == 0 || planes.iter().any(|plane| plane.len() != texels) {
-        let error = TapeError::unsupported("a pass's planes do not have its size");
-        return Err((0, error));
+/// The texels that some tapes are run for.
+#[derive(Clone)]
+pub(crate) struct Area<'a> {
+    /// The planes that are written hold just these, in their whole width.
+    pub rows: Range<usize>,
+    /// Runs that start and end at multiples of 16, or at the image's edge. None stands for all.
+    pub columns: Option<&'a [Range<usize>]>,
+}
+
+impl Area<'_> {
+    pub(crate) fn rows(rows: Range<usize>) -> Self {
+        Self {
+            rows,
+            columns: None,
+        }
+    }
+}
+
+/// The workers of one chain, which keep their memory from one run of rows to the next.
+pub(crate) struct Workers(Vec<Memory>);
+
+impl Workers {
+    /// So many threads of the current rayon pool. One is the caller's, and needs no pool.
+    pub(crate) fn new(threads: usize) -> Self {
+        Self((0..threads).map(|_| Memory::default()).collect())
     }
 
-    let error = OnceLock::new();
-    let mut runs = Vec::new();
-    let mut scratch_count = 0;
-    for link in links {
-        let fetched = link.tape.fetched_planes(&link.sources);
-        runs.push(Run {
-            link,
-            streams: link.tape.streams(&fetched, width * height),
-            planes: fetched,
-            width,
-            first_row: rows.start,
-            cancelled,
-            error: &error,
-        });
-        for slot in &link.targets {
-            if let Slot::Scratch(position) = slot {
-                scratch_count = scratch_count.max(position + 1);
+    /// Runs tapes of one size over an area. Each call must have the same tapes and columns.
+    pub(crate) fn run(
+        &mut self,
+        links: &[Link<'_>],
+        area: Area<'_>,
+        planes: Vec<&mut [f32]>,
+        cancelled: &AtomicBool,
+    ) -> Result<(), LinkError> {
+        let Some(first) = links.first() else {
+            return Ok(());
+        };
+        let [width, height] = first.tape.size.map(|side| side as usize);
+        let texels = width * area.rows.len();
+        if texels == 0 || planes.iter().any(|plane| plane.len() != texels) {
+            let error = TapeError::unsupported("a pass's planes do not have its size");
+            return Err((0, error));
+        }
+
+        let error = OnceLock::new();
+        let all_columns = 0..width;
+        let mut runs = Vec::new();
+        let mut scratch_count = 0;
+        for link in links {
+            let fetched = link.tape.fetched_planes(&link.sources);
+            runs.push(Run {
+                link,
+                streams: link.tape.streams(&fetched, width * height),
+                planes: fetched,
+                width,
+                columns: area.columns.unwrap_or(std::slice::from_ref(&all_columns)),
+                first_row: area.rows.start,
+                cancelled,
+                error: &error,
+            });
+            for slot in &link.targets {
+                if let Slot::Scratch(position) = slot {
+                    scratch_count = scratch_count.max(position + 1);
+                }
             }
         }
-    }
 
-    let band_rows = band_rows([width, rows.len()], threads, scratch_count > 0);
-    let bands = Bands::new(planes, width, rows, band_rows, threads);
-    let run_worker = |worker| {
-        let mut scratch = vec![vec![0.0; band_rows * width]; scratch_count];
-        if let Err(own) = work(&runs, &mut scratch, || bands.take(worker)) {
-            error.get_or_init(|| own);
+        let threads = self.0.len();
+        let band_rows = band_rows([width, height], area.rows.len(), threads, scratch_count > 0);
+        let bands = Bands::new(planes, width, area.rows, band_rows, threads);
+        let run_worker = |(worker, memory): (usize, &mut Memory)| {
+            memory.provide_scratch(scratch_count, band_rows * width);
+            if let Err(own) = work(&runs, memory, || bands.take(worker)) {
+                error.get_or_init(|| own);
+            }
+        };
+        match &mut self.0[..bands.workers()] {
+            [only] => run_worker((0, only)),
+            memories => memories.par_iter_mut().enumerate().for_each(run_worker),
         }
-    };
-    match bands.workers() {
-        1 => run_worker(0),
-        workers => (0..workers).into_par_iter().for_each(run_worker),
+        error.into_inner().map_or(Ok(()), Err)
     }
-    error.into_inner().map_or(Ok(()), Err)
 }
 
 impl Tape {
@@ -202,7 +234,9 @@ impl Tape {
             sources: sources.to_vec(),
             targets: (0..targets.len()).map(Slot::Whole).collect(),
         };
-        run_links(&[link], rows, threads, targets, cancelled).map_err(|(_, error)| error)
+        let planes = targets.iter_mut().map(Vec::as_mut_slice).collect();
+        let result = Workers::new(threads).run(&[link], Area::rows(rows), planes, cancelled);
+        result.map_err(|(_, error)| error)
     }
 
     /// Whether any texel of a plane is read for another texel.

@@ -26,6 +26,7 @@ pub(super) struct Run<'a> {
     /// The planes that are worth prefetching.
     pub streams: Vec<&'a [u32]>,
     pub width: usize,
+    pub columns: &'a [Range<usize>],
     /// The row at which the targets, and the sources that are only some rows, start.
     pub first_row: usize,
     pub cancelled: &'a AtomicBool,
@@ -33,22 +34,47 @@ pub(super) struct Run<'a> {
     pub error: &'a OnceLock<LinkError>,
 }
 
+/// What one worker keeps for a chain.
+#[derive(Default)]
+pub(super) struct Memory {
+    /// For each link, with its pinned values in place. There are none until it first works.
+    words: Vec<Vec<u32>>,
+    scratch: Vec<Vec<f32>>,
+}
+
+impl Memory {
+    /// Makes sure of so many scratch planes, each of at least this length.
+    pub(super) fn provide_scratch(&mut self, count: usize, length: usize) {
+        if self
+            .scratch
+            .first()
+            .is_none_or(|plane| plane.len() < length)
+        {
+            self.scratch = (0..count).map(|_| vec![0.0; length]).collect();
+        }
+    }
+}
+
 /// Takes bands through every link on this thread, until there are no more.
 pub(super) fn work<'b>(
     runs: &[Run<'_>],
-    scratch: &mut [Vec<f32>],
+    Memory { words, scratch }: &mut Memory,
     next_band: impl Fn() -> Option<Band<'b>>,
 ) -> Result<(), LinkError> {
-    // A kernel checks that a whole batch fits after each operand, even a narrow one at the very
-    // end. One more block leaves room to start at a cache line.
-    let memory_of = |run: &Run<'_>| vec![0_u32; run.link.tape.words + LANES + BLOCK];
-    let mut memories: Vec<Vec<u32>> = runs.iter().map(memory_of).collect();
+    let is_new = words.is_empty();
+    if is_new {
+        // A kernel checks that a whole batch fits after each operand, even a narrow one at the very
+        // end. One more block leaves room to start at a cache line.
+        let words_of = |run: &Run<'_>| vec![0_u32; run.link.tape.words + LANES + BLOCK];
+        words.extend(runs.iter().map(words_of));
+    }
     let mut workers = Vec::new();
-    for (link, (run, words)) in runs.iter().zip(&mut memories).enumerate() {
+    for (link, (run, words)) in runs.iter().zip(words).enumerate() {
         let mut worker = Worker::new(run, words);
-        worker
-            .compute_pinned_values()
-            .map_err(|error| (link, error))?;
+        if is_new {
+            let result = worker.compute_pinned_values();
+            result.map_err(|error| (link, error))?;
+        }
         workers.push(worker);
     }
 
@@ -94,10 +120,12 @@ struct Worker<'a> {
     prefetcher: Prefetcher,
 }
 
-/// Where a batch's first texel lies.
+/// Where a batch's first texel lies, and its length.
 #[derive(Clone, Copy)]
 struct Batch {
     column: usize,
+    /// How many texels it has.
+    texels: usize,
     /// Its index in a whole plane.
     in_image: usize,
     /// Its index in a band's part of a plane.
@@ -121,11 +149,12 @@ impl<'a> Worker<'a> {
         for &(offset, word) in &tape.constants {
             self.fill_block(offset, word);
         }
-        for column in (0..self.run.width).step_by(LANES) {
+        for columns in self.run.columns.iter().flat_map(|run| pieces(run, LANES)) {
             let batch = Batch {
-                column,
-                in_image: column,
-                in_band: column,
+                column: columns.start,
+                texels: columns.len(),
+                in_image: columns.start,
+                in_band: columns.start,
             };
             self.execute(&tape.per_column, batch, &mut [])?;
         }
@@ -141,14 +170,16 @@ impl<'a> Worker<'a> {
         let width = self.run.width;
         let is_light = tape.per_batch.len() <= LIGHT_TAPE;
         let strip_width = if is_light { width } else { LANES };
-        for left in (0..width).step_by(strip_width) {
-            let right = width.min(left + strip_width);
+        let runs = self.run.columns.iter();
+        for strip in runs.flat_map(|run| pieces(run, strip_width)) {
             for row in rows.clone() {
                 self.fill_block(tape.row, row as u32);
-                for column in (left..right).step_by(LANES) {
+                for columns in pieces(&strip, LANES) {
                     self.run.check_stop()?;
+                    let column = columns.start;
                     let batch = Batch {
                         column,
+                        texels: columns.len(),
                         in_image: row * width + column,
                         in_band: (row - rows.start) * width + column,
                     };
@@ -193,7 +224,7 @@ impl<'a> Worker<'a> {
     ) -> Result<(), TapeError> {
         let run = self.run;
         let level = run.link.tape.level;
-        let texels = LANES.min(run.width - batch.column);
+        let texels = batch.texels;
         let blocks = texels.div_ceil(BLOCK) as u32;
         let mut call = Call {
             level,
@@ -240,6 +271,12 @@ impl<'a> Worker<'a> {
                         self.loops.leave();
                     }
                 }
+                Instruction::Trap { mask, lines } => {
+                    if has_any_lane(call.words(*mask)) {
+                        let lines = lines.clone();
+                        return Err(TapeError::PastReach { lines });
+                    }
+                }
                 Instruction::Load { plane, value } => {
                     let source = match run.link.sources[*plane] {
                         Plane::Apart(words) => &words[batch.in_image..],
@@ -268,6 +305,13 @@ impl<'a> Worker<'a> {
         }
         Ok(())
     }
+}
+
+/// Cuts a run of columns into pieces of at most this length.
+fn pieces(run: &Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+    let end = run.end;
+    let starts = run.clone().step_by(length);
+    starts.map(move |start| start..end.min(start + length))
 }
 
 fn has_any_lane(mask: &[Cell<u32>]) -> bool {

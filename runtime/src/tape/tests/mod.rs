@@ -7,7 +7,7 @@ mod programs;
 mod range;
 mod stack;
 
-use super::{Pass, Plane, Shader, TapeError, planes_of};
+use super::{Pass, Plane, Read, Shader, TapeError, planes_of};
 use fearless_simd::Level;
 use std::sync::{Arc, atomic::AtomicBool};
 use texgraph_images::Image;
@@ -85,17 +85,21 @@ impl Snippet {
     ) -> Result<Vec<[f32; 4]>, TapeError> {
         let texels = (size[0] * size[1]) as usize;
         let uniforms = &[&[[size[0], size[1], 0, 0]], &self.uniforms[..]].concat();
-        let reads = &self.reads.iter().map(Vec::as_slice).collect::<Vec<_>>();
+        let reads = &self
+            .reads
+            .iter()
+            .map(|levels| Read::whole(levels))
+            .collect::<Vec<_>>();
         let tape = shader.tape(&Pass {
             size,
             uniforms,
             reads,
-            banded: &[],
             channels: &[4],
             level,
         })?;
         let mut targets = vec![vec![-77.0; texels]; 4];
-        let sources: Vec<_> = reads
+        let sources: Vec<_> = self
+            .reads
             .iter()
             .flat_map(|levels| planes_of(levels))
             .map(Plane::Apart)
@@ -203,7 +207,6 @@ fn a_cancelled_pass_stops() {
         size: [1, 1],
         uniforms: &[[1; 4]],
         reads: &[],
-        banded: &[],
         channels: &[1],
         level: Level::new(),
     };
@@ -225,14 +228,13 @@ fn only_a_plane_that_is_read_at_the_texel_in_hand_may_be_overwritten() {
         ..snippet("", body)
     };
     let uniforms = &[[1043, 3, 0, 0]];
-    let reads = &[&own[..], &shifted[..]];
+    let reads = &[Read::whole(&own), Read::whole(&shifted)];
     let tape = pass
         .shader()
         .tape(&Pass {
             size,
             uniforms,
             reads,
-            banded: &[],
             channels: &[2],
             level: Level::new(),
         })
@@ -287,7 +289,6 @@ fn known_and_unused_work_is_left_off_the_tape() {
         size: [20, 20],
         uniforms: &[[20; 4]],
         reads: &[],
-        banded: &[],
         channels: &[1],
         level: Level::new(),
     };

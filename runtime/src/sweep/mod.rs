@@ -1,0 +1,206 @@
+//! How the CPU goes through a plan, so that few of its images are ever whole.
+//!
+//! # Method
+//!
+//! The image is cut into *bands* of rows, and the plan into *stages*: a [chain](crate::chain) of
+//! passes, a pyramid, a native node or a [drain](crate::drain). A stage can compute one band once
+//! the bands within its *reach* have been made. So a run of stages goes down the image together, in
+//! one *sweep*, each a little behind those that it reads.
+//!
+//! ```text
+//!            band 0  1  2  3  4  5  6  7
+//! height          #  #  #  #  .  .  .  #     images wrap, so the last band was needed first
+//! blur(height)    #  #  #  .  .  .  .  .     reaches one band
+//! the file        #  #  #  .  .  .  .  .     takes each band as it comes
+//! ```
+//!
+//! An image that is gathered, or that outlasts its sweep, is whole. Of any other only the bands that
+//! are still to be read exist.
+//!
+//! 1. [`flow`] finds the stages, and the images that pass between them.
+//! 2. [`crop`] finds what each stage must compute, where only a rectangle is wanted.
+//! 3. [`order`] lists the tasks of a sweep, and counts the bands that it holds.
+//! 4. [`Layout`] cuts the stages into the sweeps that hold least.
+//!
+//! # Invariants
+//!
+//! - No texel is computed twice, and none depends on how the work is cut.
+//! - Tasks run one after another, each on all threads. So an image is never read while it is written.
+
+mod crop;
+mod flow;
+mod order;
+
+pub(crate) use flow::{Flow, ImageId, Input, Kind, Stage, StageId};
+pub(crate) use order::{Order, Task};
+
+use crate::drain::Drains;
+use std::ops::Range;
+use texgraph_compiler::TexturePlan;
+
+/// Each stage of a sweep has working memory of its own, and each candidate is tried.
+const MOST_STAGES: usize = 24;
+
+/// How many steps a job runs at a time on the CPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pace {
+    /// One, so that a host can have its thread back after each, and every image can be kept.
+    Steps,
+    /// A whole sweep.
+    Sweeps {
+        /// How many its bands must give work to.
+        threads: usize,
+        /// Whether a reach that varies is taken to be what it usually is.
+        guesses: bool,
+    },
+}
+
+/// A plan, cut into sweeps.
+pub(crate) struct Layout {
+    pub(crate) flow: Flow,
+    pub(crate) sweeps: Vec<Sweep>,
+}
+
+/// Some stages that run together.
+pub(crate) struct Sweep {
+    pub(crate) stages: Range<StageId>,
+    /// There is none for a lone stage that computes all its rows at once. That can write over the
+    /// images that it has spent.
+    pub(crate) order: Option<Order>,
+}
+
+impl Layout {
+    /// Lays out a valid plan.
+    pub(crate) fn new(plan: &TexturePlan, drains: &Drains, pace: Pace) -> Self {
+        let mut flow = Flow::new(plan, drains, pace);
+        if pace != Pace::Steps {
+            crop::find_regions(&mut flow, drains);
+        }
+        let sweeps = cut(&flow, plan, pace);
+        Self { flow, sweeps }
+    }
+
+    /// The sweep that starts at a step, if any does.
+    pub(crate) fn sweep_at(&self, step: usize) -> Option<&Sweep> {
+        let first_step = |sweep: &Sweep| self.steps(sweep).start;
+        let position = self.sweeps.binary_search_by_key(&step, first_step).ok()?;
+        Some(&self.sweeps[position])
+    }
+
+    pub(crate) fn steps(&self, sweep: &Sweep) -> Range<usize> {
+        let stages = &self.flow.stages[sweep.stages.clone()];
+        stages[0].steps.start..stages[stages.len() - 1].steps.end
+    }
+}
+
+/// The best way that has been found to run the stages before some point.
+struct Best {
+    peak_bytes: u64,
+    /// The sum of its sweeps' peaks, which settles ties in favour of few and light ones.
+    total_bytes: u64,
+    last: Sweep,
+}
+
+/// Finds the sweeps with the lowest peak, by dynamic programming over where the last one starts.
+fn cut(flow: &Flow, plan: &TexturePlan, pace: Pace) -> Vec<Sweep> {
+    let held_before = flow.bytes_held_before();
+    let mut bests: Vec<Best> = Vec::new();
+    for end in 1..=flow.stages.len() {
+        let mut start = end - 1;
+        let mut candidates = Vec::new();
+        loop {
+            let sweep = Sweep::new(flow, start..end);
+            let bytes = held_before[start].saturating_add(sweep.added_bytes(flow, plan));
+            let before = start.checked_sub(1).map(|last| &bests[last]);
+            candidates.push(Best {
+                peak_bytes: before.map_or(0, |best| best.peak_bytes).max(bytes),
+                total_bytes: bytes.saturating_add(before.map_or(0, |best| best.total_bytes)),
+                last: sweep,
+            });
+            if pace == Pace::Steps || start == 0 || !can_sweep(flow, start - 1..end) {
+                break;
+            }
+            start -= 1;
+        }
+        let cost = |best: &Best| (best.peak_bytes, best.total_bytes);
+        bests.extend(candidates.into_iter().min_by_key(cost));
+    }
+
+    let mut sweeps = Vec::new();
+    while let Some(best) = bests.pop() {
+        bests.truncate(best.last.stages.start);
+        sweeps.push(best.last);
+    }
+    sweeps.reverse();
+    sweeps
+}
+
+/// Whether some stages can run together, given that all but the first can.
+fn can_sweep(flow: &Flow, range: Range<StageId>) -> bool {
+    let stages = &flow.stages[range.clone()];
+    let [first, second, ..] = stages else {
+        return true;
+    };
+    let needs_first_whole =
+        |input: &Input| input.texels_away().is_none() && flow.maker(input) == Some(range.start);
+    let mut inputs = stages.iter().flat_map(|stage| &stage.inputs);
+    stages.len() <= MOST_STAGES
+        && first.runs_in_bands
+        && second.runs_in_bands
+        && !second.loads_pictures
+        // A complete image must be whole where a cropped stage reads it, for the cache to keep it.
+        && first.region.is_some() == second.region.is_some()
+        && !inputs.any(needs_first_whole)
+}
+
+impl Sweep {
+    fn new(flow: &Flow, stages: Range<StageId>) -> Self {
+        let is_banded = stages.len() > 1 || flow.stages[stages.start].region.is_some();
+        Self {
+            order: is_banded.then(|| Order::new(flow, stages.clone())),
+            stages,
+        }
+    }
+
+    /// The images that it makes whole.
+    pub(crate) fn whole_images(&self, flow: &Flow) -> impl Iterator<Item = ImageId> {
+        let stages = flow.stages[self.stages.clone()].iter();
+        let made = stages.flat_map(|stage| stage.outputs.clone());
+        made.filter(|&image| self.order.is_none() || !flow.is_banded(image, &self.stages))
+    }
+
+    /// The images from before it that it writes over.
+    pub(crate) fn spent_images(&self, flow: &Flow, plan: &TexturePlan) -> Vec<ImageId> {
+        let stage = &flow.stages[self.stages.start];
+        if self.order.is_some() || stage.kind != Kind::Passes {
+            return Vec::new();
+        }
+        let chain = stage.chain(plan);
+        let spent = stage.inputs.iter();
+        let spent = spent.filter(|input| chain.spends(input.resource));
+        let is_freed = |&image: &ImageId| flow.images[image].freed_by == Some(self.stages.start);
+        spent
+            .filter_map(|input| input.image)
+            .filter(is_freed)
+            .collect()
+    }
+
+    /// The most that it holds in bands and in the working space of its stages.
+    pub(crate) fn working_bytes(&self, flow: &Flow) -> u64 {
+        let stages = flow.stages[self.stages.clone()].iter();
+        let Some(order) = &self.order else {
+            return stages.map(|stage| stage.scratch_bytes).sum();
+        };
+        let band_share = |bytes: u64| bytes / flow.band_count() as u64;
+        let scratch: u64 = stages.map(|stage| band_share(stage.task_bytes)).sum();
+        scratch + (order.band_planes * flow.band_length() * size_of::<f32>()) as u64
+    }
+
+    /// The most that it adds to what was held before it.
+    fn added_bytes(&self, flow: &Flow, plan: &TexturePlan) -> u64 {
+        let made: u64 = self.whole_images(flow).map(|made| flow.bytes(made)).sum();
+        let spent = self.spent_images(flow, plan).into_iter();
+        let spent: u64 = spent.map(|spent| flow.bytes(spent)).sum();
+        made.saturating_sub(spent) + self.working_bytes(flow)
+    }
+}

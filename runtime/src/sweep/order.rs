@@ -1,0 +1,129 @@
+//! The order in which a sweep's stages compute their bands.
+//!
+//! For each band from the top, each stage in turn computes it, having first had the bands within its
+//! reach computed. So no band is made before it is needed. The drains come last and side by side, so
+//! that they can share the threads.
+
+use super::crop::cells_near;
+use super::{Flow, ImageId, Kind, StageId};
+use std::ops::Range;
+
+/// The tasks of a sweep.
+pub(crate) struct Order {
+    pub(crate) tasks: Vec<Task>,
+    /// The most planes of bands that exist at once.
+    pub(crate) band_planes: usize,
+}
+
+/// One stage's work on some bands.
+pub(crate) struct Task {
+    pub(crate) stage: StageId,
+    pub(crate) bands: Range<usize>,
+    /// The images whose band it is the last to read.
+    pub(crate) frees: Vec<ImageId>,
+}
+
+impl Order {
+    pub(super) fn new(flow: &Flow, stages: Range<StageId>) -> Self {
+        let mut lister = Lister {
+            flow,
+            is_listed: vec![vec![false; flow.band_count()]; stages.len()],
+            stages: stages.clone(),
+            tasks: Vec::new(),
+        };
+        let mut in_turn: Vec<StageId> = stages.clone().collect();
+        in_turn.sort_by_key(|&stage| flow.stages[stage].kind == Kind::Drain);
+        for band in 0..flow.band_count() {
+            for &stage in &in_turn {
+                let region = flow.stages[stage].region.as_ref();
+                if region.is_none_or(|region| region.has_band(band)) {
+                    lister.list(stage, band);
+                }
+            }
+        }
+
+        let mut tasks = lister.tasks;
+        find_frees(flow, &stages, &mut tasks);
+        let band_planes = most_band_planes(flow, &stages, &tasks);
+        Self { tasks, band_planes }
+    }
+}
+
+struct Lister<'a> {
+    flow: &'a Flow,
+    stages: Range<StageId>,
+    /// For each stage of the sweep, whether each band has its task.
+    is_listed: Vec<Vec<bool>>,
+    tasks: Vec<Task>,
+}
+
+impl Lister<'_> {
+    /// Lists the task that computes a band, after those that it needs. A stage from before the sweep
+    /// has none.
+    fn list(&mut self, id: StageId, band: usize) {
+        let Some(position) = id.checked_sub(self.stages.start) else {
+            return;
+        };
+        if self.is_listed[position][band] {
+            return;
+        }
+        let flow = self.flow;
+        let stage = &flow.stages[id];
+        let first = band - band % stage.stride;
+        let bands = first..flow.band_count().min(first + stage.stride);
+        self.is_listed[position][bands.clone()].fill(true);
+
+        for input in &stage.inputs {
+            if let Some(maker) = flow.maker(input)
+                && let Some(reach) = input.texels_away()
+            {
+                let rows = flow.rows_of(bands.clone());
+                let height = flow.size[1] as usize;
+                for needed in cells_near(rows, reach, height, flow.band_rows) {
+                    self.list(maker, needed);
+                }
+            }
+        }
+        self.tasks.push(Task {
+            stage: id,
+            bands,
+            frees: Vec::new(),
+        });
+    }
+}
+
+/// Has the last task that reads or writes each band of an image free it. Such a task has one band.
+fn find_frees(flow: &Flow, stages: &Range<StageId>, tasks: &mut [Task]) {
+    let first_image = flow.stages[stages.start].outputs.start;
+    let image_count = flow.stages[stages.end - 1].outputs.end - first_image;
+    let mut is_freed = vec![false; image_count * flow.band_count()];
+    for task in tasks.iter_mut().rev() {
+        let stage = &flow.stages[task.stage];
+        let inputs = stage.inputs.iter().filter_map(|input| input.image);
+        for image in inputs.chain(stage.outputs.clone()) {
+            if flow.is_banded(image, stages) {
+                let entry = (image - first_image) * flow.band_count() + task.bands.start;
+                if !std::mem::replace(&mut is_freed[entry], true) {
+                    task.frees.push(image);
+                }
+            }
+        }
+    }
+}
+
+fn most_band_planes(flow: &Flow, stages: &Range<StageId>, tasks: &[Task]) -> usize {
+    let mut held = 0;
+    let mut most = 0;
+    for task in tasks {
+        for image in flow.stages[task.stage].outputs.clone() {
+            if flow.is_banded(image, stages) {
+                held += flow.images[image].channels;
+            }
+        }
+        most = most.max(held);
+        for &image in &task.frees {
+            held -= flow.images[image].channels;
+        }
+    }
+    most
+}
