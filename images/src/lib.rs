@@ -29,8 +29,8 @@ mod usage;
 
 pub use decode::{DecodeError, Picture, PictureHeader, decode, read_header, split_layer};
 pub use export::{
-    Encoded, ExportError, ExportFile, Format, MapSet, MapSource, Preset, RowEncoder, Scaling,
-    UnknownName, encode_srgb_png, is_common_role, layout, notes,
+    Encoded, ExportError, ExportFile, Format, LaneCodes, MapSet, MapSource, PackedImage, Packing,
+    Preset, RowEncoder, Scaling, UnknownName, encode_srgb_png, is_common_role, layout, notes,
 };
 pub use preview::{PreviewShape, lit, preview, sheet};
 pub use texels::Image;

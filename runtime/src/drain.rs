@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 use texgraph_compiler::{Step, TexturePlan};
-use texgraph_images::Image;
+use texgraph_images::{Image, PackedImage, Packing};
 
 /// Takes some of a plan's outputs from a job, which then lacks them. See
 /// [`Planning::draining`](crate::Planning::draining).
@@ -40,6 +40,14 @@ pub enum Sink {
 pub trait RowSink: Send + Sync {
     /// `sources` has these rows of each plane of each image.
     fn take_rows(&self, rows: Range<usize>, sources: &[Vec<&[f32]>]);
+
+    /// How a GPU may pack images of so many channels each, if the sink would take that instead.
+    fn packing(&self, _channels: &[usize]) -> Option<Packing> {
+        None
+    }
+
+    /// Takes what its [`packing`](Self::packing) for these channels describes, in place of any rows.
+    fn take_packed(&self, _channels: &[usize], _image: &PackedImage) {}
 }
 
 /// Takes whole images, on the runtime's threads.

@@ -15,7 +15,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use texgraph_compiler::{Step, TexturePlan};
-use texgraph_images::Image;
+use texgraph_images::{Image, PackedImage, Packing};
 
 /// Runs a plan's steps on one kind of processor, and owns the images that are there.
 pub(crate) trait Executor: Send + Sync {
@@ -62,6 +62,26 @@ pub(crate) trait Executor: Send + Sync {
         false
     }
 
+    /// Starts to quantise and pack some images on a device. The inner task gives the bytes.
+    fn pack<'a>(
+        &'a self,
+        _packing: &'a Packing,
+        _sources: &'a [Texels],
+    ) -> Task<'a, Task<'static, PackedImage>> {
+        Box::pin(async { Err(no_device()) })
+    }
+
+    /// Packs four bytes a texel into a filterable texture, without leaving the device.
+    #[cfg(feature = "gpu")]
+    fn pack_rgba8<'a>(
+        &'a self,
+        _packing: &'a Packing,
+        _sources: &'a [Texels],
+        _format: wgpu::TextureFormat,
+    ) -> Task<'a, wgpu::Texture> {
+        Box::pin(async { Err(no_device()) })
+    }
+
     /// Makes a filterable texture from rows of RGBA bytes.
     #[cfg(feature = "gpu")]
     fn upload_rgba8(
@@ -70,8 +90,12 @@ pub(crate) trait Executor: Send + Sync {
         _bytes: &[u8],
         _format: wgpu::TextureFormat,
     ) -> Result<wgpu::Texture, RunError> {
-        Err(RunError::NoAdapter("this runtime is on the CPU".into()))
+        Err(no_device())
     }
+}
+
+fn no_device() -> RunError {
+    RunError::NoAdapter("this runtime is on the CPU".into())
 }
 
 /// Work that may have to wait for a device.

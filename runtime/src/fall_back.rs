@@ -4,6 +4,7 @@
 //! CPU, and the next tries the GPU again. If the device is lost, the runtime abandons it for good,
 //! along with every image in the memory cache.
 
+use crate::read_back::InFlight;
 use crate::{Backend, Job, RunError, Runtime, lock};
 use std::sync::Arc;
 use texgraph_compiler::{Contents, TexturePlan};
@@ -30,6 +31,7 @@ impl Runtime {
 
         // Drop what the GPU has made before measuring the room that the CPU has.
         job.work.images = job.given.clone();
+        job.work.in_flight = InFlight::default();
         job.work.next_step = 0;
         job.work.executor.free_spare_memory();
         job.work.executor = self.backends.cpu.clone();

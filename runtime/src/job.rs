@@ -7,6 +7,7 @@
 use crate::drain::Drains;
 use crate::executor::{Executor, poll_once};
 use crate::pool::Claim;
+use crate::read_back::InFlight;
 use crate::spill::Budget;
 use crate::sweep::Layout;
 use crate::{Backend, LazyPicture, Progress, RunError, Runtime, Texels, lock, memory};
@@ -46,6 +47,7 @@ pub(crate) struct Work {
     /// How it runs on the CPU. A GPU always goes step by step.
     pub(crate) layout: Arc<Layout>,
     pub(crate) drains: Arc<Drains>,
+    pub(crate) in_flight: InFlight,
     pub(crate) next_step: usize,
     pub(crate) progress: Progress,
     pub(crate) stats: Stats,
@@ -219,6 +221,7 @@ impl Work {
             budget: self.budget.clone(),
             layout: self.layout.clone(),
             drains: self.drains.clone(),
+            in_flight: self.in_flight.clone(),
             next_step: self.next_step,
             progress: self.progress.clone(),
             stats: self.stats,

@@ -44,6 +44,7 @@ mod pictures;
 mod planning;
 mod pool;
 mod progress;
+mod read_back;
 mod runtime;
 mod spill;
 mod step;

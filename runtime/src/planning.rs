@@ -4,6 +4,7 @@ use crate::drain::{Drain, Drains};
 use crate::identity::name_in_memory;
 use crate::job::{Images, Work};
 use crate::pool::Claim;
+use crate::read_back::InFlight;
 use crate::sweep::{Kind, Layout, Pace};
 use crate::validate::validate;
 use crate::{
@@ -185,6 +186,7 @@ impl Planning<'_> {
             budget: None,
             layout: layout.into(),
             drains: drains.into(),
+            in_flight: InFlight::default(),
             next_step: 0,
             progress,
             stats: Stats::default(),

@@ -92,6 +92,19 @@ impl Runtime {
         self.backends.current()?.upload_rgba8(size, bytes, format)
     }
 
+    /// Makes the same from images on the GPU, by a packing of four lanes and a byte for each.
+    #[cfg(feature = "gpu")]
+    pub fn pack_rgba8(
+        &self,
+        packing: &texgraph_images::Packing,
+        sources: &[Texels],
+        format: wgpu::TextureFormat,
+    ) -> Result<wgpu::Texture, RunError> {
+        let gpu = self.backends.current()?;
+        self.backends
+            .block_on(gpu.pack_rgba8(packing, sources, format))
+    }
+
     /// Takes back an image that is no longer needed. If nothing else holds it, later jobs reuse its
     /// memory.
     pub fn recycle(&self, image: Arc<Image>) {

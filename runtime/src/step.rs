@@ -33,6 +33,7 @@ impl Runtime {
         if work.has_run_every_step() {
             // An output may be a picture that no step has read.
             self.load_pictures(work, plan.outputs.iter().map(|output| output.resource))?;
+            self.deliver_in_flight(work).await?;
             executor.finish(work).await?;
         }
         Ok(())
@@ -92,6 +93,11 @@ impl Runtime {
 
     /// Gives a sink the whole images that its step reads.
     async fn drain(&self, sink: &Sink, step: &Step, work: &Work) -> Result<(), RunError> {
+        if let Sink::Rows(sink) = sink
+            && self.drain_packed(sink, step, work).await?
+        {
+            return Ok(());
+        }
         let mut sources = Vec::new();
         for &resource in &step.reads {
             let texels = work.images.get(resource)?;

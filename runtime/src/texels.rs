@@ -93,7 +93,8 @@ impl Texels {
         }
     }
 
-    pub(crate) fn is_on_device(&self) -> bool {
+    /// Whether the image is on the GPU.
+    pub fn is_on_device(&self) -> bool {
         !matches!(self.storage, Storage::Memory(_) | Storage::Spilled(_))
     }
 

@@ -127,6 +127,27 @@ fn a_render_survives_running_out_of_device_memory_at_every_request() {
 }
 
 #[test]
+fn a_bake_survives_running_out_of_device_memory_at_every_request() {
+    let Some((config, requests_left)) = auto() else {
+        return;
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let mut auto = Session::new(config.memory_cache(0));
+    let (_, on_cpu) = bake(&mut session(Backend::Cpu), LARGE, folder.path());
+    let (_, on_gpu) = bake(&mut session(Backend::Gpu), LARGE, folder.path());
+    for allowed in 0.. {
+        requests_left.store(allowed, Relaxed);
+        let (baked, files) = bake(&mut auto, LARGE, folder.path());
+        if baked.backend == Backend::Gpu {
+            assert!(allowed > 10 && files == on_gpu);
+            break;
+        }
+        assert!(baked.notes[0].contains("the GPU ran out of memory"));
+        assert!(files == on_cpu, "after {allowed} requests");
+    }
+}
+
+#[test]
 fn what_the_cpu_makes_in_the_gpus_stead_is_not_cached_as_the_gpus() {
     let Some((config, requests_left)) = auto() else {
         return;

@@ -43,6 +43,7 @@ mod materialx_shaders;
 mod memory_budget;
 mod native_nodes;
 mod overwriting;
+mod packing;
 mod pictures;
 mod planning;
 mod random_graphs;

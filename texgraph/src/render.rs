@@ -15,7 +15,7 @@ use std::sync::Arc;
 use texgraph_compiler::{Fusion, Key, NoHistory, TexturePlan};
 use texgraph_graph_model::{Code, Diagnostic, FlatDiagnostic, FlatNodeId, Operand, Severity};
 use texgraph_runtime::{
-    Drain, Foresight, Job, Planning, Progress, RunError, Runtime, Sink, Status,
+    Backend, Drain, Foresight, Job, Planning, Progress, RunError, Runtime, Sink, Status,
 };
 
 /// A sub-graph that reads a damaged picture may have any number of instances.
@@ -271,7 +271,9 @@ impl Render {
 
         let drains = match &self.encoders {
             Some(_) if self.thrift == Thrift::Speed => Vec::new(),
-            Some(encoders) => encoders.drains(&plan, self.outputs_of_targets()),
+            Some(encoders) => {
+                encoders.drains(&plan, self.outputs_of_targets(), self.runtime.backend())
+            }
             None => self.crop_drains(),
         };
         self.drained = drains.iter().map(|drain| drain.outputs.clone()).collect();
@@ -293,7 +295,7 @@ impl Render {
     /// The most memory that it would take for a bake on the CPU, with nothing cached.
     pub(crate) fn peak_memory(&self, encoders: &Encoders) -> u64 {
         let plan = self.compiled.plan_for(&self.wanted(), &mut NoHistory);
-        let drains = encoders.drains(&plan, self.outputs_of_targets());
+        let drains = encoders.drains(&plan, self.outputs_of_targets(), Backend::Cpu);
         self.runtime.peak_memory_in_sweeps(&plan, &drains)
     }
 

@@ -47,15 +47,23 @@ impl Rendered {
     #[cfg(feature = "gpu")]
     pub fn texture(&self, target: usize) -> Result<crate::wgpu::Texture, Diagnostic> {
         use crate::wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
-        let (recipe, _) = self.entry(target)?;
+        let (recipe, sources) = self.entry(target)?;
         let format = if recipe.file.is_srgb() {
             Rgba8UnormSrgb
         } else {
             Rgba8Unorm
         };
-        self.runtime
-            .upload_rgba8(recipe.size(&self.compiled), &self.rgba8(target)?, format)
-            .map_err(|error| explain(&self.compiled, error))
+        let channels: Vec<usize> = sources.iter().map(Texels::channels).collect();
+        let texture = if sources.iter().any(Texels::is_on_device)
+            && let Some(packing) = recipe.file.rgba8_packing(&channels)
+        {
+            self.runtime.pack_rgba8(&packing, sources, format)
+        } else {
+            let size = recipe.size(&self.compiled);
+            self.runtime
+                .upload_rgba8(size, &self.rgba8(target)?, format)
+        };
+        texture.map_err(|error| explain(&self.compiled, error))
     }
 
     /// The `f32` texture that holds an output or a node's image, with no copy, if the GPU computed

@@ -11,7 +11,7 @@ use crate::formats::{exr, png};
 use crate::usage::Usage;
 
 /// What each lane reads as if its source is missing.
-const OPAQUE_BLACK: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
+pub(super) const OPAQUE_BLACK: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
 
 #[derive(Clone, Debug)]
 pub(super) struct Map {

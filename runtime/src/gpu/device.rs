@@ -6,7 +6,7 @@
 use crate::{RunError, lock};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Poll;
 
 /// A device and its queue.
@@ -32,6 +32,25 @@ pub(super) struct Submission {
 impl Submission {
     fn is_finished(&self) -> bool {
         self.is_finished.load(Ordering::Acquire)
+    }
+}
+
+/// A buffer that can be read once the work submitted so far has finished.
+pub(super) struct Mapping {
+    buffer: wgpu::Buffer,
+    /// Set by wgpu, on whichever thread polls the device.
+    result: Arc<OnceLock<Result<(), wgpu::BufferAsyncError>>>,
+}
+
+impl Mapping {
+    /// Call it inside [`Device::guard`].
+    pub(super) fn start(buffer: wgpu::Buffer) -> Self {
+        let result = Arc::new(OnceLock::new());
+        let shared = result.clone();
+        buffer.map_async(wgpu::MapMode::Read, .., move |outcome| {
+            shared.get_or_init(|| outcome);
+        });
+        Self { buffer, result }
     }
 }
 
@@ -132,8 +151,29 @@ impl Device {
         self.while_alive(|| Ok(()))
     }
 
+    /// Is pending until a buffer is mapped, then shows its bytes to a function and unmaps it.
+    pub(super) async fn read<T>(
+        &self,
+        mapping: &Mapping,
+        read: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T, RunError> {
+        self.until(|| mapping.result.get().is_some()).await?;
+        // The guard reports a lost device, which is the likely cause of a failure.
+        self.guard(|| {
+            let failed = || RunError::Device("an image could not be read back from the GPU".into());
+            if mapping.result.get() != Some(&Ok(())) {
+                return Err(failed());
+            }
+            let mapped = mapping.buffer.get_mapped_range(..).map_err(|_| failed())?;
+            let value = read(&mapped);
+            drop(mapped);
+            mapping.buffer.unmap();
+            Ok(value)
+        })
+    }
+
     /// Is pending until one of wgpu's callbacks has made a condition true.
-    pub(super) async fn until(&self, condition: impl Fn() -> bool) -> Result<(), RunError> {
+    async fn until(&self, condition: impl Fn() -> bool) -> Result<(), RunError> {
         std::future::poll_fn(move |_| {
             if !condition() {
                 self.run_callbacks(wgpu::PollType::Poll)?;

@@ -14,6 +14,7 @@ mod dispatch;
 mod image;
 mod installation;
 mod needs;
+mod pack;
 mod pipelines;
 mod transfer;
 
@@ -27,13 +28,13 @@ use crate::job::{Images, Work};
 use crate::pool::{Claim, Pool};
 use crate::sweep::{Layout, Pace};
 use crate::texels::Storage;
-use crate::{Backend, RunError, RuntimeOptions, Texels, lock};
+use crate::{Backend, RunError, RuntimeOptions, Sink, Texels, lock};
 use device::{Device, Submission};
 use pipelines::{Pipelines, Source};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use texgraph_compiler::{Shape, Step, TexturePlan};
-use texgraph_images::Image;
+use texgraph_images::{Image, PackedImage, Packing};
 
 pub(crate) struct Gpu {
     device: Arc<Device>,
@@ -122,14 +123,19 @@ impl Gpu {
         images: &mut Images,
         resource: usize,
     ) -> Result<Arc<DeviceImage>, RunError> {
-        let image = match &images.get(resource)?.storage {
-            Storage::Device(image) => return Ok(image.clone()),
-            Storage::Memory(levels) => Arc::new(self.upload(levels).await?),
-            // Only the CPU's jobs spill, and the cache keeps no spilled image.
-            Storage::Spilled(_) => return Err(RunError::Replan),
-        };
+        let image = self.uploaded(images.get(resource)?).await?;
         images.set(resource, image.clone().texels());
         Ok(image)
+    }
+
+    /// An image as it is on the device, or else a copy there.
+    async fn uploaded(&self, texels: &Texels) -> Result<Arc<DeviceImage>, RunError> {
+        match &texels.storage {
+            Storage::Device(image) => Ok(image.clone()),
+            Storage::Memory(levels) => Ok(Arc::new(self.upload(levels).await?)),
+            // Only the CPU's jobs spill, and the cache keeps no spilled image.
+            Storage::Spilled(_) => Err(RunError::Replan),
+        }
     }
 
     /// Memory of this shape, from the pool if it has any. Call it inside [`Device::guard`].
@@ -173,6 +179,13 @@ impl Executor for Gpu {
         needs::check_limits(plan, &self.device.raw.limits())?;
         lock(&self.pool).allow(claim, needs::pool_allowance(plan));
         self.pipelines.queue_all(plan);
+        if work
+            .drains
+            .iter()
+            .any(|drain| matches!(drain.sink, Sink::Rows(_)))
+        {
+            self.pipelines.queue(pack::shader());
+        }
         let peak = if self.device.is_software {
             needs::main_memory_on_software(plan)
         } else {
@@ -238,6 +251,23 @@ impl Executor for Gpu {
 
     fn is_lost(&self) -> bool {
         self.device.is_lost()
+    }
+
+    fn pack<'a>(
+        &'a self,
+        packing: &'a Packing,
+        sources: &'a [Texels],
+    ) -> Task<'a, Task<'static, PackedImage>> {
+        Box::pin(self.start_read_back(packing, sources))
+    }
+
+    fn pack_rgba8<'a>(
+        &'a self,
+        packing: &'a Packing,
+        sources: &'a [Texels],
+        format: wgpu::TextureFormat,
+    ) -> Task<'a, wgpu::Texture> {
+        Box::pin(self.pack_into_texture(packing, sources, format))
     }
 
     fn upload_rgba8(

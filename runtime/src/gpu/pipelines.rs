@@ -100,7 +100,7 @@ impl Pipelines {
         source: Source,
         stats: &mut Stats,
     ) -> Result<Pipeline, RunError> {
-        let build = self.queue(source);
+        let build = self.build_of(source);
         if build.result.get().is_none() && self.threads.start().is_some() {
             lock(&self.awaited).push(Arc::downgrade(&build));
             std::future::poll_fn(|_| build.result.get().map_or(Poll::Pending, Poll::Ready)).await;
@@ -126,8 +126,14 @@ impl Pipelines {
         true
     }
 
-    /// The build of a source. One that failed is tried again, since memory may have been short.
-    fn queue(&self, source: Source) -> Arc<Build> {
+    /// Starts to build a pipeline.
+    pub(super) fn queue(&self, source: Source) {
+        self.build_of(source);
+    }
+
+    /// The build of a source, which is queued if it is new. One that failed is tried again, since
+    /// memory may have been short.
+    fn build_of(&self, source: Source) -> Arc<Build> {
         let key = source.key;
         let mut builds = lock(&self.builds);
         if let Some(build) = builds.get(key)

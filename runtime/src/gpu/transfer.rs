@@ -4,13 +4,13 @@
 //! image goes a strip of rows at a time, through a buffer in which it is rearranged.
 
 use super::Gpu;
-use super::device::Device;
+use super::device::{Device, Mapping};
 use super::image::{DeviceImage, create_texture, extent, stored_channels};
 use crate::texels::level_size;
 use crate::{RunError, cpu};
 use rayon::prelude::*;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use texgraph_images::Image;
 
 /// Any buffer limit allows a strip of this size, and it stays in the processor's cache.
@@ -73,55 +73,16 @@ impl Gpu {
         let buffer = device.guard(|| Ok(device.buffer(strips.bytes_each() as u64, usage)))?;
 
         for rows in strips.rows() {
-            self.copy_and_map(&strips, &rows, &buffer).await?;
-            device.guard(|| {
-                let mapped = buffer.get_mapped_range(..).map_err(|_| not_read_back())?;
-                let bytes: &[u8] = &mapped;
-                let threads = &self.cpu.threads;
+            device.ready_to_submit().await?;
+            let mapping = device.guard(|| Ok(strips.copy_and_map(device, &rows, &buffer)))?;
+            let threads = &self.cpu.threads;
+            let split = |bytes: &[u8]| {
                 threads.install(|| strips.deinterleave(bytes, &rows, &mut planes));
-                drop(mapped);
-                buffer.unmap();
-                Ok(())
-            })?;
+            };
+            device.read(&mapping, split).await?;
         }
         cpu::image(size, planes)
     }
-
-    /// Copies a strip to a buffer, and is pending until that can be read.
-    async fn copy_and_map(
-        &self,
-        strips: &Strips<'_>,
-        rows: &Range<usize>,
-        buffer: &wgpu::Buffer,
-    ) -> Result<(), RunError> {
-        self.device.ready_to_submit().await?;
-        let mapping = Arc::new(OnceLock::new());
-        self.device.guard(|| {
-            let mut encoder = self.device.raw.create_command_encoder(&Default::default());
-            let target = wgpu::TexelCopyBufferInfo {
-                buffer,
-                layout: layout(strips.row_bytes),
-            };
-            encoder.copy_texture_to_buffer(strips.origin(rows), target, strips.extent(rows));
-            self.device.submit([encoder.finish()]);
-            let mapping = mapping.clone();
-            buffer.map_async(wgpu::MapMode::Read, .., move |result| {
-                mapping.get_or_init(|| result);
-            });
-            Ok(())
-        })?;
-
-        self.device.until(|| mapping.get().is_some()).await?;
-        match mapping.get() {
-            Some(Ok(())) => Ok(()),
-            // The guard reports a lost device, which is the likely cause.
-            _ => self.device.guard(|| Err(not_read_back())),
-        }
-    }
-}
-
-fn not_read_back() -> RunError {
-    RunError::Device("an image could not be read back from the GPU".into())
 }
 
 /// One mip level of a texture, cut into strips of rows.
@@ -190,6 +151,18 @@ impl<'a> Strips<'a> {
         extent([self.width as u32, rows.len() as u32])
     }
 
+    /// Copies a strip to a buffer, to be read in main memory. Call it inside [`Device::guard`].
+    fn copy_and_map(&self, device: &Device, rows: &Range<usize>, buffer: &wgpu::Buffer) -> Mapping {
+        let mut encoder = device.raw.create_command_encoder(&Default::default());
+        let target = wgpu::TexelCopyBufferInfo {
+            buffer,
+            layout: layout(self.row_bytes),
+        };
+        encoder.copy_texture_to_buffer(self.origin(rows), target, self.extent(rows));
+        device.submit([encoder.finish()]);
+        Mapping::start(buffer.clone())
+    }
+
     fn interleave(&self, image: &Image, rows: &Range<usize>, strip: &mut [f32]) {
         for (channel, plane) in image.planes().enumerate() {
             let texels = strip.chunks_exact_mut(self.stride);
@@ -239,7 +212,7 @@ pub(super) fn upload_rgba8(
     })
 }
 
-fn layout(row_bytes: usize) -> wgpu::TexelCopyBufferLayout {
+pub(super) fn layout(row_bytes: usize) -> wgpu::TexelCopyBufferLayout {
     wgpu::TexelCopyBufferLayout {
         offset: 0,
         bytes_per_row: Some(row_bytes as u32),

@@ -14,8 +14,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use texgraph_compiler::TexturePlan;
 use texgraph_graph_model::Diagnostic;
-use texgraph_images::{Encoded, ExportError, ExportFile, Image, RowEncoder};
-use texgraph_runtime::{Drain, ImageSink, Progress, RowSink, Runtime, Sink};
+use texgraph_images::{Encoded, ExportError, ExportFile, Image, PackedImage, Packing, RowEncoder};
+use texgraph_runtime::{Backend, Drain, ImageSink, Progress, RowSink, Runtime, Sink};
 
 /// Encoding whole images early ends sweeps, so it must save one part in this many of the memory.
 const MEMORY_PER_SAVING: u64 = 8;
@@ -64,11 +64,15 @@ impl Encoders {
         &self,
         plan: &TexturePlan,
         targets: Vec<(usize, Range<usize>)>,
+        backend: Backend,
     ) -> Vec<Drain> {
+        // A GPU's job reads every file back itself, so that it can fall back if that fails.
+        let is_on_gpu = backend == Backend::Gpu;
         let outputs = plan.outputs.iter();
         let output_bytes = outputs.map(|output| plan.resources[output.resource].shape.bytes());
         // The memory cache would hold on to small outputs anyway.
-        if output_bytes.sum::<u64>() <= self.runtime.memory_cache_bytes() && self.can_wait {
+        let is_small = output_bytes.sum::<u64>() <= self.runtime.memory_cache_bytes();
+        if is_small && self.can_wait && !is_on_gpu {
             return Vec::new();
         }
 
@@ -80,7 +84,7 @@ impl Encoders {
             .collect();
         let mut by_rows = all.clone();
         by_rows.retain(|drain| matches!(drain.sink, Sink::Rows(_)));
-        if by_rows.len() == all.len() {
+        if by_rows.len() == all.len() || is_on_gpu {
             return all;
         }
         let peak = self.runtime.peak_memory_in_sweeps(plan, &by_rows);
@@ -162,6 +166,19 @@ impl RowSink for Encoder {
                 encoder.push(rows.len(), sources, &|| self.progress.is_cancelled());
             }
         });
+    }
+
+    fn packing(&self, channels: &[usize]) -> Option<Packing> {
+        self.file.packing(channels)
+    }
+
+    fn take_packed(&self, channels: &[usize], image: &PackedImage) {
+        let is_cancelled = || self.progress.is_cancelled();
+        let encode = || {
+            self.file
+                .encode_packed(&is_cancelled, self.size, channels, image)
+        };
+        *self.state() = State::Done(self.stopwatch.time(encode));
     }
 }
 
