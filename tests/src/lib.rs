@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use texgraph::{Backend, Compiled, Config, Graph, Image, Options, Session, Target};
 
-/// A path in the repository.
+/// A path in the repository, or in the copy of it that `TEXGRAPH_REPOSITORY` names.
 pub fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+    match std::env::var_os("TEXGRAPH_REPOSITORY") {
+        Some(copy) => Path::new(&copy).join(path),
+        None => Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path),
+    }
 }
 
 /// The back ends that a test should cover. With no adapter that is the CPU alone, unless `TEXGRAPH_REQUIRE_GPU` is set.

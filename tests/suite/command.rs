@@ -63,7 +63,9 @@ impl Sandbox {
     }
 
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(PROGRAM);
+        // A bundle of these tests runs away from where it was built.
+        let program = std::env::var_os("TEXGRAPH_PROGRAM").unwrap_or(PROGRAM.into());
+        let mut command = Command::new(program);
         command.current_dir(self.path("")).args(arguments);
         command
             .env("TEXGRAPH_CACHE_DIR", self.path("cache"))

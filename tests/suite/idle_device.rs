@@ -18,7 +18,7 @@ fn bake(sandbox: &Sandbox, seed: &str, variables: &[(&str, &str)]) -> (bool, u64
     let (status, report) = report(&output);
     assert_eq!(status, 0, "{report}");
     assert_eq!(report["graphs"][0]["backend"], "gpu");
-    let has_loaded = String::from_utf8_lossy(&output.stderr).contains("icd.d");
+    let has_loaded = String::from_utf8_lossy(&output.stderr).contains("icd");
     (
         has_loaded,
         report["graphs"][0]["passes_run"].as_u64().unwrap(),

@@ -33,7 +33,9 @@ fn mx_finish(state: vec3u) -> u32 {
 }
 
 fn mx_random(state: vec3u) -> f32 {
-    return f32(mx_finish(state)) * (1.0 / 4294967296.0);
+    // Each half converts exactly, so only the sum rounds. Some drivers round a whole `u32` twice.
+    let bits = mx_finish(state);
+    return f32(bits >> 16u) * (1.0 / 65536.0) + f32(bits & 0xffffu) * (1.0 / 4294967296.0);
 }
 
 // A number in 0..1 for the unit square that holds a place.

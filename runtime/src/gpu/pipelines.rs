@@ -58,8 +58,8 @@ struct Builder {
     device: Arc<Device>,
     /// None if the device has no pipeline caches.
     disk: Option<DiskCache>,
-    /// Stands for the adapter and its driver.
-    adapter: Key,
+    /// Stands for the build, the adapter and its driver.
+    identity: Key,
     /// Held for reading while one of those threads is in the driver.
     is_closed: RwLock<bool>,
 }
@@ -72,7 +72,7 @@ impl Pipelines {
             builder: Arc::new(Builder {
                 device,
                 disk: options.disk_cache.clone().filter(|_| has_caches),
-                adapter: Key::of(&[adapter.as_bytes()]),
+                identity: Key::of(&[options.fingerprint.as_bytes(), adapter.as_bytes()]),
                 is_closed: RwLock::new(false),
             }),
             threads: Threads::new(options.threads),
@@ -195,16 +195,15 @@ impl Builder {
         let Some(disk) = &self.disk else {
             return device.guard(|| Ok(source.build(&device.raw, None)));
         };
-        let name = Key::of(&[b"pipeline", self.adapter.as_bytes(), source.key.as_bytes()]);
+        let name = Key::of(&[b"pipeline", self.identity.as_bytes(), source.key.as_bytes()]);
         let saved = disk.get(name);
         let (pipeline, data) = device.guard(|| {
             let cache = open_cache(&device.raw, saved.as_deref());
             let pipeline = source.build(&device.raw, Some(&cache));
-            Ok((pipeline, cache.get_data()))
+            // An entry is written only once, since some drivers' bytes change at every use.
+            Ok((pipeline, saved.is_none().then(|| cache.get_data())))
         })?;
-        if data != saved
-            && let Some(data) = data
-        {
+        if let Some(data) = data.flatten() {
             disk.put(name, &data);
         }
         Ok(pipeline)

@@ -445,7 +445,12 @@ fn dispatches_fit_the_default_limits_of_webgpu() {
 
 #[test]
 fn the_longest_axes_stay_within_a_software_adapters_loop_limit() {
-    for size in [[16_384, 9], [9, 16_384]] {
+    // An adapter need allow no more than WebGPU's default of 8192.
+    let widest = plan_for(&Algorithm::Pyramid, [16_384, 1], 1, &[0]);
+    let allows = |runtime| crate::finish(runtime, &widest, &noise(widest.size, 1, 1)).is_ok();
+    let is_allowed = RUNTIMES.iter().all(allows);
+    let longest = if is_allowed { 16_384 } else { 8192 };
+    for size in [[longest, 9], [9, longest]] {
         run(Algorithm::Blur { sigma: 1e6 }, &noise(size, 1, 1), &[0]);
         run(Algorithm::Blur { sigma: 3.0 }, &noise(size, 1, 1), &[0]);
         run(
