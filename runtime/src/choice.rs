@@ -25,8 +25,16 @@ const OPENING_SECONDS: f64 = 0.15;
 impl Runtime {
     /// The same runtime, held to the back end that should finish a plan first. The plan is made
     /// only if there is a choice, and no device is opened.
+    ///
+    /// A GPU would have to hand over `read_back_bytes`. `share_wanted` is how much of the image is
+    /// asked for, from 0 to 1. The CPU computes little more than that, and a GPU all of it.
     #[must_use]
-    pub fn choose(self: &Arc<Self>, plan: impl FnOnce() -> TexturePlan) -> Arc<Self> {
+    pub fn choose(
+        self: &Arc<Self>,
+        plan: impl FnOnce() -> TexturePlan,
+        read_back_bytes: u64,
+        share_wanted: f64,
+    ) -> Arc<Self> {
         if !self.has_choice() {
             return self.clone();
         }
@@ -38,7 +46,8 @@ impl Runtime {
             is_device_open: gpu.is_some(),
             missing_pipelines: gpu.map_or(plan.shaders.len(), |gpu| gpu.missing_shaders(&plan)),
         };
-        let estimate = Estimate::new(&Load::of(&plan), &machine);
+        let mut estimate = Estimate::new(&Load::of(&plan, read_back_bytes), &machine);
+        estimate.on_cpu *= share_wanted;
         self.held_to(estimate.choose(&mut lock(&self.backends.seconds_lost)))
     }
 
@@ -73,9 +82,12 @@ struct Load {
 }
 
 impl Load {
-    fn of(plan: &TexturePlan) -> Self {
+    fn of(plan: &TexturePlan, read_back_bytes: u64) -> Self {
         let shape_of = |resource: usize| plan.resources[resource].shape;
-        let mut load = Self::default();
+        let mut load = Self {
+            transferred_bytes: read_back_bytes,
+            ..Self::default()
+        };
         for step in &plan.steps {
             let written = step.writes.iter().map(|write| write.resource);
             let shapes: Vec<Shape> = written.chain(step.reads.clone()).map(shape_of).collect();
@@ -97,9 +109,6 @@ impl Load {
             if matches!(resource.contents, Contents::Picture(_)) {
                 load.transferred_bytes += resource.shape.bytes();
             }
-        }
-        for output in &plan.outputs {
-            load.transferred_bytes += shape_of(output.resource).bytes();
         }
         load
     }
@@ -245,14 +254,14 @@ mod tests {
         let blur = texgraph_compiler::lone_native_step("filter/blur", [30, 20], grey, 0.1, 0, &[0]);
         let mut plan = blur.unwrap();
         plan.steps[0].cost = 7;
-        let load = Load::of(&plan);
+        let load = Load::of(&plan, 5);
         assert_eq!(load.operations, 7.0 * 600.0);
         assert_eq!(load.cpu_only_operations, 0.0);
-        assert_eq!(load.transferred_bytes, 2 * 4 * 600);
+        assert_eq!(load.transferred_bytes, 4 * 600 + 5);
 
         plan.steps[0].dispatches.clear();
-        let load = Load::of(&plan);
+        let load = Load::of(&plan, 5);
         assert_eq!(load.cpu_only_operations, load.operations);
-        assert_eq!(load.transferred_bytes, 4 * 4 * 600);
+        assert_eq!(load.transferred_bytes, 3 * 4 * 600 + 5);
     }
 }

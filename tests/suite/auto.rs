@@ -93,6 +93,20 @@ fn a_session_moves_to_the_gpu_in_time_and_leaves_the_cpus_images_behind() {
 }
 
 #[test]
+fn a_small_rectangle_of_a_costly_image_stays_on_the_cpu() {
+    let Some((config, _)) = auto() else { return };
+    let mut auto = Session::new(config);
+    let compiled = compile(&mut auto, LARGE);
+    let backend = |target| auto.render(&compiled, &[target]).unwrap().backend();
+    let whole = Target::output("height");
+    assert_eq!(
+        backend(whole.clone().rectangle([0, 0], [8, 8])),
+        Backend::Cpu
+    );
+    assert_eq!(backend(whole), Backend::Gpu);
+}
+
+#[test]
 fn a_render_survives_running_out_of_device_memory_at_every_request() {
     let Some((config, requests_left)) = auto() else {
         return;

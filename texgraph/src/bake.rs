@@ -138,7 +138,7 @@ impl Bake {
         }
         if let Some((_, files)) = planned.first() {
             let missing = files.iter().filter(is_missing).map(|file| &file.recipe);
-            self.runtime = choose_runtime(&self.runtime, &self.compiled, missing);
+            self.runtime = choose_runtime(&self.runtime, &self.compiled, missing, bytes_from_gpu);
         }
 
         // Planning reads and hashes files, so it is repeated only for a device that was not known.
@@ -276,6 +276,15 @@ impl Bake {
         }
         self.runtime.check_budget(together).is_ok()
             && self.runtime.make_room_for(largest_encoder).is_ok()
+    }
+}
+
+/// What a GPU hands over for a file: its texels as they are written, or else its images.
+fn bytes_from_gpu(recipe: &Recipe, compiled: &Compiled) -> u64 {
+    if recipe.file.can_pack() {
+        recipe.file.most_bytes(compiled.size())
+    } else {
+        recipe.source_bytes(compiled)
     }
 }
 

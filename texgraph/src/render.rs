@@ -255,7 +255,7 @@ impl Render {
 
     fn plan_and_start(&mut self) -> Result<Job, RunError> {
         let recipes = self.recipes.iter().flatten();
-        self.runtime = choose_runtime(&self.runtime, &self.compiled, recipes);
+        self.runtime = choose_runtime(&self.runtime, &self.compiled, recipes, Recipe::source_bytes);
         let wanted = self.wanted();
         let mut planning = self.runtime.planning().foresight(self.foresight);
         if self.encoders.is_some() || !self.crops.is_empty() {
@@ -369,16 +369,26 @@ impl Render {
     }
 }
 
-/// The runtime, held to the back end that should make these recipes' images first.
+/// The runtime, held to the back end that should make these recipes' images first. `read_back`
+/// gives the bytes that a GPU would hand over for each.
 pub(crate) fn choose_runtime<'a>(
     runtime: &Arc<Runtime>,
     compiled: &Compiled,
-    recipes: impl Iterator<Item = &'a Recipe>,
+    recipes: impl Iterator<Item = &'a Recipe> + Clone,
+    read_back: fn(&Recipe, &Compiled) -> u64,
 ) -> Arc<Runtime> {
-    runtime.choose(|| {
+    let area = |[width, height]: [u32; 2]| f64::from(width) * f64::from(height);
+    let mut read_back_bytes = 0;
+    let mut share_wanted: f64 = 0.0;
+    for recipe in recipes.clone() {
+        read_back_bytes += read_back(recipe, compiled);
+        share_wanted = share_wanted.max(area(recipe.size(compiled)) / area(compiled.size()));
+    }
+    let plan = || {
         let wanted = unnamed(recipes.flat_map(|recipe| &recipe.sources));
         compiled.plan_for(&wanted, &mut NoHistory)
-    })
+    };
+    runtime.choose(plan, read_back_bytes, share_wanted)
 }
 
 /// Operands as the planner takes its outputs. A render finds them by position, not by name.

@@ -6,7 +6,7 @@
 //! are found by bisecting the quantizer itself.
 
 use super::map::{Channel, Map, OPAQUE_BLACK};
-use super::{Depth, Encoded, ExportError, ExportFile, Format, Lane, LaneSet, Scaling};
+use super::{Depth, Encoded, ExportError, ExportFile, Lane, LaneSet, Scaling};
 use crate::cancel::Cancel;
 use crate::formats::png::{Layout, ReadRows, Writer};
 use crate::quantize::Quantizer;
@@ -62,12 +62,16 @@ pub struct PackedImage {
 }
 
 impl ExportFile {
-    /// How its texels are packed, given the number of channels in each source. There is none unless
-    /// it is a PNG whose values outside 0..1 mean nothing.
+    /// Whether it has a [`packing`](Self::packing). That takes PNG, and a map whose values outside
+    /// 0..1 mean nothing.
+    pub fn can_pack(&self) -> bool {
+        self.can_stream() && !self.has_scaling()
+    }
+
+    /// How its texels are packed, given the number of channels in each source.
     pub fn packing(&self, channels: &[usize]) -> Option<Packing> {
-        let map = self.map()?;
-        let is_png = matches!(map.format, Format::Png | Format::Png16);
-        (is_png && map.fit.is_none()).then(|| map.packing(&map.lanes_over(channels), map.depth()))
+        let map = self.map().filter(|_| self.can_pack())?;
+        Some(map.packing(&map.lanes_over(channels), map.depth()))
     }
 
     /// The same for [`to_rgba8`](Self::to_rgba8), if it is an image.
