@@ -27,6 +27,7 @@ mod frozen;
 mod frozen_commands;
 mod idle_device;
 mod importers;
+mod json;
 mod kernels;
 mod library;
 mod library_docs;

@@ -96,6 +96,12 @@ impl Document {
         })
     }
 
+    /// Counts it as never saved, for text that did not come from the file that it names.
+    pub(crate) fn forget_file(&mut self) {
+        self.saved = None;
+        self.known = Contents::NoFile;
+    }
+
     /// The graph as it is now, ready for [`Session::compile`].
     pub fn graph(&self) -> &Arc<Graph> {
         &self.graph

@@ -29,6 +29,7 @@
 //! - To read another file format, see [`import::Importer`].
 //! - To run the WGSL yourself, see [`Compiled::plan`].
 //! - To find which nodes cost most, see [`Costs`].
+//! - To serve a host in another language, see [`json`].
 //! - To show a material lit, see [`preview`].
 //!
 //! The `gpu` feature adds the wgpu back end. Without it, and by default with it, work runs on the
@@ -45,8 +46,10 @@ mod export;
 mod file_change;
 mod files_read;
 mod inputs;
+pub mod json;
 mod map_sets;
 mod options;
+mod output_ports;
 mod paths;
 mod pictures;
 pub mod preview;

@@ -375,16 +375,8 @@ fn profile_jobs(context: &mut Context, jobs: &mut [Job]) {
 fn to_json(job: &Job) -> Value {
     let outcome = &job.outcome;
     let baked = outcome.baked.as_ref();
-    let mut outputs = Vec::new();
-    for file in baked.iter().flat_map(|baked| &baked.files) {
-        outputs.push(json!({
-            "name": file.name,
-            "path": file.path.to_string_lossy(),
-            "written": file.written,
-            "scale": file.scale,
-            "offset": file.offset,
-        }));
-    }
+    let files = baked.iter().flat_map(|baked| &baked.files);
+    let outputs: Value = files.map(texgraph::json::written_file).collect();
     let times = json!({
         "compile": milliseconds(outcome.compile_time),
         "run": milliseconds(outcome.run_time),

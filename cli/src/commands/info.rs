@@ -1,13 +1,12 @@
 //! `texgraph info`: a graph's inputs, outputs, pictures and cost.
 
 use super::costs::{costs_to_json, say_costs};
-use super::describe::{
-    Json, mesh_maps_needed, port_to_json, say_inputs, value_to_json, with_blank_pictures,
-};
+use super::describe::say_inputs;
 use super::{Context, output_targets};
 use crate::arguments::OneGraph;
 use crate::report::{Report, count, mebibytes};
 use serde_json::json;
+use texgraph::json::{self, Json};
 use texgraph::plan::peak_memory_of_bake;
 use texgraph::{Compiled, Export, Progress, Session, Severity};
 
@@ -57,14 +56,14 @@ pub(super) fn run(context: &mut Context, arguments: &OneGraph) -> Option<()> {
 fn compile_without_mesh_maps(context: &mut Context, arguments: &OneGraph) -> Option<Compiled> {
     let (graph, options) = context.open(arguments)?;
     let as_given = context.session.compile(graph, &options);
-    let mut missing = mesh_maps_needed(&as_given);
+    let mut missing = as_given.mesh_maps_needed();
     missing.retain(|name| !arguments.settings.supplies(name));
     if missing.is_empty() {
         context.report.add_all(as_given.diagnostics());
         return Some(as_given);
     }
 
-    let options = with_blank_pictures(options, &missing);
+    let options = options.blank_pictures(&missing);
     let with_blanks = context.session.compile(as_given.graph().clone(), &options);
     let mut mended = Vec::new();
     for diagnostic in as_given.diagnostics() {
@@ -83,8 +82,8 @@ fn describe_inputs(report: &mut Report, compiled: &Compiled) {
     let mut entries = Vec::new();
     for port in ports {
         let value = compiled.input(&port.name).and_then(|input| input.value);
-        let mut entry = port_to_json(port);
-        entry["value"] = value.map_or(Json::Null, |value| value_to_json(port, &value));
+        let mut entry = json::port(port);
+        entry["value"] = value.map_or(Json::Null, |value| json::port_value(port, &value));
         entries.push(entry);
     }
     report.set("inputs", entries.into());

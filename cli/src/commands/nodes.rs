@@ -1,13 +1,10 @@
 //! `texgraph nodes`: a line for every node type, or the ports of one.
 
 use super::Context;
-use super::describe::{
-    Json, mesh_maps_needed, port_to_json, say_inputs, say_outputs, with_blank_pictures,
-};
+use super::describe::{say_inputs, say_outputs};
 use crate::advice;
-use serde_json::json;
 use std::sync::Arc;
-use texgraph::{Compiled, Graph, Kind, NodeType, Options, Port, Ron, Session, Severity, Target};
+use texgraph::{Graph, Severity, json};
 
 /// Words whose full stop ends no sentence, in lower case.
 const ABBREVIATIONS: &[&str] = &[
@@ -38,10 +35,7 @@ pub(super) fn run(context: &mut Context, wanted: Option<&str>) -> Option<()> {
                 continue;
             }
         };
-        let outputs = match &node_type {
-            NodeType::Graph(graph) => graph_outputs(&mut context.session, graph),
-            NodeType::Primitive(primitive) => primitive.kernel.outputs.clone(),
-        };
+        let outputs = context.session.output_ports(&node_type);
         let report = &context.report;
         if wanted.is_some() {
             report.say(&format!("{name}\n{}", node_type.doc()));
@@ -53,7 +47,7 @@ pub(super) fn run(context: &mut Context, wanted: Option<&str>) -> Option<()> {
         } else {
             report.say(&format!("{name:26} {}", first_sentence(node_type.doc())));
         }
-        entries.push(type_to_json(&name, &node_type, &outputs));
+        entries.push(json::node_type(&name, &node_type, &outputs));
     }
     context.report.set("nodes", entries.into());
     Some(())
@@ -88,68 +82,4 @@ fn first_sentence(doc: &str) -> String {
         }
     }
     words.join(" ")
-}
-
-fn type_to_json(name: &str, node_type: &NodeType, outputs: &[Port]) -> Json {
-    let output_to_json = |port: &Port| {
-        let kind = port.kind.to_string();
-        json!({"name": port.name.as_str(), "kind": kind, "doc": port.doc})
-    };
-    json!({
-        "type": name,
-        "doc": node_type.doc(),
-        "compound": matches!(node_type, NodeType::Graph(_)),
-        "inputs": node_type.inputs().iter().map(port_to_json).collect::<Json>(),
-        "outputs": outputs.iter().map(output_to_json).collect::<Json>(),
-    })
-}
-
-/// A graph declares no kinds for its outputs, so it is compiled with each of three kinds on its
-/// `Any` inputs. An output whose kind follows them is `Any` too.
-fn graph_outputs(session: &mut Session, graph: &Arc<Graph>) -> Vec<Port> {
-    let mut probes = vec![Ron::from(0.5)];
-    if graph.inputs.iter().any(|port| port.kind == Kind::Any) {
-        probes.push(Ron::from([0.5, 0.5]));
-        probes.push(Ron::from("#888"));
-    }
-    let mut trials = Vec::new();
-    for probe in &probes {
-        trials.push(compile_with_probe(session, graph, probe));
-    }
-
-    let mut outputs = Vec::new();
-    for (name, source) in &graph.outputs {
-        let target = Target::output(name.as_str());
-        let kinds: Vec<Kind> = trials
-            .iter()
-            .filter_map(|trial| trial.kind(&target))
-            .collect();
-        // Some probes may not compile, and one alone cannot show that the kind never changes.
-        let has_enough_trials = kinds.len() >= probes.len().min(2);
-        let is_fixed = has_enough_trials && kinds.iter().all(|kind| *kind == kinds[0]);
-        let kind = if is_fixed { kinds[0] } else { Kind::Any };
-
-        let mut port = Port::new(name.clone(), kind);
-        let id = source.split('.').next().unwrap_or_default();
-        if let Some(node) = graph.nodes.get(id) {
-            port.doc = node.doc.clone();
-        }
-        outputs.push(port);
-    }
-    outputs
-}
-
-fn compile_with_probe(session: &mut Session, graph: &Arc<Graph>, probe: &Ron) -> Compiled {
-    let mut options = Options::default();
-    for port in &graph.inputs {
-        if port.kind == Kind::Any {
-            options = options.set(port.name.as_str(), probe.clone());
-        }
-    }
-    let compiled = session.compile(graph.clone(), &options);
-    let missing = mesh_maps_needed(&compiled);
-    if missing.is_empty() {
-        return compiled;
-    }
-    session.compile(graph.clone(), &with_blank_pictures(options, &missing))
 }

@@ -1,0 +1,307 @@
+//! The calls that a host can make.
+
+use super::bake::Bake;
+use super::documents::{DocumentId, Documents, GraphSource};
+use super::options::JsonOptions;
+use super::render::{Preview, Render, plan};
+use super::request::{Buffers, bad_request, parse, read, read_variant};
+use super::settings::{Settings, set_tokens};
+use super::{Failure, Json, Reply, describe, edits};
+use crate::{
+    Code, Compiled, Config, Diagnostic, Document, Edit, Graph, MemoryFiles, Progress, Session,
+    Severity,
+};
+use serde::Deserialize;
+use serde_json::json;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// A session and its open documents, which answer calls in JSON. The [module's page](super) has an
+/// example.
+pub struct Service {
+    session: Session,
+    documents: Documents,
+    memory_files: Option<MemoryFiles>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+enum Call {
+    TypeNames {
+        graph: Option<GraphSource>,
+    },
+    NodeTypes {
+        graph: Option<GraphSource>,
+        names: Option<Vec<String>>,
+    },
+    Compile {
+        graph: GraphSource,
+        #[serde(default)]
+        options: JsonOptions,
+        #[serde(default)]
+        inside: Vec<String>,
+    },
+    Plan {
+        graph: GraphSource,
+        #[serde(default)]
+        options: JsonOptions,
+    },
+    Render(Render),
+    Preview(Preview),
+    Bake(Bake),
+    Open {
+        graph: GraphSource,
+    },
+    Close {
+        document: DocumentId,
+    },
+    Edit {
+        document: DocumentId,
+        edits: Vec<Json>,
+        #[serde(default)]
+        amend: bool,
+    },
+    Undo {
+        document: DocumentId,
+    },
+    Redo {
+        document: DocumentId,
+    },
+    Save {
+        document: DocumentId,
+        path: Option<PathBuf>,
+        #[serde(default)]
+        overwrite: bool,
+    },
+    Copy {
+        document: DocumentId,
+        subgraph: Option<String>,
+        nodes: Vec<String>,
+    },
+    CheckWire(Wire),
+    SetTokens {
+        tokens: Json,
+    },
+    WriteFile {
+        path: PathBuf,
+        buffer: usize,
+    },
+    FilesRead {},
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Wire {
+    document: DocumentId,
+    subgraph: Option<String>,
+    source: String,
+    node: String,
+    port: String,
+}
+
+impl Service {
+    /// Starts a session. `settings` is a JSON object, which adds to `config`.
+    pub fn new(settings: &str, config: Config) -> Result<Self, Failure> {
+        let settings: Settings = read(parse(settings, "settings")?, "settings")?;
+        let (session, memory_files) = settings.start(config)?;
+        Ok(Self {
+            session,
+            documents: Documents::default(),
+            memory_files,
+        })
+    }
+
+    /// Makes the call of this name. `arguments` is a JSON object, in which each `buffer` is a
+    /// position in `buffers`. Any thread may watch or cancel the work through `progress`.
+    pub fn call(
+        &mut self,
+        name: &str,
+        arguments: &str,
+        buffers: &[&[u8]],
+        progress: &Progress,
+    ) -> Result<Reply, Failure> {
+        let buffers = Buffers(buffers);
+        let json = match read_variant(name, parse(arguments, "arguments")?, "call")? {
+            Call::TypeNames { graph } => {
+                let file = self.graph_or_empty(graph)?;
+                json!({"names": self.session.type_names(&file)})
+            }
+            Call::NodeTypes { graph, names } => self.node_types(graph, names)?,
+            Call::Compile {
+                graph,
+                options,
+                inside,
+            } => describe::compiled(&self.compile(&graph, &options, buffers)?, &inside)?,
+            Call::Plan { graph, options } => {
+                return Ok(plan(&self.compile(&graph, &options, buffers)?));
+            }
+            Call::Render(render) => {
+                let compiled = self.compile(&render.graph, &render.options, buffers)?;
+                return render.run(&self.session, &compiled, progress);
+            }
+            Call::Preview(preview) => {
+                let compiled = self.compile(&preview.graph, &preview.options, buffers)?;
+                return preview.run(&self.session, &compiled, progress);
+            }
+            Call::Bake(bake) => {
+                let graph = self.documents.graph(&self.session, &bake.graph)?;
+                let options = bake.options.read(buffers)?;
+                return bake.run(&mut self.session, &graph, &options, progress);
+            }
+            Call::Open { graph } => self.open(&graph)?,
+            Call::Close { document } => {
+                self.documents.close(document)?;
+                json!({})
+            }
+            Call::Edit {
+                document,
+                edits,
+                amend,
+            } => self.edit(document, edits, amend)?,
+            Call::Undo { document } => {
+                self.documents.get(document)?.undo();
+                self.documents.state(document)?
+            }
+            Call::Redo { document } => {
+                self.documents.get(document)?.redo();
+                self.documents.state(document)?
+            }
+            Call::Save {
+                document,
+                path,
+                overwrite,
+            } => self.save(document, path, overwrite)?,
+            Call::Copy {
+                document,
+                subgraph,
+                nodes,
+            } => {
+                json!({"text": self.documents.get(document)?.copy(subgraph.as_deref(), &nodes)})
+            }
+            Call::CheckWire(wire) => self.check_wire(&wire)?,
+            Call::SetTokens { tokens } => {
+                set_tokens(&mut self.session, &tokens)?;
+                json!({})
+            }
+            Call::WriteFile { path, buffer } => {
+                let refusal = || bad_request("`write_file` needs the setting `memory_files`");
+                let files = self.memory_files.as_ref().ok_or_else(refusal)?;
+                files.insert(path, buffers.get(buffer)?);
+                json!({})
+            }
+            Call::FilesRead {} => {
+                let read = self.session.take_files_read();
+                let paths = read.found().into_iter().map(|path| path.to_string_lossy());
+                json!({"paths": paths.collect::<Json>()})
+            }
+        };
+        Ok(json.into())
+    }
+
+    fn compile(
+        &mut self,
+        source: &GraphSource,
+        options: &JsonOptions,
+        buffers: Buffers,
+    ) -> Result<Compiled, Diagnostic> {
+        let graph = self.documents.graph(&self.session, source)?;
+        Ok(self.session.compile(graph, &options.read(buffers)?))
+    }
+
+    fn graph_or_empty(&mut self, source: Option<GraphSource>) -> Result<Arc<Graph>, Diagnostic> {
+        match source {
+            Some(source) => self.documents.graph(&self.session, &source),
+            None => Ok(Arc::default()),
+        }
+    }
+
+    fn node_types(
+        &mut self,
+        source: Option<GraphSource>,
+        names: Option<Vec<String>>,
+    ) -> Result<Json, Diagnostic> {
+        let file = self.graph_or_empty(source)?;
+        let is_listing = names.is_none();
+        let mut types = Vec::new();
+        let mut warnings = Vec::new();
+        for name in names.unwrap_or_else(|| self.session.type_names(&file)) {
+            match self.session.node_type(&file, &name) {
+                Ok(node_type) => {
+                    let outputs = self.session.output_ports(&node_type);
+                    types.push(describe::node_type(&name, &node_type, &outputs));
+                }
+                // A library folder may hold files that are not nodes, such as a table of tokens.
+                Err(error) if is_listing => warnings.push(error.with_severity(Severity::Warning)),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(json!({"nodes": types, "diagnostics": warnings}))
+    }
+
+    fn open(&mut self, source: &GraphSource) -> Result<Json, Diagnostic> {
+        let graph = self.documents.graph(&self.session, source)?;
+        let mut document = Document::new(&self.session, graph)?;
+        if !source.is_file() {
+            document.forget_file();
+        }
+        let id = self.documents.add(document);
+        self.documents.state(id)
+    }
+
+    fn edit(&mut self, id: DocumentId, edits: Vec<Json>, amend: bool) -> Result<Json, Diagnostic> {
+        let document = self.documents.get(id)?;
+        let change = |edit: &mut Edit| -> Result<Json, Diagnostic> {
+            let results = edits.into_iter().map(|json| edits::apply(edit, json));
+            results.collect()
+        };
+        let results = if amend {
+            document.amend(&mut self.session, change)
+        } else {
+            document.edit(&mut self.session, change)
+        }?;
+        let mut state = self.documents.state(id)?;
+        state["results"] = results;
+        Ok(state)
+    }
+
+    fn save(
+        &mut self,
+        id: DocumentId,
+        path: Option<PathBuf>,
+        overwrite: bool,
+    ) -> Result<Json, Diagnostic> {
+        if self.memory_files.is_some() {
+            let error = bad_request("a session with `memory_files` saves nothing to the disk");
+            return Err(error.with_help("take the document's `text`"));
+        }
+        let document = self.documents.get(id)?;
+        match path {
+            Some(path) => document.save_as(&self.session, path)?,
+            None if !overwrite && document.file_change().is_some() => {
+                let path = document.path().display();
+                let message = format!("`{path}` is not as this document last saw it");
+                let help = "open it again, or save with `overwrite`";
+                return Err(Diagnostic::error(Code::IO, message).with_help(help));
+            }
+            None => document.save()?,
+        }
+        self.documents.state(id)
+    }
+
+    fn check_wire(&mut self, wire: &Wire) -> Result<Json, Diagnostic> {
+        let verdict = self.documents.get(wire.document)?.check_wire(
+            &mut self.session,
+            wire.subgraph.as_deref(),
+            &wire.source,
+            &wire.node,
+            &wire.port,
+        );
+        Ok(json!({"error": verdict.err()}))
+    }
+}
+
+impl std::fmt::Debug for Service {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Service").finish_non_exhaustive()
+    }
+}
