@@ -10,6 +10,7 @@ use texgraph::{
     Backend, Compiled, Config, DiskCache, Export, Format, Fusion, Material, Options, Preset,
 };
 
+const DEFAULT_CACHE_MEBIBYTES: u64 = 4096;
 const MEBIBYTE: u64 = 1 << 20;
 
 /// Bakes procedural texture graphs to image files.
@@ -347,15 +348,9 @@ pub(crate) struct Machine {
     /// The disk cache's folder [default: the platform's]
     #[arg(long, global = true, value_name = "DIR", env = "TEXGRAPH_CACHE_DIR")]
     cache_dir: Option<PathBuf>,
-    /// The disk cache's budget, in MiB
-    #[arg(
-        long,
-        global = true,
-        value_name = "MIB",
-        env = "TEXGRAPH_CACHE_SIZE",
-        default_value = "4096"
-    )]
-    cache_size: u64,
+    /// The disk cache's budget, in MiB [default: 4096]
+    #[arg(long, global = true, value_name = "MIB", env = "TEXGRAPH_CACHE_SIZE")]
+    cache_size: Option<u64>,
     /// Neither read nor keep earlier results
     #[arg(long, global = true)]
     no_cache: bool,
@@ -369,19 +364,25 @@ enum BackendName {
 }
 
 impl Machine {
-    /// `None` on a system with no folder for caches, unless one is named.
-    pub(crate) fn cache_folder(&self) -> Option<DiskCache> {
-        let folder = match &self.cache_dir {
-            Some(folder) => folder.clone(),
-            None => dirs::cache_dir()?.join("texgraph"),
+    /// The cache that the flags name, or else the host's, or else the platform's if it has a folder
+    /// for caches.
+    pub(crate) fn cache(&self, hosts: Option<DiskCache>) -> Option<DiskCache> {
+        let budget = |mebibytes: u64| mebibytes.saturating_mul(MEBIBYTE);
+        let folder = match (&self.cache_dir, hosts) {
+            (Some(folder), _) => folder.clone(),
+            (None, Some(cache)) if self.cache_size.is_none() => return Some(cache),
+            (None, Some(cache)) => cache.folder().into(),
+            (None, None) => dirs::cache_dir()?.join("texgraph"),
         };
-        let budget = self.cache_size.saturating_mul(MEBIBYTE);
-        Some(DiskCache::new(folder, budget))
+        Some(DiskCache::new(
+            folder,
+            budget(self.cache_size.unwrap_or(DEFAULT_CACHE_MEBIBYTES)),
+        ))
     }
 
-    /// The cache that commands use, unless `--no-cache` forbids one.
-    pub(crate) fn disk_cache(&self) -> Option<DiskCache> {
-        self.cache_folder().filter(|_| !self.no_cache)
+    /// That cache, unless `--no-cache` forbids its use.
+    pub(crate) fn used(&self, cache: &Option<DiskCache>) -> Option<DiskCache> {
+        cache.clone().filter(|_| !self.no_cache)
     }
 
     /// Lays these flags over a host's configuration.
@@ -399,7 +400,7 @@ impl Machine {
             config = config.memory_budget(mebibytes.saturating_mul(MEBIBYTE));
         }
         // The system's temporary folder is the last resort, since it is often in memory itself.
-        config = match self.cache_folder() {
+        config = match &cache {
             Some(cache) => config.spill_folder(cache.folder()),
             None => config.spill_folder(std::env::temp_dir()),
         };

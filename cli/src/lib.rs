@@ -53,10 +53,10 @@ pub fn run_with_arguments(
     config: Config,
     arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>,
 ) -> ExitCode {
-    match Invocation::parse(arguments, Progress::default()) {
+    match Invocation::parse(arguments, config, Progress::default()) {
         Ok(invocation) => {
             let _signals = signals::catch(&invocation);
-            invocation.run(config)
+            invocation.run()
         }
         Err(status) => status,
     }
@@ -80,8 +80,8 @@ pub fn run_embedded(
     arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>,
     progress: &Progress,
 ) -> ExitCode {
-    match Invocation::parse(arguments, progress.clone()) {
-        Ok(invocation) => invocation.run(config),
+    match Invocation::parse(arguments, config, progress.clone()) {
+        Ok(invocation) => invocation.run(),
         Err(status) => status,
     }
 }

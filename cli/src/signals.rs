@@ -18,7 +18,7 @@ static RUNNING: Mutex<Running> = Mutex::new(Running::NOTHING);
 pub(crate) fn catch(invocation: &Invocation) -> Guard {
     static LISTENING: Once = Once::new();
     *running() = Running {
-        cache: invocation.cache.clone(),
+        cache: invocation.cache_in_use(),
         bake: invocation.is_bake().then(|| invocation.progress.clone()),
     };
     LISTENING.call_once(platform::listen);

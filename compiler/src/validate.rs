@@ -2,6 +2,7 @@
 
 use crate::wgsl::{WgslError, validate};
 use crate::{Step, TexturePlan};
+use std::collections::HashSet;
 use texgraph_graph_model::{Code, Diagnostic, FlatDiagnostic, FlatNodeId};
 
 impl TexturePlan {
@@ -9,16 +10,22 @@ impl TexturePlan {
     /// finds anything.
     #[doc(hidden)]
     pub fn validate(&self) -> Vec<FlatDiagnostic> {
-        let mut is_checked = vec![false; self.shaders.len()];
+        let mut checked = HashSet::new();
         let mut diagnostics = Vec::new();
         for step in &self.steps {
             for dispatch in &step.dispatches {
-                if is_checked[dispatch.shader] {
+                if !checked.insert(dispatch.shader) {
                     continue;
                 }
-                is_checked[dispatch.shader] = true;
-
-                let shader = &self.shaders[dispatch.shader];
+                // A host may have changed the plan.
+                let Some(shader) = self.shaders.get(dispatch.shader) else {
+                    let message = format!("the plan has no shader {}", dispatch.shader);
+                    diagnostics.push(FlatDiagnostic {
+                        node: node_at_line(step, None),
+                        diagnostic: Diagnostic::error(Code::KERNEL, message),
+                    });
+                    continue;
+                };
                 if let Err(error) = validate(shader) {
                     diagnostics.push(FlatDiagnostic {
                         node: node_at_line(step, line_of(&error, shader)),
@@ -33,7 +40,7 @@ impl TexturePlan {
 
 /// The line that an error starts on, counted from 1.
 fn line_of(error: &WgslError, shader: &str) -> Option<u32> {
-    let before = &shader[..error.spans.first()?.start];
+    let before = shader.get(..error.spans.first()?.start)?;
     Some(before.matches('\n').count() as u32 + 1)
 }
 

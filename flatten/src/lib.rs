@@ -31,5 +31,5 @@ pub use flattened::Flattened;
 pub use folder::Folder;
 pub use options::FlattenOptions;
 pub use origins::{Origins, ResolvedNode};
-pub use seam::{Answers, Claim, Setting, SubGraphScope, SubGraphValues};
+pub use seam::{Answer, Answers, Claim, MockScope, Setting, SubGraphScope, SubGraphValues};
 pub use types::TypeSearch;

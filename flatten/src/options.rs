@@ -1,5 +1,7 @@
 //! What one walk is asked to do.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use texgraph_graph_model::{IndexMap, Name, Node, Ron};
 
 /// The size, seed, time and inputs to flatten a graph for. By default they are the graph's own.
@@ -8,6 +10,7 @@ pub struct FlattenOptions {
     pub(crate) size: Option<[u32; 2]>,
     pub(crate) seed: Option<i64>,
     pub(crate) time: f32,
+    pub(crate) cancelled: Arc<AtomicBool>,
     pub(crate) inputs: IndexMap<Name, Given>,
 }
 
@@ -35,6 +38,12 @@ impl FlattenOptions {
     /// Sets `time`.
     pub fn time(mut self, time: f32) -> Self {
         self.time = time;
+        self
+    }
+
+    /// Ends the walk soon after this flag is set. What is left then comes out as broken nodes.
+    pub fn cancelled_by(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.cancelled = flag;
         self
     }
 

@@ -7,11 +7,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use texgraph_graph_model::table::{Id, Table, with_ids};
 use texgraph_graph_model::{
-    Builtin, Diagnostic, Graph, Name, Node, NodeType, Port, Primitive, Ron, Value,
+    Builtin, Diagnostic, Graph, Name, Node, NodeType, Port, Primitive, Ron, Span, Value,
 };
 
 pub(crate) struct Template {
     pub(crate) graph: Arc<Graph>,
+    /// The top of the file that it is in, which paths that were set in code are relative to.
+    pub(crate) file: Span,
     pub(crate) input_ids: HashMap<Name, InputId>,
     pub(crate) nodes: Table<NodeId, NodeTemplate>,
     /// Every node, each after those that it reads.
@@ -89,6 +91,8 @@ pub(crate) struct NodeTemplate {
     pub(crate) feeds: Table<InputId, Feed>,
     /// The seed or list of seeds under the key `seed`.
     pub(crate) typed_seed: Vec<i64>,
+    /// What its claims name in the graph.
+    pub(crate) references: Vec<Reference>,
     /// Wires that lead to no port. What they read still counts as needed.
     pub(crate) stray: Vec<Link>,
     /// What the reader and the linker found, to be reported for each instance.
@@ -128,11 +132,19 @@ impl NodeTemplate {
         }
     }
 
-    /// What each of its wires reads, stray or not.
+    /// What each of its wires reads, stray or not, and what its claims name.
     pub(crate) fn links(&self) -> impl Iterator<Item = Link> {
         let wires = self.feeds.values().filter_map(|feed| feed.wire);
-        wires.chain(self.stray.iter().copied())
+        let named = self.references.iter().map(|reference| reference.link);
+        wires.chain(named).chain(self.stray.iter().copied())
     }
+}
+
+/// A source that the claim for a port names, and that its resolver may therefore answer with.
+pub(crate) struct Reference {
+    pub(crate) input: InputId,
+    pub(crate) source: Name,
+    pub(crate) link: Link,
 }
 
 /// A type's ports, indexed by name.
@@ -253,6 +265,13 @@ pub(crate) struct Feed {
 }
 
 impl Feed {
+    /// Leaves the port with no value, for an error that is reported on its node.
+    pub(crate) fn break_off(&mut self) {
+        self.wire = None;
+        self.claim = None;
+        self.broken = true;
+    }
+
     /// Whether the port has a wire, a claim or a typed value.
     pub(crate) fn is_given(&self) -> bool {
         self.wire.is_some() || self.claim.is_some() || self.typed.is_some()

@@ -30,6 +30,7 @@ const MOST_SUGGESTIONS: usize = 2000;
 pub struct TypeSearch<'a> {
     pub(crate) catalog: &'a dyn Catalog,
     files: &'a dyn Files,
+    pub(crate) resolver_files: &'a dyn Files,
     folders: &'a [PathBuf],
     registered: Option<&'a IndexMap<Name, NodeType>>,
     importers: Importers,
@@ -64,12 +65,21 @@ impl<'a> TypeSearch<'a> {
         Self {
             catalog,
             files,
+            resolver_files: files,
             folders: &[],
             registered: None,
             importers: Importers::default(),
             by_path: HashMap::new(),
             by_name: HashMap::new(),
             listing: None,
+        }
+    }
+
+    /// Gives resolvers other files to read than those that types are looked for in.
+    pub fn resolver_files(self, resolver_files: &'a dyn Files) -> Self {
+        Self {
+            resolver_files,
+            ..self
         }
     }
 

@@ -26,7 +26,8 @@ pub enum Severity {
 /// It serialises as an entry of `diagnostics` in the command line's JSON.
 ///
 /// ```
-/// use texgraph_graph_model::{Code, Diagnostic};
+/// # use texgraph_graph_model as texgraph;
+/// use texgraph::{Code, Diagnostic};
 ///
 /// let error = Diagnostic::error(Code::new("no-scale"), "the graph has no size")
 ///     .with_help("add one to `meta`");
@@ -179,6 +180,12 @@ impl fmt::Display for Diagnostic {
         }
         if !self.path().is_empty() {
             write!(f, "in `{}`: ", self.path().join(" > "))?;
+        }
+        // With no place in a text to look at, the port has to be named.
+        if let Some(port) = self.port().filter(|_| self.span().text().is_empty())
+            && !self.message().contains(&format!("`{port}`"))
+        {
+            write!(f, "on `{port}`: ")?;
         }
         write!(f, "{} [{}]", self.message(), self.code())
     }

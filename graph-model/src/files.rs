@@ -23,6 +23,23 @@ pub trait Files: Send + Sync {
     }
 }
 
+/// The host's files, where bakes and documents are written too.
+///
+/// ```
+/// # use texgraph_graph_model as texgraph;
+/// use texgraph::{Files, MemoryFiles, WriteFiles};
+///
+/// let files = MemoryFiles::default();
+/// files.write("notes.txt".as_ref(), b"dry")?;
+/// assert_eq!(files.read("notes.txt".as_ref(), 100)?, b"dry");
+/// # Ok::<(), std::io::Error>(())
+/// ```
+pub trait WriteFiles: Files {
+    /// Makes or replaces a file, and its folder if need be. A bake writes none until it has encoded
+    /// them all.
+    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()>;
+}
+
 /// Joins a path, as a graph file writes it, to that file's folder. Either kind of slash separates
 /// its parts.
 pub fn resolve_path(folder: &Path, written: &str) -> PathBuf {
@@ -110,7 +127,8 @@ impl Files for DiskFiles {
 /// Files held in memory. Clones share them, so a host can keep one and change a file later.
 ///
 /// ```
-/// use texgraph_graph_model::{Files, MemoryFiles};
+/// # use texgraph_graph_model as texgraph;
+/// use texgraph::{Files, MemoryFiles};
 ///
 /// let files = MemoryFiles::default();
 /// files.insert("parts/edge.ron", "Graph()");
@@ -146,5 +164,12 @@ impl Files for MemoryFiles {
             .filter_map(|path| path.strip_prefix(&folder).ok())
             .map(Path::to_owned)
             .collect())
+    }
+}
+
+impl WriteFiles for MemoryFiles {
+    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        self.insert(path, bytes);
+        Ok(())
     }
 }

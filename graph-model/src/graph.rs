@@ -7,7 +7,8 @@ use std::sync::Arc;
 /// Nodes wired together, with the inputs that steer them and the outputs that they make.
 ///
 /// ```
-/// use texgraph_graph_model::{Graph, Node};
+/// # use texgraph_graph_model as texgraph;
+/// use texgraph::{Graph, Node};
 ///
 /// let mut graph = Graph::default();
 /// let clouds = Node::new("noise/perlin").with_value("octaves", 4);

@@ -12,7 +12,9 @@ use std::sync::Arc;
 /// them with [`Name::of_slice`] or [`Name::new`], and with [`Ron::at`](crate::Ron::at).
 ///
 /// ```
-/// use texgraph_graph_model::{Diagnostic, ForeignFile, Graph, Importer, Name, Node};
+/// # mod texgraph { pub use texgraph_graph_model::{self as import, *}; }
+/// use texgraph::import::{ForeignFile, Importer};
+/// use texgraph::{Diagnostic, Graph, Name, Node};
 ///
 /// /// Each line is the code of an expression, and makes one output.
 /// struct Formulas;

@@ -9,7 +9,8 @@ use std::ops::RangeInclusive;
 /// A graph that declares none is one material, whose maps are found by their names.
 ///
 /// ```
-/// use texgraph_graph_model::Graph;
+/// # use texgraph_graph_model as texgraph;
+/// use texgraph::Graph;
 ///
 /// let graph = Graph::parse(r#"Graph(
 ///     nodes: {"n": (type: "noise/perlin")},

@@ -15,7 +15,8 @@ pub enum Unit {
 /// An input of a graph or a kernel, or an output of a kernel.
 ///
 /// ```
-/// use texgraph_graph_model::{Kind, Port, Value};
+/// # use texgraph_graph_model as texgraph;
+/// use texgraph::{Kind, Port, Value};
 ///
 /// let port = Port::new("Tint", Kind::Color);
 /// assert_eq!(port.read(&0.5.into()), Ok(Value::Color([0.5, 0.5, 0.5, 1.0])));

@@ -182,6 +182,15 @@ pub struct Span {
 }
 
 impl Span {
+    /// An empty span at the top of the same file.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn top_of_file(&self) -> Self {
+        self.source()
+            .map(|file| Self::new(file, 0..0))
+            .unwrap_or_default()
+    }
+
     /// These bytes of a source, drawn in to whole characters inside it.
     pub fn new(source: &Arc<Source>, range: Range<usize>) -> Self {
         let start = source.text.floor_char_boundary(range.start);
@@ -304,6 +313,18 @@ impl Name {
             None => Path::new(""),
         };
         resolve_path(folder, &self.text)
+    }
+
+    /// The same text at a place, unless it was written in a file. As a path, it is then relative to
+    /// the file of that place.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn or_in(self, place: &Span) -> Self {
+        let is_a_file = |source: &Arc<Source>| !source.path().as_os_str().is_empty();
+        if self.span.source().is_some_and(is_a_file) || place.source().is_none() {
+            return self;
+        }
+        Self::new(self.text, place.clone())
     }
 }
 

@@ -3,7 +3,8 @@
 /// An image of one to four `f32` channels, each stored as its own plane of rows, top row first.
 ///
 /// ```
-/// use texgraph_images::Image;
+/// # use texgraph_images as texgraph;
+/// use texgraph::Image;
 ///
 /// let ramp = Image::from_planes([2, 1], vec![vec![0.25, 0.75]]).unwrap();
 /// assert_eq!(ramp.texel(1, 0), Some([0.75, 0.0, 0.0, 1.0]));

@@ -75,4 +75,14 @@ impl SubGraphValues for Chain {
         let owner = self.owner(claim.port(), claim.key())?;
         self.0[owner].reads(claim)
     }
+
+    fn sources(&self, graph: &Graph, claim: &Claim) -> Vec<Name> {
+        let owner = self.owner(claim.port(), claim.key());
+        owner.map_or(Vec::new(), |owner| self.0[owner].sources(graph, claim))
+    }
+
+    fn paths(&self, claim: &Claim) -> Vec<Name> {
+        let owner = self.owner(claim.port(), claim.key());
+        owner.map_or(Vec::new(), |owner| self.0[owner].paths(claim))
+    }
 }

@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | [`Expressions`] | `"=radius"` | `"Amount * 0.5"` |
 //! | [`Variation`] | `"~radius"` | `(0.1, 0.3)` |
+//! | [`Pictures`] | `"pic:mask"` | `"dirt.png"` |
 //! | [`Tokens`] | `"@tint"` | `"rust"` |
 //!
 //! ```
@@ -14,10 +15,12 @@
 
 mod chain;
 mod expressions;
+mod pictures;
 mod tokens;
 mod variation;
 
 pub use chain::Chain;
 pub use expressions::Expressions;
+pub use pictures::Pictures;
 pub use tokens::Tokens;
 pub use variation::Variation;

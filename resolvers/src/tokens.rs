@@ -8,7 +8,8 @@ use texgraph_graph_model::{Code, Diagnostic, IndexMap, Name, Port, Ron, Source, 
 /// project's palette.
 ///
 /// ```
-/// use texgraph_resolvers::Tokens;
+/// # mod texgraph { pub use texgraph_resolvers as resolve; }
+/// use texgraph::resolve::Tokens;
 ///
 /// let tokens = Tokens::default().with("rust", "#9c4a32").with("wear", 0.5);
 /// ```

@@ -33,6 +33,12 @@ impl Progress {
         f32::from_bits(self.fraction.load(Relaxed))
     }
 
+    /// The flag that cancelling sets.
+    #[doc(hidden)]
+    pub fn cancel_flag(&self) -> Arc<AtomicBool> {
+        self.cancelled.clone()
+    }
+
     pub(crate) fn set_fraction(&self, fraction: f32) {
         self.fraction.store(fraction.to_bits(), Relaxed);
     }

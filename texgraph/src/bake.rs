@@ -11,6 +11,7 @@ mod write;
 pub(crate) use encoders::Encoders;
 pub use write::ComputedBake;
 
+use crate::destination::Destination;
 use crate::recipe::{Recipe, broken};
 use crate::render::{Render, choose_runtime, explain};
 use crate::temporary::Sweeper;
@@ -19,7 +20,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 use texgraph_compiler::Key;
-use texgraph_graph_model::{Code, Diagnostic};
+use texgraph_graph_model::{Code, Diagnostic, MemoryFiles};
 use texgraph_images::{Encoded, ExportError, Image, Scaling};
 use texgraph_runtime::{Backend, DiskCache, Foresight, Progress, Runtime, Stats, Texels};
 
@@ -49,6 +50,23 @@ impl Session {
             .write()
     }
 
+    /// Like [`bake`](Self::bake), but writes nothing. Each of the result's files has its
+    /// [`bytes`](WrittenFile::bytes).
+    ///
+    /// ```
+    /// # use texgraph::{Export, Graph, Options, Session};
+    /// # let graph = Graph::parse(r#"Graph(size: 8, nodes: {"n": (type: "noise/perlin")}, outputs: {"height": "n"})"#)?;
+    /// let mut session = Session::default();
+    /// let compiled = session.compile(graph, &Options::default());
+    /// let baked = session.bake_to_bytes(&compiled, &Export::new("", "clouds"))?;
+    /// assert!(baked.files[0].bytes.as_ref().unwrap().starts_with(b"\x89PNG"));
+    /// # Ok::<(), texgraph::Diagnostic>(())
+    /// ```
+    pub fn bake_to_bytes(&self, compiled: &Compiled, export: &Export) -> Result<Baked, Diagnostic> {
+        let bake = self.start_bake(compiled, export, Progress::default());
+        bake.to_bytes().compute()?.write()
+    }
+
     /// Like [`bake`](Self::bake), but in two halves that any thread can run, so that one graph can
     /// be written while the next is computed. It does no work yet, and does not borrow the session.
     pub fn start_bake(&self, compiled: &Compiled, export: &Export, progress: Progress) -> Bake {
@@ -56,6 +74,8 @@ impl Session {
             runtime: self.runtime.clone(),
             disk_cache: self.disk_cache.clone(),
             sweeper: self.sweeper.clone(),
+            destination: self.destination().clone(),
+            returns_bytes: false,
             compiled: compiled.clone(),
             export: export.clone(),
             foresight: Foresight::Predicted,
@@ -69,6 +89,9 @@ pub struct Bake {
     runtime: Arc<Runtime>,
     disk_cache: Option<DiskCache>,
     sweeper: Sweeper,
+    destination: Destination,
+    /// Whether the destination is its own, so that the result must have the files.
+    returns_bytes: bool,
     compiled: Compiled,
     export: Export,
     foresight: Foresight,
@@ -76,6 +99,16 @@ pub struct Bake {
 }
 
 impl Bake {
+    /// Has it give each file's [`bytes`](WrittenFile::bytes) in its result, and write none.
+    #[must_use]
+    pub fn to_bytes(self) -> Self {
+        Self {
+            destination: Destination::host(Arc::new(MemoryFiles::default())),
+            returns_bytes: true,
+            ..self
+        }
+    }
+
     /// Stores no images for a first edit, which saves time and room in the cache where no edit will
     /// follow, as in a range of seeds.
     #[must_use]
@@ -116,6 +149,8 @@ impl Bake {
             // What the CPU made in the GPU's stead must not be remembered as the GPU's.
             cache: self.disk_cache.filter(|_| baked.backend == backend),
             sweeper: self.sweeper,
+            destination: self.destination,
+            returns_bytes: self.returns_bytes,
             compiled: self.compiled,
             export: self.export,
             files,
@@ -151,7 +186,11 @@ impl Bake {
 
     /// The files to write, each with what the cache knows of it.
     fn plan_files(&self, identity: Key) -> Result<Vec<File>, Diagnostic> {
-        let planned = self.export.checked_files(&self.compiled)?;
+        let planned = if self.returns_bytes {
+            self.export.possible_files(&self.compiled)?
+        } else {
+            self.export.checked_files(&self.compiled)?
+        };
         let mut files = Vec::new();
         for (path, recipe) in planned {
             let recipe_key = recipe.key(&self.compiled).ok_or_else(broken)?;
@@ -162,7 +201,7 @@ impl Bake {
                 state: State::Computed(Vec::new()),
                 scaling: Scaling::NONE,
             };
-            if file.recipe.file.keeps_existing() && file.path.exists() {
+            if file.recipe.file.keeps_existing() && self.destination.has(&file.path) {
                 file.state = State::Current;
             } else if let Some((state, scaling)) = self.look_up(&file) {
                 file.state = state;
@@ -182,7 +221,7 @@ impl Bake {
             scaling = cached_scaling(cache, file.key)?;
         }
         let has_digest = |bytes: Vec<u8>| Key::of(&[&bytes]) == digest;
-        let state = if file.path.is_file() && std::fs::read(&file.path).is_ok_and(has_digest) {
+        let state = if self.destination.read(&file.path).is_some_and(has_digest) {
             State::Current
         } else {
             State::Cached(cache.get(file.key)?)
@@ -358,7 +397,7 @@ fn read_all(
     images.map_err(|error| explain(compiled, error))
 }
 
-fn check_cancelled(progress: &Progress) -> Result<(), Diagnostic> {
+pub(crate) fn check_cancelled(progress: &Progress) -> Result<(), Diagnostic> {
     if progress.is_cancelled() {
         Err(Diagnostic::error(Code::CANCELLED, "the work was cancelled"))
     } else {
@@ -413,4 +452,6 @@ pub struct WrittenFile {
     pub scale: f32,
     /// What to add after that.
     pub offset: f32,
+    /// What it holds, if the bake was [to bytes](Session::bake_to_bytes).
+    pub bytes: Option<Vec<u8>>,
 }

@@ -3,6 +3,7 @@
 use crate::Target;
 use crate::inputs::Inputs;
 use crate::pictures::{Found, PictureSource};
+use crate::recipe::broken;
 use crate::selection::Selection;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -250,10 +251,44 @@ impl Compiled {
     /// What naga says about a plan's fused shaders. Each kernel has been checked alone, so this is
     /// seldom anything.
     pub fn validate(&self, plan: &TexturePlan) -> Vec<Diagnostic> {
-        plan.validate()
-            .into_iter()
-            .map(|error| self.0.flattened.origins.locate(error))
-            .collect()
+        let flattened = &self.0.flattened;
+        let mut errors = plan.validate();
+        for error in &mut errors {
+            // A host may have changed the plan, or taken it from another graph.
+            error.node = error
+                .node
+                .filter(|node| node.index() < flattened.graph.nodes.len());
+        }
+        let locate = |error| flattened.origins.locate(error);
+        errors.into_iter().map(locate).collect()
+    }
+
+    /// The error for images that depend on a broken node. It has the place and the words of the first
+    /// error that they need.
+    pub(crate) fn why_broken<'a>(
+        &self,
+        operands: impl IntoIterator<Item = &'a Operand>,
+    ) -> Diagnostic {
+        let Parts {
+            program, flattened, ..
+        } = &*self.0;
+        let needed = program.needed(&flattened.graph, operands);
+        let is_needed = |node: usize| needed.get(node).is_none_or(|&needed| needed);
+        let found = flattened.origins.report(program.diagnostics(), is_needed);
+        let Some(cause) = found.first().filter(|cause| cause.is_error()) else {
+            return broken();
+        };
+        let message = format!("{}: {}", broken().message(), cause.message());
+        let mut error = Diagnostic::error(broken().code(), message)
+            .with_path(cause.path().to_vec())
+            .at(cause.span().clone());
+        if let Some(port) = cause.port() {
+            error = error.on_port(port);
+        }
+        match cause.help() {
+            Some(help) => error.with_help(help),
+            None => error,
+        }
     }
 
     /// A picture that a plan lists.

@@ -1,5 +1,7 @@
 //! What a host supplies to a session.
 
+use crate::destination::Destination;
+use crate::session::SharedResolver;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,10 +9,11 @@ use texgraph_expr::Functions;
 use texgraph_flatten::SubGraphValues;
 use texgraph_graph_model::{
     DiskFiles, Files, Graph, Importer, Importers, IndexMap, Kernel, Name, NodeType, Primitive,
+    WriteFiles,
 };
 use texgraph_materialx::MaterialX;
 use texgraph_native::{NativeNode, read_ports};
-use texgraph_resolvers::{Chain, Tokens};
+use texgraph_resolvers::Tokens;
 use texgraph_runtime::{Backend, DiskCache, InstructionSet, RuntimeOptions};
 
 /// Everything that a host can supply to a [`Session`](crate::Session).
@@ -23,8 +26,12 @@ use texgraph_runtime::{Backend, DiskCache, InstructionSet, RuntimeOptions};
 ///
 /// let session = Session::new(Config::default().library("studio/nodes").backend(Backend::Auto));
 /// ```
+///
+/// A clone describes another session, with caches of its own. For one that shares them, see
+/// [`Session::sibling`](crate::Session::sibling).
+#[derive(Clone)]
 pub struct Config {
-    pub(crate) resolvers: Chain,
+    pub(crate) resolvers: Vec<SharedResolver>,
     pub(crate) functions: Functions,
     pub(crate) tokens: Tokens,
     pub(crate) types: IndexMap<Name, NodeType>,
@@ -33,6 +40,7 @@ pub struct Config {
     pub(crate) importers: Importers,
     pub(crate) folders: Vec<PathBuf>,
     pub(crate) files: Arc<dyn Files>,
+    pub(crate) destination: Destination,
     pub(crate) runtime: RuntimeOptions,
     has_backend: bool,
     pub(crate) disk_cache: Option<DiskCache>,
@@ -41,7 +49,7 @@ pub struct Config {
 impl Default for Config {
     fn default() -> Self {
         let bare = Self {
-            resolvers: Chain::default(),
+            resolvers: Vec::new(),
             functions: Functions::default(),
             tokens: Tokens::default(),
             types: IndexMap::new(),
@@ -49,6 +57,7 @@ impl Default for Config {
             importers: Importers::default(),
             folders: Vec::new(),
             files: Arc::new(DiskFiles),
+            destination: Destination::Disk,
             runtime: RuntimeOptions::default(),
             has_backend: false,
             disk_cache: None,
@@ -59,11 +68,11 @@ impl Default for Config {
 
 impl Config {
     /// Adds a resolver. It is asked after those added before it, and before the shipped ones.
-    pub fn resolver(self, resolver: impl SubGraphValues + 'static) -> Self {
-        Self {
-            resolvers: self.resolvers.with(resolver),
-            ..self
-        }
+    ///
+    /// Clones of this configuration share it, and their sessions take turns to flatten.
+    pub fn resolver(mut self, resolver: impl SubGraphValues + 'static) -> Self {
+        self.resolvers.push(SharedResolver::new(resolver));
+        self
     }
 
     /// Sets the functions that expressions may call, on ports and per texel.
@@ -78,8 +87,9 @@ impl Config {
 
     /// Adds a kernel as a node type. Library folders are searched before it, and the shipped nodes
     /// after.
-    pub fn kernel(mut self, name: impl Into<Name>, kernel: Kernel) -> Self {
+    pub fn kernel(mut self, name: impl Into<Name>, mut kernel: Kernel) -> Self {
         let name = name.into();
+        kernel.faults = kernel.errors();
         self.types.insert(
             name.clone(),
             NodeType::Primitive(Arc::new(Primitive::new(name, Arc::new(kernel)))),
@@ -126,6 +136,27 @@ impl Config {
     pub fn files(self, files: impl Files + 'static) -> Self {
         Self {
             files: Arc::new(files),
+            ..self
+        }
+    }
+
+    /// Like [`files`](Self::files), and bakes and documents are written there too.
+    ///
+    /// ```
+    /// # use texgraph::{Config, Export, Files, MemoryFiles, Options, Session};
+    /// let files = MemoryFiles::default();
+    /// files.insert("a.ron", r#"Graph(size: 8, nodes: {"n": (type: "noise/perlin")}, outputs: {"height": "n"})"#);
+    /// let mut session = Session::new(Config::default().file_system(files.clone()));
+    /// let compiled = session.compile(session.open("a.ron")?, &Options::default());
+    /// session.bake(&compiled, &Export::new("out", "a"))?;
+    /// assert!(files.read("out/a_height.png".as_ref(), usize::MAX).is_ok());
+    /// # Ok::<(), texgraph::Diagnostic>(())
+    /// ```
+    pub fn file_system(self, files: impl WriteFiles + 'static) -> Self {
+        let files = Arc::new(files);
+        Self {
+            destination: Destination::host(files.clone()),
+            files,
             ..self
         }
     }
@@ -243,9 +274,13 @@ impl Config {
     /// Keeps results on disk, for later sessions and other processes.
     pub fn disk_cache(self, cache: DiskCache) -> Self {
         Self {
-            runtime: self.runtime.disk_cache(cache.clone()),
             disk_cache: Some(cache),
             ..self
         }
+    }
+
+    /// Takes the [disk cache](Self::disk_cache) out, if there is one.
+    pub fn take_disk_cache(&mut self) -> Option<DiskCache> {
+        self.disk_cache.take()
     }
 }

@@ -1,9 +1,10 @@
 //! A graph file that is being edited.
 
+use crate::destination::Destination;
 use crate::edit::Edit;
-use crate::file_change::{Contents, FileChange, check_writable};
+use crate::file_change::{Contents, FileChange};
 use crate::relocate::{each_graph, folder_of, relocate};
-use crate::{Options, Session, save_file};
+use crate::{Options, Session};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use texgraph_graph_model::{Code, Diagnostic, Graph, Source};
@@ -40,6 +41,8 @@ pub struct Document {
     saved: Option<Arc<Source>>,
     /// What its file is taken to hold. Anything else there is someone else's work.
     known: Contents,
+    /// That of the last session that it was used with.
+    destination: Destination,
 }
 
 impl Document {
@@ -54,6 +57,7 @@ impl Document {
             earlier: Vec::new(),
             undone: Vec::new(),
             known: Contents::NoFile,
+            destination: Destination::Disk,
         }
     }
 
@@ -93,6 +97,7 @@ impl Document {
             undone: Vec::new(),
             saved,
             known,
+            destination: session.destination().clone(),
         })
     }
 
@@ -163,6 +168,7 @@ impl Document {
         session: &mut Session,
         change: impl FnOnce(&mut Edit) -> Result<T, Diagnostic>,
     ) -> Result<T, Diagnostic> {
+        self.destination = session.destination().clone();
         let mut edit = Edit::new(session, Graph::clone(&self.graph));
         let result = change(&mut edit)?;
         let text = edit.into_file().to_ron();
@@ -189,11 +195,25 @@ impl Document {
         node: &str,
         port: &str,
     ) -> Result<(), Diagnostic> {
+        self.check_wire_with(session, &Options::default(), subgraph, source, node, port)
+    }
+
+    /// Like [`check_wire`](Self::check_wire), for the options that the host compiles with. An input
+    /// that they feed a picture, for instance, cannot go to a port that needs a constant.
+    pub fn check_wire_with(
+        &self,
+        session: &mut Session,
+        options: &Options,
+        subgraph: Option<&str>,
+        source: &str,
+        node: &str,
+        port: &str,
+    ) -> Result<(), Diagnostic> {
         let mut edit = Edit::new(session, Graph::clone(&self.graph));
         edit.enter(subgraph)?.connect(source, node, port)?;
         let after = edit.into_file();
-        let [before, after] = [self.graph.clone(), Arc::new(after)]
-            .map(|graph| session.compile(graph, &Options::default()));
+        let [before, after] =
+            [self.graph.clone(), Arc::new(after)].map(|graph| session.compile(graph, options));
         let codes = [
             Code::CYCLE,
             Code::WRONG_KIND,
@@ -260,7 +280,7 @@ impl Document {
     /// # Ok::<(), texgraph::Diagnostic>(())
     /// ```
     pub fn file_change(&self) -> Option<FileChange> {
-        let found = Contents::at(self.path());
+        let found = self.destination.contents(self.path());
         (found != self.known).then_some(FileChange(found))
     }
 
@@ -293,9 +313,9 @@ impl Document {
     pub fn save(&mut self) -> Result<(), Diagnostic> {
         let bytes = self.source.to_bytes();
         let contents = Contents::of(&bytes);
-        if Contents::at(self.path()) != contents {
-            check_writable(self.path())?;
-            save_file(self.path(), &bytes)?;
+        if self.destination.contents(self.path()) != contents {
+            self.destination.check_writable(self.path())?;
+            self.destination.save(self.path(), &bytes)?;
         }
         self.saved = Some(self.source.clone());
         self.known = contents;
@@ -323,6 +343,7 @@ impl Document {
             Some(path.parent().unwrap_or(Path::new(""))),
         );
         let mut copy = Self::empty(&path);
+        copy.destination = session.destination().clone();
         copy.show(Source::new(path, moved.to_ron()))?;
         copy.save()?;
         *self = copy;

@@ -111,6 +111,18 @@ impl Export {
         &self,
         compiled: &Compiled,
     ) -> Result<Vec<(PathBuf, Recipe)>, Diagnostic> {
+        let files = self.possible_files(compiled)?;
+        let writes = files.iter();
+        let writes = writes.map(|(path, recipe)| (describe(recipe), path.as_path()));
+        compiled.0.inputs.check_writes(writes)?;
+        Ok(files)
+    }
+
+    /// The files, unless they cannot be made. Some may be in the place of one that the graph reads.
+    pub(crate) fn possible_files(
+        &self,
+        compiled: &Compiled,
+    ) -> Result<Vec<(PathBuf, Recipe)>, Diagnostic> {
         let is_fatal = |diagnostic: &&Diagnostic| diagnostic.severity() >= self.least_fatal;
         if let Some(fatal) = compiled.diagnostics().iter().find(is_fatal) {
             return Err(fatal.clone().with_severity(Severity::Error));
@@ -126,11 +138,6 @@ impl Export {
         for (_, recipe) in &files {
             check_length(recipe.file.file_name())?;
         }
-        compiled.0.inputs.check_writes(
-            files
-                .iter()
-                .map(|(path, recipe)| (describe(recipe), path.as_path())),
-        )?;
         Ok(files)
     }
 

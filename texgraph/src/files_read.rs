@@ -148,10 +148,28 @@ impl Recorder {
     /// The files as the importer of a file that is being opened sees them.
     pub(crate) fn included_by<'a>(&'a self, document: &'a Path) -> impl Files + 'a {
         self.log().includes.remove(document);
-        Includes {
+        Reading {
             recorder: self,
-            document,
+            role: Role::Include,
+            document: Some(document),
         }
+    }
+
+    /// The files as resolvers see them.
+    pub(crate) fn for_resolvers(&self) -> impl Files {
+        Reading {
+            recorder: self,
+            role: Role::Data,
+            document: None,
+        }
+    }
+
+    /// Takes over what another session knows of the files that its tokens and imports came from.
+    pub(crate) fn share_sources_of(&self, other: &Self) {
+        let other = other.log();
+        let mut log = self.log();
+        log.tokens = other.tokens.clone();
+        log.includes = other.includes.clone();
     }
 
     /// A picture's bytes and their key.
@@ -203,15 +221,17 @@ impl Recorder {
     }
 }
 
-struct Includes<'a> {
+/// The files, as they are read in one role.
+struct Reading<'a> {
     recorder: &'a Recorder,
-    document: &'a Path,
+    role: Role,
+    document: Option<&'a Path>,
 }
 
-impl Files for Includes<'_> {
+impl Files for Reading<'_> {
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
         self.recorder
-            .read_as(Role::Include, Some(self.document), path, limit)
+            .read_as(self.role, self.document, path, limit)
             .map(|(bytes, _)| bytes)
     }
 

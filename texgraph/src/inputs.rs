@@ -14,6 +14,8 @@ pub(crate) enum Role {
     Include,
     Picture,
     Tokens,
+    /// Whatever a resolver reads.
+    Data,
 }
 
 #[derive(Clone)]
@@ -85,6 +87,7 @@ impl Input {
             Role::Include => "the included document",
             Role::Picture => "the picture",
             Role::Tokens => "the tokens file",
+            Role::Data => "the file",
         };
         let mut message = format!(
             "{what} would be written to `{}`, over {role} `{}`",

@@ -40,6 +40,7 @@ mod compiled;
 mod config;
 mod costs;
 mod crop;
+mod destination;
 mod document;
 mod edit;
 mod export;
@@ -76,6 +77,7 @@ pub use export::Export;
 pub use file_change::FileChange;
 pub use files_read::FilesRead;
 pub use options::Options;
+pub use pictures::decode_picture;
 pub use render::Render;
 pub use rendered::Rendered;
 pub use save::save_file;
@@ -87,7 +89,7 @@ pub use texgraph_expr as expr;
 pub use texgraph_graph_model::{
     Code, Diagnostic, DiskFiles, Endpoint, Files, Graph, IndexMap, Kernel, Kind, Material,
     MemoryFiles, Name, Node, NodeType, Port, Primitive, Ron, RonData, Severity, Source, Span, Unit,
-    Value,
+    Value, WriteFiles,
 };
 pub use texgraph_images::{Format, Image, Picture, Preset, UnknownName};
 
@@ -97,9 +99,11 @@ pub use texgraph_runtime::{Backend, CacheInfo, DiskCache, InstructionSet, Progre
 
 /// What a resolver is written against, and the resolvers that every session has.
 pub mod resolve {
-    pub use texgraph_flatten::{Answers, Claim, Setting, SubGraphScope, SubGraphValues};
+    pub use texgraph_flatten::{
+        Answer, Answers, Claim, MockScope, Setting, SubGraphScope, SubGraphValues,
+    };
     pub use texgraph_graph_model::Seeds;
-    pub use texgraph_resolvers::{Chain, Expressions, Tokens, Variation};
+    pub use texgraph_resolvers::{Chain, Expressions, Pictures, Tokens, Variation};
 }
 
 /// Flattening by itself: a graph, types and a resolver in, and a flat graph and its origins out.

@@ -70,13 +70,14 @@ impl Options {
         Self { time, ..self }
     }
 
-    /// Gives an input of the graph a value.
+    /// Gives an input of the graph a value. A path is relative to the graph's file, as if it were
+    /// written there.
     pub fn set(self, input: impl Into<String>, value: impl Into<Ron>) -> Self {
         self.with_input(input.into(), Input::Value(value.into()))
     }
 
     /// Gives an input a value as a person would type it: as in a file, but quotes and outer
-    /// brackets are optional.
+    /// brackets are optional. A path is relative to the working folder.
     pub fn set_text(self, input: impl Into<String>, text: impl Into<String>) -> Self {
         self.with_input(input.into(), Input::Text(text.into()))
     }

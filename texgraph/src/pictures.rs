@@ -392,3 +392,16 @@ fn cannot_use(path: &Path, error: &DecodeError) -> Diagnostic {
         None => diagnostic,
     }
 }
+
+/// Decodes the bytes of a picture file, for [`Options::picture`](crate::Options::picture).
+///
+/// The format is told from the bytes. `name` is for messages, and may choose a layer as a path does.
+///
+/// ```
+/// let error = texgraph::decode_picture(b"not a picture", "mask.png").unwrap_err();
+/// assert_eq!(error.code(), texgraph::Code::BAD_IMAGE);
+/// ```
+pub fn decode_picture(bytes: &[u8], name: &str) -> Result<Picture, Diagnostic> {
+    let decoded = texgraph_images::decode(bytes, name);
+    decoded.map_err(|error| Diagnostic::error(Code::BAD_IMAGE, error.to_string()))
+}

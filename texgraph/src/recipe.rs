@@ -35,9 +35,10 @@ impl Recipe {
         role: Option<&str>,
         operand: &Operand,
     ) -> Result<Self, Diagnostic> {
+        let map = map_source(compiled, name, role, operand);
         let set = MapSet {
             stem: UNWRITTEN_STEM,
-            maps: vec![map_source(compiled, name, role, operand).ok_or_else(broken)?],
+            maps: vec![map.ok_or_else(|| compiled.why_broken([operand]))?],
             ..MapSet::default()
         };
         let no_preset = None;

@@ -4,7 +4,10 @@ use crate::{Session, ports_of};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use texgraph_compiler::is_reference;
-use texgraph_graph_model::{Graph, Kind, Name, Node, Ron, Value, is_file_type, resolve_path};
+use texgraph_flatten::{Claim, SubGraphValues};
+use texgraph_graph_model::{
+    Graph, Kind, Name, Node, Ron, RonData, Value, is_file_type, resolve_path,
+};
 
 pub(crate) fn folder_of(file: &Graph) -> &Path {
     file.span
@@ -60,13 +63,24 @@ impl Relocation<'_> {
         let may_be_path = |key: &Name| !(is_expression && key == "code");
         // Looking a type up may read files, and most nodes hold no other text.
         let mut values = node.values.iter();
-        if !values.any(|(key, value)| may_be_path(key) && value.as_text().is_some()) {
+        if !values.any(|(key, value)| may_be_path(key) && !key.starts_with('=') && has_text(value))
+        {
             return;
         }
         let Ok(node_type) = self.session.node_type(self.file, &node.type_name) else {
             return;
         };
+        let written = node.clone();
         for port in ports_of(&node_type, node) {
+            for key in self.session.keys_of(node, &port) {
+                let value = &written.values[&key];
+                let claim = Claim::new(&port, None, &key, value);
+                let paths = self.session.resolvers.paths(&claim);
+                if !paths.is_empty() {
+                    node.values
+                        .insert(key, self.with_paths_rewritten(value, &paths));
+                }
+            }
             if port.kind == Kind::Text
                 && may_be_path(&port.name)
                 && let Some(written) = node.values.get(&port.name).and_then(Ron::as_name)
@@ -75,6 +89,28 @@ impl Relocation<'_> {
                 node.values.insert(port.name, path.as_str().into());
             }
         }
+    }
+
+    /// A key's value, in which these texts are paths.
+    fn with_paths_rewritten(&self, value: &Ron, paths: &[Name]) -> Ron {
+        let item = |item: &Ron| self.with_paths_rewritten(item, paths);
+        let entry = |(key, value): &(Ron, Ron)| (key.clone(), item(value));
+        let data = match value.data() {
+            RonData::List(items) => RonData::List(items.iter().map(item).collect()),
+            RonData::Tuple(name, items) => {
+                RonData::Tuple(name.clone(), items.iter().map(item).collect())
+            }
+            RonData::Record(name, fields) => {
+                RonData::Record(name.clone(), fields.iter().map(entry).collect())
+            }
+            RonData::Map(entries) => RonData::Map(entries.iter().map(entry).collect()),
+            _ => {
+                let path = value.as_name().filter(|text| paths.contains(text));
+                let moved = path.and_then(|path| self.rewritten(&path));
+                return moved.map_or(value.clone(), |path| path.as_str().into());
+            }
+        };
+        data.into()
     }
 
     /// Rewrites a type that is a file. It cannot be absolute, so with no folder to go to it stays.
@@ -157,4 +193,10 @@ fn relative(path: &Path, folder: &Path) -> Option<PathBuf> {
             .chain([rest])
             .collect(),
     )
+}
+
+fn has_text(value: &Ron) -> bool {
+    let items = value.as_items().into_iter().flatten();
+    let fields = value.as_entries().into_iter().flatten();
+    value.as_text().is_some() || items.chain(fields.map(|(_, value)| value)).any(has_text)
 }

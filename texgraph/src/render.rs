@@ -109,7 +109,7 @@ impl Render {
             if let Ok(recipe) = entry
                 && recipe.key(compiled).is_none()
             {
-                *entry = Err(broken());
+                *entry = Err(compiled.why_broken(&recipe.sources));
             }
         }
         let mut crops = HashMap::new();

@@ -155,7 +155,7 @@ impl Staged {
     }
 }
 
-fn cannot_write(path: &Path, error: &io::Error) -> Diagnostic {
+pub(crate) fn cannot_write(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::error(
         Code::IO,
         format!("cannot write `{}`: {error}", path.display()),

@@ -2,7 +2,11 @@
 
 mod compile;
 mod fold;
+mod shared;
 
+pub(crate) use shared::SharedResolver;
+
+use crate::destination::Destination;
 use crate::files_read::Recorder;
 use crate::inputs::Role;
 use crate::pictures::KnownPictures;
@@ -17,7 +21,7 @@ use texgraph_graph_model::{
     Source,
 };
 use texgraph_library::Library;
-use texgraph_resolvers::{Chain, Expressions, Tokens, Variation};
+use texgraph_resolvers::{Chain, Expressions, Pictures, Tokens, Variation};
 use texgraph_runtime::{Backend, DiskCache, Runtime};
 
 /// The host's resolvers, files and device, and everything that is worth keeping between bakes.
@@ -26,6 +30,8 @@ use texgraph_runtime::{Backend, DiskCache, Runtime};
 /// `Send`, and so are the [`Render`](crate::Render)s that it starts, which do not borrow it. The
 /// crate's front page has an example.
 pub struct Session {
+    /// With the tokens as they are now.
+    config: Config,
     /// Its last resolver is the table of tokens.
     pub(crate) resolvers: Chain,
     pub(crate) functions: texgraph_expr::Functions,
@@ -65,29 +71,77 @@ impl Session {
     /// Starts a session. It is cheap: threads and the device are started when they are first
     /// needed.
     pub fn new(config: Config) -> Self {
-        let chain = config
+        let mut options = config.runtime.clone();
+        if let Some(cache) = &config.disk_cache {
+            options = options.disk_cache(cache.clone());
+        }
+        let runtime = Runtime::new(options.fingerprint(env!("TEXGRAPH_FINGERPRINT")));
+        Self::on_runtime(config, Arc::new(runtime))
+    }
+
+    /// Another session like this one, which shares its threads, its device and its caches of images.
+    ///
+    /// Compiling needs a session to itself. So give a sibling to a thread that compiles, and render
+    /// what it makes with either.
+    ///
+    /// ```
+    /// # use texgraph::{Graph, Options, Session, Target};
+    /// # let graph = Graph::parse(r#"Graph(size: 8, nodes: {"n": (type: "noise/perlin")}, outputs: {"height": "n"})"#)?;
+    /// let session = Session::default();
+    /// let mut sibling = session.sibling();
+    /// let compiling = std::thread::spawn(move || sibling.compile(graph, &Options::default()));
+    /// let rendered = session.render(&compiling.join().unwrap(), &[Target::output("height")])?;
+    /// # Ok::<(), texgraph::Diagnostic>(())
+    /// ```
+    pub fn sibling(&self) -> Self {
+        let sibling = Self::on_runtime(self.config.clone(), self.runtime.clone());
+        sibling.types.files.share_sources_of(&self.types.files);
+        sibling
+    }
+
+    fn on_runtime(config: Config, runtime: Arc<Runtime>) -> Self {
+        let own = config.clone();
+        let resolvers = own
             .resolvers
-            .with(Expressions::new(config.functions.clone()))
-            .with(Variation::default());
-        let files = Recorder::new(config.files.clone());
+            .into_iter()
+            .fold(Chain::default(), Chain::with);
         Self {
-            resolvers: chain.with(config.tokens),
+            resolvers: resolvers
+                .with(Expressions::new(own.functions.clone()))
+                .with(Variation::default())
+                .with(Pictures::default())
+                .with(own.tokens),
             types: Types {
                 library: Library::default(),
-                files,
-                folders: config.folders,
-                registered: config.types,
-                importers: config.importers,
+                files: Recorder::new(own.files.clone()),
+                folders: own.folders,
+                registered: own.types,
+                importers: own.importers,
             },
-            compiler: Compiler::new(config.functions.clone(), config.natives),
-            functions: config.functions,
-            pictures: KnownPictures::new(config.files),
-            runtime: Arc::new(Runtime::new(
-                config.runtime.fingerprint(env!("TEXGRAPH_FINGERPRINT")),
-            )),
-            disk_cache: config.disk_cache,
+            compiler: Compiler::new(own.functions.clone(), own.natives),
+            functions: own.functions,
+            pictures: KnownPictures::new(own.files),
+            runtime,
+            disk_cache: own.disk_cache,
             sweeper: Sweeper::default(),
+            config,
         }
+    }
+
+    pub(crate) fn destination(&self) -> &Destination {
+        &self.config.destination
+    }
+
+    /// Like [`save_file`](crate::save_file), in the host's [file system](Config::file_system) if it
+    /// has given one.
+    pub fn save_file(&self, path: impl AsRef<Path>, bytes: &[u8]) -> Result<bool, Diagnostic> {
+        self.destination().save(path.as_ref(), bytes)
+    }
+
+    /// Whether the session's [files](Config::files) list any in a folder.
+    pub fn has_files_in(&self, folder: impl AsRef<Path>) -> bool {
+        let listed = self.config.files.list(folder.as_ref());
+        listed.is_ok_and(|files| !files.is_empty())
     }
 
     /// Reads a graph file, or converts one that [is imported](Self::is_imported).
@@ -129,6 +183,7 @@ impl Session {
     /// Replaces the table for `@` keys.
     pub fn set_tokens(&mut self, tokens: Tokens) {
         self.types.files.set_tokens_file(None);
+        self.config.tokens = tokens.clone();
         self.resolvers.pop();
         self.resolvers = std::mem::take(&mut self.resolvers).with(tokens);
     }

@@ -121,7 +121,7 @@ impl Context {
 
     /// Writes one of the command's results, and prints its path.
     pub(super) fn save(&mut self, path: &Path, bytes: &[u8]) -> Option<()> {
-        let saved = uninterrupted(|| texgraph::save_file(path, bytes));
+        let saved = uninterrupted(|| self.session.save_file(path, bytes));
         self.report.accept(saved)?;
         self.written.push(path.into());
         self.report.say(&path.to_string_lossy());

@@ -33,7 +33,9 @@ const USAGE_STATUS: u8 = 2;
 /// A parsed command line. It knows nothing of signals: cancelling `progress` is what stops it.
 pub(crate) struct Invocation {
     arguments: Arguments,
-    pub(crate) cache: Option<DiskCache>,
+    config: Config,
+    /// Whether or not it is used.
+    cache: Option<DiskCache>,
     pub(crate) progress: Progress,
 }
 
@@ -42,11 +44,13 @@ impl Invocation {
     /// say and gives the exit status.
     pub(crate) fn parse(
         arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>,
+        mut config: Config,
         progress: Progress,
     ) -> Result<Self, ExitCode> {
         match Arguments::try_parse_from(arguments) {
             Ok(arguments) => Ok(Self {
-                cache: arguments.machine.disk_cache(),
+                cache: arguments.machine.cache(config.take_disk_cache()),
+                config,
                 arguments,
                 progress,
             }),
@@ -66,9 +70,14 @@ impl Invocation {
         matches!(self.arguments.command, Command::Bake(_))
     }
 
-    pub(crate) fn run(self, config: Config) -> ExitCode {
+    pub(crate) fn cache_in_use(&self) -> Option<DiskCache> {
+        self.arguments.machine.used(&self.cache)
+    }
+
+    pub(crate) fn run(self) -> ExitCode {
         let arguments = &self.arguments;
-        let mut config = arguments.machine.configure(config, self.cache.clone());
+        let cache_in_use = self.cache_in_use();
+        let mut config = arguments.machine.configure(self.config, self.cache.clone());
         config = arguments.materialx.configure(config);
         // Whatever such a command kept in memory would only add to its peak.
         if renders_once(&arguments.command) {
@@ -80,13 +89,13 @@ impl Invocation {
         let mut context = Context {
             session: Session::new(config),
             report: Report::new(arguments.json, arguments.deny_warnings),
-            cache: self.cache,
+            cache: cache_in_use,
             progress: self.progress,
             depfile: arguments.depfile.clone(),
             written: Vec::new(),
         };
         match check_before_start(&mut context, arguments) {
-            Some(()) => run_command(context, arguments),
+            Some(()) => run_command(context, arguments, self.cache),
             None => context.report.finish(),
         }
     }
@@ -96,13 +105,16 @@ impl Invocation {
 fn check_before_start(context: &mut Context, arguments: &Arguments) -> Option<()> {
     let mut errors = Vec::new();
     for folder in &arguments.libraries {
-        if !folder.is_dir() {
+        if !folder.is_dir() && !context.session.has_files_in(folder) {
             let message = format!("there is no library folder `{}`", folder.display());
             errors.push(Diagnostic::error(Code::IO, message));
         }
     }
     for folder in arguments.materialx.folders() {
-        if !folder.as_os_str().is_empty() && !folder.is_dir() {
+        if !folder.as_os_str().is_empty()
+            && !folder.is_dir()
+            && !context.session.has_files_in(&folder)
+        {
             let message = format!("there is no folder `{}` to search", folder.display());
             errors.push(Diagnostic::error(Code::IO, message));
         }
@@ -116,7 +128,7 @@ fn check_before_start(context: &mut Context, arguments: &Arguments) -> Option<()
     context.check_not_cancelled()
 }
 
-fn run_command(mut context: Context, arguments: &Arguments) -> ExitCode {
+fn run_command(mut context: Context, arguments: &Arguments, cache: Option<DiskCache>) -> ExitCode {
     match &arguments.command {
         // A watch has many rounds, so a bake writes its own depfiles and finishes its own reports.
         Command::Bake(bake) => return bake::run(context, bake),
@@ -135,10 +147,7 @@ fn run_command(mut context: Context, arguments: &Arguments) -> ExitCode {
         Command::New { file, from } => housekeeping::new(&mut context, file, from.as_deref()),
         Command::Import { file, out } => import::run(&mut context, file, out.as_deref()),
         Command::Explain { code } => housekeeping::explain(&mut context.report, code.as_deref()),
-        Command::Cache { action } => {
-            let cache = arguments.machine.cache_folder();
-            housekeeping::cache(&mut context.report, action, cache)
-        }
+        Command::Cache { action } => housekeeping::cache(&mut context.report, action, cache),
         Command::Completions { shell } => housekeeping::completions(&mut context.report, *shell),
     };
     if let Command::Sample { .. } | Command::Preview { .. } = arguments.command {

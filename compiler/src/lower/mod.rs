@@ -34,6 +34,7 @@ use crate::wgsl::{Function, Specialisation};
 use crate::{Key, Meaning, Program, Purpose, meaning};
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use texgraph_expr::{Expr, Functions};
 use texgraph_graph_model::{
     Builtin, Diagnostic, FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Kernel, Kind, Name,
@@ -55,6 +56,8 @@ pub struct Compiler {
     natives: HashMap<Name, Arc<dyn NativeNode>>,
     /// The kernels' functions that naga has accepted, by their keys.
     checked: HashMap<Key, Arc<Function>>,
+    /// Once it is set, the nodes that are left come to nothing.
+    pub cancelled: Arc<AtomicBool>,
 }
 
 impl Compiler {
@@ -64,7 +67,7 @@ impl Compiler {
         Self {
             functions,
             natives,
-            checked: HashMap::new(),
+            ..Self::default()
         }
     }
 
@@ -194,6 +197,11 @@ struct Lowering<'a> {
 impl Lowering<'_> {
     /// Adds the node's operations, and gives a slot for each of its outputs.
     fn lower(&mut self, node: &FlatNode) -> Vec<Slot> {
+        if let Work::Primitive(primitive) = &node.work
+            && self.compiler.cancelled.load(Relaxed)
+        {
+            return vec![Slot::default(); primitive.kernel.outputs.len()];
+        }
         match &node.work {
             Work::Primitive(primitive) => self.primitive(primitive, node),
             Work::Convert(port, kind) => vec![self.conversion(port, &node.inputs[0], *kind)],

@@ -7,7 +7,7 @@ use super::{Folded, Walk};
 use crate::ids::{InputId, SiteId};
 use crate::template::Interface;
 use texgraph_graph_model::table::with_ids;
-use texgraph_graph_model::{Code, Diagnostic, Kind, Operand, Port, Value, Work};
+use texgraph_graph_model::{Code, Diagnostic, Kind, Operand, Port, Span, Value, Work};
 
 impl Walk<'_> {
     /// Fills in the visit's inputs.
@@ -21,7 +21,7 @@ impl Walk<'_> {
         for (input, port) in with_ids(interface.inputs()) {
             let operand = self
                 .feed_port(visit, input, port, answers)
-                .unwrap_or_else(|| default_operand(port, &interface.defaults[input]));
+                .unwrap_or_else(|| visit.placed(default_operand(port, &interface.defaults[input])));
             visit.inputs.push(operand);
         }
     }
@@ -58,7 +58,7 @@ impl Walk<'_> {
         } else if input == visit.linked.seed_input() {
             return None;
         } else {
-            Operand::Constant(feed.typed.clone()?)
+            visit.placed(Operand::Constant(feed.typed.clone()?))
         };
         match self.accept(visit.site, port, &given) {
             Ok(operand) => Some(operand),
@@ -132,6 +132,26 @@ pub(super) fn default_operand(port: &Port, default: &Value) -> Operand {
         Operand::Uv
     } else {
         Operand::Constant(default.clone())
+    }
+}
+
+impl Visit<'_> {
+    fn placed(&self, operand: Operand) -> Operand {
+        let template = self.instance.template;
+        match operand {
+            Operand::Constant(Value::Text(_)) => {
+                placed(operand, &template.name(self.id).span().or(&template.file))
+            }
+            other => other,
+        }
+    }
+}
+
+/// Gives a place to a text that was set in code, so that as a path it is relative to the graph's file.
+pub(super) fn placed(operand: Operand, file: &Span) -> Operand {
+    match operand {
+        Operand::Constant(Value::Text(text)) => Operand::Constant(Value::Text(text.or_in(file))),
+        other => other,
     }
 }
 

@@ -7,7 +7,7 @@
 //! in the template's order. At each node ([`node`]) it:
 //!
 //! 1. finds an operand for each input ([`inputs`]), asking the resolver if there are claims
-//!    ([`resolve`]);
+//!    ([`resolve`], [`answers`]);
 //! 2. finds an operand for each output: a primitive adds a flat node, a sub-graph is expanded at
 //!    once with those inputs as its settings, and a bypass passes its inputs on;
 //! 3. stores both at the node's site, where later wires read them.
@@ -27,6 +27,7 @@
 //! - A constant that reaches a port has been converted to its kind and clamped to its range.
 //! - Every error on a node has a broken flat node that all of the node's outputs depend on.
 
+mod answers;
 mod fold;
 mod inputs;
 mod node;
@@ -44,10 +45,13 @@ use crate::template::{Link, Template, Templates};
 use crate::{FlattenOptions, Flattened, Folder, Origins, SubGraphValues, TypeSearch};
 use resolve::SettingsRead;
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use texgraph_graph_model::table::Id;
 use texgraph_graph_model::{
-    Diagnostic, FlatGraph, FlatNode, FlatNodeId, Graph, Operand, Port, Seeds, Work,
+    Catalog, Diagnostic, Files, FlatGraph, FlatNode, FlatNodeId, Graph, Operand, Port, Primitive,
+    Seeds, Work,
 };
 
 /// Replaces each sub-graph node by that graph's contents, each repeated node by its rounds, and
@@ -80,12 +84,18 @@ pub fn flatten_and_fold(
     flat.time = options.time;
 
     let mut diagnostics = resolver.prepare(graph);
+    let catalog = search.catalog;
+    let files = search.resolver_files;
     let mut linker = Linker::new(search, resolver);
     let roots = top::link_roots(&mut linker, graph, &flat, options, &mut diagnostics);
     let templates = linker.into_templates();
 
     let mut walk = Walk {
         templates: &templates,
+        catalog,
+        files,
+        cancelled: &options.cancelled,
+        expression_types: HashMap::new(),
         resolver,
         folder,
         seed_port: &Port::seed(),
@@ -128,6 +138,12 @@ pub fn flatten_and_fold(
 
 struct Walk<'a> {
     templates: &'a Templates,
+    catalog: &'a dyn Catalog,
+    /// Those that resolvers read.
+    files: &'a dyn Files,
+    cancelled: &'a AtomicBool,
+    /// The type `expr` with each list of ports that an answer has needed.
+    expression_types: HashMap<Vec<String>, Arc<Primitive>>,
     resolver: &'a mut dyn SubGraphValues,
     folder: &'a mut dyn Folder,
     seed_port: &'a Port,

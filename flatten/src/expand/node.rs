@@ -8,6 +8,7 @@ use crate::ids::{NodeId, SiteId, TemplateId};
 use crate::template::{Interface, NodeTemplate, Role};
 use std::cell::Cell;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use texgraph_graph_model::table::Id;
 use texgraph_graph_model::{Diagnostic, FlatNode, FlatNodeId, Operand, Primitive, Value, Work};
 
@@ -74,7 +75,7 @@ impl Walk<'_> {
             };
             self.finish_round(&mut visit, round);
             // Nothing that later rounds make could be used.
-            if !visit.errors.is_empty() {
+            if !visit.errors.is_empty() || self.cancelled.load(Relaxed) {
                 break;
             }
         }
@@ -88,6 +89,9 @@ impl Walk<'_> {
         let linked = visit.linked;
         for diagnostic in &linked.diagnostics {
             self.report_for_node(visit, diagnostic);
+        }
+        if self.cancelled.load(Relaxed) {
+            return Role::Broken;
         }
         let role = visit.instance.template.role(visit.id);
         visit.rounds = self.count_rounds(visit, role);

@@ -3,11 +3,13 @@
 use super::Walk;
 use super::node::Visit;
 use crate::ids::{InputId, KeyId, NodeId, SiteId, TemplateId};
+use crate::seam::{Settings, WalkSettings};
 use crate::{Claim, SubGraphScope};
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
 use texgraph_graph_model::table::{Id, Table};
-use texgraph_graph_model::{Code, Diagnostic, Name, Operand, Seeds, Value, Work};
+use texgraph_graph_model::{Code, Diagnostic, Operand, Seeds, Work};
 
 /// What the resolver made of each of a node's ports. Most nodes have no claims, and so no table.
 pub(super) struct PortAnswers(Option<Table<InputId, Option<Operand>>>);
@@ -63,10 +65,12 @@ impl Walk<'_> {
         let mut operands: Table<InputId, _> = vec![None; linked.feeds.len()].into();
 
         // Take one value for each port that was offered.
-        for (port, value) in reply.answers.values {
+        for (port, answer) in reply.answers.values {
             match offered_port(&port) {
                 Some((input, key)) if operands[input].is_none() => {
-                    operands[input] = Some(Operand::Constant(place_text(visit, key, value)));
+                    let port = claims.iter().map(Claim::port).find(|own| own.name == port);
+                    operands[input] =
+                        port.map(|port| self.operand_of(visit, (input, port), key, answer));
                 }
                 Some(_) => self.report_for_node(visit, &bad_answer(&port, "more than once")),
                 None => {
@@ -142,6 +146,7 @@ impl Walk<'_> {
         seeds: &Seeds,
     ) -> Reply {
         let instance = visit.instance;
+        let template = instance.template;
         let templates = self.templates;
         let type_name_at = |site: SiteId| {
             let site = self.sites[site];
@@ -150,21 +155,33 @@ impl Walk<'_> {
         let outermost = self.sites[instance.sites.site(visit.id)].outermost;
         let outermost = self.sites[outermost];
         let scope = SubGraphScope {
-            template: instance.template,
-            node: visit.id,
-            flat: &self.flat,
-            folds: &self.folds,
+            graph: &template.graph,
+            file: &template.file,
+            files: AssertUnwindSafe(self.files),
+            settings: Settings::Walk(WalkSettings {
+                template,
+                folds: &self.folds,
+                operands: instance.settings,
+                broken_reads: RefCell::default(),
+            }),
+            time: self.flat.time,
+            size: self.flat.size,
             iteration,
-            settings: instance.settings,
             type_name: instance.parent.map(type_name_at),
             expansion: instance.expansion,
+            node_id: template.name(visit.id),
+            meta: template.written(visit.id).meta.as_ref(),
             seeds,
             blame: templates[outermost.template].name(outermost.node),
-            broken_reads: RefCell::default(),
+        };
+        let answers = self.resolver.resolve(&scope, claims);
+        let broken_reads = match scope.settings {
+            Settings::Walk(settings) => settings.broken_reads.into_inner(),
+            Settings::Mock(_) => Vec::new(),
         };
         Reply {
-            answers: self.resolver.resolve(&scope, claims),
-            broken_reads: scope.broken_reads.into_inner(),
+            answers,
+            broken_reads,
         }
     }
 }
@@ -175,17 +192,7 @@ struct Reply {
     broken_reads: Vec<Operand>,
 }
 
-/// Gives a text with no span that of its key's value, so that a path which a resolver makes up is
-/// relative to the file that holds the key.
-fn place_text(visit: &Visit, key: KeyId, value: Value) -> Value {
-    let Value::Text(text) = &value else {
-        return value;
-    };
-    let (_, written) = visit.instance.template.entry(visit.id, key);
-    Value::Text(Name::new(text.as_str(), text.span().or(written.span())))
-}
-
-fn bad_answer(port: &str, how: &str) -> Diagnostic {
+pub(super) fn bad_answer(port: &str, how: &str) -> Diagnostic {
     let message = format!("a resolver answered for `{port}` {how}");
     Diagnostic::error(Code::BAD_RESOLVER, message)
         .on_port(port)

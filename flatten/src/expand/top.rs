@@ -3,7 +3,7 @@
 //! An input may be fed by a node that is in no file, such as the bitmap behind a picture that the
 //! host supplies. Those nodes make a second graph, the *feeder*, which is expanded first.
 
-use super::inputs::default_operand;
+use super::inputs::{default_operand, placed};
 use super::resolve::is_settled;
 use super::{Instance, Walk};
 use crate::FlattenOptions;
@@ -99,7 +99,10 @@ impl Walk<'_> {
             } else if let Some(output) = feeder.graph.outputs.get_index_of(&port.name) {
                 Ok(fed[output].clone())
             } else {
-                Ok(default_operand(port, &port.default_value()))
+                Ok(placed(
+                    default_operand(port, &port.default_value()),
+                    &top.file,
+                ))
             };
             settings.push(self.accept_setting(port, given));
         }

@@ -110,7 +110,10 @@ fn own_work(template: &Template, node: NodeId) -> u64 {
     let linked = &template.nodes[node];
     let inputs_with_seed = linked.input_count() + 1;
     let ports = inputs_with_seed + linked.output_count();
-    let other_parts = linked.stray.len() + linked.diagnostics.len() + linked.typed_seed.len();
+    let other_parts = linked.stray.len()
+        + linked.references.len()
+        + linked.diagnostics.len()
+        + linked.typed_seed.len();
     let mut claimed_tokens = 0;
     for key in linked.feeds.values().filter_map(|feed| feed.claim) {
         let (_, value) = template.entry(node, key);

@@ -8,8 +8,8 @@
 //!
 //! 1. finds each node's type, and links that first if it is a sub-graph (this file);
 //! 2. gives each `expr` node the ports that its code names ([`expressions`]);
-//! 3. matches each node's wires and keys to its ports ([`ports`], [`sources`]), and warns of wires
-//!    that do nothing ([`wiring`]);
+//! 3. matches each node's wires and keys to its ports ([`ports`], [`sources`], [`references`]), and
+//!    warns of wires that do nothing ([`wiring`]);
 //! 4. sorts the nodes, and cuts any loops ([`order`]);
 //! 5. adds up the cost of one instance from the costs of its sub-graphs ([`cost`]).
 //!
@@ -28,6 +28,7 @@ mod cost;
 mod expressions;
 mod order;
 mod ports;
+mod references;
 mod sources;
 mod wiring;
 
@@ -144,6 +145,7 @@ impl<'a, 'b> Linker<'a, 'b> {
         let mut nodes = Vec::with_capacity(graph.nodes.len());
         for (name, node) in &graph.nodes {
             let mut linked = NodeTemplate::default();
+            linked.diagnostics.extend(Graph::unreported_id_error(name));
             let found = self.find_type(node, home, &mut linked);
             if let Some(found) = &found
                 && let NodeType::Graph(subgraph) = &found.node_type
@@ -162,7 +164,7 @@ impl<'a, 'b> Linker<'a, 'b> {
             }
             nodes.push(linked);
         }
-        self.finish_template(graph, nodes)
+        self.finish_template(graph, home, nodes)
     }
 
     /// The template of the sub-graph that a node stands for, which its first use links.
@@ -195,10 +197,12 @@ impl<'a, 'b> Linker<'a, 'b> {
     fn finish_template(
         &mut self,
         graph: &Arc<Graph>,
+        home: &Home,
         nodes: Vec<NodeTemplate>,
     ) -> Result<TemplateId, Diagnostic> {
         let mut template = Template {
             graph: graph.clone(),
+            file: home.file.span.top_of_file(),
             input_ids: ids_by_name(graph.inputs.iter().map(|port| &port.name)),
             nodes: nodes.into(),
             order: Vec::new(),
@@ -208,6 +212,7 @@ impl<'a, 'b> Linker<'a, 'b> {
         self.give_expressions_ports(&mut template)?;
         for node in template.nodes.ids() {
             self.feed_ports(&mut template, node);
+            self.link_references(&mut template, node);
             let warnings = wiring::warnings(&template, node, self.search.catalog);
             template.nodes[node].diagnostics.extend(warnings);
         }
@@ -302,13 +307,7 @@ impl<'a, 'b> Linker<'a, 'b> {
 
 /// What is wrong with a file, other than inside its nodes.
 fn diagnostics_of_file(file: &Graph, search: &TypeSearch) -> Vec<Diagnostic> {
-    let mut diagnostics = file.faults.clone();
-    for subgraph in file.subgraphs.values() {
-        diagnostics.extend_from_slice(&subgraph.faults);
-    }
-    for kernel in file.kernels.values() {
-        diagnostics.extend_from_slice(&kernel.faults);
-    }
+    let mut diagnostics = file.errors_outside_nodes();
     diagnostics.extend(search.shadows(file));
     diagnostics
 }

@@ -6,7 +6,7 @@
 //! this node comes before the others, which all read it.
 
 use crate::ids::{NodeId, OutputId};
-use crate::template::{Link, Template};
+use crate::template::{Link, NodeTemplate, Template};
 use petgraph::graph::{DiGraph, NodeIndex};
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
@@ -96,23 +96,40 @@ fn cut_loops(template: &mut Template, component: &Component) {
         let linked = &mut template.nodes[node];
         from_outside.extend(linked.links().filter(|&link| !component.is_read_by(link)));
         linked.stray.retain(|&link| !component.is_read_by(link));
-        for feed in linked.feeds.values_mut() {
-            if !feed.wire.is_some_and(|link| component.is_read_by(link)) {
-                continue;
-            }
-            if node == first {
-                feed.wire = None;
-                feed.broken = true;
-            } else {
-                feed.wire = Some(Link::Node {
+        let is_inside = |link| component.is_read_by(link);
+        if node == first {
+            break_off_links(linked, is_inside);
+        } else {
+            let wires = linked
+                .feeds
+                .values_mut()
+                .filter_map(|feed| feed.wire.as_mut());
+            let named = linked
+                .references
+                .iter_mut()
+                .map(|reference| &mut reference.link);
+            for link in wires.chain(named).filter(|link| is_inside(**link)) {
+                *link = Link::Node {
                     node: first,
                     output: OutputId::FIRST,
-                });
+                };
             }
         }
     }
     // Whatever needs one node of a loop needs all that any of them reads.
     template.nodes[first].stray.extend(from_outside);
+}
+
+/// Breaks each port whose wire or claim reads one of some links.
+fn break_off_links(linked: &mut NodeTemplate, is_chosen: impl Fn(Link) -> bool) {
+    for feed in linked.feeds.values_mut() {
+        if feed.wire.is_some_and(&is_chosen) {
+            feed.break_off();
+        }
+    }
+    for reference in linked.references.extract_if(.., |own| is_chosen(own.link)) {
+        linked.feeds[reference.input].break_off();
+    }
 }
 
 /// A shortest loop through the component's first node, found breadth first. It starts with that
@@ -165,11 +182,20 @@ fn cycle_error(template: &Template, nodes: &[NodeId]) -> Diagnostic {
     let message = format!("these wires run in a loop: {}", flow.join(" → "));
     let error = Diagnostic::error(Code::CYCLE, message).with_help("remove one of them");
 
-    let source = template.name(others.first().copied().unwrap_or(first));
+    let source = others.first().copied().unwrap_or(first);
     for (port, wire) in &template.written(first).wires {
-        if wire.split('.').next() == Some(source) {
+        if wire.split('.').next() == Some(template.name(source)) {
             return error.on_port(port).at(wire.span().clone());
         }
+    }
+    let linked = &template.nodes[first];
+    let mut references = linked.references.iter();
+    if let Some(reference) = references.find(|own| own.link.node() == Some(source))
+        && let Some(port) = linked.inputs().get(reference.input.index())
+    {
+        return error
+            .on_port(&port.name)
+            .at(reference.source.span().clone());
     }
     error
 }

@@ -3,6 +3,7 @@
 use super::is_record;
 use super::port::Owner;
 use super::reader::Reader;
+use crate::rules;
 use crate::{Code, Diagnostic, FORMAT_VERSION, Graph, Kernel, MAX_SIDE, Material, Name, Node, Ron};
 use std::sync::Arc;
 
@@ -50,11 +51,8 @@ pub(super) fn read_graph(tree: &Ron) -> Graph {
         }
     }
 
-    // Sub-graphs and kernels are both types, and so share their names.
     for name in graph.kernels.keys() {
-        if graph.subgraphs.contains_key(name) {
-            let message = format!("`{name}` is both a sub-graph and a kernel");
-            let error = Diagnostic::error(Code::DUPLICATE, message).with_help("rename one of them");
+        if let Some(error) = rules::check_kernel_name(&graph, name) {
             reader.report(name.span(), error);
         }
     }
@@ -157,10 +155,7 @@ impl Reader {
 
     /// Even a node with errors is kept, so that wires from it add no more.
     fn node(&mut self, id: &Name, tree: &Ron) -> Option<Node> {
-        if !Node::is_valid_id(id) {
-            let message = format!("`{id}` cannot be a node's id");
-            let error = Diagnostic::error(Code::RESERVED_NAME, message)
-                .with_help("an id holds no `.` and does not start with `$`");
+        if let Some(error) = rules::check_id(id) {
             self.report(id.span(), error);
         }
         Some(read_node(id, tree))
@@ -203,16 +198,14 @@ impl Reader {
         }
         let graph = read_graph(tree);
         for (key, _) in tree.as_entries().unwrap_or_default() {
-            let is_misplaced = match key.key_text() {
-                Some("subgraphs") => !graph.subgraphs.is_empty(),
-                Some("kernels") => !graph.kernels.is_empty(),
+            let field = key.key_text().unwrap_or_default();
+            let is_misplaced = match field {
+                "subgraphs" => !graph.subgraphs.is_empty(),
+                "kernels" => !graph.kernels.is_empty(),
                 _ => false,
             };
             if is_misplaced {
-                let message = format!("a sub-graph has no `{key}` of its own");
-                let help = "move them to the top level of the file, where all its graphs see them";
-                let error = Diagnostic::error(Code::UNKNOWN_FIELD, message).with_help(help);
-                self.report(key.span(), error);
+                self.report(key.span(), rules::misplaced_types(field));
             }
         }
         Some(Arc::new(graph))

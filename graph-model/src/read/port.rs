@@ -2,6 +2,7 @@
 
 use super::reader::Reader;
 use super::{is_record, record_name};
+use crate::rules;
 use crate::{Code, Diagnostic, Kind, Name, Port, Ron, Unit, Value};
 
 /// The fields of any port, and then those that only a kernel's may have.
@@ -46,11 +47,10 @@ impl Reader {
     pub(super) fn inputs(&mut self, map: &Ron, owner: Owner) -> Vec<Port> {
         let ports = self.ports(map, owner);
         // The port stays, so that what reads it adds no more errors.
-        if let Some(port) = ports.iter().find(|port| port.name == "seed") {
-            let message = "every node already has an input called `seed`";
-            let error = Diagnostic::error(Code::RESERVED_NAME, message)
-                .with_help("remove this one, or rename it");
-            self.report(port.name.span(), error);
+        for port in &ports {
+            if let Some(error) = rules::check_input_name(port) {
+                self.report(port.name.span(), error);
+            }
         }
         ports
     }
@@ -93,9 +93,10 @@ impl Reader {
 
         self.check_range(&mut port, tree);
         // Another error, such as a misspelt `options`, is the likelier cause.
-        if kind == Kind::Choice && port.options.is_empty() && self.diagnostics.is_empty() {
-            let message = format!("the choice `{name}` has no `options`");
-            self.report(tree.span(), Diagnostic::error(Code::SYNTAX, message));
+        if let Some(error) = rules::check_options(&port)
+            && self.diagnostics.is_empty()
+        {
+            self.report(tree.span(), error);
         }
         // The default is read last, since it depends on the options and the range.
         if let Some(default) = default {
@@ -144,12 +145,8 @@ impl Reader {
 
     /// Reports a range that runs backwards, and removes it.
     fn check_range(&mut self, port: &mut Port, tree: &Ron) {
-        if let Some(min) = port.min.as_ref().and_then(Value::as_number)
-            && let Some(max) = port.max.as_ref().and_then(Value::as_number)
-            && min > max
-        {
-            let message = format!("the `min` of `{}` is above its `max`", port.name);
-            self.report(tree.span(), Diagnostic::error(Code::OUT_OF_RANGE, message));
+        if let Some(error) = rules::check_range(port) {
+            self.report(tree.span(), error);
             port.min = None;
             port.max = None;
         }

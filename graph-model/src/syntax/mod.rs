@@ -21,7 +21,8 @@ const MAX_WHOLE_FLOAT: f64 = 9e18;
 /// Any RON value, with its span. It compares by its data alone, and prints as RON.
 ///
 /// ```
-/// use texgraph_graph_model::Ron;
+/// # use texgraph_graph_model as texgraph;
+/// use texgraph::Ron;
 ///
 /// let meta: Ron = "(width_cm: 200, tags: [Stone])".parse().unwrap();
 /// assert_eq!(meta.get("width_cm").and_then(Ron::as_number), Some(200.0));

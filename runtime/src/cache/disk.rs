@@ -18,7 +18,8 @@ use texgraph_compiler::Key;
 /// there is a miss. It never touches a file that it did not make.
 ///
 /// ```
-/// use texgraph_runtime::DiskCache;
+/// # use texgraph_runtime as texgraph;
+/// use texgraph::DiskCache;
 ///
 /// let folder = tempfile::tempdir()?;
 /// let cache = DiskCache::new(folder.path(), 1 << 30);

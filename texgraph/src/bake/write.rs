@@ -4,8 +4,9 @@
 //! and no warning forbids it, so a bake that fails or is cancelled changes nothing.
 
 use super::{Baked, File, State, WrittenFile, cache_scaling, check_cancelled, read_all};
+use crate::destination::{Destination, Pending};
 use crate::render::{explain, first_not_finite};
-use crate::save::{Staged, Staging};
+use crate::save::Staging;
 use crate::temporary::Sweeper;
 use crate::{Compiled, Export};
 use rayon::prelude::*;
@@ -20,6 +21,8 @@ pub struct ComputedBake {
     pub(super) runtime: Arc<Runtime>,
     pub(super) cache: Option<DiskCache>,
     pub(super) sweeper: Sweeper,
+    pub(super) destination: Destination,
+    pub(super) returns_bytes: bool,
     pub(super) compiled: Compiled,
     pub(super) export: Export,
     pub(super) files: Vec<File>,
@@ -37,7 +40,7 @@ enum TexelWarning {
 /// A file that is encoded, and ready to take its place.
 struct Prepared {
     /// `None` if the file is already as it should be.
-    staged: Option<Staged>,
+    staged: Option<Pending>,
     warnings: Vec<TexelWarning>,
     scaling: Scaling,
 }
@@ -46,7 +49,9 @@ impl ComputedBake {
     /// Encodes every file, and only then replaces any. If it is cancelled it stops soon, and leaves
     /// nothing behind.
     pub fn write(mut self) -> Result<Baked, Diagnostic> {
-        self.sweeper.sweep(&self.export.folder);
+        if self.destination.is_disk() {
+            self.sweeper.sweep(&self.export.folder);
+        }
         let staging = Staging::new(self.sweeper.clone(), self.progress.clone());
         let prepared = self.for_each_file(|file| self.prepare(file, &staging));
         // Cancelling makes encoders and writes fail, and is the cause to report.
@@ -57,7 +62,10 @@ impl ComputedBake {
         self.commit(&mut prepared)?;
 
         // An engine's own file is in place by now, so a note can say what it holds.
-        let read_beside = |name: &str| std::fs::read_to_string(self.export.folder.join(name)).ok();
+        let read_beside = |name: &str| {
+            let bytes = self.destination.read(&self.export.folder.join(name))?;
+            String::from_utf8(bytes).ok()
+        };
         for (file, prepared) in self.files.iter().zip(&prepared) {
             let note = file.recipe.file.closing_note(prepared.scaling, read_beside);
             self.baked.notes.extend(note);
@@ -129,6 +137,10 @@ impl ComputedBake {
                 kept: !written && file.recipe.file.keeps_existing(),
                 scale: applied.scale,
                 offset: applied.offset,
+                bytes: self
+                    .returns_bytes
+                    .then(|| self.destination.read(&file.path))
+                    .flatten(),
             });
         }
         Ok(())
@@ -172,7 +184,7 @@ impl ComputedBake {
         check_cancelled(&self.progress)?;
         let staged = match &file.state {
             State::Current => None,
-            State::Cached(bytes) => staging.stage(&file.path, bytes)?,
+            State::Cached(bytes) => self.destination.stage(staging, &file.path, bytes)?,
             State::Encoded(encoded) => return self.stage(file, encoded, staging),
             State::Computed(images) => return self.encode(file, images, staging),
             State::Spilled(sources) => {
@@ -208,7 +220,9 @@ impl ComputedBake {
         staging: &Staging,
     ) -> Result<Prepared, Diagnostic> {
         let recipe = &file.recipe;
-        let staged = staging.stage(&file.path, &encoded.bytes)?;
+        let staged = self
+            .destination
+            .stage(staging, &file.path, &encoded.bytes)?;
 
         let mut warnings = Vec::new();
         for (output, source) in recipe.file.sources().iter().zip(&recipe.sources) {

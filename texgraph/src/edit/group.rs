@@ -33,9 +33,9 @@ impl Edit<'_> {
         let Some(position) = self.graph().nodes.keys().position(is_selected) else {
             return Err(refusal("no node is selected"));
         };
-        check_convex(self.graph(), &selected)?;
 
         self.preserving(|edit, suspects| {
+            check_convex(edit.graph(), &selected)?;
             // A `*` wire goes by the names of ports, which the border would change.
             edit.spell_out_stars(|id, from| is_selected(id) != is_selected(from))?;
 

@@ -33,7 +33,7 @@ impl Reader {
 
     /// Whether the key is for a host's resolver, whose answer may depend on more than it reads.
     pub(super) fn is_hosts(&self) -> bool {
-        !self.key.starts_with(['=', '~', '@'])
+        !self.key.starts_with(['=', '~', '@']) && !self.key.starts_with("pic:")
     }
 
     pub(super) fn reads(&self, name: &str) -> bool {

@@ -4,12 +4,14 @@ mod group;
 mod inputs;
 mod keys;
 mod outputs;
+mod references;
 mod stand_in;
 mod transplant;
 mod ungroup;
 
-use crate::{Options, Session, Target};
+use crate::{Image, Options, Picture, Session, Target};
 use std::sync::Arc;
+use texgraph_compiler::is_reference;
 use texgraph_expr::Expr;
 use texgraph_graph_model::{
     Builtin, Code, Diagnostic, Endpoint, Graph, IndexMap, Kind, Name, Node, NodeType, Port, Ron,
@@ -25,6 +27,8 @@ pub struct Edit<'a> {
     file: Graph,
     /// The position of the sub-graph that was entered.
     subgraph: Option<usize>,
+    /// The keys whose references are wires for the moment.
+    lifted: Vec<references::Lifted>,
 }
 
 fn refusal(message: impl Into<String>) -> Diagnostic {
@@ -90,12 +94,20 @@ fn typed_seed(node: &Node) -> Vec<i64> {
         .collect()
 }
 
+/// A picture that differs from that of any other reference.
+fn stand_in_picture(reference: &str) -> Picture {
+    let row: Vec<f32> = reference.bytes().map(f32::from).collect();
+    let image = Image::from_planes([row.len() as u32, 1], vec![row; 3]);
+    Picture::linear(Arc::new(image.expect("a reference is not empty")))
+}
+
 impl<'a> Edit<'a> {
     pub(crate) fn new(session: &'a mut Session, file: Graph) -> Self {
         Self {
             session,
             file,
             subgraph: None,
+            lifted: Vec::new(),
         }
     }
 
@@ -229,14 +241,16 @@ impl<'a> Edit<'a> {
         if new_id != id && self.graph().nodes.contains_key(new_id) {
             return Err(refusal(format!("there is already a node `{new_id}`")));
         }
-        let graph = self.graph_mut();
-        rename_key(&mut graph.nodes, id, new_id);
-        for source in sources(graph) {
-            if source_node(source) == Some(id) {
-                *source = with_node(source, new_id);
+        self.with_references(|edit| {
+            let graph = edit.graph_mut();
+            rename_key(&mut graph.nodes, id, new_id);
+            for source in sources(graph) {
+                if source_node(source) == Some(id) {
+                    *source = with_node(source, new_id);
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Wires a source, such as `bricks.random` or `$Wear`, to a port, in place of any wire that it
@@ -421,7 +435,8 @@ impl<'a> Edit<'a> {
         let before = Arc::new(self.file.clone());
         let entered = self.subgraph;
         let mut suspects = Vec::new();
-        let result = change(self, &mut suspects).and_then(|value| {
+        let result = self.with_references(|edit| change(edit, &mut suspects));
+        let result = result.and_then(|value| {
             self.check_same_outputs(&before, &suspects)?;
             Ok(value)
         });
@@ -438,8 +453,32 @@ impl<'a> Edit<'a> {
         before: &Arc<Graph>,
         suspects: &[String],
     ) -> Result<(), Diagnostic> {
-        let old = self.session.compile(before.clone(), &Options::default());
-        let new = self.session.compile(self.file.clone(), &Options::default());
+        // At the time 0 much comes to 0 that differs at any other. And what reads a missing mesh map
+        // has no key to compare.
+        const ANY_TIME: f32 = 0.618;
+        let mut options = Options::default();
+        let old = self.session.compile(before.clone(), &options);
+        for reference in old
+            .pictures_needed()
+            .into_iter()
+            .filter(|name| is_reference(name))
+        {
+            options = options.picture(reference, stand_in_picture(reference));
+        }
+        for time in [0.0, ANY_TIME] {
+            self.check_same_outputs_with(before, &options.clone().time(time), suspects)?;
+        }
+        Ok(())
+    }
+
+    fn check_same_outputs_with(
+        &mut self,
+        before: &Arc<Graph>,
+        options: &Options,
+        suspects: &[String],
+    ) -> Result<(), Diagnostic> {
+        let old = self.session.compile(before.clone(), options);
+        let new = self.session.compile(self.file.clone(), options);
         let differs = |name: &&Name| {
             let target = Target::output(name.as_str());
             old.key(&target)

@@ -1,10 +1,10 @@
 //! Moving nodes between files: copying, pasting and publishing.
 
 use super::{Edit, free_name, refusal, source_node, with_node};
+use crate::Document;
 use crate::document::keep_import_errors;
 use crate::file_change::Contents;
 use crate::relocate::{each_graph, folder_of, real_folder, relocate};
-use crate::{Document, save_file};
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -105,7 +105,8 @@ impl Edit<'_> {
         {
             pasted = read_in(Path::new(folder))?;
         }
-        let pasted = self.adopt(&Arc::new(pasted));
+        let mut pasted = self.adopt(&Arc::new(pasted));
+        self.lift_references(&mut pasted);
 
         // Which outside sources exist is settled first, since a pasted node may take such a name.
         let wires = pasted.nodes.values().flat_map(|node| node.wires.values());
@@ -127,6 +128,7 @@ impl Edit<'_> {
                 }
             });
         }
+        self.lower_references()?;
         Ok(ids)
     }
 
@@ -218,11 +220,12 @@ impl Edit<'_> {
         // The sub-graph may leave the file, so its comments must go with it.
         published.span = as_own_file(&graph.span);
         let text = published.to_ron();
-        if path.symlink_metadata().is_ok() && Contents::at(&path) != Contents::of(text.as_bytes()) {
+        let destination = self.session.destination();
+        if destination.has(&path) && destination.contents(&path) != Contents::of(text.as_bytes()) {
             return Err(refusal(format!("`{}` exists already", path.display()))
                 .with_help("remove it, or publish under another name"));
         }
-        save_file(&path, text.as_bytes())?;
+        destination.save(&path, text.as_bytes())?;
         if self
             .session
             .library_folders()

@@ -32,6 +32,7 @@ impl Edit<'_> {
             edit.spell_out_stars(|reader, from| reader == id || from == id)?;
             let instance = edit.node(id)?.clone();
             let mut inner = edit.contents(id, &instance)?;
+            edit.lift_references(&mut inner);
             let seeds = edit.seed_prefix(id, &instance)?;
             let mut stand_ins = HashMap::new();
             for port in &inner.inputs {

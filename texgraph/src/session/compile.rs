@@ -1,8 +1,9 @@
 //! From a graph and its options to a [`Compiled`]: flattening, checking, and the diagnostics of
 //! both.
 
-use super::Session;
 use super::fold::Folding;
+use super::{Session, SharedResolver};
+use crate::bake::check_cancelled;
 use crate::compiled::Parts;
 use crate::options::Input;
 use crate::pictures::{Found, PictureFinder};
@@ -15,16 +16,40 @@ use std::sync::Arc;
 use texgraph_compiler::{INPUT, MESH_MAP, Program, is_reference};
 use texgraph_flatten::{FlattenOptions, flatten_and_fold};
 use texgraph_graph_model::{
-    Catalog, Code, Diagnostic, FlatDiagnostic, Graph, Kind, Material, Name, Node, Ron,
+    Catalog, Code, Diagnostic, FlatDiagnostic, Graph, Kind, Material, Name, Node, Port, Ron,
 };
 use texgraph_library::Library;
+use texgraph_runtime::Progress;
 
 impl Session {
     /// Flattens and checks a graph. A broken one still gives every image that can be made, and says
     /// what is wrong.
     pub fn compile(&mut self, graph: impl Into<Arc<Graph>>, options: &Options) -> Compiled {
-        let graph = graph.into();
+        self.compile_until(graph.into(), options, &Progress::default())
+    }
+
+    /// Like [`compile`](Self::compile), but answers `cancelled` soon after any thread cancels
+    /// `progress`, as an editor does when the next edit comes.
+    pub fn try_compile(
+        &mut self,
+        graph: impl Into<Arc<Graph>>,
+        options: &Options,
+        progress: &Progress,
+    ) -> Result<Compiled, Diagnostic> {
+        let compiled = self.compile_until(graph.into(), options, progress);
+        check_cancelled(progress)?;
+        Ok(compiled)
+    }
+
+    /// Once it is cancelled, the nodes that are left come out broken.
+    fn compile_until(
+        &mut self,
+        graph: Arc<Graph>,
+        options: &Options,
+        progress: &Progress,
+    ) -> Compiled {
         let started = Stopwatch::start();
+        self.compiler.cancelled = progress.cancel_flag();
         self.types.files.begin_compilation(&graph, options);
         let mut diagnostics = Vec::new();
         let mut finder = PictureFinder::new(&self.types.files, &mut self.pictures);
@@ -38,11 +63,16 @@ impl Session {
         {
             settings = settings.set(Material::TILE_INPUT, i64::from(tile).into());
         }
-        let mut types = self.types.search();
+        let settings = settings.cancelled_by(progress.cancel_flag());
+        let resolver_files = self.types.files.for_resolvers();
+        let mut types = self.types.search().resolver_files(&resolver_files);
+        let hosts = self.config.resolvers.iter();
+        let turns: Vec<_> = hosts.map(SharedResolver::take_turn).collect();
         let resolvers = &mut self.resolvers;
         let mut folding = Folding::new(&mut self.compiler, &self.runtime);
         let flattened = flatten_and_fold(&graph, &mut types, resolvers, &mut folding, &settings);
         drop(folding);
+        drop(turns);
         let flat = &flattened.graph;
         let flatten_time = started.elapsed();
 
@@ -99,7 +129,9 @@ fn flatten_options(
     for (name, input) in &options.inputs {
         let name = name.as_str();
         match (input, graph.input(name)) {
-            (Input::Value(value), _) => settings = settings.set(name, value.clone()),
+            (Input::Value(value), port) => {
+                settings = settings.set(name, in_file_of(graph, port, value));
+            }
             (Input::Text(text), port) => {
                 let kind = port.map_or(Kind::Any, |port| port.kind);
                 settings = settings.set(name, Ron::from_typed(text, kind));
@@ -126,6 +158,17 @@ fn flatten_options(
         }
     }
     settings
+}
+
+/// A value for an input as if it were written in the graph's file, which a path is then relative to.
+fn in_file_of(graph: &Graph, port: Option<&Port>, value: &Ron) -> Ron {
+    match value.as_name() {
+        Some(text) if port.is_some_and(|port| port.kind == Kind::Text) => {
+            let place = text.or_in(&graph.span.top_of_file()).span().clone();
+            Ron::from(value.data().clone()).at(place)
+        }
+        _ => value.clone(),
+    }
 }
 
 /// The node that reads a picture for an input of some kind, and the output to take from it.

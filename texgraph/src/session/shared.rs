@@ -1,0 +1,61 @@
+//! A host's resolver, which all the sessions of one configuration share.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use texgraph_flatten::{Answers, Claim, Flattened, SubGraphScope, SubGraphValues};
+use texgraph_graph_model::{Diagnostic, FlatDiagnostic, Graph, Name, Port};
+
+/// Its clones are the same resolver.
+#[derive(Clone)]
+pub(crate) struct SharedResolver {
+    resolver: Arc<Mutex<dyn SubGraphValues>>,
+    turn: Arc<Mutex<()>>,
+}
+
+impl SharedResolver {
+    pub(crate) fn new(resolver: impl SubGraphValues + 'static) -> Self {
+        Self {
+            resolver: Arc::new(Mutex::new(resolver)),
+            turn: Arc::default(),
+        }
+    }
+
+    /// Keeps other sessions from starting a walk, since a resolver has state from `prepare` to
+    /// `finish`. Their edits can still ask it about keys.
+    pub(crate) fn take_turn(&self) -> MutexGuard<'_, ()> {
+        self.turn.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn resolver(&self) -> MutexGuard<'_, dyn SubGraphValues + 'static> {
+        self.resolver.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl SubGraphValues for SharedResolver {
+    fn prepare(&mut self, authored: &Graph) -> Vec<Diagnostic> {
+        self.resolver().prepare(authored)
+    }
+
+    fn claims(&self, port: &Port, key: &str) -> bool {
+        self.resolver().claims(port, key)
+    }
+
+    fn resolve(&mut self, scope: &SubGraphScope, claims: &[Claim]) -> Answers {
+        self.resolver().resolve(scope, claims)
+    }
+
+    fn finish(&mut self, flattened: &Flattened) -> Vec<FlatDiagnostic> {
+        self.resolver().finish(flattened)
+    }
+
+    fn reads(&self, claim: &Claim) -> Option<Vec<Name>> {
+        self.resolver().reads(claim)
+    }
+
+    fn sources(&self, graph: &Graph, claim: &Claim) -> Vec<Name> {
+        self.resolver().sources(graph, claim)
+    }
+
+    fn paths(&self, claim: &Claim) -> Vec<Name> {
+        self.resolver().paths(claim)
+    }
+}
