@@ -36,7 +36,7 @@ mod service;
 mod settings;
 mod value;
 
-pub use describe::{node_type, port, port_value, written_file};
+pub use describe::{node_costs, node_type, port, port_value, written_file};
 pub use graph::{graph, read_graph};
 pub use reply::{Buffer, Failure, Reply};
 pub use resolver::Resolver;

@@ -13,7 +13,7 @@
 //! order, and at most two jobs' images are in memory. Where there is no room for two, the stages
 //! take turns. A job with errors is skipped, and the others still bake.
 
-use super::costs::{costs_to_json, say_costs};
+use super::costs::say_costs;
 use super::watch::Watch;
 use super::{Batch, Context, stem};
 use crate::arguments::{Bake, Seeds};
@@ -392,7 +392,7 @@ fn to_json(job: &Job) -> Value {
         "passes_run": baked.map(|baked| baked.stats.passes_run),
         "shaders_compiled": baked.map(|baked| baked.stats.shaders_compiled),
         "ms": baked.is_some().then_some(times),
-        "profile": outcome.profile.as_deref().map(costs_to_json),
+        "profile": outcome.profile.as_deref().map(texgraph::json::node_costs),
         "notes": baked.map(|baked| &baked.notes),
     })
 }

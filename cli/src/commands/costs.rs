@@ -1,7 +1,6 @@
 //! The costliest nodes, as `info` estimates them and as `bake --profile` measures them.
 
 use crate::report::{Report, count, milliseconds};
-use serde_json::{Value, json};
 use texgraph::NodeCost;
 
 /// How many nodes a person is shown. JSON has them all.
@@ -32,9 +31,4 @@ fn say_line(report: &Report, label: &str, costs: &[NodeCost]) {
         line += &format!(" {:8.1} ms", milliseconds(time));
     }
     report.say(&line);
-}
-
-pub(super) fn costs_to_json(costs: &[NodeCost]) -> Value {
-    let entry = |cost: &NodeCost| json!({"node": cost.id.as_str(), "share": cost.share, "ms": cost.time.map(milliseconds)});
-    costs.iter().map(entry).collect()
 }

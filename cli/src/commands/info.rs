@@ -1,6 +1,6 @@
 //! `texgraph info`: a graph's inputs, outputs, pictures and cost.
 
-use super::costs::{costs_to_json, say_costs};
+use super::costs::say_costs;
 use super::describe::say_inputs;
 use super::{Context, output_targets};
 use crate::arguments::OneGraph;
@@ -130,7 +130,7 @@ fn describe_cost(report: &mut Report, session: &Session, compiled: &Compiled) {
         "\ncostliest nodes, roughly (`bake --profile` measures them)",
         &costs,
     );
-    report.set("costs", costs_to_json(&costs));
+    report.set("costs", json::node_costs(&costs));
 
     let plan = compiled.plan();
     let bake = session.start_bake(compiled, &Export::new("", "map"), Progress::default());

@@ -3,6 +3,7 @@
 use super::documents::GraphSource;
 use super::options::JsonOptions;
 use super::render::refuse_errors;
+use super::reply::Contents;
 use super::request::named;
 use super::{Failure, Reply, written_file};
 use crate::{Compiled, Diagnostic, Export, Graph, Options, Progress, Session};
@@ -17,7 +18,8 @@ pub(super) struct Bake {
     pub(super) graph: GraphSource,
     #[serde(default)]
     pub(super) options: JsonOptions,
-    folder: PathBuf,
+    /// With none, the files are the reply's buffers.
+    folder: Option<PathBuf>,
     /// What the files' names start with. By default, the name of the graph's file.
     name: Option<String>,
     format: Option<String>,
@@ -35,20 +37,32 @@ impl Bake {
         progress: &Progress,
     ) -> Result<Reply, Failure> {
         let export = self.export(graph)?;
-        let tiles = self.compile_tiles(session, graph, options);
+        let tiles = self.compile_tiles(session, graph, options, progress)?;
         // Nothing is written until every tile is known to be sound.
         for compiled in &tiles {
             refuse_errors(compiled.diagnostics())?;
-            export.check(compiled)?;
+            if self.folder.is_some() {
+                export.check(compiled)?;
+            }
         }
 
+        let mut reply = Reply::default();
         let mut files = Vec::new();
         let mut diagnostics: Vec<Diagnostic> = Vec::new();
         let mut notes = Vec::new();
         for compiled in &tiles {
-            let bake = session.start_bake(compiled, &export, progress.clone());
+            let mut bake = session.start_bake(compiled, &export, progress.clone());
+            if self.folder.is_none() {
+                bake = bake.to_bytes();
+            }
             let baked = bake.compute()?.write()?;
-            files.extend(baked.files.iter().map(written_file));
+            for file in baked.files {
+                let mut entry = written_file(&file);
+                if let Some(bytes) = file.bytes {
+                    entry["buffer"] = reply.attach(Contents::Bytes(bytes)).into();
+                }
+                files.push(entry);
+            }
             notes.extend(baked.notes);
             for warning in compiled.diagnostics().iter().chain(&baked.warnings) {
                 if !diagnostics.contains(warning) {
@@ -59,13 +73,15 @@ impl Bake {
         if let Some(cache) = &session.disk_cache {
             cache.trim();
         }
-        Ok(json!({"files": files, "diagnostics": diagnostics, "notes": notes}).into())
+        reply.json = json!({"files": files, "diagnostics": diagnostics, "notes": notes});
+        Ok(reply)
     }
 
     fn export(&self, graph: &Graph) -> Result<Export, Diagnostic> {
         let file = graph.span.source().and_then(|file| file.path().file_stem());
         let own_name = file.map_or("untitled".into(), |stem| stem.to_string_lossy());
-        let mut export = Export::new(&self.folder, self.name.as_deref().unwrap_or(&own_name));
+        let folder = self.folder.clone().unwrap_or_default();
+        let mut export = Export::new(folder, self.name.as_deref().unwrap_or(&own_name));
         if let Some(format) = &self.format {
             export = export.format(named(format)?);
         }
@@ -84,14 +100,16 @@ impl Bake {
         session: &mut Session,
         graph: &Arc<Graph>,
         options: &Options,
-    ) -> Vec<Compiled> {
-        let first = session.compile(graph.clone(), options);
+        progress: &Progress,
+    ) -> Result<Vec<Compiled>, Diagnostic> {
+        let first = session.try_compile(graph.clone(), options, progress)?;
         let mut tiles = vec![first.clone()];
         if !self.options.picks_tile() {
             for &tile in first.tiles().iter().skip(1) {
-                tiles.push(session.compile(graph.clone(), &options.clone().tile(tile)));
+                let options = options.clone().tile(tile);
+                tiles.push(session.try_compile(graph.clone(), &options, progress)?);
             }
         }
-        tiles
+        Ok(tiles)
     }
 }

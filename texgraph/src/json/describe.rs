@@ -3,8 +3,8 @@
 use super::request::bad_request;
 use super::{Json, graph, value};
 use crate::{
-    Compiled, Diagnostic, NodeType, NodeView, Port, PortView, Ron, RonData, Target, Value,
-    WrittenFile,
+    Compiled, Diagnostic, NodeCost, NodeType, NodeView, Port, PortView, Ron, RonData, Target,
+    Value, WrittenFile,
 };
 use serde_json::{Map, json};
 
@@ -73,6 +73,15 @@ pub fn written_file(file: &WrittenFile) -> Json {
         "scale": file.scale,
         "offset": file.offset,
     })
+}
+
+/// Each node's share of the work, with its milliseconds if they were measured.
+pub fn node_costs(costs: &[NodeCost]) -> Json {
+    let entry = |cost: &NodeCost| {
+        let milliseconds = cost.time.map(|time| time.as_micros() as f64 / 1000.0);
+        json!({"node": cost.id.as_str(), "share": cost.share, "ms": milliseconds})
+    };
+    costs.iter().map(entry).collect()
 }
 
 /// The reply to `compile`, with the nodes of the instance that `inside` leads to.

@@ -2,7 +2,7 @@
 
 use super::request::{Buffers, bad_request};
 use super::{Json, value};
-use crate::{Code, Diagnostic, Image, Options, Picture};
+use crate::{Diagnostic, Image, Options, Picture, decode_picture};
 use serde::Deserialize;
 use serde_json::Map;
 use std::collections::BTreeMap;
@@ -110,11 +110,7 @@ impl PictureSource {
     ) -> Result<Options, Diagnostic> {
         let picture = match self {
             Self::File(path) => return Ok(options.picture_file(name, path)),
-            Self::Encoded(buffer) => {
-                texgraph_images::decode(buffers.get(*buffer)?, name).map_err(|error| {
-                    Diagnostic::error(Code::BAD_IMAGE, format!("`{name}`: {error}"))
-                })?
-            }
+            Self::Encoded(buffer) => decode_picture(buffers.get(*buffer)?, name)?,
             Self::Texels(texels) => texels.read(buffers.get(texels.buffer)?)?,
         };
         Ok(options.picture(name, picture))

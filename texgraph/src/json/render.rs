@@ -1,10 +1,10 @@
-//! The calls `render` and `preview`.
+//! The calls that compute or plan images: `render`, `preview`, `costs` and `plan`.
 
 use super::documents::GraphSource;
 use super::options::JsonOptions;
 use super::reply::Contents;
 use super::request::{bad_request, named};
-use super::{Failure, Json, Reply};
+use super::{Failure, Json, Reply, node_costs};
 use crate::preview::{PreviewShape, encode_srgb_png};
 use crate::{Compiled, Diagnostic, Progress, Rendered, Session, Target};
 use serde::Deserialize;
@@ -197,6 +197,36 @@ impl Preview {
             "diagnostics": compiled.diagnostics(),
         });
         Ok(reply)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Costs {
+    pub(super) graph: GraphSource,
+    #[serde(default)]
+    pub(super) options: JsonOptions,
+    #[serde(default)]
+    inside: Vec<String>,
+    /// Whether to time the nodes, in place of an estimate.
+    #[serde(default)]
+    measure: bool,
+}
+
+impl Costs {
+    pub(super) fn run(
+        &self,
+        session: &Session,
+        compiled: &Compiled,
+        progress: &Progress,
+    ) -> Result<Json, Failure> {
+        let costs = if self.measure {
+            refuse_errors(compiled.diagnostics())?;
+            session.profile(compiled, progress.clone())?
+        } else {
+            compiled.estimate_costs()
+        };
+        Ok(json!({"nodes": node_costs(&costs.within(&self.inside))}))
     }
 }
 

@@ -1,9 +1,9 @@
 //! Resolvers that are written in another language.
 
 use super::request::{parse, read};
-use super::{Json, port, port_value, value};
+use super::{Failure, Json, port, port_value, value};
 use crate::resolve::{Answers, Claim, Setting, SubGraphScope, SubGraphValues};
-use crate::{Code, Diagnostic, Graph, Name, Port, Severity};
+use crate::{Code, Diagnostic, Graph, Name, Port, Ron, Severity, Source};
 use serde::Deserialize;
 use serde_json::{Map, json};
 use std::collections::BTreeSet;
@@ -21,9 +21,8 @@ use std::sync::{Mutex, PoisonError};
 /// let config = Config::default().resolver(half);
 /// ```
 pub struct Resolver {
-    prefix: String,
+    description: Description,
     ask: Box<Ask>,
-    reads_inputs: bool,
     /// The `meta` of the author's own graph.
     graph_meta: Json,
 }
@@ -31,9 +30,34 @@ pub struct Resolver {
 type Ask = dyn FnMut(&str) -> Result<String, String> + Send;
 
 #[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Description {
+    prefix: String,
+    #[serde(default)]
+    names: Named,
+    #[serde(default)]
+    reads_inputs: bool,
+}
+
+/// What a key's value names, or its first item does.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Named {
+    #[default]
+    Nothing,
+    Path,
+    /// A path whose file is read, and comes with the claim.
+    TextFile,
+    Source,
+}
+
+#[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Answer {
     value: Option<Json>,
+    expression: Option<String>,
+    picture: Option<String>,
+    source: Option<String>,
     error: Option<String>,
     warning: Option<String>,
     code: Option<String>,
@@ -46,49 +70,72 @@ impl Resolver {
         prefix: impl Into<String>,
         ask: impl FnMut(&str) -> Result<String, String> + Send + 'static,
     ) -> Self {
-        Self {
+        let description = Description {
             prefix: prefix.into(),
+            ..Description::default()
+        };
+        Self {
+            description,
             ask: Box::new(ask),
-            reads_inputs: false,
             graph_meta: Json::Null,
         }
+    }
+
+    /// Like [`new`](Self::new), given a JSON object such as `{"prefix": "csv:", "names": "text_file"}`.
+    pub fn described(
+        description: &str,
+        ask: impl FnMut(&str) -> Result<String, String> + Send + 'static,
+    ) -> Result<Self, Failure> {
+        Ok(Self {
+            description: read(parse(description, "resolver")?, "resolver")?,
+            ..Self::new("", ask)
+        })
     }
 
     /// Chooses whether claims show the enclosing graph's inputs. If they do, nobody knows which of
     /// them a key reads, so edits that would have to carry the key along are refused.
     #[must_use]
-    pub fn reads_inputs(self, reads_inputs: bool) -> Self {
-        Self {
-            reads_inputs,
-            ..self
-        }
+    pub fn reads_inputs(mut self, reads_inputs: bool) -> Self {
+        self.description.reads_inputs = reads_inputs;
+        self
     }
 
-    fn question(&self, scope: &SubGraphScope, claim: &Claim) -> Json {
-        json!({
+    fn question(&self, scope: &SubGraphScope, claim: &Claim) -> Result<Json, Diagnostic> {
+        let file = match (self.description.names, named(claim)) {
+            (Named::TextFile, Some(written)) => {
+                let path = scope.path(&written);
+                Some(Source::decode(&path, scope.read(&path)?)?)
+            }
+            _ => None,
+        };
+        Ok(json!({
             "key": claim.key().as_str(),
             "value": value::write(claim.value()),
+            "file": file.as_ref().map(|file| file.text()),
             "port": port(claim.port()),
             "typed": claim.typed().map(|typed| port_value(claim.port(), typed)),
             "node": scope.node_id(),
             "node_meta": scope.meta().map(value::write),
             "graph_meta": self.graph_meta,
-            "inputs": self.reads_inputs.then(|| constant_inputs(scope)),
+            "inputs": self.description.reads_inputs.then(|| constant_inputs(scope)),
             "size": scope.size(),
             "time": scope.time(),
             "iteration": scope.iteration(),
             "random": scope.seeds().draw(&claim.port().name),
-        })
+        }))
     }
 
     fn ask_about(&mut self, scope: &SubGraphScope, claim: &Claim) -> Result<Answer, Diagnostic> {
-        let question = self.question(scope, claim).to_string();
+        let question = self.question(scope, claim)?.to_string();
         let answer = (self.ask)(&question).and_then(|text| {
             let answer = parse(&text, "answer").and_then(|json| read(json, "answer"));
             answer.map_err(|error| error.message().into())
         });
         answer.map(Option::unwrap_or_default).map_err(|cause| {
-            let message = format!("the resolver for `{}` failed: {cause}", self.prefix);
+            let message = format!(
+                "the resolver for `{}` failed: {cause}",
+                self.description.prefix
+            );
             Diagnostic::error(Code::BAD_RESOLVER, message)
         })
     }
@@ -101,7 +148,7 @@ impl SubGraphValues for Resolver {
     }
 
     fn claims(&self, port: &Port, key: &str) -> bool {
-        key.strip_prefix(&self.prefix) == Some(&port.name)
+        key.strip_prefix(&self.description.prefix) == Some(&port.name)
     }
 
     fn resolve(&mut self, scope: &SubGraphScope, claims: &[Claim]) -> Answers {
@@ -116,13 +163,40 @@ impl SubGraphValues for Resolver {
     }
 
     fn reads(&self, _claim: &Claim) -> Option<Vec<Name>> {
-        (!self.reads_inputs).then(Vec::new)
+        (!self.description.reads_inputs).then(Vec::new)
     }
+
+    fn sources(&self, _graph: &Graph, claim: &Claim) -> Vec<Name> {
+        match self.description.names {
+            Named::Source => Vec::from_iter(named(claim)),
+            _ => Vec::new(),
+        }
+    }
+
+    fn paths(&self, claim: &Claim) -> Vec<Name> {
+        match self.description.names {
+            Named::Path | Named::TextFile => Vec::from_iter(subject(claim).as_name()),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// A claim's value, or its first item.
+fn subject<'a>(claim: &Claim<'a>) -> &'a Ron {
+    let items = claim.value().as_items().unwrap_or_default();
+    items.first().unwrap_or(claim.value())
+}
+
+/// The text of that, with the span of what is between its quotes.
+fn named(claim: &Claim) -> Option<Name> {
+    Claim::new(claim.port(), None, claim.key(), subject(claim)).text()
 }
 
 impl std::fmt::Debug for Resolver {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Resolver").field(&self.prefix).finish()
+        f.debug_tuple("Resolver")
+            .field(&self.description.prefix)
+            .finish()
     }
 }
 
@@ -149,8 +223,18 @@ impl Answer {
             answers.report(claim, warning);
         }
         let port = claim.port();
-        if let Some(json) = &self.value {
-            answers.set(&port.name, port.read(&value::read(json)?)?);
+        match (self.value, self.expression, self.picture, self.source) {
+            (None, None, None, None) => {}
+            (Some(json), None, None, None) => {
+                answers.set(&port.name, port.read(&value::read(&json)?)?);
+            }
+            (None, Some(code), None, None) => answers.expression(&port.name, code),
+            (None, None, Some(path), None) => answers.picture(&port.name, path),
+            (None, None, None, Some(source)) => answers.source(&port.name, source),
+            _ => {
+                let message = "an answer has one `value`, `expression`, `picture` or `source`";
+                return Err(Diagnostic::error(Code::BAD_RESOLVER, message));
+            }
         }
         Ok(())
     }

@@ -3,17 +3,18 @@
 use super::bake::Bake;
 use super::documents::{DocumentId, Documents, GraphSource};
 use super::options::JsonOptions;
-use super::render::{Preview, Render, plan};
+use super::render::{Costs, Preview, Render, plan};
+use super::reply::Contents;
 use super::request::{Buffers, bad_request, parse, read, read_variant};
 use super::settings::{Settings, set_tokens};
 use super::{Failure, Json, Reply, describe, edits};
 use crate::{
-    Code, Compiled, Config, Diagnostic, Document, Edit, Graph, MemoryFiles, Progress, Session,
-    Severity,
+    Code, Compiled, Config, Diagnostic, Document, Edit, Files, Graph, MemoryFiles, Progress,
+    Session, Severity,
 };
 use serde::Deserialize;
 use serde_json::json;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// A session and its open documents, which answer calls in JSON. The [module's page](super) has an
@@ -46,6 +47,7 @@ enum Call {
         #[serde(default)]
         options: JsonOptions,
     },
+    Costs(Costs),
     Render(Render),
     Preview(Preview),
     Bake(Bake),
@@ -86,6 +88,9 @@ enum Call {
         path: PathBuf,
         buffer: usize,
     },
+    ReadFile {
+        path: PathBuf,
+    },
     FilesRead {},
 }
 
@@ -97,6 +102,8 @@ struct Wire {
     source: String,
     node: String,
     port: String,
+    #[serde(default)]
+    options: JsonOptions,
 }
 
 impl Service {
@@ -131,16 +138,20 @@ impl Service {
                 graph,
                 options,
                 inside,
-            } => describe::compiled(&self.compile(&graph, &options, buffers)?, &inside)?,
+            } => describe::compiled(&self.compile(&graph, &options, buffers, progress)?, &inside)?,
             Call::Plan { graph, options } => {
-                return Ok(plan(&self.compile(&graph, &options, buffers)?));
+                return Ok(plan(&self.compile(&graph, &options, buffers, progress)?));
+            }
+            Call::Costs(costs) => {
+                let compiled = self.compile(&costs.graph, &costs.options, buffers, progress)?;
+                costs.run(&self.session, &compiled, progress)?
             }
             Call::Render(render) => {
-                let compiled = self.compile(&render.graph, &render.options, buffers)?;
+                let compiled = self.compile(&render.graph, &render.options, buffers, progress)?;
                 return render.run(&self.session, &compiled, progress);
             }
             Call::Preview(preview) => {
-                let compiled = self.compile(&preview.graph, &preview.options, buffers)?;
+                let compiled = self.compile(&preview.graph, &preview.options, buffers, progress)?;
                 return preview.run(&self.session, &compiled, progress);
             }
             Call::Bake(bake) => {
@@ -178,17 +189,16 @@ impl Service {
             } => {
                 json!({"text": self.documents.get(document)?.copy(subgraph.as_deref(), &nodes)})
             }
-            Call::CheckWire(wire) => self.check_wire(&wire)?,
+            Call::CheckWire(wire) => self.check_wire(&wire, buffers)?,
             Call::SetTokens { tokens } => {
                 set_tokens(&mut self.session, &tokens)?;
                 json!({})
             }
             Call::WriteFile { path, buffer } => {
-                let refusal = || bad_request("`write_file` needs the setting `memory_files`");
-                let files = self.memory_files.as_ref().ok_or_else(refusal)?;
-                files.insert(path, buffers.get(buffer)?);
+                self.memory_files()?.insert(path, buffers.get(buffer)?);
                 json!({})
             }
+            Call::ReadFile { path } => return Ok(self.read_file(&path)?),
             Call::FilesRead {} => {
                 let read = self.session.take_files_read();
                 let paths = read.found().into_iter().map(|path| path.to_string_lossy());
@@ -203,9 +213,11 @@ impl Service {
         source: &GraphSource,
         options: &JsonOptions,
         buffers: Buffers,
+        progress: &Progress,
     ) -> Result<Compiled, Diagnostic> {
         let graph = self.documents.graph(&self.session, source)?;
-        Ok(self.session.compile(graph, &options.read(buffers)?))
+        self.session
+            .try_compile(graph, &options.read(buffers)?, progress)
     }
 
     fn graph_or_empty(&mut self, source: Option<GraphSource>) -> Result<Arc<Graph>, Diagnostic> {
@@ -270,10 +282,6 @@ impl Service {
         path: Option<PathBuf>,
         overwrite: bool,
     ) -> Result<Json, Diagnostic> {
-        if self.memory_files.is_some() {
-            let error = bad_request("a session with `memory_files` saves nothing to the disk");
-            return Err(error.with_help("take the document's `text`"));
-        }
         let document = self.documents.get(id)?;
         match path {
             Some(path) => document.save_as(&self.session, path)?,
@@ -288,9 +296,25 @@ impl Service {
         self.documents.state(id)
     }
 
-    fn check_wire(&mut self, wire: &Wire) -> Result<Json, Diagnostic> {
-        let verdict = self.documents.get(wire.document)?.check_wire(
+    fn memory_files(&self) -> Result<&MemoryFiles, Diagnostic> {
+        let refusal = || bad_request("this call needs the setting `memory_files`");
+        self.memory_files.as_ref().ok_or_else(refusal)
+    }
+
+    fn read_file(&self, path: &Path) -> Result<Reply, Diagnostic> {
+        let Ok(bytes) = self.memory_files()?.read(path, usize::MAX) else {
+            let message = format!("there is no file `{}`", path.display());
+            return Err(Diagnostic::error(Code::IO, message));
+        };
+        let mut reply = Reply::default();
+        reply.json = json!({"buffer": reply.attach(Contents::Bytes(bytes))});
+        Ok(reply)
+    }
+
+    fn check_wire(&mut self, wire: &Wire, buffers: Buffers) -> Result<Json, Diagnostic> {
+        let verdict = self.documents.get(wire.document)?.check_wire_with(
             &mut self.session,
+            &wire.options.read(buffers)?,
             wire.subgraph.as_deref(),
             &wire.source,
             &wire.node,

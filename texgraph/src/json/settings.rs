@@ -17,7 +17,7 @@ pub(super) struct Settings {
     search_paths: Vec<PathBuf>,
     /// A file's path, or the table itself.
     tokens: Json,
-    /// Whether files are those of `write_file`, in place of the host's.
+    /// Whether files are read and written in memory, starting with those of `write_file`.
     memory_files: bool,
     memory_cache: Option<u64>,
     memory_budget: Option<u64>,
@@ -46,7 +46,7 @@ impl Settings {
         let mut config = self.configure_machine(config);
         let files = self.memory_files.then(MemoryFiles::default);
         if let Some(files) = &files {
-            config = config.files(files.clone());
+            config = config.file_system(files.clone());
         }
         for folder in &self.libraries {
             // Files in memory are written later.
