@@ -14,7 +14,7 @@
 //! | `meaning`, `picture_uses` | Which values and pictures are colour, and which are data |
 //! | `planner` | Ordering, the frontier of an edit, fusion, and resources |
 //! | `estimate` | Roughly how much work each node is |
-//! | `plan` | The result, as plain data |
+//! | `plan`, `uniforms` | The result, as plain data, and where it holds the graph's inputs |
 
 mod estimate;
 mod key;
@@ -29,6 +29,7 @@ mod program;
 mod reach;
 #[doc(hidden)]
 pub mod stack;
+mod uniforms;
 mod validate;
 mod wgsl;
 
@@ -43,7 +44,7 @@ pub use meaning::{Alpha, Intent, Meaning};
 pub use picture_uses::Purpose;
 pub use plan::{
     Contents, Dispatch, NodeLines, Parameter, PictureNeed, PlanOutput, Resource, Step, TexturePlan,
-    Write,
+    Uniform, Write,
 };
 pub use planner::{Fusion, History, NoHistory};
 pub use program::Program;

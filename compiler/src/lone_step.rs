@@ -80,6 +80,7 @@ impl LonePlan {
             pictures: vec![PictureNeed {
                 reference: "picture".into(),
                 node: 0,
+                flat_node: Some(0),
             }],
             ..TexturePlan::default()
         };
@@ -99,6 +100,7 @@ impl LonePlan {
                 resource,
                 key,
                 node: 1,
+                flat_node: Some(1),
                 port,
                 frontier: false,
                 predicted: false,
@@ -108,6 +110,7 @@ impl LonePlan {
                 name: port.to_string(),
                 resource,
                 key,
+                kind: String::new(),
             });
         }
         writes

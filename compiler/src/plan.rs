@@ -2,6 +2,7 @@
 
 use crate::{Key, Reach};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use texgraph_graph_model::FlatNodeId;
 use texgraph_native::{Algorithm, Binding, NativeCode, Shape};
@@ -13,6 +14,9 @@ use texgraph_native::{Algorithm, Binding, NativeCode, Shape};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TexturePlan {
+    /// The [`VERSION`](Self::VERSION) that it was made with, or 0 if it was saved without one.
+    #[serde(default)]
+    pub version: u32,
     /// The width and height of the outputs.
     pub size: [u32; 2],
     /// Images and buffers. Once a step has released one, a later step may write it again.
@@ -27,6 +31,15 @@ pub struct TexturePlan {
     pub pictures: Vec<PictureNeed>,
     /// The graph's inputs, with the values that this plan was made for.
     pub parameters: Vec<Parameter>,
+    /// In an exported plan, the ids that lead to each flat node that a step names.
+    #[serde(default)]
+    pub origins: BTreeMap<usize, Vec<String>>,
+}
+
+impl TexturePlan {
+    /// The version of the format. It rises only when a runner that ignores the fields that it does
+    /// not know would go wrong.
+    pub const VERSION: u32 = 1;
 }
 
 /// An image or a buffer.
@@ -128,6 +141,9 @@ pub struct Write {
     pub key: Key,
     /// The flat node whose image it is, or `usize::MAX` for an output that is a constant or `uv`.
     pub node: usize,
+    /// The same as `node`, but with `None` for no node, which JavaScript can read exactly.
+    #[serde(default)]
+    pub flat_node: Option<usize>,
     /// The position of that node's output.
     pub port: usize,
     /// Whether it lies at the frontier of an edit, so that a cache should keep it.
@@ -146,6 +162,9 @@ pub struct Write {
 pub struct NodeLines {
     /// The flat node, or `usize::MAX` for an output that is a constant or `uv`.
     pub node: usize,
+    /// The same as `node`, but with `None` for no node, which JavaScript can read exactly.
+    #[serde(default)]
+    pub flat_node: Option<usize>,
     /// The lines of its function and helpers, counted from 1. Nodes of one type share them.
     pub function: Range<u32>,
     /// The line that calls that function for this node, or 0 in a whole-image step.
@@ -176,6 +195,9 @@ pub struct PlanOutput {
     pub resource: usize,
     /// What it is, structurally.
     pub key: Key,
+    /// The name of its kind: `Float`, `Vec2`, `Vec3`, `Vec4` or `Color`.
+    #[serde(default)]
+    pub kind: String,
 }
 
 /// A picture that the host must supply to a plan.
@@ -186,6 +208,9 @@ pub struct PictureNeed {
     pub reference: String,
     /// The first flat node that reads it.
     pub node: usize,
+    /// The same as `node`, but with `None` for no node, which JavaScript can read exactly.
+    #[serde(default)]
+    pub flat_node: Option<usize>,
 }
 
 /// An input of the graph.
@@ -196,6 +221,28 @@ pub struct Parameter {
     pub name: String,
     /// Its value as a graph file would write it, or none if an image feeds it.
     pub value: Option<String>,
+    /// In an exported plan, the words to overwrite to give it another value. There are none if
+    /// another value needs another plan, as when an expression computes something from it.
+    #[serde(default)]
+    pub uniforms: Option<Vec<Uniform>>,
+}
+
+/// A word of a dispatch's uniforms that holds one number of a [`Parameter`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Uniform {
+    /// The position of the step.
+    pub step: usize,
+    /// The position of the dispatch in that step.
+    pub dispatch: usize,
+    /// The row of [`Dispatch::uniforms`].
+    pub row: usize,
+    /// The word of that row.
+    pub lane: usize,
+    /// Which of the value's numbers it holds. A colour's are linear.
+    pub channel: usize,
+    /// Whether it holds that as an `i32`, and not as the bits of an `f32`.
+    pub integer: bool,
 }
 
 /// A flat node as a plan's tables write it: its position, or `usize::MAX` for none.

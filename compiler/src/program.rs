@@ -156,7 +156,11 @@ impl Program {
                 _ => None,
             };
             let name = name.to_string();
-            parameters.push(Parameter { name, value });
+            parameters.push(Parameter {
+                name,
+                value,
+                uniforms: None,
+            });
         }
         Self {
             size: flat.size,

@@ -24,7 +24,9 @@ const FORWARD_REFERENCE: usize = 1 << 10;
 
 /// The stack for a thread that is to do work of this need, unless the caller's will do.
 pub fn thread_stack(need: usize) -> Option<usize> {
-    (need > CALLERS_STACK).then(|| need.saturating_mul(2).saturating_add(SPARE))
+    // WebAssembly can start no thread, so its module must be linked with a large stack.
+    let has_threads = !cfg!(target_family = "wasm");
+    (has_threads && need > CALLERS_STACK).then(|| need.saturating_mul(2).saturating_add(SPARE))
 }
 
 /// The most stack that naga takes to parse and validate a text, which need not be valid.

@@ -18,6 +18,7 @@ mod editing;
 mod embedded_commands;
 mod engines;
 mod exported;
+mod exported_plans;
 mod expressions;
 mod files;
 mod first_edit;

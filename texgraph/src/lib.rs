@@ -27,9 +27,9 @@
 //! - To inline a graph and compile it yourself, see [`flatten`].
 //! - To add a node that works on whole images, see [`native::NativeNode`].
 //! - To read another file format, see [`import::Importer`].
-//! - To run the WGSL yourself, see [`Compiled::plan`].
 //! - To find which nodes cost most, see [`Costs`].
 //! - To serve a host in another language, see [`json`].
+//! - To run the WGSL yourself, see [`Session::export_plan`].
 //! - To show a material lit, see [`preview`].
 //!
 //! The `gpu` feature adds the wgpu back end. Without it, and by default with it, work runs on the
@@ -44,6 +44,7 @@ mod destination;
 mod document;
 mod edit;
 mod export;
+mod export_plan;
 mod file_change;
 mod files_read;
 mod inputs;
@@ -154,7 +155,7 @@ pub mod import {
 pub mod plan {
     pub use texgraph_compiler::{
         Algorithm, Binding, Contents, Dispatch, NodeLines, Parameter, PictureNeed, PlanOutput,
-        Reach, Resource, Shape, Step, TexturePlan, Write,
+        Reach, Resource, Shape, Step, TexturePlan, Uniform, Write,
     };
     pub use texgraph_runtime::{peak_memory, peak_memory_of_bake};
 }

@@ -3,11 +3,11 @@
 
 use super::{Context, stem};
 use crate::arguments::OneGraph;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use texgraph::Compiled;
 use texgraph::plan::{Step, TexturePlan};
-use texgraph::{Compiled, Name};
 
 pub(super) fn flatten(context: &mut Context, arguments: &OneGraph) -> Option<()> {
     context.report.declare(&["graph"]);
@@ -19,8 +19,11 @@ pub(super) fn flatten(context: &mut Context, arguments: &OneGraph) -> Option<()>
 
 pub(super) fn run(context: &mut Context, arguments: &OneGraph, folder: &Path) -> Option<()> {
     context.report.declare(&["plan", "shaders", "passes"]);
-    let compiled = context.compile(arguments)?;
-    let plan = compiled.plan();
+    let (graph, options) = context.open(arguments)?;
+    let compiled = context.session.compile(graph, &options);
+    context.report.add_all(compiled.diagnostics())?;
+    let plan = context.session.export_plan(&compiled, &options);
+    context.check_not_cancelled()?;
     context.report.add_all(&compiled.validate(&plan))?;
 
     let stem = stem(&arguments.file);
@@ -32,7 +35,7 @@ pub(super) fn run(context: &mut Context, arguments: &OneGraph, folder: &Path) ->
     }
     context.check_writes(writes)?;
 
-    let plan_text = format!("{:#}\n", with_origins(&compiled, &plan));
+    let plan_text = format!("{:#}\n", json!(plan));
     context.save(&plan_path, plan_text.as_bytes())?;
     for shader in &shaders {
         context.save(&shader.path, shader.text.as_bytes())?;
@@ -76,22 +79,6 @@ fn shader_files(
         }
     }
     files
-}
-
-/// The plan, with the path of ids behind each flat node that it names.
-fn with_origins(compiled: &Compiled, plan: &TexturePlan) -> Value {
-    let mut origins = Map::new();
-    for node in plan.steps.iter().flat_map(|step| &step.nodes) {
-        let path: Value = compiled
-            .path_of(node.node)
-            .iter()
-            .map(Name::as_str)
-            .collect();
-        origins.insert(node.node.to_string(), path);
-    }
-    let mut object = json!(plan);
-    object["origins"] = Value::Object(origins);
-    object
 }
 
 /// A shader with each node named beside its call, on the lines that the plan gives.

@@ -29,6 +29,7 @@ use crate::{
     TexturePlan, Write,
 };
 use std::collections::HashMap;
+use texgraph_graph_model::FlatNodeId;
 
 /// A plan with a step for each group, and these named outputs.
 pub(super) fn assemble(
@@ -57,6 +58,7 @@ pub(super) fn assemble(
             name,
             resource: assembler.resource_of(value),
             key: ops.key(value),
+            kind: ops.kind(value).to_string(),
         };
         assembler.plan.outputs.push(output);
     }
@@ -120,6 +122,7 @@ impl Assembler<'_> {
             resource,
             key: self.ops.key(value),
             node: node_number(op.node),
+            flat_node: op.node.map(FlatNodeId::index),
             port: value.port as usize,
             frontier,
             predicted: frontier && self.schedule.is_predicted,
@@ -161,6 +164,7 @@ impl Assembler<'_> {
         step.reaches = op.arguments.iter().filter_map(Argument::reach).collect();
         step.nodes = vec![NodeLines {
             node: node_number(op.node),
+            flat_node: op.node.map(FlatNodeId::index),
             function: 0..0,
             call: 0,
         }];
@@ -241,6 +245,7 @@ impl Assembler<'_> {
                 self.plan.pictures.push(PictureNeed {
                     reference: reference.to_string(),
                     node: node_number(op.node),
+                    flat_node: op.node.map(FlatNodeId::index),
                 });
                 Contents::Picture(self.plan.pictures.len() - 1)
             }

@@ -60,6 +60,7 @@ impl Program {
         let schedule = order::schedule(&ops, &self.rounds, &targets, history);
         let (schedule, groups) = live::group_sparingly(&ops, schedule, fusion);
         let mut plan = assemble::assemble(&ops, &schedule, &groups, outputs, self.time);
+        plan.version = TexturePlan::VERSION;
         plan.size = self.size;
         plan.parameters = self.parameters.clone();
         plan

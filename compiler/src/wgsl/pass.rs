@@ -62,6 +62,7 @@ pub(crate) fn write_pass(
     for (position, call) in calls.iter().enumerate() {
         nodes.push(NodeLines {
             node: node_number(call.node),
+            flat_node: call.node.map(FlatNodeId::index),
             function: functions.add(call.function),
             call: body.call(position, call),
         });

@@ -6,7 +6,7 @@ use super::reply::Contents;
 use super::request::{bad_request, named};
 use super::{Failure, Json, Reply, node_costs};
 use crate::preview::{PreviewShape, encode_srgb_png};
-use crate::{Compiled, Diagnostic, Progress, Rendered, Session, Target};
+use crate::{Compiled, Diagnostic, Options, Progress, Rendered, Session, Target};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -231,7 +231,7 @@ impl Costs {
 }
 
 /// The reply to `plan`, with the texels of each picture that the plan reads.
-pub(super) fn plan(compiled: &Compiled) -> Reply {
+pub(super) fn plan(session: &mut Session, compiled: &Compiled, options: &Options) -> Reply {
     let mut reply = Reply::default();
     let mut pictures = serde_json::Map::new();
     for reference in compiled.pictures_needed() {
@@ -248,7 +248,7 @@ pub(super) fn plan(compiled: &Compiled) -> Reply {
         pictures.insert(reference.into(), entry);
     }
     reply.json = json!({
-        "plan": compiled.plan(),
+        "plan": session.export_plan(compiled, options),
         "pictures": pictures,
         "diagnostics": compiled.diagnostics(),
     });

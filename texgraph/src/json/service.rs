@@ -140,7 +140,10 @@ impl Service {
                 inside,
             } => describe::compiled(&self.compile(&graph, &options, buffers, progress)?, &inside)?,
             Call::Plan { graph, options } => {
-                return Ok(plan(&self.compile(&graph, &options, buffers, progress)?));
+                let graph = self.documents.graph(&self.session, &graph)?;
+                let options = options.read(buffers)?;
+                let compiled = self.session.try_compile(graph, &options, progress)?;
+                return Ok(plan(&mut self.session, &compiled, &options));
             }
             Call::Costs(costs) => {
                 let compiled = self.compile(&costs.graph, &costs.options, buffers, progress)?;
