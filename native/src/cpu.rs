@@ -13,11 +13,20 @@ pub struct Cpu<'a> {
     inputs: Vec<Vec<&'a [f32]>>,
     /// One for each output. One that is not needed, or that the node has taken, has no planes.
     outputs: Vec<Vec<&'a mut [f32]>>,
-    /// The rows that the outputs hold, which are all of them unless the node has a reach.
-    pub(crate) rows: Range<usize>,
+    /// It is all of the image, unless the node has a reach.
+    pub(crate) part: PartOfImage,
     pool: &'a dyn PlanePool,
     cancelled: &'a AtomicBool,
     pub(crate) level: Level,
+}
+
+/// Which rows the planes of a call hold.
+#[doc(hidden)]
+pub struct PartOfImage {
+    /// Those of the outputs.
+    pub rows: Range<usize>,
+    /// The inputs hold so many more on either side, wrapping. With none, they are whole.
+    pub margin: Option<usize>,
 }
 
 /// Spare planes, whose pages are already mapped.
@@ -44,18 +53,21 @@ impl<'a> Cpu<'a> {
             call,
             inputs,
             outputs,
-            rows: 0..call.size()[1] as usize,
+            part: PartOfImage {
+                rows: 0..call.size()[1] as usize,
+                margin: None,
+            },
             pool,
             cancelled,
             level,
         }
     }
 
-    /// Says that the outputs hold only these rows, for a node that has a reach.
+    /// Asks a node that has a reach for only a part of its outputs.
     #[doc(hidden)]
     #[must_use]
-    pub fn for_rows(self, rows: Range<usize>) -> Self {
-        Self { rows, ..self }
+    pub fn for_part(self, part: PartOfImage) -> Self {
+        Self { part, ..self }
     }
 
     /// The planes of an input. There are none if it takes only constants.

@@ -16,7 +16,7 @@ mod tiles;
 mod work;
 
 pub use call::{Call, CallInput};
-pub use cpu::{Cpu, NativeError, PlanePool};
+pub use cpu::{Cpu, NativeError, PartOfImage, PlanePool};
 pub use gpu::{Dispatcher, Gpu};
 pub use node::{Measurement, NativeNode};
 pub use nodes::{shipped, shipped_names};

@@ -9,6 +9,7 @@ use crate::tape::{Extent, Plane, planes_of};
 use crate::{RunError, Texels};
 use rayon::prelude::*;
 use std::path::Path;
+use std::sync::atomic::AtomicUsize;
 use texgraph_compiler::Step;
 
 /// One channel of a spilled image.
@@ -30,8 +31,9 @@ impl Cpu {
             Ok(levels) => Extent::Whole(levels),
             Err(_) => Extent::Texel,
         };
-        let passes =
-            self.build_passes(Chain::of_one(step), extent_of, &work.plan, &mut work.stats)?;
+        let compiled = AtomicUsize::new(0);
+        let passes = self.build_passes(Chain::of_one(step), extent_of, &work.plan, &compiled)?;
+        work.stats.shaders_compiled += compiled.into_inner();
         let pass = &passes[0];
         let [width, height] = pass.size.map(|side| side as usize);
 

@@ -8,9 +8,10 @@ use crate::lru::Lru;
 use crate::tape::{
     Area, Extent, Pass, Plane, Read, Shader, Slot, Tape, TapeError, Workers, planes_of,
 };
-use crate::{RunError, Stats, Texels, lock};
+use crate::{RunError, Texels, lock};
+use rayon::prelude::*;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use texgraph_compiler::{Key, NodeLines, OneTexel, Shape, Step, TexturePlan};
 use texgraph_native::PlanePool;
@@ -38,7 +39,9 @@ impl Cpu {
             inputs.insert(resource, work.images.in_memory(resource)?.to_vec());
         }
         let extent_of = |resource| Extent::Whole(&inputs[&resource]);
-        let passes = self.build_passes(chain, extent_of, &work.plan, &mut work.stats)?;
+        let compiled = AtomicUsize::new(0);
+        let passes = self.build_passes(chain, extent_of, &work.plan, &compiled)?;
+        work.stats.shaders_compiled += compiled.into_inner();
         let size = passes[0].size;
         let fetched: HashSet<_> = passes.iter().flat_map(|pass| &pass.fetched).collect();
 
@@ -107,15 +110,15 @@ impl Cpu {
     }
 
     /// Builds each pass of a chain. `extent_of` says how much there will be of an image from before
-    /// the chain.
+    /// the chain, and `compiled` counts the shaders that had to be parsed.
     pub(super) fn build_passes<'a>(
         &self,
         chain: Chain<'_>,
         extent_of: impl Fn(usize) -> Extent<'a>,
         plan: &TexturePlan,
-        stats: &mut Stats,
+        compiled: &AtomicUsize,
     ) -> Result<Vec<BuiltPass>, RunError> {
-        let mut passes = Vec::new();
+        let mut reads = Vec::new();
         let mut made = HashSet::new();
         for step in chain.steps {
             let read = |&resource: &usize| {
@@ -128,11 +131,14 @@ impl Cpu {
                     extent => Read::partial(shape, extent),
                 }
             };
-            let reads: Vec<Read> = step.reads.iter().map(read).collect();
-            passes.push(self.build_pass(step, &reads, plan, stats)?);
+            reads.push(step.reads.iter().map(read).collect::<Vec<_>>());
             made.extend(step.writes.iter().map(|write| write.resource));
         }
-        Ok(passes)
+
+        let passes = chain.steps.par_iter().zip(reads);
+        let passes = passes.map(|(step, reads)| self.build_pass(step, &reads, plan, compiled));
+        // The first error is the one to report, whichever thread finds one first.
+        passes.collect::<Vec<_>>().into_iter().collect()
     }
 
     /// Runs a pass for its first texel alone, on the calling thread.
@@ -146,7 +152,7 @@ impl Cpu {
         };
         let mut planes = vec![vec![0.0]; texel.channels.iter().sum()];
         self.shaders
-            .get(&texel.shader, &mut Stats::default())
+            .get(&texel.shader, &AtomicUsize::new(0))
             .and_then(|shader| shader.tape(&pass))
             .and_then(|tape| tape.run_rows(0..1, 1, &[], &mut planes, &AtomicBool::new(false)))
             .map_err(|error| run_error(&[], error))?;
@@ -161,7 +167,7 @@ impl Cpu {
         step: &Step,
         reads: &[Read],
         plan: &TexturePlan,
-        stats: &mut Stats,
+        compiled: &AtomicUsize,
     ) -> Result<BuiltPass, RunError> {
         let Outputs { size, channels } = Outputs::of(step, plan)?;
         // Any further dispatches are other bands of the same work.
@@ -177,7 +183,7 @@ impl Cpu {
         };
         let tape = self
             .shaders
-            .get(&plan.shaders[dispatch.shader], stats)
+            .get(&plan.shaders[dispatch.shader], compiled)
             .and_then(|shader| shader.tape(&pass))
             .map_err(|error| run_error(&step.nodes, error))?;
 
@@ -210,14 +216,18 @@ impl Shaders {
         Self(Mutex::new(Lru::new(Self::TEXT_KEPT)))
     }
 
-    fn get(&self, wgsl: &str, stats: &mut Stats) -> Result<Arc<Shader>, TapeError> {
+    fn get(&self, wgsl: &str, compiled: &AtomicUsize) -> Result<Arc<Shader>, TapeError> {
         let key = Key::of(&[wgsl.as_bytes()]);
         if let Some(shader) = lock(&self.0).get(key) {
             return Ok(shader);
         }
         let shader = Arc::new(Shader::parse(wgsl)?);
-        stats.shaders_compiled += 1;
-        lock(&self.0).insert(key, shader.clone(), wgsl.len() as u64);
+        // Another thread may have parsed the same text meanwhile, and then it counts once.
+        let mut kept = lock(&self.0);
+        if kept.get(key).is_none() {
+            compiled.fetch_add(1, Relaxed);
+            kept.insert(key, shader.clone(), wgsl.len() as u64);
+        }
         Ok(shader)
     }
 }

@@ -3,9 +3,8 @@
 use super::{Cpu, image};
 use crate::job::Work;
 use crate::{RunError, Texels};
-use std::ops::Range;
 use texgraph_compiler::{Shape, Step};
-use texgraph_native::NativeError;
+use texgraph_native::{NativeError, PartOfImage};
 
 impl Cpu {
     /// Runs a native node's step over whole images.
@@ -30,11 +29,11 @@ impl Cpu {
         outputs.into_iter().map(texels).collect()
     }
 
-    /// Has a node fill the planes of each of its step's writes, which hold these rows or else all.
+    /// Has a node fill the planes of each of its step's writes, which hold a part or else all of it.
     pub(super) fn call_native(
         &self,
         step: &Step,
-        rows: Option<Range<usize>>,
+        part: Option<PartOfImage>,
         inputs: Vec<Vec<&[f32]>>,
         targets: Vec<Vec<&mut [f32]>>,
         work: &Work,
@@ -53,8 +52,8 @@ impl Cpu {
         let call = &native.call;
         let mut cpu =
             texgraph_native::Cpu::new(call, inputs, ports, &self.planes, cancelled, self.level);
-        if let Some(rows) = rows {
-            cpu = cpu.for_rows(rows);
+        if let Some(part) = part {
+            cpu = cpu.for_part(part);
         }
         let result = native.node.run(call, &mut cpu);
 

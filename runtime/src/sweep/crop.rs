@@ -105,7 +105,7 @@ pub(super) fn cells_near(
     reach: usize,
     side: usize,
     cell_length: usize,
-) -> impl Iterator<Item = usize> {
+) -> impl Iterator<Item = usize> + use<> {
     let length = side.min(texels.len() + 2 * reach);
     let start = (texels.start + side - reach % side) % side;
     let before_edge = start / cell_length..side.min(start + length).div_ceil(cell_length);

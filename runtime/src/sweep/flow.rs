@@ -77,7 +77,8 @@ pub(crate) struct Made {
     /// The stage after which nothing holds it. There is none for an output, or for a frontier, which
     /// the cache holds.
     pub(crate) freed_by: Option<StageId>,
-    is_gathered: bool,
+    /// Whether some stage reads more of it at a time than a window of three bands holds.
+    is_read_whole: bool,
     is_frontier: bool,
 }
 
@@ -126,6 +127,13 @@ impl Flow {
             flow.connect(&mut stage, plan, &mut held);
             if matches!(pace, Pace::Sweeps { guesses: true, .. }) {
                 stage.inputs.iter_mut().for_each(Input::guess_reach);
+            }
+            for input in &stage.inputs {
+                if let Some(image) = input.image {
+                    let is_read_whole = input.reach.is_some()
+                        && (drains.crop() || !flow.fits_window(&stage, input));
+                    flow.images[image].is_read_whole |= is_read_whole;
+                }
             }
             next = stage.steps.end;
             flow.stages.push(stage);
@@ -201,9 +209,6 @@ impl Flow {
                         reach,
                     }),
                 }
-                if let Some(image) = image {
-                    self.images[image].is_gathered |= reach.is_some();
-                }
             }
             for resource in &step.releases {
                 if let Some(image) = held.remove(resource)
@@ -229,13 +234,26 @@ impl Flow {
                         levels,
                         maker: id,
                         freed_by: None,
-                        is_gathered: false,
+                        is_read_whole: false,
                         is_frontier: write.frontier,
                     });
                 }
             }
         }
         stage.outputs = first_output..self.images.len();
+    }
+
+    /// Whether what a stage gathers for one band can be copied out of the neighbouring bands.
+    fn fits_window(&self, stage: &Stage, input: &Input) -> bool {
+        let can_take_window = match stage.kind {
+            Kind::Passes => true,
+            Kind::Native => stage.inputs.len() == 1,
+            Kind::Pyramid | Kind::Drain => false,
+        };
+        let is_near = input
+            .texels_away()
+            .is_some_and(|reach| reach <= self.band_rows);
+        can_take_window && is_near && 3 * self.band_rows <= self.size[1] as usize
     }
 
     /// A pyramid's first level is its source's own memory, which therefore lasts as long.
@@ -282,7 +300,7 @@ impl Flow {
         let maker = &self.stages[image.maker];
         stages.contains(&image.maker)
             && image.freed_by.is_some_and(|stage| stage < stages.end)
-            && !image.is_gathered
+            && !image.is_read_whole
             && maker.stride == 1
             && maker.kind != Kind::Pyramid
     }

@@ -14,8 +14,9 @@
 //! the file        #  #  #  .  .  .  .  .     takes each band as it comes
 //! ```
 //!
-//! An image that is gathered, or that outlasts its sweep, is whole. Of any other only the bands that
-//! are still to be read exist.
+//! An image is whole if it outlasts its sweep, has mip levels, or is gathered from further than a band
+//! away. Of any other, only the bands that are still to be read exist. A stage that gathers from
+//! those is given a *window*: a copy of the rows within its reach.
 //!
 //! 1. [`flow`] finds the stages, and the images that pass between them.
 //! 2. [`crop`] finds what each stage must compute, where only a rectangle is wanted.
@@ -193,7 +194,8 @@ impl Sweep {
         };
         let band_share = |bytes: u64| bytes / flow.band_count() as u64;
         let scratch: u64 = stages.map(|stage| band_share(stage.task_bytes)).sum();
-        scratch + (order.band_planes * flow.band_length() * size_of::<f32>()) as u64
+        let bands = order.band_planes + 3 * order.window_planes;
+        scratch + (bands * flow.band_length() * size_of::<f32>()) as u64
     }
 
     /// The most that it adds to what was held before it.

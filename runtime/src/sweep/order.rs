@@ -5,7 +5,7 @@
 //! that they can share the threads.
 
 use super::crop::cells_near;
-use super::{Flow, ImageId, Kind, StageId};
+use super::{Flow, ImageId, Kind, Stage, StageId};
 use std::ops::Range;
 
 /// The tasks of a sweep.
@@ -13,14 +13,16 @@ pub(crate) struct Order {
     pub(crate) tasks: Vec<Task>,
     /// The most planes of bands that exist at once.
     pub(crate) band_planes: usize,
+    /// The most planes that one task gathers from bands, each through a window of up to three.
+    pub(crate) window_planes: usize,
 }
 
 /// One stage's work on some bands.
 pub(crate) struct Task {
     pub(crate) stage: StageId,
     pub(crate) bands: Range<usize>,
-    /// The images whose band it is the last to read.
-    pub(crate) frees: Vec<ImageId>,
+    /// The bands that it is the last to read, each with its image.
+    pub(crate) frees: Vec<(ImageId, usize)>,
 }
 
 impl Order {
@@ -45,7 +47,18 @@ impl Order {
         let mut tasks = lister.tasks;
         find_frees(flow, &stages, &mut tasks);
         let band_planes = most_band_planes(flow, &stages, &tasks);
-        Self { tasks, band_planes }
+        let window_planes = |stage: &Stage| {
+            let gathered = stage.inputs.iter().filter(|input| input.reach.is_some());
+            let images = gathered.filter_map(|input| input.image);
+            let banded = images.filter(|&image| flow.is_banded(image, &stages));
+            banded.map(|image| flow.images[image].channels).sum()
+        };
+        let window_planes = flow.stages[stages.clone()].iter().map(window_planes);
+        Self {
+            tasks,
+            band_planes,
+            window_planes: window_planes.max().unwrap_or(0),
+        }
     }
 }
 
@@ -77,9 +90,7 @@ impl Lister<'_> {
             if let Some(maker) = flow.maker(input)
                 && let Some(reach) = input.texels_away()
             {
-                let rows = flow.rows_of(bands.clone());
-                let height = flow.size[1] as usize;
-                for needed in cells_near(rows, reach, height, flow.band_rows) {
+                for needed in bands_near(flow, bands.clone(), reach) {
                     self.list(maker, needed);
                 }
             }
@@ -92,23 +103,41 @@ impl Lister<'_> {
     }
 }
 
-/// Has the last task that reads or writes each band of an image free it. Such a task has one band.
+/// Has the last task that reads or writes each band of an image free it.
 fn find_frees(flow: &Flow, stages: &Range<StageId>, tasks: &mut [Task]) {
     let first_image = flow.stages[stages.start].outputs.start;
     let image_count = flow.stages[stages.end - 1].outputs.end - first_image;
     let mut is_freed = vec![false; image_count * flow.band_count()];
     for task in tasks.iter_mut().rev() {
         let stage = &flow.stages[task.stage];
-        let inputs = stage.inputs.iter().filter_map(|input| input.image);
-        for image in inputs.chain(stage.outputs.clone()) {
-            if flow.is_banded(image, stages) {
-                let entry = (image - first_image) * flow.band_count() + task.bands.start;
+        let reads = stage.inputs.iter();
+        let reads = reads.filter_map(|input| input.image.zip(input.texels_away()));
+        let writes = stage.outputs.clone().map(|image| (image, 0));
+        for (image, reach) in reads
+            .chain(writes)
+            .filter(|&(image, _)| flow.is_banded(image, stages))
+        {
+            for band in bands_near(flow, task.bands.clone(), reach) {
+                let entry = (image - first_image) * flow.band_count() + band;
                 if !std::mem::replace(&mut is_freed[entry], true) {
-                    task.frees.push(image);
+                    task.frees.push((image, band));
                 }
             }
         }
     }
+}
+
+fn bands_near(
+    flow: &Flow,
+    bands: Range<usize>,
+    reach: usize,
+) -> impl Iterator<Item = usize> + use<> {
+    cells_near(
+        flow.rows_of(bands),
+        reach,
+        flow.size[1] as usize,
+        flow.band_rows,
+    )
 }
 
 fn most_band_planes(flow: &Flow, stages: &Range<StageId>, tasks: &[Task]) -> usize {
@@ -121,7 +150,7 @@ fn most_band_planes(flow: &Flow, stages: &Range<StageId>, tasks: &[Task]) -> usi
             }
         }
         most = most.max(held);
-        for &image in &task.frees {
+        for &(image, _) in &task.frees {
             held -= flow.images[image].channels;
         }
     }

@@ -102,6 +102,8 @@ operations! {
     Less 1 |a, b| a.less(b);
     LessEqual 1 |a, b| a.less_equal(b);
     Equal 1 |a, b| a.equal(b);
+    /// Whether two places on an axis that wraps at 1 are more than a limit apart, the short way round.
+    FurtherApart 2 |a, b, limit| limit.less((a - b - (a - b).round()).abs());
     Sin 10 |a| maths::sin(a);
     Cos 10 |a| maths::cos(a);
     Tan 16 |a| maths::tan(a);

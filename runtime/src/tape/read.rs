@@ -20,6 +20,9 @@ pub(crate) enum Extent<'a> {
     Whole(&'a [Arc<Image>]),
     /// Those within so many texels along each axis that has a number. The tape checks each read.
     Near([Option<u32>; 2]),
+    /// Likewise, down the image. Its planes hold only the pass's band of rows, and `reach` more rows
+    /// on either side.
+    Window { reach: u32, band_rows: u32 },
     /// Only the texel in hand.
     Texel,
 }

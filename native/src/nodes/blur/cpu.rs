@@ -54,9 +54,13 @@ pub(super) fn blur(
     let width = size[0] as usize;
     let across = Taps::for_blur(size[0], sigma);
     let down = Taps::for_blur(size[1], sigma);
-    let rows = cpu.rows.start as isize..cpu.rows.end as isize;
+    let rows = cpu.part.rows.start as isize..cpu.part.rows.end as isize;
+    let source_top = cpu
+        .part
+        .margin
+        .map_or(0, |margin| rows.start - margin as isize);
     for (source, target) in sources.into_iter().zip(targets) {
-        let source = Rows::new(source, width, 0);
+        let source = Rows::new(source, width, source_top);
         if let [shrink, grow] = &down[..] {
             let needed = grow.old_texels(rows.clone());
             cpu.with_scratch(width * needed.len(), |shrunken| {

@@ -9,12 +9,14 @@ use crate::drain::Sink;
 use crate::job::Work;
 use crate::sweep::{Flow, Input, Kind, Order, Stage, StageId, Task};
 use crate::tape::{Area, Extent, Plane, Workers};
-use crate::{RunError, Stats, Texels};
+use crate::{RunError, Texels};
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
 use store::Store;
 use texgraph_compiler::Reach;
+use texgraph_native::PartOfImage;
 
 /// A chain that is part of the way down the image.
 struct RunningChain {
@@ -42,13 +44,14 @@ impl Cpu {
         work: &mut Work,
     ) -> Result<Vec<Option<Texels>>, RunError> {
         let flow = &work.layout.flow;
-        let mut stats = work.stats;
-        let mut chains = HashMap::new();
-        for id in stages.clone() {
-            if flow.stages[id].kind == Kind::Passes {
-                chains.insert(id, self.start_chain(id, &stages, work, &mut stats)?);
-            }
-        }
+        let compiled = AtomicUsize::new(0);
+        let ids = stages.clone().into_par_iter();
+        let chains = ids
+            .filter(|&id| flow.stages[id].kind == Kind::Passes)
+            .map(|id| Ok((id, self.start_chain(id, &stages, work, &compiled)?)));
+        // The first error is the one to report, whichever thread finds one first.
+        let chains: Vec<Result<_, RunError>> = chains.collect();
+        let chains = chains.into_iter().collect::<Result<_, _>>()?;
 
         // The bands share one allocation, which is large enough for huge pages.
         let is_cropped = flow.stages[stages.start].region.is_some();
@@ -74,7 +77,7 @@ impl Cpu {
         };
         sweeping.run(order, &stages)?;
         let written = sweeping.store.finish(&work.plan)?;
-        work.stats = stats;
+        work.stats.shaders_compiled += compiled.into_inner();
         Ok(written)
     }
 
@@ -83,7 +86,7 @@ impl Cpu {
         id: StageId,
         stages: &Range<StageId>,
         work: &Work,
-        stats: &mut Stats,
+        compiled: &AtomicUsize,
     ) -> Result<RunningChain, RunError> {
         let flow = &work.layout.flow;
         let stage = &flow.stages[id];
@@ -94,6 +97,14 @@ impl Cpu {
             });
             let extent = match input.reach {
                 _ if is_complete => Extent::Whole(work.images.in_memory(input.resource)?),
+                Some(Reach::Texels(reach))
+                    if input
+                        .image
+                        .is_some_and(|image| flow.is_banded(image, stages)) =>
+                {
+                    let band_rows = flow.band_rows as u32;
+                    Extent::Window { reach, band_rows }
+                }
                 Some(Reach::Texels(reach)) => {
                     let across = stage.region.as_ref().map(|_| reach);
                     Extent::Near([across, Some(reach)])
@@ -104,7 +115,12 @@ impl Cpu {
         }
         let chain = stage.chain(&work.plan);
         Ok(RunningChain {
-            passes: self.build_passes(chain, |resource| extents[&resource], &work.plan, stats)?,
+            passes: self.build_passes(
+                chain,
+                |resource| extents[&resource],
+                &work.plan,
+                compiled,
+            )?,
             workers: Workers::new(rayon::current_num_threads()),
             columns: stage.region.as_ref().map(|region| region.columns()),
         })
@@ -172,8 +188,10 @@ impl Sweeping<'_> {
         let step = &self.work.plan.steps[stage.steps.start];
         let rows = self.flow.rows_of(task.bands.clone());
         self.store.write(task, |store, targets| {
-            let inputs = inputs_of(stage, &step.reads).map(|input| store.whole_planes(input));
+            let inputs = inputs_of(stage, &step.reads).map(|input| store.gathered_planes(input));
             let inputs = inputs.collect::<Result<_, _>>()?;
+            let margin = stage.inputs.first().and_then(|input| store.margin(input));
+            let rows = PartOfImage { rows, margin };
             self.cpu
                 .call_native(step, Some(rows), inputs, targets, self.work)
         })
@@ -204,14 +222,20 @@ fn tape_planes<'a>(
     input: &Input,
     task: &Task,
 ) -> Result<Vec<Plane<'a>>, RunError> {
-    let (planes, kind): (_, fn(&'a [u32]) -> Plane<'a>) = if store.is_banded(input) {
-        (store.rows(input, task)?, Plane::Rows)
+    let is_gathered_or_whole = input.reach.is_some() || !store.is_banded(input);
+    let planes = if is_gathered_or_whole {
+        store.gathered_planes(input)?
     } else {
-        (store.whole_planes(input)?, Plane::Apart)
+        store.rows(input, task)?
+    };
+    let as_plane = |words| match store.margin(input) {
+        Some(margin) => Plane::Window(words, margin),
+        None if is_gathered_or_whole => Plane::Apart(words),
+        None => Plane::Rows(words),
     };
     Ok(planes
         .into_iter()
         .map(bytemuck::cast_slice)
-        .map(kind)
+        .map(as_plane)
         .collect())
 }

@@ -7,9 +7,12 @@ use crate::sweep::{Flow, ImageId, Input, Kind, StageId, Task};
 use crate::tape::planes_of;
 use crate::{RunError, Texels};
 use fearless_simd::Level;
+use rayon::prelude::*;
 use std::collections::HashMap;
 use std::ops::Range;
 use texgraph_compiler::TexturePlan;
+
+const FEWEST_ROWS_PER_COPY: usize = 24;
 
 pub(super) struct Store<'a> {
     flow: &'a Flow,
@@ -22,6 +25,9 @@ pub(super) struct Store<'a> {
     bands: HashMap<(ImageId, usize), Vec<&'a mut [f32]>>,
     /// The last to be freed is taken first, being the likeliest to be in cache.
     spare_planes: Vec<&'a mut [f32]>,
+    /// The planes that the task in hand gathers from bands, each with its image.
+    windows: Vec<(ImageId, Vec<f32>)>,
+    spare_windows: Vec<Vec<f32>>,
 }
 
 impl<'a> Store<'a> {
@@ -52,6 +58,8 @@ impl<'a> Store<'a> {
             whole,
             pyramids,
             bands: HashMap::new(),
+            windows: Vec::new(),
+            spare_windows: Vec::new(),
             spare_planes: band_memory.chunks_mut(flow.band_length()).rev().collect(),
         })
     }
@@ -62,7 +70,7 @@ impl<'a> Store<'a> {
     }
 
     /// The planes of an image that is not in bands, by channel and then by mip level.
-    pub(super) fn whole_planes(&self, input: &Input) -> Result<Vec<&[f32]>, RunError> {
+    fn whole_planes(&self, input: &Input) -> Result<Vec<&[f32]>, RunError> {
         if let Some(planes) = input.image.and_then(|image| self.whole.get(&image)) {
             return Ok(planes.iter().map(Vec::as_slice).collect());
         }
@@ -79,6 +87,51 @@ impl<'a> Store<'a> {
         }
         let levels = self.earlier.in_memory(input.resource)?;
         Ok(planes_of(levels).map(bytemuck::cast_slice).collect())
+    }
+
+    /// How many rows on either side of a task's own an input's window has, if it has one.
+    pub(super) fn margin(&self, input: &Input) -> Option<usize> {
+        let has_window = input.reach.is_some() && self.is_banded(input);
+        input.texels_away().filter(|_| has_window)
+    }
+
+    /// The planes that a task gathers from: those of a window, or else whole ones.
+    pub(super) fn gathered_planes(&self, input: &Input) -> Result<Vec<&[f32]>, RunError> {
+        if self.margin(input).is_none() {
+            return self.whole_planes(input);
+        }
+        let own = self
+            .windows
+            .iter()
+            .filter(|(image, _)| input.image == Some(*image));
+        Ok(own.map(|(_, plane)| &plane[..]).collect())
+    }
+
+    /// Copies what a task gathers from bands into windows.
+    fn fill_windows(&mut self, task: &Task) {
+        let flow = self.flow;
+        let [width, height] = flow.size.map(|side| side as usize);
+        let rows = flow.rows_of(task.bands.clone());
+        self.spare_windows
+            .extend(self.windows.drain(..).map(|(_, plane)| plane));
+        for input in &flow.stages[task.stage].inputs {
+            let Some((image, margin)) = input.image.zip(self.margin(input)) else {
+                continue;
+            };
+            for channel in 0..flow.images[image].channels {
+                let mut window = self.spare_windows.pop().unwrap_or_default();
+                window.resize((rows.len() + 2 * margin) * width, 0.0);
+                let targets = window.par_chunks_mut(width).enumerate();
+                targets
+                    .with_min_len(FEWEST_ROWS_PER_COPY)
+                    .for_each(|(row, target)| {
+                        let y = (rows.start + height - margin + row) % height;
+                        let band = &self.bands[&(image, y / flow.band_rows)][channel];
+                        target.copy_from_slice(&band[y % flow.band_rows * width..][..width]);
+                    });
+                self.windows.push((image, window));
+            }
+        }
     }
 
     /// A task's rows of each plane of an image.
@@ -100,6 +153,8 @@ impl<'a> Store<'a> {
         task: &Task,
         fill: impl FnOnce(&Self, Vec<Vec<&mut [f32]>>) -> Result<(), RunError>,
     ) -> Result<(), RunError> {
+        self.fill_windows(task);
+
         // The outputs are taken out meanwhile, so that the other images can be read.
         let outputs = self.flow.stages[task.stage].outputs.clone();
         let mut taken = Vec::new();
@@ -145,8 +200,8 @@ impl<'a> Store<'a> {
 
     /// Takes back the bands that nothing reads after a task.
     pub(super) fn free_bands(&mut self, task: &Task) {
-        for &image in &task.frees {
-            let planes = self.bands.remove(&(image, task.bands.start));
+        for band in &task.frees {
+            let planes = self.bands.remove(band);
             self.spare_planes.extend(planes.into_iter().flatten());
         }
     }

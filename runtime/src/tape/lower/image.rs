@@ -101,8 +101,9 @@ impl<'a> Lowering<'a> {
         let column = self.graph.clamp_coordinate(x, width);
         let row = self.graph.clamp_coordinate(y, height);
         self.check_texel(image, [column, row], [width, height])?;
+        let start = self.graph.op(WrappingMul, &[row, width]);
+        let start = self.start_at_hand(image, start)?;
         let graph = &mut self.graph;
-        let start = graph.op(WrappingMul, &[row, width]);
         let index = graph.op(WrappingAdd, &[start, column]);
         let reads_one_row = graph.is_by_row(start) && graph.is_constant(width);
         let shift = graph.shift(x, COLUMN).filter(|_| reads_one_row);
@@ -140,6 +141,7 @@ impl<'a> Lowering<'a> {
         let graph = &mut self.graph;
         let row = formula!(graph, (SignedRem (WrappingAdd (SignedRem y height) height) height));
         let start = graph.op(WrappingMul, &[row, width]);
+        let start = self.start_at_hand(image, start).ok()?;
         self.channels(image, ZERO, |this, source, _| {
             this.graph.op(Span(source), &[start, width, shift, WRAPS])
         })
@@ -154,6 +156,8 @@ impl<'a> Lowering<'a> {
         let one = self.graph.word(1);
         let [left, right, across, _] = self.graph.op_outputs(Axis, &[x, width, one]);
         let [top, bottom, down, _] = self.graph.op_outputs(Axis, &[y, height, width]);
+        let top = self.start_at_hand(image, top)?;
+        let bottom = self.start_at_hand(image, bottom)?;
         self.channels(image, level, |this, source, level| {
             this.graph.op(
                 Bilinear(source),

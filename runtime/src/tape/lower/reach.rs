@@ -1,6 +1,6 @@
-//! Checks that reads keep within their reach, where only that much of an image exists.
+//! Reads of an image of which only what is within reach exists.
 //!
-//! So a reach that is declared too small is an error on its node, and never a wrong texel. Most
+//! Each is checked. So a reach that is declared too small is an error on its node, and never a wrong texel. Most
 //! coordinates depend on the row or the column alone, and then a check costs next to nothing.
 
 use super::value::Value;
@@ -40,10 +40,32 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// Where a row starts in the planes at hand, given where it starts in the whole image.
+    pub(super) fn start_at_hand(&mut self, image: &Value, start: Id) -> Result<Id> {
+        let Extent::Window { reach, band_rows } = self.read(image)?.extent else {
+            return Ok(start);
+        };
+        let [width, height] = self.pass.size;
+        let graph = &mut self.graph;
+        let into_band = graph.with_word(UnsignedRem, ROW, band_rows);
+        let band_top = graph.op(WrappingSub, &[ROW, into_band]);
+        let window_top = graph.with_word(WrappingAdd, band_top, height - reach);
+        let window_top = graph.with_word(UnsignedRem, window_top, height);
+        let window_start = graph.with_word(WrappingMul, window_top, width);
+
+        // A window may run over the image's edge, and go on from its top.
+        let offset = graph.op(WrappingSub, &[start, window_start]);
+        let is_past_edge = graph.with_word(SignedShiftRight, offset, 31);
+        let lap = graph.with_word(And, is_past_edge, width * height);
+        Ok(graph.op(WrappingAdd, &[offset, lap]))
+    }
+
     /// Each axis along which some of an image may be missing, with the reach along it.
     fn checked_axes(&self, image: &Value) -> Result<Vec<(usize, u32)>> {
-        let Extent::Near(reaches) = self.read(image)?.extent else {
-            return Ok(Vec::new());
+        let reaches = match self.read(image)?.extent {
+            Extent::Near(reaches) => reaches,
+            Extent::Window { reach, .. } => [None, Some(reach)],
+            Extent::Whole(_) | Extent::Texel => [None; 2],
         };
         let is_limited = |axis: usize| {
             let reach = reaches[axis].filter(|&reach| reach < self.pass.size[axis] / 2);
@@ -61,18 +83,12 @@ impl Lowering<'_> {
         let own_centre = graph.with_float(Add, own_texel, 0.5);
         let own_place = graph.with_float(Div, own_centre, side);
 
-        // The distance in uv, the short way round.
-        let offset = graph.op(Sub, &[place, own_place]);
-        let laps = graph.op(Round, &[offset]);
-        let offset = graph.op(Sub, &[offset, laps]);
-        let distance = graph.with_word(And, offset, !(1 << 31));
-
         let level_side = graph.op(SignedToFloat, &[level_side]);
         let extent = graph.float(extent);
         let extent = graph.op(Div, &[extent, level_side]);
         let limit = graph.float((reach as f32 + SLACK) / side);
         let limit = graph.op(Sub, &[limit, extent]);
-        let is_past = graph.op(Less, &[limit, distance]);
+        let is_past = graph.op(FurtherApart, &[place, own_place, limit]);
 
         let is_reading = graph.and(self.mask, self.outer);
         let mask = graph.and(is_reading, is_past);

@@ -92,6 +92,8 @@ pub(crate) enum Plane<'a> {
     Apart(&'a [u32]),
     /// Only the rows that are being computed, of which each texel is read for that same texel.
     Rows(&'a [u32]),
+    /// Those rows, with this many more before them and after them.
+    Window(&'a [u32], usize),
     /// In one of the targets. If the tape writes that one, see [`Tape::may_overwrite`].
     InTarget(usize),
 }
@@ -264,7 +266,7 @@ impl Tape {
     /// The planes as kernels number them: the sources, and then the tables.
     fn fetched_planes<'a>(&'a self, sources: &[Plane<'a>]) -> Vec<&'a [u32]> {
         let sources = sources.iter().map(|source| match *source {
-            Plane::Apart(words) => words,
+            Plane::Apart(words) | Plane::Window(words, _) => words,
             // No kernel fetches from these.
             Plane::Rows(_) | Plane::InTarget(_) => &[],
         });

@@ -6,7 +6,7 @@ use super::prefetch::Prefetcher;
 use super::{Instruction, LANES, Link, LinkError, Plane, Slot};
 use crate::tape::TapeError;
 use crate::tape::graph::TEXEL_COST;
-use crate::tape::simd::{BLOCK, Call, Operands, fetch::copy};
+use crate::tape::simd::{BLOCK, Call, Operand, Operands, fetch::copy};
 use fearless_simd::dispatch;
 use std::cell::Cell;
 use std::ops::Range;
@@ -256,14 +256,14 @@ impl<'a> Worker<'a> {
                     self.loops.add_work(*cost);
                 }
                 Instruction::Guard { mask, end } => {
-                    if !has_any_lane(call.words(*mask)) {
+                    if !has_any_lane(&call, *mask) {
                         next = *end;
                     }
                     self.loops.add_work(1);
                 }
                 Instruction::Loop { lines } => self.loops.enter(lines),
                 Instruction::Repeat { mask, start } => {
-                    if has_any_lane(call.words(*mask)) {
+                    if has_any_lane(&call, *mask) {
                         run.check_stop()?;
                         self.loops.repeat()?;
                         next = start + 1;
@@ -272,7 +272,7 @@ impl<'a> Worker<'a> {
                     }
                 }
                 Instruction::Trap { mask, lines } => {
-                    if has_any_lane(call.words(*mask)) {
+                    if has_any_lane(&call, *mask) {
                         let lines = lines.clone();
                         return Err(TapeError::PastReach { lines });
                     }
@@ -281,6 +281,10 @@ impl<'a> Worker<'a> {
                     let source = match run.link.sources[*plane] {
                         Plane::Apart(words) => &words[batch.in_image..],
                         Plane::Rows(words) => &words[batch.in_image - run.first_row * run.width..],
+                        Plane::Window(words, margin) => {
+                            &words
+                                [batch.in_image + margin * run.width - run.first_row * run.width..]
+                        }
                         Plane::InTarget(target) => {
                             bytemuck::cast_slice(&targets[target][batch.in_band..])
                         }
@@ -314,11 +318,21 @@ fn pieces(run: &Range<usize>, length: usize) -> impl Iterator<Item = Range<usize
     starts.map(move |start| start..end.min(start + length))
 }
 
-fn has_any_lane(mask: &[Cell<u32>]) -> bool {
-    let (blocks, _) = mask.as_chunks::<BLOCK>();
-    // With no early exit inside a block, each is a few vector instructions.
-    let union = |block: &[Cell<u32>; BLOCK]| block.iter().fold(0, |bits, word| bits | word.get());
-    blocks.iter().any(|block| union(block) != 0)
+fn has_any_lane(call: &Call<'_>, mask: Operand) -> bool {
+    let words = call.words(mask);
+    dispatch!(call.level, _ => {
+        // With no early exit inside a chunk, each is a few vector instructions.
+        for chunk in words.chunks(8 * BLOCK) {
+            let mut union = 0;
+            for word in chunk {
+                union |= word.get();
+            }
+            if union != 0 {
+                return true;
+            }
+        }
+        false
+    })
 }
 
 #[inline(always)]
