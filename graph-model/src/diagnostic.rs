@@ -110,6 +110,14 @@ impl Diagnostic {
         self
     }
 
+    /// Names a port, in place of any that it named.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn moved_to_port(mut self, port: &str) -> Self {
+        self.0.port = Some(port.into());
+        self
+    }
+
     /// Gives the ids that lead from the author's canvas to the node that it is about.
     #[doc(hidden)]
     pub fn with_path(mut self, path: Vec<Name>) -> Self {

@@ -126,6 +126,15 @@ impl Planning<'_> {
         }
     }
 
+    /// Makes the bands of its sweeps as thin as they can be, which takes less memory and more time.
+    #[must_use]
+    pub fn in_thin_bands(mut self) -> Self {
+        if let Pace::Sweeps { threads, .. } = &mut self.pace {
+            *threads = 1;
+        }
+        self
+    }
+
     /// Has the job hand some outputs over as it makes them. [In sweeps](Self::in_sweeps), the CPU
     /// computes only what their sinks need.
     #[must_use]

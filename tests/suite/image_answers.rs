@@ -112,6 +112,7 @@ fn a_wrong_reference_is_one_error_on_its_node_and_port() {
         (r#""from:in": "b""#, Code::CYCLE),
         (r#""texel:in": "b + 1""#, Code::CYCLE),
         (r#""rogue:in": "cells""#, Code::BAD_RESOLVER),
+        (r#""pic:in": "nothing.png""#, Code::MISSING_IMAGE),
         (r#""pic:in": 3"#, Code::WRONG_KIND),
         (r#""from:radius": "cells""#, Code::NEEDS_CONSTANT),
     ];
@@ -173,12 +174,16 @@ fn edits_carry_references_along() {
         r#""from:b": "inner.b""#,
     );
 
+    let rename_output =
+        |edit: &mut texgraph::Edit| edit.enter(Some("inner"))?.rename_output("b", "dark");
+    check(&rename_output, r#""from:b": "inner.dark""#);
+
     // A pasted pair names each other, and not the nodes that they were copied from.
     let copied = document.copy(None, &["a", "stones"]);
     document.edit(session, |edit| edit.paste(&copied)).unwrap();
     let pasted = &document.graph().nodes["a_2"].values;
     assert_eq!(pasted["from:a"].as_text(), Some("stones_2.random"));
-    assert_eq!(pasted["from:b"].as_text(), Some("inner.b"));
+    assert_eq!(pasted["from:b"].as_text(), Some("inner.dark"));
 }
 
 #[test]
@@ -205,7 +210,9 @@ fn a_pic_key_is_a_bitmap_that_depfiles_see_and_that_follows_its_graph() {
     sandbox.json("bake art/dirt.ron -o art");
     sandbox.write(
         "art/keyed.ron",
-        &graph(r#""a": (type: "math/mix", values: {"b": 0.8, "pic:amount": "dirt_out.png"})"#),
+        &graph(
+            r#""a": (type: "math/mix", values: {"b": 0.8, "pic:amount": ("dirt_out.png", Float)})"#,
+        ),
     );
     sandbox.write(
         "art/wired.ron",
@@ -224,11 +231,7 @@ fn a_pic_key_is_a_bitmap_that_depfiles_see_and_that_follows_its_graph() {
     document
         .save_as(&session, sandbox.path("moved.ron"))
         .unwrap();
-    assert!(
-        document
-            .text()
-            .contains(r#""pic:amount": "art/dirt_out.png""#)
-    );
+    assert!(document.text().contains(r#"("art/dirt_out.png", Float)"#));
     for name in ["art/keyed.ron", "moved.ron"] {
         assert_eq!(images(open(name)), images(open("art/wired.ron")), "{name}");
     }

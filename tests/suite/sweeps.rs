@@ -329,3 +329,58 @@ fn a_warp_that_goes_further_than_is_usual_still_has_the_same_bits() {
         check_rectangles(random, &session, &compiled).unwrap();
     }
 }
+
+#[test]
+fn a_read_at_a_huge_place_is_checked_where_it_lands() {
+    let folder = tempfile::tempdir().unwrap();
+    let export = Export::new(folder.path(), "g");
+    // Such a place is a whole number, and so lands on the image's edge.
+    let graph = parse(
+        r#"Graph(size: (256, 512), outputs: {"out": "warp"}, nodes: {
+            "noise": (type: "noise/perlin"),
+            "huge": (type: "expr", values: {"code": "(y > 0.4 and y < 0.6) * 1e9"}),
+            "warp": (type: "filter/directional_warp", wires: {"in": "noise", "by": "huge"},
+                values: {"angle": 60}),
+        })"#,
+    );
+    let mut session = sweeping_session(1);
+    let compiled = session.compile(graph, &Options::default());
+    assert!(files(&session, &compiled, &export).0 == files_from_whole_images(&compiled, &export));
+}
+
+#[test]
+fn a_misspelt_reach_is_an_error_even_if_it_also_reads_an_image() {
+    let graph = parse(
+        r#"Graph(outputs: {"out": "far"}, nodes: {
+            "noise": (type: "noise/perlin"),
+            "far": (type: "far", wires: {"in": "noise", "by": "noise"}),
+        }, kernels: {"far": Kernel(
+            inputs: {"in": Float(gather: true, reach: "by * typo"), "by": Float()},
+            outputs: {"out": Float()},
+            body: "out = sample(in, uv + by).x;",
+        )})"#,
+    );
+    let compiled = Session::default().compile(graph, &Options::default());
+    let codes: Vec<_> = compiled
+        .diagnostics()
+        .iter()
+        .map(|found| found.code())
+        .collect();
+    assert_eq!(codes, [Code::UNKNOWN_NAME]);
+}
+
+#[test]
+fn a_budget_that_two_threads_meet_is_met_by_many() {
+    let folder = tempfile::tempdir().unwrap();
+    for threads in [2, 16] {
+        let config = Config::default().threads(threads).memory_cache(0);
+        let mut session = Session::new(config.memory_budget(20 << 20));
+        let graph = session
+            .open(repository("examples/woven_fabric.ron"))
+            .unwrap();
+        let compiled = session.compile(graph, &Options::default().size([512, 2048]));
+        session
+            .bake(&compiled, &Export::new(folder.path(), "g"))
+            .unwrap();
+    }
+}

@@ -91,7 +91,7 @@ pub struct Render {
 #[derive(Clone, Copy, PartialEq)]
 enum Thrift {
     Nothing,
-    /// It counts on no cached image, and caches none for later edits.
+    /// It counts on no cached image, caches none for later edits, and has thin bands.
     Caching,
     /// It may also spill images to files, and so holds no encoded file meanwhile.
     Speed,
@@ -228,7 +228,10 @@ impl Render {
             Err(RunError::PastReach { .. }) if self.guesses => self.guesses = false,
             Err(RunError::Picture { key, message }) => self.give_up_picture(key, &message),
             Err(error) => {
-                self.error = Some(error);
+                self.error = Some(match &self.encoders {
+                    Some(encoders) => encoders.with_least_need(error),
+                    None => error,
+                });
                 return Status::Finished;
             }
         }
@@ -240,7 +243,9 @@ impl Render {
         match (self.thrift, &self.encoders) {
             (Thrift::Nothing, Some(_)) => Some(Thrift::Caching),
             (Thrift::Nothing, None) => Some(Thrift::Speed),
-            (Thrift::Caching, Some(encoders)) if encoders.can_wait => Some(Thrift::Speed),
+            (Thrift::Caching, Some(encoders)) if encoders.check_can_wait().is_ok() => {
+                Some(Thrift::Speed)
+            }
             _ => None,
         }
     }
@@ -265,9 +270,11 @@ impl Render {
             Thrift::Nothing => self.compiled.plan_for(&wanted, &mut planning),
             _ => self.compiled.plan_for(&wanted, &mut NoHistory),
         };
-        if self.thrift == Thrift::Speed {
-            planning = planning.may_spill();
-        }
+        planning = match self.thrift {
+            Thrift::Nothing => planning,
+            Thrift::Caching => planning.in_thin_bands(),
+            Thrift::Speed => planning.in_thin_bands().may_spill(),
+        };
 
         let drains = match &self.encoders {
             Some(_) if self.thrift == Thrift::Speed => Vec::new(),

@@ -17,6 +17,14 @@ const PROBE_BITS: usize = 2;
 /// How many `expr` nodes in a row a probe looks through.
 const PROBE_DEPTH: u32 = 2;
 
+/// Why a rule has no value.
+enum Unknown {
+    /// It reads an image that it has no number for.
+    Varies,
+    /// It has an error, which has been reported.
+    Broken,
+}
+
 impl Lowering<'_> {
     /// Whether one of a port's conditions may be true. It may if it reads an input that is not a
     /// constant, or if it has an error.
@@ -27,8 +35,8 @@ impl Lowering<'_> {
         inputs: &[Operand],
     ) -> bool {
         match self.evaluate_rule(condition, kernel, inputs, None) {
-            Some(value) => value.as_slice().iter().any(|&number| number != 0.0),
-            None => true,
+            Ok(value) => value.as_slice().iter().any(|&number| number != 0.0),
+            Err(_) => true,
         }
     }
 
@@ -44,24 +52,28 @@ impl Lowering<'_> {
             let lengths = self.evaluate_rule(rule, &usage.primitive.kernel, usage.inputs, probe)?;
             let reaches = lengths.as_slice().iter();
             let reaches = reaches.map(|&length| Reach::of_length(length, size, has_levels));
-            reaches.reduce(Reach::or)
+            Ok(reaches.fold(Reach::Texels(0), Reach::or))
         };
-        reach_at(None).unwrap_or_else(|| {
-            let probed = (0..1 << PROBE_BITS).map(|probe| reach_at(Some(probe)));
-            let probed = probed.map(|reach| reach.unwrap_or(Reach::Anywhere));
-            probed.fold(Reach::Usually(0), Reach::or)
-        })
+        let reach = match reach_at(None) {
+            Err(Unknown::Varies) => {
+                let mut probes = 0..1 << PROBE_BITS;
+                probes.try_fold(Reach::Usually(0), |so_far, probe| {
+                    Ok(so_far.or(reach_at(Some(probe))?))
+                })
+            }
+            exact => exact,
+        };
+        reach.unwrap_or(Reach::Anywhere)
     }
 
-    /// The value of a port's rule. There is none if it has an error, which is reported. Without a
-    /// probe, there is also none if it reads an input that is not a constant.
+    /// The value of a port's rule. Without a probe, it can read only inputs that are constants.
     fn evaluate_rule(
         &mut self,
         rule: &Name,
         kernel: &Kernel,
         inputs: &[Operand],
         probe: Option<usize>,
-    ) -> Option<expr::Value> {
+    ) -> Result<expr::Value, Unknown> {
         let conditions = &mut self.memos.conditions;
         if !conditions.contains_key(rule.as_str()) {
             conditions.insert(rule.to_string(), Expr::parse(rule));
@@ -85,15 +97,15 @@ impl Lowering<'_> {
             Ok(parsed) => parsed.eval(&self.compiler.functions, value_named),
             Err(error) => Err(vec![error.clone()]),
         };
-        if varies || probe.is_some() {
-            return result.ok();
+        if varies {
+            return Err(Unknown::Varies);
         }
 
         for error in result.as_ref().err().into_iter().flatten() {
             let span = rule.span().within_string(error.span());
             self.report(diagnostic_of(error).at(span));
         }
-        result.ok()
+        result.map_err(|_| Unknown::Broken)
     }
 
     /// What an image is taken to be at a probe, where it feeds the input at this position.
@@ -116,7 +128,7 @@ impl Lowering<'_> {
         };
 
         let value_named = |name: &str| {
-            let Some(position) = names.iter().position(|own| *own == name) else {
+            let Some(argument) = names.iter().position(|own| *own == name) else {
                 return match name {
                     "resolution" => self.resolution(),
                     "uv" => filled(Kind::Vec2, bit_at(0)),
@@ -124,11 +136,11 @@ impl Lowering<'_> {
                     _ => None,
                 };
             };
-            match *op.arguments.get(position)? {
+            match *op.arguments.get(argument)? {
                 Argument::Numbers(words, kind) => {
                     expr::Value::from_slice(&words.map(f32::from_bits)[..kind.channels()?])
                 }
-                Argument::Texel(value, _) => self.probe(value, probe, position, depth - 1),
+                Argument::Texel(value, _) => self.probe(value, probe, argument, depth - 1),
                 _ => None,
             }
         };

@@ -27,10 +27,12 @@ impl Walk<'_> {
         let template = visit.instance.template;
         let (_, written) = template.entry(visit.id, key);
         let place = |text: Name| text.or_in(written.span()).or_in(&template.file);
+        let next_node = self.flat.next_id();
         let operand = match answer {
             Answer::Value(Value::Text(text)) => Ok(Operand::Constant(Value::Text(place(text)))),
             Answer::Value(value) => Ok(Operand::Constant(value)),
             Answer::Picture(path) => self.push_picture(visit, port.kind, place(path)),
+            Answer::PictureAs(path, kind) => self.push_picture(visit, kind, place(path)),
             Answer::Expression(code) => self.push_expression(visit, input, place(code)),
             Answer::Source(source) => match named_link(visit, input, &source) {
                 Some(link) => Ok(self.read(visit.instance, link)),
@@ -40,6 +42,9 @@ impl Walk<'_> {
                 }
             },
         };
+        if self.flat.next_id() != next_node {
+            self.answered_ports.insert(next_node, port.name.clone());
+        }
         operand.unwrap_or_else(|error| {
             let error = error.on_port(&port.name).at(written.span().clone());
             let broken = self.fail(visit.site, &error, Vec::new());

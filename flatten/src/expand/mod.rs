@@ -50,8 +50,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use texgraph_graph_model::table::Id;
 use texgraph_graph_model::{
-    Catalog, Diagnostic, Files, FlatGraph, FlatNode, FlatNodeId, Graph, Operand, Port, Primitive,
-    Seeds, Work,
+    Catalog, Diagnostic, Files, FlatGraph, FlatNode, FlatNodeId, Graph, Name, Operand, Port,
+    Primitive, Seeds, Work,
 };
 
 /// Replaces each sub-graph node by that graph's contents, each repeated node by its rounds, and
@@ -104,6 +104,7 @@ pub fn flatten_and_fold(
         flat,
         sites: Sites::default(),
         log: Log::default(),
+        answered_ports: HashMap::new(),
         folds: Folds::default(),
         settings_read: SettingsRead::default(),
         cost: Cost::default(),
@@ -126,6 +127,7 @@ pub fn flatten_and_fold(
         origins: Origins {
             sites: walk.sites,
             log: walk.log,
+            answered_ports: walk.answered_ports,
             top,
             templates,
         },
@@ -153,6 +155,8 @@ struct Walk<'a> {
     flat: FlatGraph,
     sites: Sites,
     log: Log,
+    /// See [`Origins`].
+    answered_ports: HashMap<FlatNodeId, Name>,
     folds: Folds,
     settings_read: SettingsRead,
     /// One round of every node, and the further rounds of those that have been reached.

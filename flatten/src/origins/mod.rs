@@ -27,6 +27,7 @@ pub(crate) use sites::{InstanceSites, Sites};
 
 use crate::ids::{NodeId, SiteId};
 use crate::template::{NodeTemplate, Template, Templates};
+use std::collections::HashMap;
 use texgraph_graph_model::table::Id;
 use texgraph_graph_model::{
     Code, Diagnostic, FlatDiagnostic, FlatNodeId, Graph, Name, NodeType, Operand, Ron, Span,
@@ -42,6 +43,8 @@ pub struct Origins {
     /// The one instance of the author's graph.
     pub(crate) top: Option<InstanceSites>,
     pub(crate) log: Log,
+    /// The port that each flat node feeds, of those that resolvers' answers have made.
+    pub(crate) answered_ports: HashMap<FlatNodeId, Name>,
 }
 
 impl Origins {
@@ -55,7 +58,8 @@ impl Origins {
         needed: impl Fn(usize) -> bool,
     ) -> Vec<Diagnostic> {
         let mut log = self.log.clone();
-        log.add_flat(&self.sites, later);
+        let later = later.iter().cloned().map(|flat| self.on_authors_port(flat));
+        log.add_flat(&self.sites, &later.collect::<Vec<_>>());
 
         let mut located: Vec<_> = log
             .weigh(|node| needed(node.index()))
@@ -77,6 +81,7 @@ impl Origins {
 
     /// A diagnostic about one flat node, as one about the node that the author can select.
     pub fn locate(&self, flat: FlatDiagnostic) -> Diagnostic {
+        let flat = self.on_authors_port(flat);
         let site = self.site_of(flat.node);
         let diagnostic = self.add_span(flat.diagnostic, site);
         self.add_path(diagnostic, site)
@@ -119,6 +124,14 @@ impl Origins {
             instance = self.sites[instance.site(node)].inside?;
         }
         Some(instance)
+    }
+
+    /// The author has not written the node that an answer has made, and does not know its ports.
+    fn on_authors_port(&self, mut flat: FlatDiagnostic) -> FlatDiagnostic {
+        if let Some(port) = flat.node.and_then(|node| self.answered_ports.get(&node)) {
+            flat.diagnostic = flat.diagnostic.moved_to_port(port);
+        }
+        flat
     }
 
     fn site_of(&self, node: Option<FlatNodeId>) -> Option<SiteId> {

@@ -1,7 +1,7 @@
 //! What a resolver says about a node's ports.
 
 use super::Claim;
-use texgraph_graph_model::{Diagnostic, Name, Value};
+use texgraph_graph_model::{Diagnostic, Kind, Name, Value};
 
 /// A resolver's values and diagnostics for one node.
 #[derive(Debug, Default)]
@@ -28,6 +28,12 @@ impl Answers {
     /// the key.
     pub fn picture(&mut self, port: &Name, path: impl Into<Name>) {
         self.give(port, Answer::Picture(path.into()));
+    }
+
+    /// Like [`picture`](Self::picture), read as a kind and not as the port's own. A `Float` is the
+    /// first channel and a vector the first few, as data.
+    pub fn picture_as(&mut self, port: &Name, path: impl Into<Name>, kind: Kind) {
+        self.give(port, Answer::PictureAs(path.into(), kind));
     }
 
     /// Wires a port to one of its claim's [`sources`](crate::SubGraphValues::sources).
@@ -80,6 +86,8 @@ pub enum Answer {
     Expression(Name),
     /// From [`Answers::picture`].
     Picture(Name),
+    /// From [`Answers::picture_as`].
+    PictureAs(Name, Kind),
     /// From [`Answers::source`].
     Source(Name),
 }

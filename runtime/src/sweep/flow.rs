@@ -15,6 +15,8 @@ use texgraph_compiler::{Algorithm, Key, Reach, Shape, Step, TexturePlan};
 const ROWS_PER_THREAD: usize = 32;
 /// A large image has bands in proportion, since its reaches are too.
 const MOST_BANDS: usize = 64;
+/// With fewer, a sweep would hold most of its images, so many threads get fewer rows each.
+const FEWEST_BANDS: usize = 24;
 /// The bands of a job that has a rectangle to make are thin, so that little else is computed.
 const CROPPED_BAND_ROWS: usize = 64;
 
@@ -55,7 +57,7 @@ pub(crate) struct Stage {
     pub(crate) region: Option<Region>,
     /// Its working space when it computes all its rows at once.
     pub(crate) scratch_bytes: u64,
-    /// Its working space in a sweep, if a band were the whole image.
+    /// Its working space in a sweep, summed over the tasks for all bands.
     pub(crate) task_bytes: u64,
 }
 
@@ -354,7 +356,10 @@ fn band_rows(plan: &TexturePlan, drains: &Drains, pace: Pace) -> usize {
     match pace {
         Pace::Steps => height.max(1),
         Pace::Sweeps { .. } if drains.crop() => CROPPED_BAND_ROWS,
-        Pace::Sweeps { threads, .. } => (height / MOST_BANDS).max(ROWS_PER_THREAD * threads),
+        Pace::Sweeps { threads, .. } => {
+            let thickest = (height / FEWEST_BANDS).max(2 * ROWS_PER_THREAD);
+            (height / MOST_BANDS).max(thickest.min(ROWS_PER_THREAD * threads))
+        }
     }
 }
 

@@ -99,7 +99,7 @@ struct Best {
     peak_bytes: u64,
     /// The sum of its sweeps' peaks, which settles ties in favour of few and light ones.
     total_bytes: u64,
-    last: Sweep,
+    last: Range<StageId>,
 }
 
 /// Finds the sweeps with the lowest peak, by dynamic programming over where the last one starts.
@@ -110,13 +110,12 @@ fn cut(flow: &Flow, plan: &TexturePlan, pace: Pace) -> Vec<Sweep> {
         let mut start = end - 1;
         let mut candidates = Vec::new();
         loop {
-            let sweep = Sweep::new(flow, start..end);
-            let bytes = held_before[start].saturating_add(sweep.added_bytes(flow, plan));
+            let bytes = held_before[start].saturating_add(added_bytes(flow, plan, start..end));
             let before = start.checked_sub(1).map(|last| &bests[last]);
             candidates.push(Best {
                 peak_bytes: before.map_or(0, |best| best.peak_bytes).max(bytes),
                 total_bytes: bytes.saturating_add(before.map_or(0, |best| best.total_bytes)),
-                last: sweep,
+                last: start..end,
             });
             if pace == Pace::Steps || start == 0 || !can_sweep(flow, start - 1..end) {
                 break;
@@ -129,8 +128,8 @@ fn cut(flow: &Flow, plan: &TexturePlan, pace: Pace) -> Vec<Sweep> {
 
     let mut sweeps = Vec::new();
     while let Some(best) = bests.pop() {
-        bests.truncate(best.last.stages.start);
-        sweeps.push(best.last);
+        bests.truncate(best.last.start);
+        sweeps.push(Sweep::new(flow, best.last));
     }
     sweeps.reverse();
     sweeps
@@ -156,9 +155,8 @@ fn can_sweep(flow: &Flow, range: Range<StageId>) -> bool {
 
 impl Sweep {
     fn new(flow: &Flow, stages: Range<StageId>) -> Self {
-        let is_banded = stages.len() > 1 || flow.stages[stages.start].region.is_some();
         Self {
-            order: is_banded.then(|| Order::new(flow, stages.clone())),
+            order: is_banded(flow, &stages).then(|| Order::new(flow, stages.clone())),
             stages,
         }
     }
@@ -197,12 +195,21 @@ impl Sweep {
         let bands = order.band_planes + 3 * order.window_planes;
         scratch + (bands * flow.band_length() * size_of::<f32>()) as u64
     }
+}
 
-    /// The most that it adds to what was held before it.
-    fn added_bytes(&self, flow: &Flow, plan: &TexturePlan) -> u64 {
-        let made: u64 = self.whole_images(flow).map(|made| flow.bytes(made)).sum();
-        let spent = self.spent_images(flow, plan).into_iter();
-        let spent: u64 = spent.map(|spent| flow.bytes(spent)).sum();
-        made.saturating_sub(spent) + self.working_bytes(flow)
-    }
+/// About the most that a sweep of some stages would add to what was held before it. Listing its tasks
+/// would tell exactly, but takes too long for every candidate.
+fn added_bytes(flow: &Flow, plan: &TexturePlan, stages: Range<StageId>) -> u64 {
+    let sweep = Sweep {
+        order: is_banded(flow, &stages).then(|| Order::foreseen(flow, stages.clone())),
+        stages,
+    };
+    let made: u64 = sweep.whole_images(flow).map(|made| flow.bytes(made)).sum();
+    let spent = sweep.spent_images(flow, plan).into_iter();
+    let spent: u64 = spent.map(|spent| flow.bytes(spent)).sum();
+    made.saturating_sub(spent) + sweep.working_bytes(flow)
+}
+
+fn is_banded(flow: &Flow, stages: &Range<StageId>) -> bool {
+    stages.len() > 1 || flow.stages[stages.start].region.is_some()
 }

@@ -47,19 +47,61 @@ impl Order {
         let mut tasks = lister.tasks;
         find_frees(flow, &stages, &mut tasks);
         let band_planes = most_band_planes(flow, &stages, &tasks);
-        let window_planes = |stage: &Stage| {
-            let gathered = stage.inputs.iter().filter(|input| input.reach.is_some());
-            let images = gathered.filter_map(|input| input.image);
-            let banded = images.filter(|&image| flow.is_banded(image, &stages));
-            banded.map(|image| flow.images[image].channels).sum()
-        };
-        let window_planes = flow.stages[stages.clone()].iter().map(window_planes);
         Self {
             tasks,
             band_planes,
-            window_planes: window_planes.max().unwrap_or(0),
+            window_planes: most_window_planes(flow, &stages),
         }
     }
+
+    /// An order with no tasks, but with about the planes that they would hold.
+    ///
+    /// A stage *leads* the last by as many bands as the reaches between them add up to. An image is
+    /// held for the difference between its maker's lead and its slowest reader's, and as long again
+    /// for the bands at the bottom, which are made first and read last.
+    pub(super) fn foreseen(flow: &Flow, stages: Range<StageId>) -> Self {
+        let first_image = flow.stages[stages.start].outputs.start;
+        let image_count = flow.stages[stages.end - 1].outputs.end - first_image;
+        let mut leads = vec![0; stages.len()];
+        let mut least_reader_leads = vec![usize::MAX; image_count];
+        let mut band_planes = 0;
+        for (position, stage) in flow.stages[stages.clone()].iter().enumerate().rev() {
+            let lead = leads[position] + stage.stride - 1;
+            for image in stage
+                .outputs
+                .clone()
+                .filter(|&made| flow.is_banded(made, &stages))
+            {
+                let lag = lead.saturating_sub(least_reader_leads[image - first_image]);
+                band_planes += flow.images[image].channels * flow.band_count().min(2 * lag + 1);
+            }
+            for input in &stage.inputs {
+                if let Some(image) = input.image.filter(|&image| image >= first_image) {
+                    let reach = input.texels_away().unwrap_or(0).div_ceil(flow.band_rows);
+                    let maker = &mut leads[flow.images[image].maker - stages.start];
+                    *maker = (lead + reach).max(*maker);
+                    let least = &mut least_reader_leads[image - first_image];
+                    *least = lead.min(*least);
+                }
+            }
+        }
+        Self {
+            tasks: Vec::new(),
+            band_planes,
+            window_planes: most_window_planes(flow, &stages),
+        }
+    }
+}
+
+fn most_window_planes(flow: &Flow, stages: &Range<StageId>) -> usize {
+    let window_planes = |stage: &Stage| {
+        let gathered = stage.inputs.iter().filter(|input| input.reach.is_some());
+        let images = gathered.filter_map(|input| input.image);
+        let banded = images.filter(|&image| flow.is_banded(image, stages));
+        banded.map(|image| flow.images[image].channels).sum()
+    };
+    let counts = flow.stages[stages.clone()].iter().map(window_planes);
+    counts.max().unwrap_or(0)
 }
 
 struct Lister<'a> {

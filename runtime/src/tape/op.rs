@@ -103,7 +103,11 @@ operations! {
     LessEqual 1 |a, b| a.less_equal(b);
     Equal 1 |a, b| a.equal(b);
     /// Whether two places on an axis that wraps at 1 are more than a limit apart, the short way round.
-    FurtherApart 2 |a, b, limit| limit.less((a - b - (a - b).round()).abs());
+    /// The first may be so large that subtracting the second would not change it.
+    FurtherApart 3 |a, b, limit| {
+        let offset = a - a.floor() - b;
+        limit.less((offset - offset.round()).abs())
+    };
     Sin 10 |a| maths::sin(a);
     Cos 10 |a| maths::cos(a);
     Tan 16 |a| maths::tan(a);

@@ -15,7 +15,7 @@ use std::time::Duration;
 use texgraph_compiler::TexturePlan;
 use texgraph_graph_model::Diagnostic;
 use texgraph_images::{Encoded, ExportError, ExportFile, Image, PackedImage, Packing, RowEncoder};
-use texgraph_runtime::{Backend, Drain, ImageSink, Progress, RowSink, Runtime, Sink};
+use texgraph_runtime::{Backend, Drain, ImageSink, Progress, RowSink, RunError, Runtime, Sink};
 
 /// Encoding whole images early ends sweeps, so it must save one part in this many of the memory.
 const MEMORY_PER_SAVING: u64 = 8;
@@ -25,8 +25,8 @@ pub(crate) struct Encoders {
     files: Vec<Arc<Encoder>>,
     stopwatch: Arc<SharedStopwatch>,
     runtime: Runtime,
-    /// Whether the budget lets each file be encoded afterwards, from whole images.
-    pub(crate) can_wait: bool,
+    /// The most that one file takes if it is encoded afterwards, from whole images.
+    bytes_to_wait: u64,
 }
 
 impl Encoders {
@@ -45,16 +45,29 @@ impl Encoders {
             stopwatch: stopwatch.clone(),
             state: Mutex::default(),
         };
-        let fits = |(_, recipe): &(&Path, &Recipe)| {
-            runtime
-                .check_budget(recipe.bytes_to_encode(compiled))
-                .is_ok()
-        };
+        let needs = files
+            .iter()
+            .map(|(_, recipe)| recipe.bytes_to_encode(compiled));
         Self {
             files: files.iter().map(encoder).map(Arc::new).collect(),
             runtime: runtime.clone(),
-            can_wait: files.iter().all(fits),
+            bytes_to_wait: needs.max().unwrap_or(0),
             stopwatch,
+        }
+    }
+
+    /// Checks that the budget lets each file be encoded afterwards, from whole images.
+    pub(crate) fn check_can_wait(&self) -> Result<(), RunError> {
+        self.runtime.check_budget(self.bytes_to_wait)
+    }
+
+    /// A refusal of a bake in sweeps, unless one that spills would need a smaller budget.
+    pub(crate) fn with_least_need(&self, error: RunError) -> RunError {
+        match (&error, self.check_can_wait()) {
+            (&RunError::OutOfMemory { needed, .. }, Err(other)) if self.bytes_to_wait < needed => {
+                other
+            }
+            _ => error,
         }
     }
 
@@ -72,7 +85,7 @@ impl Encoders {
         let output_bytes = outputs.map(|output| plan.resources[output.resource].shape.bytes());
         // The memory cache would hold on to small outputs anyway.
         let is_small = output_bytes.sum::<u64>() <= self.runtime.memory_cache_bytes();
-        if is_small && self.can_wait && !is_on_gpu {
+        if is_small && self.check_can_wait().is_ok() && !is_on_gpu {
             return Vec::new();
         }
 

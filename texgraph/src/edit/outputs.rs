@@ -27,7 +27,9 @@ impl Edit<'_> {
                 "`{name}` needs a name that no other output has"
             )));
         }
-        self.in_every_user(|edit, type_name| edit.follow_output(type_name, name, new_name))?;
+        self.in_every_user(|edit, type_name| {
+            edit.with_references(|edit| edit.follow_output(type_name, name, new_name))
+        })?;
         let graph = self.graph_mut();
         rename_key(&mut graph.outputs, name, new_name);
         let materials = graph.materials.values_mut();

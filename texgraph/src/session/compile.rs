@@ -1,8 +1,8 @@
 //! From a graph and its options to a [`Compiled`]: flattening, checking, and the diagnostics of
 //! both.
 
+use super::Session;
 use super::fold::Folding;
-use super::{Session, SharedResolver};
 use crate::bake::check_cancelled;
 use crate::compiled::Parts;
 use crate::options::Input;
@@ -19,6 +19,7 @@ use texgraph_graph_model::{
     Catalog, Code, Diagnostic, FlatDiagnostic, Graph, Kind, Material, Name, Node, Port, Ron,
 };
 use texgraph_library::Library;
+use texgraph_resolvers::Chain;
 use texgraph_runtime::Progress;
 
 impl Session {
@@ -67,8 +68,13 @@ impl Session {
         let resolver_files = self.types.files.for_resolvers();
         let mut types = self.types.search().resolver_files(&resolver_files);
         let hosts = self.config.resolvers.iter();
-        let turns: Vec<_> = hosts.map(SharedResolver::take_turn).collect();
-        let resolvers = &mut self.resolvers;
+        let turns: Vec<_> = hosts.map_while(|host| host.take_turn(progress)).collect();
+        let resolvers = if turns.len() == self.config.resolvers.len() {
+            &mut self.resolvers
+        } else {
+            // It has been cancelled, and must not disturb the walk of whoever has the turn.
+            &mut Chain::default()
+        };
         let mut folding = Folding::new(&mut self.compiler, &self.runtime);
         let flattened = flatten_and_fold(&graph, &mut types, resolvers, &mut folding, &settings);
         drop(folding);

@@ -1,8 +1,10 @@
 //! A host's resolver, which all the sessions of one configuration share.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
+use std::time::Duration;
 use texgraph_flatten::{Answers, Claim, Flattened, SubGraphScope, SubGraphValues};
 use texgraph_graph_model::{Diagnostic, FlatDiagnostic, Graph, Name, Port};
+use texgraph_runtime::Progress;
 
 /// Its clones are the same resolver.
 #[derive(Clone)]
@@ -21,8 +23,17 @@ impl SharedResolver {
 
     /// Keeps other sessions from starting a walk, since a resolver has state from `prepare` to
     /// `finish`. Their edits can still ask it about keys.
-    pub(crate) fn take_turn(&self) -> MutexGuard<'_, ()> {
-        self.turn.lock().unwrap_or_else(PoisonError::into_inner)
+    ///
+    /// There is no turn if the wait for it is cancelled.
+    pub(crate) fn take_turn(&self, progress: &Progress) -> Option<MutexGuard<'_, ()>> {
+        while !progress.is_cancelled() {
+            match self.turn.try_lock() {
+                Ok(turn) => return Some(turn),
+                Err(TryLockError::Poisoned(turn)) => return Some(turn.into_inner()),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
+            }
+        }
+        None
     }
 
     fn resolver(&self) -> MutexGuard<'_, dyn SubGraphValues + 'static> {

@@ -13,12 +13,16 @@
 //! - Along x in two, neighbours have different weights. So 16 rows are transposed, which makes each
 //!   column one vector, and a new column is a weighted sum of old ones: [`resample_columns`].
 //!
+//! A blur that is [`narrow`] along both axes does both at once, a few rows at a time.
+//!
 //! To make only some rows, it shrinks only those that they are grown from.
 //!
 //! # Invariant
 //!
 //! Every texel adds its taps one by one in ascending order, with no fused multiply-add. So its bits
 //! do not depend on the tiles, the number of threads or the width of the machine's vectors.
+
+mod narrow;
 
 use super::passes::Resampling;
 use crate::tiles::{Tile, tiles};
@@ -69,6 +73,8 @@ pub(super) fn blur(
                 let shrunken = Rows::new(shrunken, width, needed.start);
                 resample_down(level, grow, shrunken, target, rows.start);
             })?;
+        } else if let [across] = &across[..] {
+            narrow::blur(level, [across, &down[0]], source, target, rows.start);
         } else {
             resample_down(level, &down[0], source, target, rows.start);
             resample_across(level, &across, target, width);
@@ -320,14 +326,21 @@ fn resample_across(level: Level, passes: &[Taps], plane: &mut [f32], width: usiz
 /// row.
 #[inline(always)]
 fn convolve<S: Simd>(simd: S, taps: &Taps, row: &mut [f32], padded: &mut Vec<f32>) {
-    let radius = taps.count as isize / 2;
-    padded.clear();
-    padded.extend((-radius..0).map(|tap| row[taps.wrap(tap)]));
-    padded.extend_from_slice(row);
-    padded.extend((0..radius).map(|tap| row[taps.wrap(tap)]));
+    padded.resize(row.len() + taps.count - 1, 0.0);
+    padded[taps.count / 2..][..row.len()].copy_from_slice(row);
+    convolve_padded(simd, taps, padded, row);
+}
+
+/// The same for a row that lies in the middle of `padded`, with room for its taps at either end.
+#[inline(always)]
+fn convolve_padded<S: Simd>(simd: S, taps: &Taps, padded: &mut [f32], target: &mut [f32]) {
+    let radius = taps.count / 2;
+    for outside in (0..radius).chain(radius + target.len()..padded.len()) {
+        padded[outside] = padded[radius + taps.wrap(outside as isize - radius as isize)];
+    }
     let shifted: [_; MAX_ROWS] = std::array::from_fn(|tap| &padded[tap.min(taps.count)..]);
     let is_started = false;
-    add_rows(simd, row, is_started, &shifted, taps.weights(0));
+    add_rows(simd, target, is_started, &shifted, taps.weights(0));
 }
 
 /// Makes each row of a strip a lane of `columns`. A short strip leaves the last lanes meaningless.
