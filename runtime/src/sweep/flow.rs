@@ -110,10 +110,10 @@ impl Stage {
 }
 
 impl Flow {
-    pub(super) fn new(plan: &TexturePlan, drains: &Drains, pace: Pace) -> Self {
+    pub(super) fn new(plan: &TexturePlan, drains: &Drains, pace: Pace, band_rows: usize) -> Self {
         let mut flow = Self {
             size: plan.size,
-            band_rows: band_rows(plan, drains, pace),
+            band_rows,
             stages: Vec::new(),
             images: Vec::new(),
         };
@@ -351,7 +351,8 @@ impl Flow {
     }
 }
 
-fn band_rows(plan: &TexturePlan, drains: &Drains, pace: Pace) -> usize {
+/// The rows of the thinnest bands that are worth having.
+pub(super) fn band_rows(plan: &TexturePlan, drains: &Drains, pace: Pace) -> usize {
     let height = plan.size[1] as usize;
     match pace {
         Pace::Steps => height.max(1),

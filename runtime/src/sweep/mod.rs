@@ -41,6 +41,9 @@ use texgraph_compiler::TexturePlan;
 
 /// Each stage of a sweep has working memory of its own, and each candidate is tried.
 const MOST_STAGES: usize = 24;
+/// Bands are made thicker for as long as a plan holds no more than this, and there are this many.
+const LIGHT_BYTES: u64 = 112 << 20;
+const FEWEST_THICK_BANDS: usize = 16;
 
 /// How many steps a job runs at a time on the CPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +63,8 @@ pub(crate) enum Pace {
 pub(crate) struct Layout {
     pub(crate) flow: Flow,
     pub(crate) sweeps: Vec<Sweep>,
+    /// About the most that the images which it makes take at once.
+    peak_bytes: u64,
 }
 
 /// Some stages that run together.
@@ -73,12 +78,34 @@ pub(crate) struct Sweep {
 impl Layout {
     /// Lays out a valid plan.
     pub(crate) fn new(plan: &TexturePlan, drains: &Drains, pace: Pace) -> Self {
-        let mut flow = Flow::new(plan, drains, pace);
+        let thin = Self::in_bands(plan, drains, pace, flow::band_rows(plan, drains, pace));
+        if !matches!(pace, Pace::Sweeps { threads: 2.., .. }) || drains.crop() {
+            return thin;
+        }
+
+        // Threads wait for each other after every task, and a blur goes over its reach again. So a
+        // plan is quicker in thicker bands, if it is light enough for them.
+        let flow = &thin.flow;
+        for times in (2..=flow.band_count() / FEWEST_THICK_BANDS).rev() {
+            let thick = Self::in_bands(plan, drains, pace, times * flow.band_rows);
+            if thick.peak_bytes <= LIGHT_BYTES {
+                return thick;
+            }
+        }
+        thin
+    }
+
+    fn in_bands(plan: &TexturePlan, drains: &Drains, pace: Pace, band_rows: usize) -> Self {
+        let mut flow = Flow::new(plan, drains, pace, band_rows);
         if pace != Pace::Steps {
             crop::find_regions(&mut flow, drains);
         }
-        let sweeps = cut(&flow, plan, pace);
-        Self { flow, sweeps }
+        let (sweeps, peak_bytes) = cut(&flow, plan, pace);
+        Self {
+            flow,
+            sweeps,
+            peak_bytes,
+        }
     }
 
     /// The sweep that starts at a step, if any does.
@@ -102,8 +129,9 @@ struct Best {
     last: Range<StageId>,
 }
 
-/// Finds the sweeps with the lowest peak, by dynamic programming over where the last one starts.
-fn cut(flow: &Flow, plan: &TexturePlan, pace: Pace) -> Vec<Sweep> {
+/// Finds the sweeps with the lowest peak, and that peak, by dynamic programming over where the last
+/// one starts.
+fn cut(flow: &Flow, plan: &TexturePlan, pace: Pace) -> (Vec<Sweep>, u64) {
     let held_before = flow.bytes_held_before();
     let mut bests: Vec<Best> = Vec::new();
     for end in 1..=flow.stages.len() {
@@ -126,13 +154,14 @@ fn cut(flow: &Flow, plan: &TexturePlan, pace: Pace) -> Vec<Sweep> {
         bests.extend(candidates.into_iter().min_by_key(cost));
     }
 
+    let peak_bytes = bests.last().map_or(0, |best| best.peak_bytes);
     let mut sweeps = Vec::new();
     while let Some(best) = bests.pop() {
         bests.truncate(best.last.start);
         sweeps.push(Sweep::new(flow, best.last));
     }
     sweeps.reverse();
-    sweeps
+    (sweeps, peak_bytes)
 }
 
 /// Whether some stages can run together, given that all but the first can.

@@ -30,8 +30,7 @@ pub(super) fn band_rows(
     } else {
         (BAND_TEXELS / width).min(height / (MIN_BANDS_PER_THREAD * threads))
     };
-    let shared_out = (rows / (MIN_BANDS_PER_THREAD * threads)).max(LEAST_STRIP_ROWS);
-    wanted.min(shared_out).min(rows.div_ceil(threads)).max(1)
+    wanted.min(rows.div_ceil(threads)).max(1)
 }
 
 /// The bands that no worker has taken yet.

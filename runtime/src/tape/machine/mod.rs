@@ -30,7 +30,7 @@ use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
-use worker::{Memory, Run, work};
+use worker::{Memory, Run, Stream, work};
 
 /// The most texels in a batch. With half as many the examples bake a tenth slower, and twice as
 /// many gain nothing.
@@ -168,11 +168,10 @@ impl Workers {
         let mut runs = Vec::new();
         let mut scratch_count = 0;
         for link in links {
-            let fetched = link.tape.fetched_planes(&link.sources);
             runs.push(Run {
                 link,
-                streams: link.tape.streams(&fetched, width * height),
-                planes: fetched,
+                streams: link.tape.streams(&link.sources, area.rows.start),
+                planes: link.tape.fetched_planes(&link.sources),
                 width,
                 columns: area.columns.unwrap_or(std::slice::from_ref(&all_columns)),
                 first_row: area.rows.start,
@@ -274,13 +273,29 @@ impl Tape {
         sources.chain(tables).collect()
     }
 
-    /// The planes of the pass's own size that it reads, most likely near the texel in hand.
-    fn streams<'a>(&self, planes: &[&'a [u32]], texels: usize) -> Vec<&'a [u32]> {
+    /// The planes of the pass's own size that it reads, most likely near the texel in hand, when the
+    /// targets start at `first_row`.
+    fn streams<'a>(&self, sources: &[Plane<'a>], first_row: usize) -> Vec<Stream<'a>> {
         let first_plane = |instruction: &Instruction| instruction.planes_read().next();
         let mut read: Vec<usize> = self.per_batch.iter().filter_map(first_plane).collect();
         read.sort_unstable();
         read.dedup();
-        let read = read.into_iter().map(|plane| planes[plane]);
-        read.filter(|plane| plane.len() == texels).collect()
+
+        let [width, height] = self.size.map(|side| side as usize);
+        let stream = |plane: usize| match *sources.get(plane)? {
+            Plane::Apart(words) if words.len() == width * height => {
+                Some(Stream { words, start: 0 })
+            }
+            Plane::Rows(words) => Some(Stream {
+                words,
+                start: first_row * width,
+            }),
+            Plane::Window(words, margin) => Some(Stream {
+                words: &words[margin * width..],
+                start: first_row * width,
+            }),
+            _ => None,
+        };
+        read.into_iter().filter_map(stream).collect()
     }
 }

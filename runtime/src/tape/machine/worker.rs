@@ -24,7 +24,7 @@ pub(super) struct Run<'a> {
     /// The sources that lie apart, and then the tables.
     pub planes: Vec<&'a [u32]>,
     /// The planes that are worth prefetching.
-    pub streams: Vec<&'a [u32]>,
+    pub streams: Vec<Stream<'a>>,
     pub width: usize,
     pub columns: &'a [Range<usize>],
     /// The row at which the targets, and the sources that are only some rows, start.
@@ -32,6 +32,13 @@ pub(super) struct Run<'a> {
     pub cancelled: &'a AtomicBool,
     /// The first error of any worker.
     pub error: &'a OnceLock<LinkError>,
+}
+
+/// Some rows of a plane.
+pub(super) struct Stream<'a> {
+    pub words: &'a [u32],
+    /// The index of the first in the whole plane.
+    pub start: usize,
 }
 
 /// What one worker keeps for a chain.
@@ -210,7 +217,8 @@ impl<'a> Worker<'a> {
         // A slope has already read the next row, so reads look two ahead.
         let read = batch.in_image + 2 * run.width;
         let streams = run.streams.iter();
-        let reads = streams.filter_map(|plane| plane.get(read..read + LANES));
+        let reads =
+            streams.filter_map(|stream| stream.words.get(read - stream.start..)?.get(..LANES));
         let steps = run.link.tape.per_batch.len();
         self.prefetcher.aim(writes.chain(reads), steps);
     }
