@@ -206,17 +206,17 @@ fn a_pic_key_is_a_bitmap_that_depfiles_see_and_that_follows_its_graph() {
     let sandbox = Sandbox::new();
     let graph =
         |node: &str| format!(r#"Graph(size: 8, outputs: {{"out": "a"}}, nodes: {{{node}}})"#);
-    sandbox.write("art/dirt.ron", &graph(r#""a": (type: "noise/white")"#));
+    sandbox.write("art/dirt.ron", graph(r#""a": (type: "noise/white")"#));
     sandbox.json("bake art/dirt.ron -o art");
     sandbox.write(
         "art/keyed.ron",
-        &graph(
+        graph(
             r#""a": (type: "math/mix", values: {"b": 0.8, "pic:amount": ("dirt_out.png", Float)})"#,
         ),
     );
     sandbox.write(
         "art/wired.ron",
-        &graph(
+        graph(
             r#""a": (type: "math/mix", values: {"b": 0.8}, wires: {"amount": "p.grey"}),
                "p": (type: "source/bitmap", values: {"file": "dirt_out.png"})"#,
         ),
