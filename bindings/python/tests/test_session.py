@@ -149,6 +149,8 @@ def test_ctrl_c_stops_a_bake_from_which_the_gil_is_free() -> None:
         compiling.wait()
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A shell starts a background job with SIGINT ignored, and Python then installs no handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     session = Session(resolvers=[Announcer()])
     threading.Thread(target=interrupt, daemon=True).start()
     slow = one_node("noise/perlin", {"octaves": 8, "announce:seed": 0}, size=8192)
