@@ -278,6 +278,11 @@ impl Flow {
         Some(self.images[input.image?].maker)
     }
 
+    /// The images that a run of stages makes.
+    pub(super) fn made_by(&self, stages: &Range<StageId>) -> Range<ImageId> {
+        self.stages[stages.start].outputs.start..self.stages[stages.end - 1].outputs.end
+    }
+
     pub(crate) fn band_count(&self) -> usize {
         (self.size[1] as usize).div_ceil(self.band_rows).max(1)
     }

@@ -192,8 +192,7 @@ impl Sweep {
 
     /// The images that it makes whole.
     pub(crate) fn whole_images(&self, flow: &Flow) -> impl Iterator<Item = ImageId> {
-        let stages = flow.stages[self.stages.clone()].iter();
-        let made = stages.flat_map(|stage| stage.outputs.clone());
+        let made = flow.made_by(&self.stages);
         made.filter(|&image| self.order.is_none() || !flow.is_banded(image, &self.stages))
     }
 

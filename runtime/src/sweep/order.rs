@@ -60,10 +60,9 @@ impl Order {
     /// held for the difference between its maker's lead and its slowest reader's, and as long again
     /// for the bands at the bottom, which are made first and read last.
     pub(super) fn foreseen(flow: &Flow, stages: Range<StageId>) -> Self {
-        let first_image = flow.stages[stages.start].outputs.start;
-        let image_count = flow.stages[stages.end - 1].outputs.end - first_image;
+        let images = flow.made_by(&stages);
         let mut leads = vec![0; stages.len()];
-        let mut least_reader_leads = vec![usize::MAX; image_count];
+        let mut least_reader_leads = vec![usize::MAX; images.len()];
         let mut band_planes = 0;
         for (position, stage) in flow.stages[stages.clone()].iter().enumerate().rev() {
             let lead = leads[position] + stage.stride - 1;
@@ -72,15 +71,15 @@ impl Order {
                 .clone()
                 .filter(|&made| flow.is_banded(made, &stages))
             {
-                let lag = lead.saturating_sub(least_reader_leads[image - first_image]);
+                let lag = lead.saturating_sub(least_reader_leads[image - images.start]);
                 band_planes += flow.images[image].channels * flow.band_count().min(2 * lag + 1);
             }
             for input in &stage.inputs {
-                if let Some(image) = input.image.filter(|&image| image >= first_image) {
+                if let Some(image) = input.image.filter(|&image| image >= images.start) {
                     let reach = input.texels_away().unwrap_or(0).div_ceil(flow.band_rows);
                     let maker = &mut leads[flow.images[image].maker - stages.start];
                     *maker = (lead + reach).max(*maker);
-                    let least = &mut least_reader_leads[image - first_image];
+                    let least = &mut least_reader_leads[image - images.start];
                     *least = lead.min(*least);
                 }
             }
@@ -147,9 +146,8 @@ impl Lister<'_> {
 
 /// Has the last task that reads or writes each band of an image free it.
 fn find_frees(flow: &Flow, stages: &Range<StageId>, tasks: &mut [Task]) {
-    let first_image = flow.stages[stages.start].outputs.start;
-    let image_count = flow.stages[stages.end - 1].outputs.end - first_image;
-    let mut is_freed = vec![false; image_count * flow.band_count()];
+    let images = flow.made_by(stages);
+    let mut is_freed = vec![false; images.len() * flow.band_count()];
     for task in tasks.iter_mut().rev() {
         let stage = &flow.stages[task.stage];
         let reads = stage.inputs.iter();
@@ -160,7 +158,7 @@ fn find_frees(flow: &Flow, stages: &Range<StageId>, tasks: &mut [Task]) {
             .filter(|&(image, _)| flow.is_banded(image, stages))
         {
             for band in bands_near(flow, task.bands.clone(), reach) {
-                let entry = (image - first_image) * flow.band_count() + band;
+                let entry = (image - images.start) * flow.band_count() + band;
                 if !std::mem::replace(&mut is_freed[entry], true) {
                     task.frees.push((image, band));
                 }
