@@ -3,6 +3,7 @@
 //! A formula's Rust and its WGSL stand side by side. The WGSL comes from macros, so that `concat!`
 //! can build it into a constant shader.
 
+pub mod envelope;
 mod hash;
 pub mod srgb;
 
