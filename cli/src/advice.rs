@@ -32,10 +32,21 @@ fn for_diagnostic(diagnostic: &Diagnostic) -> Option<String> {
         Code::UNKNOWN_NAME if help.contains("no tokens") => {
             Some("give a table of them with `--tokens FILE`".into())
         }
+        Code::SYNTAX if help.starts_with("a project lists") => {
+            Some("`texgraph build` makes its bakes".into())
+        }
+        Code::SYNTAX if message.starts_with("expected `Project(..)`, but found a `Graph") => {
+            Some("`texgraph bake` takes a graph".into())
+        }
         Code::MISSING_IMAGE => {
             let (before, _) = message.split_once("`, which was not supplied")?;
             let (_, reference) = before.rsplit_once('`')?;
-            Some(format!("use `--input {reference}=FILE`"))
+            let or_mesh = if reference.starts_with("meshmap:") {
+                "`--mesh LOW` or "
+            } else {
+                ""
+            };
+            Some(format!("use {or_mesh}`--input {reference}=FILE`"))
         }
         _ => None,
     }
@@ -63,4 +74,5 @@ pub(crate) fn for_node_type(name: &str) -> Option<&'static str> {
     (name == "source/mesh_map").then_some(MESH_MAPS)
 }
 
-const MESH_MAPS: &str = "`--input meshmap:NAME=FILE` supplies a mesh map.";
+const MESH_MAPS: &str =
+    "`--mesh LOW` bakes the mesh maps, and `--input meshmap:NAME=FILE` supplies one.";

@@ -1,13 +1,20 @@
 //! The commands and their flags.
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+mod mesh;
+
+pub(crate) use mesh::{Mesh, MeshFlags};
+
+use clap::builder::{
+    NonEmptyStringValueParser, PossibleValue, PossibleValuesParser, TypedValueParser,
+};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use texgraph::import::MaterialX;
 use texgraph::{
-    Backend, Compiled, Config, DiskCache, Export, Format, Fusion, Material, Options, Preset,
+    Backend, Config, Diagnostic, DiskCache, Export, Format, Fusion, MeshOptions, Options, Preset,
+    Project,
 };
 
 const DEFAULT_CACHE_MEBIBYTES: u64 = 4096;
@@ -33,6 +40,9 @@ pub(crate) struct Arguments {
     /// Add a library folder, whose files are node types (repeatable)
     #[arg(long = "lib", global = true, value_name = "DIR")]
     pub(crate) libraries: Vec<PathBuf>,
+    /// Do not look for a texgraph.ron above a graph, or above the working folder
+    #[arg(long, global = true)]
+    pub(crate) no_project: bool,
     /// List every file that was read, in Make's syntax
     #[arg(long, global = true, value_name = "FILE")]
     pub(crate) depfile: Option<PathBuf>,
@@ -46,7 +56,11 @@ pub(crate) struct Arguments {
 pub(crate) enum Command {
     /// Write each output of each graph as an image file
     Bake(Bake),
-    /// Do everything that bake does short of running; needs no device
+    /// Make every bake that a project file lists
+    Build(Build),
+    /// Bake normals, occlusion, curvature and other maps from a mesh
+    Mesh(Mesh),
+    /// Do everything that bake or build does short of running; needs no device
     Check(Check),
     /// Print each output's least, mean and greatest values, and chosen texels
     Sample {
@@ -67,16 +81,7 @@ pub(crate) enum Command {
         out: PathBuf,
     },
     /// Write one picture of the lit material beside its maps
-    Preview {
-        #[command(flatten)]
-        graph: OneGraph,
-        /// The picture to write [default: out/<stem>_preview.png]
-        #[arg(short, long, value_name = "PNG")]
-        out: Option<PathBuf>,
-        /// Show a labelled sheet of every node's image instead
-        #[arg(long)]
-        nodes: bool,
-    },
+    Preview(Preview),
     /// Show a graph's inputs, outputs, pictures, passes and peak memory
     Info(OneGraph),
     /// List the node types, or show one's ports
@@ -84,6 +89,9 @@ pub(crate) enum Command {
         /// A type, such as filter/blur
         #[arg(value_name = "TYPE")]
         name: Option<String>,
+        /// List those that these words find in names, docs and other tools' names, the best first
+        #[arg(long, value_name = "WORD", num_args = 1.., conflicts_with = "name")]
+        search: Vec<String>,
     },
     /// Write a self-contained graph to start from
     New {
@@ -111,11 +119,26 @@ pub(crate) enum Command {
         #[command(subcommand)]
         action: CacheAction,
     },
+    /// Serve a text editor with diagnostics, completion and docs, over the Language Server Protocol
+    Lsp(Lsp),
     /// Print a script that makes a shell complete these commands
     Completions {
         /// The shell
         shell: clap_complete::Shell,
     },
+}
+
+#[derive(Args)]
+pub(crate) struct Lsp {
+    /// The table for @ keys: a RON map
+    #[arg(long, value_name = "FILE")]
+    pub(crate) tokens: Option<PathBuf>,
+    /// Talk over standard input and output, as it does anyway
+    #[arg(long)]
+    stdio: bool,
+    /// Some editors pass their process's id. The server needs none, since it ends with its input.
+    #[arg(long = "clientProcessId", hide = true)]
+    client_process_id: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -145,10 +168,44 @@ pub(crate) struct Bake {
 }
 
 #[derive(Args)]
+pub(crate) struct Build {
+    /// A project file, or its folder [default: the texgraph.ron in or above the working folder]
+    #[arg(value_name = "PROJECT")]
+    pub(crate) project: Option<PathBuf>,
+    /// Make only the bakes with this name, or of this graph; * stands for any text (repeatable)
+    #[arg(long, value_name = "NAME")]
+    pub(crate) only: Vec<String>,
+    /// Build again whenever the project or another file that was read changes
+    #[arg(long)]
+    pub(crate) watch: bool,
+    /// A table for @ keys, whose tokens win over the project's
+    #[arg(long, value_name = "FILE")]
+    pub(crate) tokens: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(crate) struct Preview {
+    /// The picture to write [default: out/<stem>_preview.png]
+    #[arg(short, long, value_name = "PNG")]
+    pub(crate) out: Option<PathBuf>,
+    /// Show a labelled sheet of every node's image instead
+    #[arg(long)]
+    pub(crate) nodes: bool,
+    /// Write it again whenever a file that was read changes
+    #[arg(long)]
+    pub(crate) watch: bool,
+    #[command(flatten)]
+    pub(crate) graph: OneGraph,
+}
+
+#[derive(Args)]
 pub(crate) struct Check {
-    /// Graph files
+    /// Graph files, or project files
     #[arg(required = true, value_name = "FILE")]
     pub(crate) files: Vec<PathBuf>,
+    /// Also render small, and warn of each node that keeps an output from tiling
+    #[arg(long)]
+    pub(crate) seams: bool,
     #[command(flatten)]
     pub(crate) destination: Destination,
     #[command(flatten)]
@@ -167,24 +224,70 @@ pub(crate) struct Destination {
     /// The files' format
     #[arg(long, default_value = "png", value_parser = one_of(Format::ALL, Format::name))]
     format: Format,
-    /// Pack and name the maps for an engine
-    #[arg(long, value_name = "NAME", value_parser = one_of(Preset::ALL, Preset::name))]
-    preset: Option<Preset>,
+    /// Pack and name the maps for an engine, or as one of the project's own presets says
+    #[arg(long, value_name = "NAME", value_parser = PresetName)]
+    preset: Option<String>,
+    /// Bake N frames, whose `time` steps from --time up to one step short of that plus 1
+    #[arg(long, value_name = "N")]
+    frames: Option<u32>,
+    /// Lay the frames out in one image per file, of C columns and R rows; --size is one frame's
+    #[arg(long, value_name = "CxR", value_parser = parse_sheet)]
+    sheet: Option<[u32; 2]>,
 }
 
 impl Destination {
-    /// How the graph with this stem is written. `seed` is given only if it is one of a range.
-    pub(crate) fn export(&self, stem: &str, seed: Option<i64>) -> Export {
+    /// Adds the frames that the files are to show.
+    pub(crate) fn animate(&self, mut options: Options) -> Options {
+        if let Some(count) = self.frames {
+            options = options.frames(count);
+        }
+        if let Some(sheet) = self.sheet {
+            options = options.sheet(sheet);
+        }
+        options
+    }
+
+    /// How the graph with this stem is written. One material of a mesh adds its name.
+    pub(crate) fn export(
+        &self,
+        stem: &str,
+        mesh: Option<&MeshOptions>,
+        project: Option<&Project>,
+    ) -> Result<Export, Diagnostic> {
         let mut stem = self.name.as_deref().unwrap_or(stem).to_owned();
-        if let Some(seed) = seed {
-            stem += &format!("_{seed}");
+        if let Some(material) = mesh.and_then(MeshOptions::material_name) {
+            stem += &format!("_{}", material.replace(['/', '\\'], "_"));
         }
         let folder = self.out.clone().unwrap_or_else(|| "out".into());
         let export = Export::new(folder, stem).format(self.format);
-        match self.preset {
-            Some(preset) => export.preset(preset),
-            None => export,
+        match &self.preset {
+            Some(name) => export.preset_named(name, project),
+            None => Ok(export),
         }
+    }
+}
+
+/// Takes any name, since each graph's project has presets of its own. Help and completions list
+/// the built-in ones.
+#[derive(Clone)]
+struct PresetName;
+
+impl TypedValueParser for PresetName {
+    type Value = String;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        argument: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<String, clap::Error> {
+        NonEmptyStringValueParser::new().parse_ref(command, argument, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(
+            Preset::ALL.iter().map(|preset| preset.name().into()),
+        ))
     }
 }
 
@@ -202,6 +305,9 @@ pub(crate) struct Settings {
     /// The longer side, or the width and height
     #[arg(long, value_name = "N|WxH", value_parser = parse_size)]
     pub(crate) size: Option<Size>,
+    /// Give the inputs the values of one of the graph's variants; bake takes several
+    #[arg(long, value_name = "NAME")]
+    pub(crate) variant: Vec<String>,
     /// Set an input of the graph, as in Tint=#a53 or Offset=0.5,0 (repeatable)
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse_pair)]
     set: Vec<(String, String)>,
@@ -219,6 +325,9 @@ pub(crate) struct Settings {
         allow_negative_numbers = true
     )]
     time: f32,
+    /// Compute N times the size, and average down
+    #[arg(long, value_name = "N")]
+    supersample: Option<u32>,
     /// Make only this output (repeatable)
     #[arg(long, value_name = "NAME")]
     output: Vec<String>,
@@ -231,6 +340,11 @@ pub(crate) struct Settings {
     /// Give each node a pass of its own
     #[arg(long)]
     no_fuse: bool,
+    /// Bake the graph's mesh maps from this mesh, and pad the outputs beyond its islands
+    #[arg(id = "low", long = "mesh", value_name = "LOW", help_heading = "Mesh")]
+    mesh: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) mesh_flags: MeshFlags,
 }
 
 #[derive(Clone, Copy)]
@@ -251,7 +365,11 @@ impl Settings {
         self.input.iter().any(|(supplied, _)| supplied == name)
     }
 
-    /// The options for all but a range of seeds.
+    pub(crate) fn mesh(&self) -> Option<MeshOptions> {
+        Some(self.mesh_flags.options(self.mesh.as_ref()?))
+    }
+
+    /// The options for all but a range of seeds, or several variants.
     pub(crate) fn options(&self) -> Options {
         let fusion = if self.no_fuse {
             Fusion::PassPerNode
@@ -264,14 +382,23 @@ impl Settings {
             Some(Size::Exact(size)) => options.size(size),
             None => options,
         };
+        if let Some(factor) = self.supersample {
+            options = options.supersample(factor);
+        }
         if let Some(Seeds::One(seed)) = self.seed {
             options = options.seed(seed);
+        }
+        if let [variant] = &self.variant[..] {
+            options = options.variant(variant);
         }
         for (name, text) in &self.set {
             options = options.set_text(name, text);
         }
         for (name, path) in &self.input {
             options = options.picture_file(name, path);
+        }
+        if let Some(mesh) = self.mesh() {
+            options = options.mesh(mesh);
         }
         for name in &self.output {
             options = options.output(name);
@@ -280,18 +407,6 @@ impl Settings {
             options = options.material(name);
         }
         options
-    }
-
-    /// The tiles to make after the one that was compiled. `--set udim=` picks a single tile.
-    pub(crate) fn further_tiles<'a>(&self, compiled: &'a Compiled) -> &'a [u32] {
-        let is_picked = self
-            .set
-            .iter()
-            .any(|(name, _)| name == Material::TILE_INPUT);
-        match compiled.tiles() {
-            [_, further @ ..] if !is_picked => further,
-            _ => &[],
-        }
     }
 }
 
@@ -438,6 +553,13 @@ fn parse_size(text: &str) -> Result<Size, &'static str> {
     match text.split_once(['x', 'X', '×']) {
         Some((width, height)) => Ok(Size::Exact([side(width)?, side(height)?])),
         None => side(text).map(Size::LongerSide),
+    }
+}
+
+fn parse_sheet(text: &str) -> Result<[u32; 2], &'static str> {
+    match parse_size(text) {
+        Ok(Size::Exact(columns_and_rows)) => Ok(columns_and_rows),
+        _ => Err("expected columns and rows, such as 8x4"),
     }
 }
 

@@ -69,6 +69,11 @@ impl Report {
         }
     }
 
+    /// Like [`accept`](Self::accept), for what fails with several diagnostics.
+    pub(crate) fn accept_all<T>(&mut self, result: Result<T, Vec<Diagnostic>>) -> Option<T> {
+        result.map_err(|errors| self.add_all(&errors)).ok()
+    }
+
     pub(crate) fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }

@@ -19,7 +19,9 @@ pub(crate) fn catch(invocation: &Invocation) -> Guard {
     static LISTENING: Once = Once::new();
     *running() = Running {
         cache: invocation.cache_in_use(),
-        bake: invocation.is_bake().then(|| invocation.progress.clone()),
+        bake: invocation
+            .stops_by_itself()
+            .then(|| invocation.progress.clone()),
     };
     LISTENING.call_once(platform::listen);
     Guard(())

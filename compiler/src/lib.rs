@@ -12,11 +12,13 @@
 //! | `op`, `key` | Operations, and the keys that identify them |
 //! | `wgsl` | A kernel to a checked function, and functions to a pass |
 //! | `meaning`, `picture_uses` | Which values and pictures are colour, and which are data |
+//! | `formula` | What is computed from a program's images after it is compiled, as a preset's files are |
 //! | `planner` | Ordering, the frontier of an edit, fusion, and resources |
 //! | `estimate` | Roughly how much work each node is |
 //! | `plan`, `uniforms` | The result, as plain data, and where it holds the graph's inputs |
 
 mod estimate;
+mod formula;
 mod key;
 mod lone_step;
 mod lower;
@@ -33,11 +35,13 @@ mod uniforms;
 mod validate;
 mod wgsl;
 
+pub use formula::Formula;
 pub use key::Key;
 #[doc(hidden)]
 pub use lone_step::{lone_native_step, lone_pyramid_step};
 pub use lower::{
-    Compiler, Constants, INPUT, MESH_MAP, OneTexel, PictureInfo, Pictures, RunOneTexel, curve_at,
+    Average, Compiler, Constants, Drawing, Drawn, Growing, INPUT, MESH_MAP, OneTexel, PictureInfo,
+    Pictures, Placement, RunOneTexel, Variable, curve_at, diagnostic_of, is_built_in_name,
     is_reference,
 };
 pub use meaning::{Alpha, Intent, Meaning};

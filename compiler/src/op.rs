@@ -25,9 +25,9 @@
 use crate::lower::Stops;
 use crate::wgsl::Function;
 use crate::{Key, Reach};
+use std::ops::Index;
 use std::sync::Arc;
 use texgraph_graph_model::define_ids;
-use texgraph_graph_model::table::Table;
 use texgraph_graph_model::{FlatNodeId, Kind};
 use texgraph_native::Work;
 
@@ -84,7 +84,7 @@ impl Op {
         arguments: Vec<Argument>,
         outputs: Vec<Kind>,
         context: Context,
-        earlier: &Table<OpId, Op>,
+        earlier: &impl Index<OpId, Output = Op>,
     ) -> Self {
         let key = structural_key(&action, &arguments, &outputs, context, earlier);
 
@@ -138,7 +138,7 @@ fn structural_key(
     arguments: &[Argument],
     outputs: &[Kind],
     context: Context,
-    earlier: &Table<OpId, Op>,
+    earlier: &impl Index<OpId, Output = Op>,
 ) -> Key {
     let mut bytes = Vec::with_capacity(128);
     bytes.extend(context.size.map(u32::to_le_bytes).as_flattened());
@@ -251,6 +251,8 @@ pub(crate) enum Argument {
     Lane(ValueId, u8, Kind),
     /// A value that is gathered: read at other texels. An earlier step must have stored it.
     Image(ValueId, Reach),
+    /// A `Vec2` at this texel, which is no parameter: the call takes it for its `uv`.
+    Place(ValueId),
 }
 
 impl Argument {
@@ -284,6 +286,7 @@ impl Argument {
     pub(crate) fn value(&self) -> Option<ValueId> {
         match *self {
             Self::Texel(value, _) | Self::Lane(value, ..) | Self::Image(value, _) => Some(value),
+            Self::Place(value) => Some(value),
             Self::Numbers(..) | Self::Seed(_) | Self::Stops(_) | Self::Uv => None,
         }
     }
@@ -325,6 +328,7 @@ impl Argument {
             Self::Lane(_, lane, kind) => bytes.extend([5, lane, kind as u8]),
             // A reach decides no texel.
             Self::Image(..) => bytes.push(6),
+            Self::Place(_) => bytes.push(7),
         }
     }
 }

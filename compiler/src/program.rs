@@ -170,6 +170,11 @@ impl Program {
         }
     }
 
+    /// The id of the next flat node, if there can be one more.
+    pub(crate) fn next_node(&self) -> Option<FlatNodeId> {
+        FlatNodeId::from_index(self.first_slots.len())
+    }
+
     /// Adds the outputs of the next flat node.
     pub(crate) fn push_node(&mut self, slots: Vec<Slot>) {
         self.first_slots.push(self.slots.next_id());
@@ -219,14 +224,19 @@ impl Program {
         ))
     }
 
+    /// The context of an operation that a plan adds.
+    pub(crate) fn context_of_no_node(&self, size: [u32; 2]) -> Context {
+        Context {
+            size,
+            time: self.time,
+            node: None,
+        }
+    }
+
     /// What makes an operand's image, unless an error upstream or its kind rules one out.
     pub(crate) fn maker(&self, operand: &Operand) -> Option<Maker> {
         let kind = self.kind(operand)?.as_read();
-        let mut context = Context {
-            size: self.size,
-            time: self.time,
-            node: None,
-        };
+        let mut context = self.context_of_no_node(self.size);
         let argument = match operand {
             Operand::Constant(value) => Argument::channels(value.as_read().channels(), kind),
             Operand::Uv => Argument::Uv,

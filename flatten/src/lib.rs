@@ -13,6 +13,7 @@
 //! 3. `origins` is what the walk leaves behind: the way back from flat nodes to written ones.
 //! 4. `unparse` turns a flat graph into one that can be saved.
 
+mod common_ports;
 mod cost;
 mod expand;
 mod flattened;

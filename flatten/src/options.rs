@@ -12,6 +12,7 @@ pub struct FlattenOptions {
     pub(crate) time: f32,
     pub(crate) cancelled: Arc<AtomicBool>,
     pub(crate) inputs: IndexMap<Name, Given>,
+    pub(crate) padding: Option<Node>,
 }
 
 /// What an input of the author's graph is set to.
@@ -50,6 +51,13 @@ impl FlattenOptions {
     /// Gives an input of the graph a value.
     pub fn set(mut self, input: impl Into<Name>, value: Ron) -> Self {
         self.inputs.insert(input.into(), Given::Value(value));
+        self
+    }
+
+    /// Leads each output through the input `in` of a shipped node that is not in the graph. A constant
+    /// needs no padding, and a mesh map has its own.
+    pub fn pad_outputs(mut self, node: Node) -> Self {
+        self.padding = Some(node);
         self
     }
 

@@ -86,8 +86,8 @@ pub(crate) struct NodeTemplate {
     pub(crate) is_shipped: bool,
     /// The template of a sub-graph that is to be inlined.
     pub(crate) inner: Option<TemplateId>,
-    /// One for each input of the interface, then one for the seed, and then one for `repeat` if
-    /// the type can repeat.
+    /// One for each input of the interface, and then one for each of the
+    /// [`CommonPorts`](crate::common_ports::CommonPorts).
     pub(crate) feeds: Table<InputId, Feed>,
     /// The seed or list of seeds under the key `seed`.
     pub(crate) typed_seed: Vec<i64>,
@@ -102,7 +102,7 @@ pub(crate) struct NodeTemplate {
 }
 
 impl NodeTemplate {
-    /// The inputs of its type, which include neither the seed nor `repeat`.
+    /// The inputs of its type, which include none of the common ports.
     pub(crate) fn inputs(&self) -> &[Port] {
         match &self.interface {
             Some(interface) => interface.inputs(),
@@ -121,6 +121,12 @@ impl NodeTemplate {
     /// The port `repeat`, if the node has it and gives it a wire, a key or a value.
     pub(crate) fn given_repeat(&self) -> Option<InputId> {
         let input = self.interface.as_ref()?.repeat_input?;
+        self.feeds[input].is_given().then_some(input)
+    }
+
+    /// The port `edges`, if the node has it and says anything about it.
+    pub(crate) fn given_edges(&self) -> Option<InputId> {
+        let input = self.interface.as_ref()?.edges_input?;
         self.feeds[input].is_given().then_some(input)
     }
 
@@ -156,6 +162,8 @@ pub(crate) struct Interface {
     pub(crate) output_ids: HashMap<Name, OutputId>,
     /// The port that counts rounds, if the type can repeat.
     pub(crate) repeat_input: Option<InputId>,
+    /// The port that says what lies beyond the borders, if the type takes it.
+    pub(crate) edges_input: Option<InputId>,
     /// For each input, the output that feeds it in every round but the first.
     pub(crate) carried: Table<InputId, Option<OutputId>>,
 }
@@ -166,11 +174,12 @@ impl Interface {
         let defaults: Vec<Value> = inputs.iter().map(Port::default_value).collect();
         let outputs: Vec<Name> = node_type.output_names().into_iter().cloned().collect();
         let output_ids = ids_by_name(&outputs);
-        let after_seed = InputId::new(inputs.len() + 1);
+        let after_seed = |places| InputId::new(inputs.len() + places);
         Arc::new(Self {
             input_ids: ids_by_name(inputs.iter().map(|port| &port.name)),
             defaults: defaults.into(),
-            repeat_input: node_type.can_repeat().then_some(after_seed),
+            repeat_input: node_type.can_repeat().then_some(after_seed(1)),
+            edges_input: node_type.takes_edges().then_some(after_seed(2)),
             carried: carried_outputs(inputs, &output_ids),
             output_ids,
             outputs,
@@ -182,12 +191,13 @@ impl Interface {
         self.node_type.inputs()
     }
 
-    /// The input of this name, which may be the seed or `repeat`.
+    /// The input of this name, which may be a common port.
     pub(crate) fn find_input(&self, name: &str) -> Option<InputId> {
         match self.input_ids.get(name) {
             Some(&input) => Some(input),
             None if name == "seed" => Some(InputId::new(self.inputs().len())),
             None if name == "repeat" => self.repeat_input,
+            None if name == "edges" => self.edges_input,
             None => None,
         }
     }
@@ -256,6 +266,8 @@ pub(crate) fn ids_by_name<'a, I: Id>(
 #[derive(Clone, Default)]
 pub(crate) struct Feed {
     pub(crate) wire: Option<Link>,
+    /// The key of that wire, if it is one such as `*`.
+    pub(crate) star: Option<Name>,
     /// The key that a resolver claimed for the port.
     pub(crate) claim: Option<KeyId>,
     /// Converted, but not clamped.

@@ -4,8 +4,8 @@ use crate::Flattened;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use texgraph_graph_model::{
-    Builtin, FlatNode, FlatNodeId, Graph, Kernel, Kind, Name, Node, Operand, Port, Primitive, Ron,
-    RonData, Seeds, Value, Work,
+    Builtin, Edges, FlatNode, FlatNodeId, Graph, Kernel, Kind, Name, Node, NodeType, Operand, Port,
+    Primitive, Ron, RonData, Seeds, Value, Work,
 };
 
 impl Flattened {
@@ -30,6 +30,7 @@ impl Flattened {
         };
         writer.graph.size = self.graph.size;
         writer.graph.seed = self.graph.seed;
+        writer.graph.edges = Some(self.graph.edges).filter(|&edges| edges != Edges::Wrap);
         for (id, node) in self.graph.iter() {
             if kept(id.index()) {
                 writer.write_node(id, node);
@@ -78,15 +79,42 @@ impl Writer<'_> {
         if let Some(seed) = typed_seed(&flat.seeds) {
             node.values.insert("seed".into(), seed);
         }
+        let has_own_edges = flat.edges != self.flattened.graph.edges;
+        if has_own_edges && matches!(flat.work, Work::Primitive(_)) {
+            node = self.with_edges(node, &primitive, flat.edges);
+        }
         let name = self.add(&self.wanted_name(id, flat), node);
         self.names.insert(id, name);
+    }
+
+    /// A type that has its own input `edges` can be given them only by a sub-graph around it.
+    fn with_edges(&mut self, mut node: Node, of: &Arc<Primitive>, edges: Edges) -> Node {
+        if NodeType::Primitive(of.clone()).takes_edges() {
+            return node.with_value("edges", edges.name());
+        }
+        if matches!(of.builtin, Some(Builtin::Expr | Builtin::Value)) {
+            return node;
+        }
+        let name = format!("flat/edges#{}", self.graph.subgraphs.len());
+        let mut instance = Node::new(name.as_str());
+        let mut around = Graph::default();
+        around.edges = Some(edges);
+        for (port, source) in &mut node.wires {
+            around.inputs.push(Port::new(port.clone(), Kind::Any));
+            let outer_source = std::mem::replace(source, format!("${port}").into());
+            instance.wires.insert(port.clone(), outer_source);
+        }
+        around.nodes.insert("node".into(), node);
+        around.outputs.insert("*".into(), "node.*".into());
+        self.graph.subgraphs.insert(name.into(), Arc::new(around));
+        instance
     }
 
     /// Gives a port its value or its wire, unless its default will do.
     fn write_input(&mut self, node: &mut Node, of: &Primitive, port: &Port, operand: &Operand) {
         let name = port.name.clone();
         match operand {
-            Operand::Constant(Value::Text(path)) if port.gather => {
+            Operand::Constant(Value::Text(path)) if port.gather && !path.is_empty() => {
                 let path = (self.relocate)(path);
                 node.values.insert(name, path.as_str().into());
             }

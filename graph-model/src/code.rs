@@ -49,7 +49,7 @@ codes! {
         "The file is not RON, or a part of it has the wrong shape, such as a list where a map \
         belongs. Look for a missing comma, bracket or quote at or just before the place shown.";
     UNKNOWN_FIELD = "unknown-field":
-        "A graph, node, port or kernel has a field that the format does not know. Correct its \
+        "A graph, node, port, kernel or project has a field that the format does not know. Correct its \
         spelling, or move a tool's own data into `meta`.";
     DUPLICATE = "duplicate":
         "A key stands twice in one map, or a field twice in one record. Only the first counts, so \
@@ -70,6 +70,12 @@ codes! {
     UNKNOWN_OUTPUT = "unknown-output":
         "An output was asked for that the graph does not have, or the graph has none. Compare the \
         name with the graph's `outputs`.";
+    UNKNOWN_VARIANT = "unknown-variant":
+        "A variant was asked for that the graph does not have. Compare the name with the graph's \
+        `variants`.";
+    UNKNOWN_PRESET = "unknown-preset":
+        "A preset was asked for that is not built in, and not among the `presets` of the project \
+        file above the graph. Correct the name, or move the graph into that project's folder.";
     UNKNOWN_NAME = "unknown-name":
         "An expression uses a name that is not bound, or an `@` key names a token that the table \
         lacks. On a port an expression sees its own graph's inputs, `time` and `resolution`; in an \
@@ -126,11 +132,20 @@ codes! {
         refuse the plan's shader. The hint says how to spell it; a common cause is `&&` and `||` \
         with no brackets.";
     MISSING_IMAGE = "missing-image":
-        "A picture cannot be found. A path is relative to the file that it is written in, and a \
-        mesh map is supplied from outside the graph, as the input `meshmap:NAME`.";
+        "A picture or a font cannot be found. A path is relative to the file that it is written in, \
+        and a mesh map is baked from a mesh, or supplied as the input `meshmap:NAME`.";
     BAD_IMAGE = "bad-image":
-        "A picture is damaged, cut short, ambiguous or of a kind that is not read. Export it \
-        again.";
+        "A picture or a font is damaged, cut short, ambiguous or of a kind that is not read. Export \
+        it again.";
+    BAD_MESH = "bad-mesh":
+        "A mesh is damaged, cut short or of a kind that is not read, or it lacks the material or the \
+        tile that was asked for. OBJ, glTF, GLB, PLY and STL are read.";
+    NO_UVS = "no-uvs":
+        "A low mesh has no UVs, so there is nowhere to put its maps. Unwrap it, and export it with its \
+        UVs. A high mesh needs none.";
+    MISSING_GLYPH = "missing-glyph":
+        "A text has a character that its font cannot draw, so the font's empty box stands in for \
+        it. Give `font` the path of a font that has the character.";
     COLOR_SPACE = "color-space":
         "A picture whose `space` is `auto` is used in a way that does not say whether it is sRGB \
         colour or data. Set `space` to `srgb` or `linear`.";
@@ -144,10 +159,15 @@ codes! {
         "Arithmetic on four channels left `base_color` partly transparent, usually because an \
         `expr` such as `c * 0.8` scaled alpha too. Write `vec4(c.rgb * 0.8, c.a)`, or use \
         `math/multiply`.";
+    SEAM = "seam":
+        "An output does not tile, and this node is where that begins. The message ends with the \
+        axis: `along x` if the left and right edges do not meet, `along y` for the top and bottom. \
+        Only `check --seams` and the editor look for it. If the graph is not meant to tile, set \
+        its `edges` to `Clamp` or `Clear`.";
     UNSUPPORTED = "unsupported":
         "An imported document uses something that a flat bake cannot mean, such as a BSDF or a \
-        view direction, or a preset cannot use the chosen format. Outputs that do not need it can \
-        still be baked.";
+        view direction, a preset cannot use the chosen format, or a part of an SVG is not drawn. \
+        Outputs that do not need it can still be baked.";
     LIMIT = "limit":
         "The input is past one of the fixed limits on sizes, counts and nesting, which the message \
         names. Make it smaller, or split it.";
@@ -156,6 +176,9 @@ codes! {
     SAME_PATH = "same-path":
         "Two outputs would be written to one file, or one over a file that was read. Rename an \
         output or a graph file, or write to another folder.";
+    BAD_PATH = "bad-path":
+        "A preset's template, or a name that is put into it, gives a path that leaves the folder \
+        or that some platform forbids. Keep to plain names, with `/` between folders.";
     BACKEND = "backend":
         "The bake could not run where it was asked to: there is no adapter, the device was lost, \
         or there is too little memory. Try the CPU back end, or a smaller size.";

@@ -1,6 +1,6 @@
 //! A graph with its sub-graphs inlined and its resolvers' keys answered.
 
-use crate::{Diagnostic, Kind, Name, Primitive, Seeds, Value};
+use crate::{Diagnostic, Edges, Kind, Name, Primitive, Seeds, Value};
 use indexmap::IndexMap;
 use std::sync::Arc;
 
@@ -15,6 +15,8 @@ pub struct FlatGraph {
     pub seed: i64,
     /// The value of `time`.
     pub time: f32,
+    /// What the author's graph has beyond its borders. Each node has its own.
+    pub edges: Edges,
     /// The nodes.
     pub nodes: Vec<FlatNode>,
     /// What each of the author's inputs was set to.
@@ -99,6 +101,8 @@ pub struct FlatNode {
     pub inputs: Vec<Operand>,
     /// Its randomness.
     pub seeds: Seeds,
+    /// What it finds beyond the borders of the images that it reads.
+    pub edges: Edges,
     /// The position in [`FlatGraph::rounds`] of the round before its own. In a first round, it is
     /// whatever the repeated node itself follows.
     #[doc(hidden)]
@@ -106,12 +110,13 @@ pub struct FlatNode {
 }
 
 impl FlatNode {
-    /// A node from its parts.
+    /// A node from its parts, whose reads wrap.
     pub fn new(work: Work, inputs: Vec<Operand>, seeds: Seeds) -> Self {
         Self {
             work,
             inputs,
             seeds,
+            edges: Edges::Wrap,
             follows: None,
         }
     }

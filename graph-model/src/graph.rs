@@ -1,7 +1,8 @@
 //! A graph as its author wrote it.
 
-use crate::{Diagnostic, Material, Name, Port, Ron, Source, Span};
+use crate::{Diagnostic, Edges, Material, Name, Port, Ron, Source, Span};
 use indexmap::IndexMap;
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 /// Nodes wired together, with the inputs that steer them and the outputs that they make.
@@ -23,16 +24,26 @@ use std::sync::Arc;
 pub struct Graph {
     /// What it makes.
     pub doc: String,
+    /// Other names that a search finds it by, such as those of other tools' nodes.
+    pub aliases: Vec<Name>,
     /// The width and height to bake at. A sub-graph's is ignored.
     pub size: [u32; 2],
     /// Chooses all its random numbers. A sub-graph's is ignored.
     pub seed: i64,
+    /// What its nodes read beyond an image's border. With `None` a sub-graph does as the graph
+    /// around it, and the top graph wraps.
+    pub edges: Option<Edges>,
     /// Its inputs, in order.
     pub inputs: Vec<Port>,
+    /// Named sets of values for its inputs, such as `dry` and `wet`.
+    pub variants: IndexMap<Name, IndexMap<Name, Ron>>,
     /// Its nodes, by id.
     pub nodes: IndexMap<Name, Node>,
-    /// Each output's source, in order.
+    /// Each output's source, in order. `"*": "node.*"` stands for all of a node's outputs.
     pub outputs: IndexMap<Name, Name>,
+    /// What each output is for, where its name does not say, as in `"tint": "base_color"`. A
+    /// sub-graph's are ignored.
+    pub usages: IndexMap<Name, Name>,
     /// The outputs to bake when none is asked for by name, besides the materials' maps. If there
     /// are neither, all are baked.
     pub default_outputs: Vec<Name>,
@@ -62,17 +73,35 @@ impl Graph {
     pub fn input(&self, name: &str) -> Option<&Port> {
         self.inputs.iter().find(|port| port.name == name)
     }
+
+    /// For an output such as `"top_*": "node.*"`: what comes before each name, and the node's id.
+    pub fn star_output<'a>(name: &'a str, source: &'a str) -> Option<(&'a str, &'a str)> {
+        match Endpoint::parse(source) {
+            Endpoint::Node(id, Some("*")) => Some((name.strip_suffix('*')?, id)),
+            _ => None,
+        }
+    }
+
+    /// Whether any of its outputs [stands for several](Self::star_output).
+    pub fn has_star_outputs(&self) -> bool {
+        let mut outputs = self.outputs.iter();
+        outputs.any(|(name, source)| Self::star_output(name, source).is_some())
+    }
 }
 
 impl Default for Graph {
     fn default() -> Self {
         Self {
             doc: String::new(),
+            aliases: Vec::new(),
             size: Self::DEFAULT_SIZE,
             seed: 0,
+            edges: None,
             inputs: Vec::new(),
+            variants: IndexMap::new(),
             nodes: IndexMap::new(),
             outputs: IndexMap::new(),
+            usages: IndexMap::new(),
             default_outputs: Vec::new(),
             materials: IndexMap::new(),
             subgraphs: IndexMap::new(),
@@ -91,7 +120,7 @@ pub struct Node {
     /// The name of a sub-graph, a kernel or a shipped node, or a path that starts with `./` or
     /// `../`.
     pub type_name: Name,
-    /// Each wired input's source. The key `*` feeds inputs from outputs of the same names.
+    /// Each wired input's source. A key that ends in `*` [feeds many](Self::star_wires).
     pub wires: IndexMap<Name, Name>,
     /// Typed values under their ports' names, and resolvers' keys.
     pub values: IndexMap<Name, Ron>,
@@ -128,9 +157,56 @@ impl Node {
         self
     }
 
+    /// Its wires such as `*` and `top_*`, in the order that they get to feed a port: the longest
+    /// prefix first.
+    ///
+    /// ```
+    /// # use texgraph_graph_model as texgraph;
+    /// let node = texgraph::Node::new("surface/material_blend").with_wire("top_*", "iron");
+    /// let [wire] = node.star_wires()[..] else { panic!() };
+    /// assert_eq!(wire.node(), Some("iron"));
+    /// assert_eq!(wire.output_for("top_height"), Some("height"));
+    /// assert_eq!(wire.output_for("height"), None);
+    /// ```
+    pub fn star_wires(&self) -> Vec<StarWire<'_>> {
+        let mut stars = Vec::new();
+        for (key, source) in &self.wires {
+            if key.ends_with('*') {
+                stars.push(StarWire { key, source });
+            }
+        }
+        stars.sort_by_key(|wire| Reverse(wire.key.len()));
+        stars
+    }
+
     /// Whether a node may have this id: it holds no `.` and does not start with `$`.
     pub fn is_valid_id(id: &str) -> bool {
         !id.contains('.') && !id.starts_with('$')
+    }
+}
+
+/// A wire that feeds each free input which starts with its prefix, from the output named by the rest.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct StarWire<'a> {
+    /// The prefix, and then `*`.
+    pub key: &'a Name,
+    /// As it is written.
+    pub source: &'a Name,
+}
+
+impl<'a> StarWire<'a> {
+    /// The id of the node that it reads, unless its source is anything but `node` or `node.*`.
+    pub fn node(self) -> Option<&'a str> {
+        match Endpoint::parse(self.source) {
+            Endpoint::Node(id, None | Some("*")) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// The name of the output that would feed an input.
+    pub fn output_for(self, input: &str) -> Option<&str> {
+        input.strip_prefix(self.key.strip_suffix('*')?)
     }
 }
 
@@ -172,6 +248,8 @@ impl std::fmt::Display for Endpoint<'_> {
 pub struct Kernel {
     /// What it does.
     pub doc: String,
+    /// Other names that a search finds it by, such as those of other tools' nodes.
+    pub aliases: Vec<Name>,
     /// Its inputs, in order.
     pub inputs: Vec<Port>,
     /// Its outputs, in order.

@@ -19,6 +19,7 @@ mod code;
 mod colour;
 mod convert;
 mod diagnostic;
+mod edges;
 mod files;
 mod flat;
 mod graph;
@@ -41,9 +42,10 @@ mod write;
 pub use code::Code;
 pub use convert::wrong_kind;
 pub use diagnostic::{Diagnostic, Severity};
+pub use edges::Edges;
 pub use files::{DiskFiles, Files, MemoryFiles, WriteFiles, is_file_type, resolve_path};
 pub use flat::{FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Operand, Round, Work};
-pub use graph::{Endpoint, Graph, Kernel, Node};
+pub use graph::{Endpoint, Graph, Kernel, Node, StarWire};
 pub use import::{ForeignFile, Importer, Importers};
 pub use indexmap::IndexMap;
 #[doc(hidden)]
@@ -51,6 +53,8 @@ pub use input_set::InputSet;
 pub use material::{Material, is_tile_set, tile_path};
 pub use node_type::{Builtin, Catalog, NodeType, Primitive};
 pub use port::{Port, Unit};
+#[doc(hidden)]
+pub use read::Reader;
 pub use seeds::Seeds;
 pub use source::{Name, Source, Span};
 pub use suggest::did_you_mean;

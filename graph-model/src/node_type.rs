@@ -22,7 +22,15 @@ impl NodeType {
         }
     }
 
-    /// Its inputs, other than the `seed` and the `repeat` that come with being a node.
+    /// Other names that a search finds it by.
+    pub fn aliases(&self) -> &[Name] {
+        match self {
+            Self::Graph(graph) => &graph.aliases,
+            Self::Primitive(primitive) => &primitive.kernel.aliases,
+        }
+    }
+
+    /// Its inputs, other than the `seed`, `repeat` and `edges` that come with being a node.
     pub fn inputs(&self) -> &[Port] {
         match self {
             Self::Graph(graph) => &graph.inputs,
@@ -33,12 +41,22 @@ impl NodeType {
     /// Whether its nodes get [the port `repeat`](Port::repeat). All do but `expr`, `value` and
     /// the types that have an input of that name.
     pub fn can_repeat(&self) -> bool {
+        self.gets_common_port("repeat")
+    }
+
+    /// Whether its nodes get [the port `edges`](Port::edges). All do but `expr`, `value` and the
+    /// types that have an input of that name.
+    pub fn takes_edges(&self) -> bool {
+        self.gets_common_port("edges")
+    }
+
+    fn gets_common_port(&self, name: &str) -> bool {
         if let Self::Primitive(primitive) = self
             && matches!(primitive.builtin, Some(Builtin::Expr | Builtin::Value))
         {
             return false;
         }
-        self.inputs().iter().all(|port| port.name != "repeat")
+        self.inputs().iter().all(|port| port.name != name)
     }
 
     /// The names of its outputs, in order.
@@ -98,6 +116,10 @@ pub enum Builtin {
     MeshMap,
     /// A whole-image node written in Rust, which the compiler finds by the type's name.
     Native,
+    /// A picture that is drawn from words and a font.
+    Text,
+    /// A picture that is drawn from an SVG.
+    Svg,
 }
 
 /// The shipped node types.

@@ -1,6 +1,6 @@
 //! The declaration of an input or of a kernel's output.
 
-use crate::{Kind, Name, Ron, Value};
+use crate::{Edges, Kind, Name, Ron, Value};
 
 /// What a number measures, for resolvers and editors that want to know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +48,9 @@ pub struct Port {
     pub doc: String,
     /// A heading to list it under.
     pub group: String,
+    /// An expression of the other inputs' values. Where it is 0, an editor hides this input. It
+    /// changes no texel.
+    pub shown_if: Option<Name>,
     /// A host's own data.
     pub meta: Option<Ron>,
     /// On a kernel's input: the kernel reads it as a whole image, at any texel. A gathered `Text`
@@ -89,6 +92,7 @@ impl Port {
             unit: None,
             doc: String::new(),
             group: String::new(),
+            shown_if: None,
             meta: None,
             gather: false,
             reach: None,
@@ -118,6 +122,22 @@ impl Port {
                   0 is a bypass."
                 .into(),
             ..Self::new("repeat", Kind::Int)
+        }
+    }
+
+    /// The `edges` port of each node whose type [takes one](crate::NodeType::takes_edges). Its last
+    /// option is the default, and leaves the choice to the graph.
+    pub fn edges() -> Self {
+        let names = Edges::ALL.map(Edges::name);
+        Self {
+            options: names
+                .into_iter()
+                .chain(["inherit"])
+                .map(Name::from)
+                .collect(),
+            default: Some(Value::Choice(names.len() as u32)),
+            doc: "What the node, and all that is inside it, reads beyond an image's border.".into(),
+            ..Self::new("edges", Kind::Choice)
         }
     }
 

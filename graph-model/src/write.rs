@@ -5,6 +5,7 @@
 
 use crate::syntax::splice;
 use crate::{Graph, Kernel, Material, Name, Node, Port, Ron, RonData, Source};
+use indexmap::IndexMap;
 use ron::value::RawValue;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
@@ -31,12 +32,19 @@ impl Graph {
     fn tree(&self) -> Ron {
         let fields = [
             ("doc", text(&self.doc)),
+            ("aliases", names(&self.aliases)),
             ("size", size(self.size)),
             ("seed", (self.seed != 0).then(|| self.seed.into())),
+            (
+                "edges",
+                self.edges.map(|edges| Ron::word(&edges.to_string())),
+            ),
             ("meta", self.meta.clone()),
             ("inputs", ports(&self.inputs)),
+            ("variants", map(&self.variants, variant)),
             ("nodes", map(&self.nodes, node)),
             ("outputs", map(&self.outputs, Ron::from)),
+            ("usages", map(&self.usages, Ron::from)),
             ("default_outputs", names(&self.default_outputs)),
             ("materials", map(&self.materials, material)),
             ("subgraphs", map(&self.subgraphs, |graph| graph.tree())),
@@ -59,6 +67,10 @@ fn node(node: &Node) -> Ron {
     record(None, fields)
 }
 
+fn variant(values: &IndexMap<Name, Ron>) -> Ron {
+    map(values, Ron::clone).unwrap_or_else(|| RonData::Map(Vec::new()).into())
+}
+
 fn material(material: &Material) -> Ron {
     let tiles = material.tiles.iter().map(|&tile| i64::from(tile).into());
     let fields = [
@@ -72,6 +84,7 @@ fn material(material: &Material) -> Ron {
 fn kernel(kernel: &Kernel) -> Ron {
     let fields = [
         ("doc", text(&kernel.doc)),
+        ("aliases", names(&kernel.aliases)),
         ("meta", kernel.meta.clone()),
         ("inputs", ports(&kernel.inputs)),
         ("outputs", ports(&kernel.outputs)),
@@ -106,6 +119,7 @@ impl From<&Port> for Ron {
             ("keeps_alpha", flag(port.keeps_alpha)),
             ("doc", text(&port.doc)),
             ("group", text(&port.group)),
+            ("shown_if", port.shown_if.as_ref().map(Ron::from)),
             ("meta", port.meta.clone()),
         ];
         record(Some(&port.kind.to_string()), fields)

@@ -18,8 +18,11 @@
 mod cancel;
 mod cutout;
 mod decode;
+#[cfg(feature = "drawing")]
+pub mod draw;
 mod export;
 mod formats;
+mod model;
 mod preview;
 mod quantize;
 mod relief;
@@ -29,9 +32,11 @@ mod usage;
 
 pub use decode::{DecodeError, Picture, PictureHeader, decode, read_header, split_layer};
 pub use export::{
-    Encoded, ExportError, ExportFile, Format, LaneCodes, MapSet, MapSource, PackedImage, Packing,
-    Preset, RowEncoder, Scaling, UnknownName, encode_srgb_png, is_common_role, layout, notes,
+    Binding, Bound, CustomFile, Encoded, ExportError, ExportFile, Expression, Format, LaneCodes,
+    MapSet, MapSource, PackedImage, Packing, Preset, RowEncoder, Scaling, UnknownName,
+    encode_srgb_png, is_common_role, is_forbidden_in_names, layout, no_device, notes, sanitize,
 };
-pub use preview::{PreviewShape, lit, preview, sheet};
+pub use model::{Finish, Model, ModelPart, ModelVertex};
+pub use preview::{PreviewShape, lit, preview, preview_on, sheet};
 pub use texels::Image;
-pub use usage::{Content, has_usage};
+pub use usage::{Content, has_usage, usage_named, usage_names};

@@ -45,17 +45,19 @@ impl Image {
         Image::new(size, planes)
     }
 
-    /// The next level of a mip chain, through a tent filter that wraps. `None` after 1×1.
-    pub(crate) fn next_mip(&self, cancel: Cancel<'_>) -> Option<Image> {
+    /// The next level of a mip chain, through a tent filter that wraps or else clamps. `None` after
+    /// 1×1.
+    pub(crate) fn next_mip(&self, wraps: bool, cancel: Cancel<'_>) -> Option<Image> {
         let size = self.size().map(|side| (side / 2).max(1));
-        (size != self.size()).then(|| self.resampled(size, tent_taps, cancel))
+        let taps = |start, scale, side| tent_taps(start, scale, side, wraps);
+        (size != self.size()).then(|| self.resampled(size, taps, cancel))
     }
 
     /// Filters down the columns and then along the rows, one new row at a time.
     fn resampled(
         &self,
         size: [u32; 2],
-        taps: fn(f64, f64, i64) -> Taps,
+        taps: impl Fn(f64, f64, i64) -> Taps,
         cancel: Cancel<'_>,
     ) -> Image {
         let [columns, rows] = [0, 1].map(|axis| {
@@ -115,24 +117,40 @@ type Taps = Vec<(usize, f32)>;
 fn area_taps(start: f64, scale: f64, side: i64) -> Taps {
     let end = start + scale;
     let overlap = |at: i64| end.min(at as f64 + 1.0) - start.max(at as f64);
-    weighted(start as i64..(end.ceil() as i64).min(side), side, overlap)
+    weighted(
+        start as i64..(end.ceil() as i64).min(side),
+        |at| at,
+        overlap,
+    )
 }
 
-fn tent_taps(start: f64, scale: f64, side: i64) -> Taps {
+fn tent_taps(start: f64, scale: f64, side: i64, wraps: bool) -> Taps {
     let centre = start + scale / 2.0;
     let tent = |at: i64| scale - (at as f64 + 0.5 - centre).abs();
+    let inside = |at: i64| {
+        if wraps {
+            at.rem_euclid(side)
+        } else {
+            at.clamp(0, side - 1)
+        }
+    };
     weighted(
         (centre - scale).floor() as i64..(centre + scale).ceil() as i64,
-        side,
+        inside,
         tent,
     )
 }
 
-fn weighted(positions: std::ops::Range<i64>, side: i64, weight: impl Fn(i64) -> f64) -> Taps {
+/// `inside` gives the texel that stands for a position.
+fn weighted(
+    positions: std::ops::Range<i64>,
+    inside: impl Fn(i64) -> i64,
+    weight: impl Fn(i64) -> f64,
+) -> Taps {
     let positions = positions.filter(|&at| weight(at) > 0.0);
     let total: f64 = positions.clone().map(&weight).sum();
     positions
-        .map(|at| (at.rem_euclid(side) as usize, (weight(at) / total) as f32))
+        .map(|at| (inside(at) as usize, (weight(at) / total) as f32))
         .collect()
 }
 

@@ -28,6 +28,11 @@ impl Content {
             Self::Vec4 | Self::Color => 4,
         }
     }
+
+    /// Whether it is light, and not data.
+    pub fn is_color(self) -> bool {
+        matches!(self, Self::Rgb | Self::Color)
+    }
 }
 
 /// The part that a map plays in a material.
@@ -44,14 +49,20 @@ pub(crate) enum Usage {
 }
 
 impl Usage {
+    const ALL: [Self; 8] = [
+        Self::BaseColor,
+        Self::Normal,
+        Self::Roughness,
+        Self::Metallic,
+        Self::Occlusion,
+        Self::Height,
+        Self::Emissive,
+        Self::Opacity,
+    ];
+
     /// Recognises an output's name, ignoring case and separators.
     pub(crate) fn of(name: &str) -> Option<Self> {
-        let letters: String = name
-            .chars()
-            .filter(|c| c.is_alphanumeric())
-            .map(|c| c.to_ascii_lowercase())
-            .collect();
-        Some(match letters.as_str() {
+        Some(match simplified(name).as_str() {
             "basecolor" | "albedo" | "diffuse" => Self::BaseColor,
             "normal" => Self::Normal,
             "roughness" => Self::Roughness,
@@ -76,6 +87,41 @@ impl Usage {
             Self::Opacity => "opacity",
         }
     }
+
+    /// What a preset's expressions read it as.
+    pub(crate) fn content(self) -> Content {
+        match self {
+            Self::BaseColor | Self::Emissive => Content::Color,
+            Self::Normal => Content::Vec3,
+            _ => Content::Float,
+        }
+    }
+
+    /// What a material that lacks it has everywhere. A grey fills the first three channels.
+    pub(crate) fn default_value(self) -> [f32; 4] {
+        match self {
+            Self::BaseColor | Self::Roughness | Self::Occlusion | Self::Opacity => [1.0; 4],
+            Self::Metallic | Self::Emissive => [0.0, 0.0, 0.0, 1.0],
+            Self::Height => [0.5, 0.5, 0.5, 1.0],
+            Self::Normal => [0.5, 0.5, 1.0, 1.0],
+        }
+    }
+}
+
+/// A name in lower case, and with no separators.
+pub(crate) fn simplified(name: &str) -> String {
+    let letters = name.chars().filter(|c| c.is_alphanumeric());
+    letters.map(|c| c.to_ascii_lowercase()).collect()
+}
+
+/// The usual name of the usage that a name stands for, such as `occlusion` for `AO`.
+pub fn usage_named(name: &str) -> Option<&'static str> {
+    Usage::of(name).map(Usage::name)
+}
+
+/// The usual name of each usage.
+pub fn usage_names<'a>() -> impl Iterator<Item = &'a str> {
+    Usage::ALL.into_iter().map(|usage| -> &str { usage.name() })
 }
 
 /// Whether an output's name says what it is for, so that presets and previews can find it.
@@ -88,6 +134,6 @@ pub fn has_usage(name: &str) -> bool {
 pub(crate) fn is_color(usage: Option<Usage>, content: Content) -> bool {
     match usage {
         Some(usage) => matches!(usage, Usage::BaseColor | Usage::Emissive),
-        None => matches!(content, Content::Rgb | Content::Color),
+        None => content.is_color(),
     }
 }

@@ -97,6 +97,8 @@ fn builtin(name: &str) -> Option<Builtin> {
         "expr" => Some(Builtin::Expr),
         "source/bitmap" => Some(Builtin::Bitmap),
         "source/mesh_map" => Some(Builtin::MeshMap),
+        "source/svg" => Some(Builtin::Svg),
+        "source/text" => Some(Builtin::Text),
         _ => None,
     }
 }

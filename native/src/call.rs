@@ -1,6 +1,6 @@
 //! One use of a native node.
 
-use texgraph_graph_model::{Kind, Name, Value};
+use texgraph_graph_model::{Edges, Kind, Name, Value};
 
 /// A length is cut to this, which is far more than any image's side, so that it stays finite.
 const MAX_TEXELS: f32 = 1e9;
@@ -11,6 +11,7 @@ const MAX_TEXELS: f32 = 1e9;
 pub struct Call {
     size: [u32; 2],
     seed: u32,
+    edges: Edges,
     inputs: Vec<CallInput>,
     /// Every output, and whether it is needed.
     outputs: Vec<(Name, bool)>,
@@ -35,9 +36,16 @@ impl Call {
         Self {
             size,
             seed,
+            edges: Edges::Wrap,
             inputs,
             outputs,
         }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_edges(self, edges: Edges) -> Self {
+        Self { edges, ..self }
     }
 
     /// The same call, for the outputs at these positions alone.
@@ -59,6 +67,15 @@ impl Call {
     /// it](crate::NativeNode::reads_seed).
     pub fn seed(&self) -> u32 {
         self.seed
+    }
+
+    /// What the node should find where it reads beyond the border of an image.
+    pub fn edges(&self) -> Edges {
+        self.edges
+    }
+
+    pub(crate) fn wraps(&self) -> bool {
+        self.edges == Edges::Wrap
     }
 
     /// An input's value, unless an image feeds it or there is no such input.

@@ -109,11 +109,11 @@ pub(crate) enum Entry<'a> {
 
 impl Entry<'_> {
     /// Adds a dispatch whose `main` calls this function of `module`.
-    pub(crate) fn dispatch(
+    pub(crate) fn dispatch<const WORDS: usize>(
         self,
         plan: &mut dyn Dispatcher,
         module: &str,
-        uniforms: [u32; 4],
+        uniforms: [u32; WORDS],
         bindings: &[Binding],
     ) {
         let workgroups;
@@ -130,7 +130,9 @@ impl Entry<'_> {
             }
         };
         let wgsl = format!("{module}\n{main}");
-        plan.dispatch(wgsl, vec![uniforms], bindings.into(), workgroups);
+        const { assert!(WORDS.is_multiple_of(4), "uniforms come in whole rows") };
+        let (rows, _) = uniforms.as_chunks();
+        plan.dispatch(wgsl, rows.into(), bindings.into(), workgroups);
     }
 }
 

@@ -65,7 +65,8 @@ pub enum Binding {
 
 /// What a whole-image step does, for a back end that has its own code for it.
 ///
-/// All but [`Native`](Self::Native) read one image, and wrap at its borders.
+/// All but [`Native`](Self::Native) read one image, and wrap at its borders. A node that does
+/// not wrap is `Native`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Algorithm {

@@ -34,6 +34,19 @@ impl Tokens {
         self
     }
 
+    /// Adds those of another table's tokens that this one lacks.
+    pub fn over(mut self, below: &Self) -> Self {
+        for (name, value) in &below.0 {
+            self.0.entry(name.clone()).or_insert_with(|| value.clone());
+        }
+        self
+    }
+
+    /// Each token's name and value, in the table's order.
+    pub fn iter(&self) -> impl Iterator<Item = (&Name, &Ron)> {
+        self.0.iter()
+    }
+
     fn value(&self, claim: &Claim) -> Result<Value, Diagnostic> {
         let Some(name) = claim.value().as_name() else {
             let given = claim.value().describe();

@@ -46,8 +46,8 @@ pub trait RowSink: Send + Sync {
         None
     }
 
-    /// Takes what its [`packing`](Self::packing) for these channels describes, in place of any rows.
-    fn take_packed(&self, _channels: &[usize], _image: &PackedImage) {}
+    /// Takes what its [`packing`](Self::packing) describes, in place of any rows.
+    fn take_packed(&self, _image: &PackedImage) {}
 }
 
 /// Takes whole images, on the runtime's threads.

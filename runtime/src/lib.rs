@@ -59,7 +59,7 @@ pub use error::RunError;
 pub use job::{Job, Stats, Status};
 pub use memory::{peak_memory, peak_memory_of_bake};
 pub use options::{Backend, InstructionSet, RuntimeOptions};
-pub use pictures::LazyPicture;
+pub use pictures::{LazyPicture, Loading};
 pub use planning::Planning;
 pub use progress::Progress;
 pub use runtime::Runtime;

@@ -1,9 +1,10 @@
 //! Gives a job its pictures, each just before the first step that reads it.
 
 use crate::job::Work;
-use crate::{RunError, Runtime, Texels, memory};
+use crate::{RunError, Runtime, Texels, lock, memory};
 use rayon::prelude::*;
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 use texgraph_compiler::{Contents, Key, Shape, Step, TexturePlan};
 use texgraph_images::Image;
 
@@ -16,7 +17,25 @@ pub trait LazyPicture: Send + Sync + std::fmt::Debug {
     fn working_bytes(&self) -> u64;
 
     /// The image. It is called on the runtime's threads.
-    fn load(&self) -> Result<Arc<Image>, RunError>;
+    fn load(&self, loading: &Loading) -> Result<Arc<Image>, RunError>;
+}
+
+/// How a picture that is slow to load keeps in touch with its job.
+pub struct Loading<'a> {
+    /// Once it is set, the load may fail at once.
+    pub cancelled: &'a AtomicBool,
+    /// It takes the share of the picture that is done.
+    pub progress: &'a (dyn Fn(f32) + Sync),
+}
+
+impl Loading<'_> {
+    /// Runs a load that belongs to no job.
+    pub fn unwatched<R>(load: impl FnOnce(&Loading) -> R) -> R {
+        load(&Loading {
+            cancelled: &AtomicBool::new(false),
+            progress: &|_| {},
+        })
+    }
 }
 
 impl LazyPicture for Arc<Image> {
@@ -28,7 +47,7 @@ impl LazyPicture for Arc<Image> {
         0
     }
 
-    fn load(&self) -> Result<Arc<Image>, RunError> {
+    fn load(&self, _: &Loading) -> Result<Arc<Image>, RunError> {
         Ok(self.clone())
     }
 }
@@ -69,8 +88,23 @@ impl Runtime {
 
         // Load the rest together.
         self.make_room_to_load(&missing)?;
-        let load = |needed: &PictureResource| needed.picture.load();
-        let images: Vec<_> = self.install(|| missing.par_iter().map(load).collect());
+        let progress = &work.progress;
+        let shares = Mutex::new(vec![0.0; missing.len()]);
+        let load = |(position, needed): (usize, &PictureResource)| {
+            let report = |share| {
+                let mut shares = lock(&shares);
+                shares[position] = share;
+                progress.set_fraction(shares.iter().sum::<f32>() / shares.len() as f32);
+            };
+            needed.picture.load(&Loading {
+                cancelled: &progress.cancelled,
+                progress: &report,
+            })
+        };
+        let images: Vec<_> = self.install(|| missing.par_iter().enumerate().map(load).collect());
+        if progress.is_cancelled() {
+            return Err(RunError::Cancelled);
+        }
         for (needed, image) in missing.into_iter().zip(images) {
             let texels = Texels::from(image?);
             if let Some(key) = needed.picture.key() {

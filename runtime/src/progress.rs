@@ -14,6 +14,9 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 pub struct Progress {
     pub(crate) cancelled: Arc<AtomicBool>,
     fraction: Arc<AtomicU32>,
+    /// How many equal parts of the work come before and after the one that this handle reports on.
+    parts_before: usize,
+    parts_after: usize,
 }
 
 impl Progress {
@@ -39,7 +42,20 @@ impl Progress {
         self.cancelled.clone()
     }
 
-    pub(crate) fn set_fraction(&self, fraction: f32) {
+    /// A handle for one of several jobs that run in turn, so that the fraction is of them all.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn part(&self, position: usize, count: usize) -> Self {
+        Self {
+            parts_before: position,
+            parts_after: count.saturating_sub(position + 1),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn set_fraction(&self, of_part: f32) {
+        let count = self.parts_before + 1 + self.parts_after;
+        let fraction = (self.parts_before as f32 + of_part) / count as f32;
         self.fraction.store(fraction.to_bits(), Relaxed);
     }
 }

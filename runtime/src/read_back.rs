@@ -16,8 +16,6 @@ pub(crate) struct InFlight(Arc<Mutex<Option<ReadBack>>>);
 
 struct ReadBack {
     sink: Arc<dyn RowSink>,
-    /// How many each of its sources has.
-    channels: Vec<usize>,
     bytes: Task<'static, PackedImage>,
 }
 
@@ -45,7 +43,6 @@ impl Runtime {
         let read_back = ReadBack {
             bytes: work.executor.pack(&packing, &sources).await?,
             sink: sink.clone(),
-            channels,
         };
         self.deliver_in_flight(work).await?;
         *lock(&work.in_flight.0) = Some(read_back);
@@ -57,13 +54,9 @@ impl Runtime {
         let Some(read_back) = lock(&work.in_flight.0).take() else {
             return Ok(());
         };
-        let ReadBack {
-            sink,
-            channels,
-            bytes,
-        } = read_back;
+        let ReadBack { sink, bytes } = read_back;
         let image = bytes.await?;
-        self.install(|| sink.take_packed(&channels, &image));
+        self.install(|| sink.take_packed(&image));
         Ok(())
     }
 }

@@ -38,6 +38,21 @@ impl Runtime {
         }
     }
 
+    /// The same threads, with a memory cache of their own and none on disk. It is for work on the
+    /// CPU whose images nobody else will want.
+    #[must_use]
+    pub fn with_own_cache(&self, bytes: u64) -> Self {
+        let mut options = RuntimeOptions::clone(&self.options).memory_cache(bytes);
+        options.disk_cache = None;
+        Self {
+            backends: self.backends.clone(),
+            cache: Arc::new(Cache::new(&options)),
+            pending_note: Arc::default(),
+            chosen: Some(Backend::Cpu),
+            options: Arc::new(options),
+        }
+    }
+
     /// The back end that a new job runs on.
     pub(crate) fn executor(&self) -> Result<Arc<dyn Executor>, RunError> {
         match self.chosen {

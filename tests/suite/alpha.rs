@@ -22,8 +22,11 @@ const AVERAGING: &[(&str, &str)] = &[
     ("space/make_it_tile", ""),
     ("space/polar", ""),
     ("space/remap", ""),
+    ("space/safe_transform", r#""rotation": 20, "scale": 0.5"#),
+    ("space/swirl", ""),
     ("space/tile", r#""count": 3"#),
     ("space/transform", r#""rotation": 20, "scale": 0.6"#),
+    ("space/triplanar", ""),
 ];
 
 /// The other nodes that read their input away from the texel in hand.
@@ -33,13 +36,18 @@ const OTHER_FILTERS: &[(&str, &str)] = &[
     ("filter/emboss", r#""radius": 0.05"#),
     ("filter/erode", r#""radius": 0.03"#),
     ("filter/highpass", r#""radius": 0.2"#),
+    ("filter/kuwahara", r#""radius": 0.2"#),
+    ("filter/pad", ""),
     ("filter/sharpen", r#""radius": 0.2"#),
+    ("place/atlas_scatter", r#""columns": 3, "rows": 2"#),
+    ("place/material_scatter", r#""columns": 3, "rows": 2"#),
     (
         "place/splatter",
         r#""size": 0.5, "count": 8, "mode": "blend""#,
     ),
     ("place/tile_sampler", r#""columns": 3, "rows": 2"#),
     ("space/mirror", ""),
+    ("space/patch_to_tile", ""),
 ];
 
 type Texel = [f32; 4];
@@ -106,18 +114,24 @@ fn filtered(
         "space/remap" => r#", "by": "places""#,
         _ => "",
     };
+    let port = match name {
+        "place/material_scatter" => "base_color",
+        _ => "in",
+    };
     let graph = parse(&format!(
         r#"Graph(inputs: {{"in": {kind}}}, outputs: {{"out": "node"}}, nodes: {{
             "slopes": (type: "noise/perlin", values: {{"scale": 2, "octaves": 1}}),
             "places": (type: "expr", values: {{"code": "uv * 1.7"}}),
-            "node": (type: "{name}", wires: {{"in": "$in"{by}}}, values: {{{values}}})}})"#
+            "node": (type: "{name}", wires: {{"{port}": "$in"{by}}}, values: {{{values}}})}})"#
     ));
-    bake(
-        session,
-        graph,
-        &Options::default().size(SIZE).picture("in", picture(texels)),
-    )
-    .remove(0)
+    let mut options = Options::default().size(SIZE).picture("in", picture(texels));
+    if name == "space/triplanar" {
+        // One point of a surface that faces all three planes.
+        for map in ["meshmap:point", "meshmap:world"] {
+            options = options.picture(map, picture(&vec![[0.8, 0.75, 0.2, 1.0]; texels.len()]));
+        }
+    }
+    bake(session, graph, &options).remove(0)
 }
 
 /// The reference is the same node on a `Vec4`, which the test premultiplies itself.

@@ -23,6 +23,13 @@ impl Sandbox {
         self
     }
 
+    /// Replaces a file at once, as many editors do.
+    pub(crate) fn save_by_rename(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        let temporary = format!("{name}.tmp");
+        self.write(&temporary, bytes);
+        std::fs::rename(self.path(&temporary), self.path(name)).unwrap();
+    }
+
     pub(crate) fn read(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }

@@ -159,3 +159,32 @@ fn a_guid_belongs_to_a_place_in_a_project() {
         );
     }
 }
+
+#[test]
+fn what_does_not_tile_is_clamped_by_its_mips_and_its_engine() {
+    let sandbox = Sandbox::new();
+    for (edges, clamps) in [("Wrap", false), ("Clamp", true), ("Clear", true)] {
+        let graph = r#"Graph(size: (16, 4), edges: EDGES,
+            nodes: {"left": (type: "expr", values: {"code": "step(x, 0.06)"})},
+            outputs: {"roughness": "left"})"#;
+        sandbox.write("g.ron", graph.replace("EDGES", edges));
+        for flag in ["preset=gltf", "preset=godot", "preset=unity", "format=dds"] {
+            sandbox.json(&format!("bake g.ron -o {edges} --{flag}"));
+        }
+        for (file, words) in [
+            ("g.gltf", r#""wrapS": 33071"#),
+            ("g.tres", "texture_repeat = false"),
+            ("g_mask.png.meta", "wrapU: 1"),
+        ] {
+            let text = String::from_utf8(sandbox.read(&format!("{edges}/{file}"))).unwrap();
+            assert_eq!(text.contains(words), clamps, "{edges}: {file}");
+        }
+
+        // After the header and the first level's four blocks, the second level has two. The first
+        // level's last block is black.
+        let dds = sandbox.read(&format!("{edges}/g_roughness.dds"));
+        let right_block = &dds[148 + 5 * 8..][..8];
+        let is_black = right_block == &dds[148 + 3 * 8..][..8];
+        assert_eq!(is_black, clamps, "{edges}: {right_block:?}");
+    }
+}

@@ -40,7 +40,7 @@ fn assert_flat_graph_bakes_the_same(session: &mut Session, graph: Graph, options
         assert!(flat.subgraphs.is_empty() && flat.inputs.is_empty());
         let again = session.compile(flat, &Options::default());
         // These warnings are about text and wires that the flat graph copies.
-        let copied = ["ambiguous", "not-portable", "unused-wire"];
+        let copied = ["ambiguous", "missing-glyph", "not-portable", "unused-wire"];
         for diagnostic in again.diagnostics() {
             let code = diagnostic.code();
             let had_it = compiled.diagnostics().iter().any(|own| own.code() == code);

@@ -2,7 +2,7 @@
 
 use crate::library_subject::{Subject, library_session, walk};
 use texgraph::Fusion;
-use texgraph::{Backend, Image, Kind, NodeType, Options, Session, Value};
+use texgraph::{Backend, Edges, Image, Kind, NodeType, Options, Session, Value};
 use texgraph_tests::{backends, gap};
 
 const DOES_NOT_TILE: &[(&str, &str)] = &[
@@ -32,9 +32,21 @@ const TOO_FINE_FOR_256: &[(&str, &[&str], &str)] = &[
         &["random", "uv", "center"],
         "they reach as far as a filtered stamp, a texel past its outline",
     ),
+    (
+        "snow",
+        &["roughness"],
+        "the grains that glint are a third of a texel wide at 256²",
+    ),
+    ("bark", &["normal", "occlusion"], THIN_RELIEF),
+    ("concrete", &["occlusion"], THIN_RELIEF),
     ("cracked_mud", &["normal"], THIN_RELIEF),
+    ("eroded_cliff", &["normal"], THIN_RELIEF),
+    ("gravel_with_leaves", &["normal", "occlusion"], THIN_RELIEF),
+    ("lava", &["normal", "occlusion"], THIN_RELIEF),
+    ("leather", &["occlusion"], THIN_RELIEF),
     ("rusted_painted_metal", &["occlusion"], THIN_RELIEF),
     ("sci_fi_panels", &["normal", "occlusion"], THIN_RELIEF),
+    ("trim_sheet", &["normal", "occlusion"], THIN_RELIEF),
     ("wood_planks", &["occlusion"], THIN_RELIEF),
     ("woven_fabric", &["occlusion"], THIN_RELIEF),
 ];
@@ -176,6 +188,12 @@ fn seam(image: &Image) -> f32 {
 #[test]
 fn everything_tiles_at_several_seeds_and_counts() {
     walk(|session, subject| {
+        // A graph that says that it does not wrap, such as a decal, need not tile.
+        if let NodeType::Graph(graph) = &subject.node_type
+            && graph.edges.is_some_and(|edges| edges != Edges::Wrap)
+        {
+            return Ok(());
+        }
         let mut worst = (0.0, String::new());
         for (seed, more) in [(0, 0.0), (7, 1.0), (1234, 3.0)] {
             let mut varied = subject.clone();

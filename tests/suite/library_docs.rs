@@ -13,38 +13,17 @@ const INTRODUCTION: &str = "# Nodes
 
 <!-- Generated from library/nodes by `TEXGRAPH_BLESS=1 cargo test -p texgraph-tests library_docs`. -->
 
-These types come with texgraph. `texgraph nodes TYPE` prints the same facts, and each name links to its file. A
+These types come with texgraph. `texgraph nodes TYPE` prints the same facts, and each name links to its file.
+`texgraph nodes --search WORD` finds one by what it does, or by what other tools call it. A
 *compound* is an ordinary graph of other nodes. To add a type of your own, see [Writing a kernel](kernels.md).
 
-- Every node also has a `seed`, and all but `expr` and `value` have a [`repeat`](graphs.md#repeat).
+- Every node also has a `seed`, and all but `expr` and `value` have a [`repeat`](graphs.md#repeat) and [`edges`](graphs.md#edges).
 - The first output is the one that a wire gets when it names no port.
 - A *length* is a fraction of the image's width, on both axes. Angles are degrees, clockwise.
 - A number or a colour can be wired to an image, unless it is marked *constant*. `Any` takes grey, vectors or colour.
-- Filters wrap around the image's edges. Generators tile, but for the linear and angular gradients.
+- Filters wrap unless their `edges` say otherwise. Generators tile, but for the linear and angular gradients.
 - A thumbnail shows the first output, for a test picture where the node needs one.
 ";
-
-/// Settings for the nodes whose defaults leave their input as it is, or nearly so.
-const SHOWN_WITH: &[(&str, &str, &str)] = &[
-    ("color/blend", "mode", "\"multiply\""),
-    ("color/curve", "curve", "[(0, 0), (0.5, 1), (1, 0.3)]"),
-    (
-        "color/gradient_map",
-        "gradient",
-        r##"[(0, "#124"), (0.6, "#c53"), (1, "#fd9")]"##,
-    ),
-    ("color/hsv", "hue", "120"),
-    ("color/levels", "in_low", "0.8"),
-    ("expr", "code", "\"fract(4 * distance(uv, vec2(0.5)))\""),
-    ("filter/blur", "radius", "0.08"),
-    ("filter/dilate", "radius", "0.02"),
-    ("filter/directional_blur", "radius", "0.1"),
-    ("filter/erode", "radius", "0.03"),
-    ("filter/slope_blur", "amount", "0.08"),
-    ("filter/variable_blur", "radius", "0.12"),
-    ("math/clamp", "high", "0.5"),
-    ("space/transform", "rotation", "30"),
-];
 
 #[test]
 fn the_reference_is_up_to_date() {
@@ -134,7 +113,8 @@ fn thumbnail(session: &mut Session, subject: &Subject) -> Image {
     } else {
         Kind::Float
     }));
-    for (_, port, value) in SHOWN_WITH.iter().filter(|(name, ..)| *name == subject.name) {
+    let example = session.example_of(&Default::default(), &subject.name);
+    for (port, value) in &example.unwrap().nodes["example"].values {
         shown = shown.with(port, value);
     }
     let image = shown.render(session, [3 * SIDE; 2], Options::default())[0]
@@ -212,9 +192,15 @@ fn section(session: &mut Session, subject: &Subject) -> String {
     } else {
         ""
     };
+    let aliases = subject.node_type.aliases().iter();
+    let aliases: Vec<&str> = aliases.map(|alias| alias.as_str()).collect();
+    let aliases = match aliases.join(", ") {
+        none if none.is_empty() => none,
+        list => format!("\n\nAlso called: {list}."),
+    };
     _ = writeln!(
         text,
-        "{}{compound}\n\n| Port | Kind | Default | Meaning |\n|---|---|---|---|",
+        "{}{compound}{aliases}\n\n| Port | Kind | Default | Meaning |\n|---|---|---|---|",
         subject.node_type.doc()
     );
     for port in subject.node_type.inputs() {

@@ -46,6 +46,7 @@ pub(crate) fn types(session: &Session) -> Vec<Subject> {
 }
 
 /// Checks every node and example that needs no file, and reports all the errors at once.
+/// `TEXGRAPH_ONLY=blur,brick` narrows it to the types whose names hold one of those words.
 pub(crate) fn walk(mut check: impl FnMut(&mut Session, &Subject) -> Result<(), String>) {
     let mut session = library_session(Backend::Cpu);
     let subjects: Vec<_> = types(&session)
@@ -63,7 +64,10 @@ pub(crate) fn walk(mut check: impl FnMut(&mut Session, &Subject) -> Result<(), S
             check(&mut session, subject).err()?
         ))
     };
-    let errors: Vec<_> = subjects.iter().filter_map(error).collect();
+    let only = std::env::var("TEXGRAPH_ONLY").unwrap_or_default();
+    let is_wanted = |subject: &&Subject| only.split(',').any(|part| subject.name.contains(part));
+    let wanted = subjects.iter().filter(is_wanted);
+    let errors: Vec<_> = wanted.filter_map(error).collect();
     assert!(errors.is_empty(), "\n{}", errors.join("\n"));
 }
 
@@ -72,7 +76,7 @@ impl Subject {
         self.node_type
             .inputs()
             .iter()
-            .any(|port| port.kind == Kind::Text && port.gather)
+            .any(|port| port.kind == Kind::Text && port.gather && port.name != "font")
     }
 
     pub(crate) fn has_any_ports(&self) -> bool {
@@ -147,6 +151,17 @@ impl Subject {
         size: [u32; 2],
         options: Options,
     ) -> Compiled {
+        let (graph, options) = self.graph(session, size, options);
+        session.compile(graph, &options)
+    }
+
+    /// Its graph, and the options with the pictures that it is fed.
+    pub(crate) fn graph(
+        &self,
+        session: &mut Session,
+        size: [u32; 2],
+        options: Options,
+    ) -> (Arc<Graph>, Options) {
         let mut inputs = String::new();
         let mut wires = String::new();
         let mut outputs = String::new();
@@ -181,19 +196,20 @@ impl Subject {
         let graph = Arc::new(parse(&text));
         let compiled = session.compile(graph.clone(), &options);
         if !compiled.has_errors() {
-            return compiled;
+            return (graph, options);
         }
         for reference in compiled.pictures_needed() {
             let picture = match reference.strip_prefix("meshmap:") {
                 Some("ao") => "occlusion",
                 Some("curvature") => "curvature",
                 Some("height" | "thickness") => "relief",
+                Some("point") => "torus",
                 Some(_) => "normal",
                 None => continue,
             };
             options = options.picture(reference, fixture(picture, size));
         }
-        session.compile(graph, &options)
+        (graph, options)
     }
 
     /// Each output's name and image.
@@ -237,6 +253,8 @@ impl Subject {
             (Kind::Float, _) if self.name.starts_with("place/") && name.starts_with("in") => {
                 "stamp"
             }
+            (Kind::Float, "b") if self.name.starts_with("sdf/") => "to_circle",
+            (Kind::Float, _) if self.name.starts_with("sdf/") => "to_star",
             (Kind::Float, _) if is_first => "relief",
             (Kind::Float, _) => "clouds",
             (Kind::Vec2, _) => "places",
@@ -262,8 +280,12 @@ const FIXTURES: &str = r##"Graph(
         "normal": (type: "surface/normal", wires: {"in": "relief"}),
         "occlusion": (type: "expr", wires: {"h": "relief"}, values: {"code": "0.4 + 0.6 * h"}),
         "curvature": (type: "expr", wires: {"h": "relief"}, values: {"code": "0.5 - 0.4 * sin(tau * h)"}),
+        "torus": (type: "expr", values: {"code": "let ring = 0.35 + 0.15 * cos(tau * y + 1); 0.5 + vec3(ring * cos(tau * x + 2), ring * sin(tau * x + 2), 0.15 * sin(tau * y + 1))"}),
+        "to_star": (type: "sdf/star", values: {"radius": 0.45}),
+        "to_circle": (type: "sdf/circle", values: {"radius": 0.2, "center": (0.7, 0.7)}),
     },
     outputs: {
+        "to_star": "to_star", "to_circle": "to_circle", "torus": "torus",
         "relief": "relief", "clouds": "clouds", "ids": "cells.random", "stamp": "stamp", "color": "color",
         "places": "places", "normal": "normal", "occlusion": "occlusion", "curvature": "curvature",
     },

@@ -107,7 +107,7 @@ fn blend_modes_follow_the_compositing_formulas() {
         }
     }
     type Formula = fn(f32, f32) -> f32;
-    let modes: [(&str, Formula); 13] = [
+    let modes: [(&str, Formula); 14] = [
         ("normal", |_, b| b),
         ("add", |a, b| a + b),
         ("subtract", |a, b| a - b),
@@ -121,6 +121,7 @@ fn blend_modes_follow_the_compositing_formulas() {
         ("difference", |a, b| (a - b).abs()),
         ("dodge", |a, b| (a / (1.0 - b)).min(1.0)),
         ("burn", |a, b| 1.0 - ((1.0 - a) / b).min(1.0)),
+        ("add_sub", |a, b| a + 2.0 * (b - 0.5)),
     ];
     for (mode, formula) in modes {
         let settings = [

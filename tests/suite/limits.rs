@@ -350,9 +350,12 @@ fn wide_sub_graphs() {
 
 #[test]
 fn thousands_of_outputs_are_stored_four_to_a_pass() {
-    let outputs = numbered(4000, |n| format!(r#""o{n}": "n","#));
+    let nodes = numbered(4000, |n| {
+        format!(r#""n{n}": (type: "value", values: {{"in": {n}}}),"#)
+    });
+    let outputs = numbered(4000, |n| format!(r#""o{n}": "n{n}","#));
     let graph = parse(&format!(
-        r#"Graph(nodes: {{"n": (type: "value")}}, outputs: {{{outputs}}})"#
+        r#"Graph(nodes: {{{nodes}}}, outputs: {{{outputs}}})"#
     ));
     assert_eq!(
         session(Backend::Cpu)

@@ -15,6 +15,12 @@ pub(crate) fn blocks(page: &str, language: &str) -> Vec<String> {
         .collect()
 }
 
+/// The file that a block stands for, if its first line is a comment such as `// slab.ron`.
+fn file_name(block: &str) -> Option<&str> {
+    let name = block.lines().next()?.strip_prefix("// ")?;
+    (name.ends_with(".ron") && !name.contains(' ')).then_some(name)
+}
+
 fn pages() -> Vec<String> {
     let names = std::fs::read_dir(repository("docs"))
         .unwrap()
@@ -34,6 +40,10 @@ fn every_graph_and_kernel_bakes_with_no_diagnostics() {
             .into_iter()
             .map(move |text| (page, text))
     }) {
+        // The page's console session bakes it.
+        if file_name(&text).is_some() {
+            continue;
+        }
         let (mut session, graph) = match Kernel::read(&Source::new(page, text.as_str())) {
             Ok(kernel) => (
                 Session::new(Config::default().kernel("k", kernel)),
@@ -53,6 +63,12 @@ fn every_graph_and_kernel_bakes_with_no_diagnostics() {
 fn every_console_session_runs() {
     for page in pages() {
         let sandbox = Sandbox::new();
+        std::fs::copy(repository("props/barrel.obj"), sandbox.path("barrel.obj")).unwrap();
+        for block in blocks(&page, "ron") {
+            if let Some(name) = file_name(&block) {
+                sandbox.write(name, &block);
+            }
+        }
         for command in blocks(&page, "console")
             .iter()
             .flat_map(|block| block.split("$ texgraph ").skip(1))

@@ -72,7 +72,7 @@ fn check_rectangles(
     Ok(())
 }
 
-/// A node with random settings within its sliders.
+/// A node with random settings within its sliders, and any edges.
 fn with_random_numbers(random: &mut Random, subject: &Subject) -> Subject {
     let mut changed = subject.clone();
     for port in subject.knobs().filter(|port| port.kind == Kind::Float) {
@@ -82,6 +82,9 @@ fn with_random_numbers(random: &mut Random, subject: &Subject) -> Subject {
             let share = random.unit().powi(2);
             changed = changed.with(&port.name, low + (high - low) * share);
         }
+    }
+    if subject.node_type.takes_edges() {
+        changed = changed.with("edges", random.pick(&["Wrap", "Clamp", "Clear"]));
     }
     changed
 }

@@ -4,21 +4,26 @@
 //! and renders the images of only those files that the cache does not have.
 //! [`ComputedBake::write`] then encodes them and puts them in place. Where it saves memory, a file
 //! is [encoded](encoders) during the first half, and waits in memory as its bytes.
+//!
+//! An animation is one bake, with a render for each of its [`frames`]. Either each has files of
+//! its own, or they are laid out in [`sheets`].
 
 mod encoders;
+mod frames;
+mod sheets;
 mod write;
 
 pub(crate) use encoders::Encoders;
 pub use write::ComputedBake;
 
 use crate::destination::Destination;
+use crate::export::PlannedFile;
 use crate::recipe::{Recipe, broken};
-use crate::render::{Render, choose_runtime, explain};
+use crate::render::{choose_runtime, explain};
 use crate::temporary::Sweeper;
-use crate::{Compiled, Export, Session};
+use crate::{Compiled, Export, Rendered, Session};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 use texgraph_compiler::Key;
 use texgraph_graph_model::{Code, Diagnostic, MemoryFiles};
 use texgraph_images::{Encoded, ExportError, Image, Scaling};
@@ -123,9 +128,26 @@ impl Bake {
     /// the files that are encoded meanwhile. It fails where [`Export::check`] does.
     pub fn peak_memory(&self) -> Result<u64, Diagnostic> {
         let files = self.export.checked_files(&self.compiled)?;
-        let files = files.iter().map(|(path, recipe)| (&**path, recipe));
-        let (render, encoders) = self.start_render(&files.collect::<Vec<_>>());
-        Ok(render.peak_memory(&encoders))
+        let mut of_first_frame = Vec::new();
+        let mut kept = 0;
+        for PlannedFile {
+            path,
+            frame,
+            recipe,
+            cells,
+        } in &files
+        {
+            if is_numbered_later(frame) {
+                kept += recipe.file.most_bytes(frame.size());
+                continue;
+            }
+            of_first_frame.push((path.as_path(), recipe));
+            if !cells.is_empty() {
+                kept += recipe.sheet_bytes(frame) + recipe.file.working_bytes(frame.file_size());
+            }
+        }
+        let (render, encoders) = self.start_render(&self.compiled, &of_first_frame, &self.progress);
+        Ok(kept + render.peak_memory(&encoders))
     }
 
     /// Computes the images of the files that are not already as they should be.
@@ -139,7 +161,8 @@ impl Bake {
             notes: Vec::new(),
         };
         let encoding_time = self.render_missing(&mut files, &mut baked)?;
-        let recipes = files.iter().map(|file| &file.recipe);
+        let of_first_frame = files.iter().filter(|file| !is_numbered_later(&file.frame));
+        let recipes = of_first_frame.map(|file| &file.recipe);
         baked
             .notes
             .extend(self.export.notes(&self.compiled, recipes));
@@ -171,9 +194,16 @@ impl Bake {
             }
             planned.push((identity, files));
         }
-        if let Some((_, files)) = planned.first() {
-            let missing = files.iter().filter(is_missing).map(|file| &file.recipe);
-            self.runtime = choose_runtime(&self.runtime, &self.compiled, missing, bytes_from_gpu);
+        if let Some((_, files)) = planned.first()
+            && let Some(first) = files.iter().find(is_missing)
+        {
+            // One frame speaks for them all.
+            let missing = files
+                .iter()
+                .filter(is_missing)
+                .filter(|file| file.is_beside(first));
+            let recipes = missing.map(|file| &file.recipe);
+            self.runtime = choose_runtime(&self.runtime, &first.frame, recipes, bytes_from_gpu);
         }
 
         // Planning reads and hashes files, so it is repeated only for a device that was not known.
@@ -192,11 +222,13 @@ impl Bake {
             self.export.checked_files(&self.compiled)?
         };
         let mut files = Vec::new();
-        for (path, recipe) in planned {
-            let recipe_key = recipe.key(&self.compiled).ok_or_else(broken)?;
+        for planned in planned {
+            let recipe_key = self.key_of(&planned).ok_or_else(broken)?;
             let mut file = File {
-                path,
-                recipe,
+                path: planned.path,
+                frame: planned.frame,
+                recipe: planned.recipe,
+                cells: planned.cells,
                 key: Key::of(&[b"file", identity.as_bytes(), recipe_key.as_bytes()]),
                 state: State::Computed(Vec::new()),
                 scaling: Scaling::NONE,
@@ -210,6 +242,18 @@ impl Bake {
             files.push(file);
         }
         Ok(files)
+    }
+
+    /// What decides a file's bytes on one back end. `None` if a source is broken.
+    fn key_of(&self, file: &PlannedFile) -> Option<Key> {
+        if file.cells.is_empty() {
+            return file.recipe.key(&file.frame);
+        }
+        let mut bytes = self.compiled.file_size().map(u32::to_le_bytes).concat();
+        for (cell, frame) in file.cells.iter().zip(self.compiled.frames()) {
+            bytes.extend(cell.key(frame)?.as_bytes());
+        }
+        Some(Key::of(&[b"sheet", &bytes]))
     }
 
     /// The state and the scaling of a file that the disk cache has.
@@ -227,94 +271,6 @@ impl Bake {
             State::Cached(cache.get(file.key)?)
         };
         Some((state, scaling))
-    }
-
-    /// Gives their images to the files that have to be computed, all in one render, and says how
-    /// long it spent on encoding.
-    fn render_missing(
-        &self,
-        files: &mut [File],
-        baked: &mut Baked,
-    ) -> Result<Duration, Diagnostic> {
-        let missing: Vec<&mut File> = files
-            .iter_mut()
-            .filter(|file| matches!(file.state, State::Computed(_)))
-            .collect();
-        if missing.is_empty() {
-            return Ok(Duration::ZERO);
-        }
-        for file in missing.iter().filter(|file| !file.recipe.file.can_stream()) {
-            let checked = self
-                .runtime
-                .check_budget(file.recipe.bytes_to_encode(&self.compiled));
-            checked.map_err(|error| explain(&self.compiled, error))?;
-        }
-
-        let files = missing.iter().map(|file| (&*file.path, &file.recipe));
-        let (render, encoders) = self.start_render(&files.collect::<Vec<_>>());
-        let encoders = Arc::new(encoders);
-        let render = render.foresight(self.foresight).for_bake(encoders.clone());
-        let rendered = render.finish()?;
-        baked.stats = rendered.stats();
-        baked.backend = rendered.backend();
-        baked.notes = rendered.notes().into();
-
-        let mut waiting = Vec::new();
-        for (position, (file, entry)) in missing.into_iter().zip(rendered.images).enumerate() {
-            let (_, sources) = entry?;
-            match encoders.take(position) {
-                Some(encoded) => file.state = State::Encoded(encoded?),
-                None => waiting.push((file, sources)),
-            }
-        }
-        self.hold_images(waiting)?;
-        Ok(encoders.time())
-    }
-
-    fn start_render(&self, files: &[(&Path, &Recipe)]) -> (Render, Encoders) {
-        let recipes = files.iter().map(|&(_, recipe)| Ok(recipe.clone()));
-        let progress = &self.progress;
-        (
-            Render::new(
-                &self.runtime,
-                &self.compiled,
-                recipes.collect(),
-                progress.clone(),
-            ),
-            Encoders::new(files, &self.compiled, &self.runtime, progress),
-        )
-    }
-
-    /// Gives files their images. If memory is short, those are taken out of it, so that each file
-    /// has all of it for its encoding.
-    fn hold_images(&self, files: Vec<(&mut File, Vec<Texels>)>) -> Result<(), Diagnostic> {
-        let has_room = self.has_room_to_encode(&files);
-        for (file, sources) in files {
-            file.state = if has_room {
-                State::Computed(read_all(&self.runtime, &self.compiled, &sources)?)
-            } else {
-                let spilled = sources.into_iter().map(|texels| self.runtime.spill(texels));
-                let spilled = spilled.collect::<Result<_, _>>();
-                State::Spilled(spilled.map_err(|error| explain(&self.compiled, error))?)
-            };
-        }
-        Ok(())
-    }
-
-    /// Whether all the images are in memory, and can stay there while the files are encoded.
-    fn has_room_to_encode(&self, files: &[(&mut File, Vec<Texels>)]) -> bool {
-        let mut together = 0;
-        let mut largest_encoder = 0;
-        for (file, sources) in files {
-            if sources.iter().any(Texels::is_spilled) {
-                return false;
-            }
-            together += file.recipe.bytes_to_encode(&self.compiled);
-            let encoder = file.recipe.file.working_bytes(self.compiled.size());
-            largest_encoder = largest_encoder.max(encoder);
-        }
-        self.runtime.check_budget(together).is_ok()
-            && self.runtime.make_room_for(largest_encoder).is_ok()
     }
 }
 
@@ -349,26 +305,34 @@ fn cached_scaling(cache: &DiskCache, file: Key) -> Option<Scaling> {
 /// One file of a bake, on its way to the disk.
 struct File {
     path: PathBuf,
+    /// These three are as in a [`PlannedFile`].
+    frame: Compiled,
     recipe: Recipe,
+    cells: Vec<Recipe>,
     key: Key,
     state: State,
     /// As the cache has it. That of a computed file is not known until it is encoded.
     scaling: Scaling,
 }
 
+/// Whether a frame has files of its own, and is not the first.
+fn is_numbered_later(frame: &Compiled) -> bool {
+    frame.0.flipbook.number > Some(0)
+}
+
 impl File {
-    fn encode(
-        &self,
-        compiled: &Compiled,
-        images: &[Arc<Image>],
-        progress: &Progress,
-    ) -> Result<Encoded, Diagnostic> {
+    /// Whether both are made by one render.
+    fn is_beside(&self, other: &Self) -> bool {
+        self.frame.0.flipbook.number == other.frame.0.flipbook.number
+    }
+
+    fn encode(&self, images: &[Arc<Image>], progress: &Progress) -> Result<Encoded, Diagnostic> {
         let images: Vec<&Image> = images.iter().map(Arc::as_ref).collect();
         let is_cancelled = || progress.is_cancelled();
-        let encoded = self
-            .recipe
-            .file
-            .encode_unless(&is_cancelled, compiled.size(), &images);
+        let encoded =
+            self.recipe
+                .file
+                .encode_unless(&is_cancelled, self.frame.file_size(), &images);
         explain_encoding(encoded, &self.path, progress)
     }
 }
@@ -434,6 +398,23 @@ pub struct Baked {
     pub notes: Vec<String>,
 }
 
+impl Baked {
+    /// Counts one of the renders that it took.
+    fn add_work_of(&mut self, rendered: &Rendered) {
+        self.stats.passes_run += rendered.stats().passes_run;
+        self.stats.shaders_compiled += rendered.stats().shaders_compiled;
+        // Work falls back from the GPU to the CPU, and never the other way.
+        if self.backend != Backend::Cpu {
+            self.backend = rendered.backend();
+        }
+        for note in rendered.notes() {
+            if !self.notes.contains(note) {
+                self.notes.push(note.clone());
+            }
+        }
+    }
+}
+
 /// One file of a bake.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -442,6 +423,8 @@ pub struct WrittenFile {
     pub name: String,
     /// Where it is.
     pub path: PathBuf,
+    /// The [frame](crate::Options::frames) that it shows, unless it is a still or a sheet.
+    pub frame: Option<u32>,
     /// False if it was not touched, because it was already as it should be or was kept.
     pub written: bool,
     /// Whether it is an engine's own file that was there already. People tune those, so it was not

@@ -1,15 +1,20 @@
 //! A graph that has been flattened and checked.
 
 use crate::Target;
+use crate::color_uses::ColorUses;
+use crate::flipbook::Flipbook;
 use crate::inputs::Inputs;
-use crate::pictures::{Found, PictureSource};
+use crate::mesh::MeshJob;
+use crate::pictures::{DRAWN, Found, PictureSource};
 use crate::recipe::broken;
-use crate::selection::Selection;
+use crate::selection::{Selection, unknown_output};
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
-use texgraph_compiler::{Fusion, History, Key, NoHistory, Program, TexturePlan, is_reference};
+use texgraph_compiler::{
+    Compiler, Formula, Fusion, History, Key, NoHistory, Program, TexturePlan, is_reference,
+};
 use texgraph_flatten::Flattened;
 use texgraph_graph_model::{Diagnostic, Graph, Kind, Name, NodeType, Operand, Port, Value, Work};
 use texgraph_images::Picture;
@@ -28,17 +33,30 @@ pub(crate) struct Parts {
     pub(crate) graph: Arc<Graph>,
     pub(crate) flattened: Flattened,
     pub(crate) program: Program,
+    pub(crate) formula_compiler: Arc<Mutex<Compiler>>,
     pub(crate) pictures: HashMap<String, Found>,
     pub(crate) supplied: HashMap<String, PictureSource>,
+    pub(crate) mesh: Option<Arc<MeshJob>>,
     pub(crate) selection: Selection,
     /// For each flat node, whether the selected outputs need it.
     pub(crate) needed: Vec<bool>,
+    pub(crate) color_uses: OnceLock<ColorUses>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// The files that it was made from.
     pub(crate) inputs: Inputs,
     pub(crate) fusion: Fusion,
+    /// How many times larger than the result the flat graph is.
+    pub(crate) supersample: u32,
+    pub(crate) flipbook: Flipbook,
     pub(crate) flatten_time: Duration,
     pub(crate) compile_time: Duration,
+}
+
+impl Parts {
+    pub(crate) fn size(&self) -> [u32; 2] {
+        let computed = self.flattened.graph.size;
+        computed.map(|side| side / self.supersample)
+    }
 }
 
 /// One node in one instance, as a host would draw it.
@@ -52,6 +70,41 @@ pub struct NodeView {
     pub inputs: Vec<(Port, PortView)>,
     /// Its outputs.
     pub outputs: Vec<(Name, PortView)>,
+}
+
+impl NodeView {
+    /// What a type declares, for a host to draw a node by until it has been compiled. No port has a
+    /// value.
+    ///
+    /// ```
+    /// # use texgraph::{Graph, NodeView, Session};
+    /// let blur = Session::default().node_type(&Graph::default().into(), "filter/blur")?;
+    /// assert_eq!(NodeView::declared(blur).outputs[0].0, "out");
+    /// # Ok::<(), texgraph::Diagnostic>(())
+    /// ```
+    pub fn declared(node_type: NodeType) -> Self {
+        let view = |kind: Option<Kind>| PortView {
+            kind: kind.filter(|&kind| kind != Kind::Any),
+            value: None,
+        };
+        let mut inputs = Vec::new();
+        for port in node_type.inputs() {
+            inputs.push((port.clone(), view(Some(port.kind))));
+        }
+        let mut outputs = Vec::new();
+        for (position, name) in node_type.output_names().into_iter().enumerate() {
+            let kind = match &node_type {
+                NodeType::Primitive(primitive) => Some(primitive.kernel.outputs[position].kind),
+                NodeType::Graph(_) => None,
+            };
+            outputs.push((name.clone(), view(kind)));
+        }
+        Self {
+            node_type: Some(node_type),
+            inputs,
+            outputs,
+        }
+    }
 }
 
 /// What a port came to.
@@ -87,7 +140,7 @@ impl Compiled {
 
     /// The width and height of its images.
     pub fn size(&self) -> [u32; 2] {
-        self.0.flattened.graph.size
+        self.0.size()
     }
 
     /// The names of the outputs that were asked for, in the graph's order.
@@ -98,8 +151,8 @@ impl Compiled {
     /// The UDIM tiles of the materials that were asked for, in ascending order. Most graphs have
     /// none.
     ///
-    /// A compilation is for one tile. To bake them all, compile again for each of the others with
-    /// [`Options::tile`](crate::Options::tile).
+    /// A compilation is for one tile. To bake them all, see
+    /// [`Session::with_further_tiles`](crate::Session::with_further_tiles).
     pub fn tiles(&self) -> &[u32] {
         &self.0.selection.tiles
     }
@@ -112,7 +165,7 @@ impl Compiled {
     /// The kind of a target's image, if it can be made.
     pub fn kind(&self, target: &Target) -> Option<Kind> {
         let recipe = target.recipe(self).ok()?;
-        let can_be_made = |source| self.0.program.key(source).is_some();
+        let can_be_made = |source: &Formula| source.key(&self.0.program).is_some();
         recipe
             .sources
             .iter()
@@ -216,6 +269,9 @@ impl Compiled {
         let used = self.0.selection.used(&flattened.graph);
         let used: Vec<Name> = used.into_iter().cloned().collect();
         let mut graph = flattened.to_graph(&used, |node| self.0.needed[node], relocate);
+        graph.size = self.size();
+        graph.usages = self.graph().usages.clone();
+        graph.usages.retain(|output, _| used.contains(output));
         self.copy_materials(&mut graph);
         graph
     }
@@ -239,13 +295,14 @@ impl Compiled {
     /// The plan for the outputs that were asked for and can be made, with nothing taken from a
     /// cache.
     pub fn plan(&self) -> TexturePlan {
-        let operands = self.outputs().iter().map(|name| {
-            (
-                name.to_string(),
-                self.0.flattened.graph.outputs[name].clone(),
-            )
-        });
-        self.plan_for(&operands.collect::<Vec<_>>(), &mut NoHistory)
+        let mut images = Vec::new();
+        for name in self.outputs() {
+            let operand = &self.0.flattened.graph.outputs[name];
+            if let Ok(image) = self.at_own_size(name, operand) {
+                images.push((name.to_string(), image));
+            }
+        }
+        self.plan_for(&images, &mut NoHistory)
     }
 
     /// What naga says about a plan's fused shaders. Each kernel has been checked alone, so this is
@@ -261,6 +318,22 @@ impl Compiled {
         }
         let locate = |error| flattened.origins.locate(error);
         errors.into_iter().map(locate).collect()
+    }
+
+    pub(crate) fn formula_compiler(&self) -> MutexGuard<'_, Compiler> {
+        let compiler = self.0.formula_compiler.lock();
+        compiler.unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// An output's image, unless there is no such output or it cannot be made.
+    pub(crate) fn output(&self, name: &str) -> Result<Formula, Diagnostic> {
+        let Some(operand) = self.0.flattened.graph.outputs.get(name) else {
+            return Err(unknown_output(self.graph(), &name.into()));
+        };
+        match self.0.program.key(operand) {
+            Some(_) => self.at_own_size(name, operand),
+            None => Err(self.why_broken([operand])),
+        }
     }
 
     /// The error for images that depend on a broken node. It has the place and the words of the first
@@ -300,13 +373,23 @@ impl Compiled {
         self.0.pictures.get(reference)?.picture()
     }
 
-    /// The paths and references of the pictures that the outputs need, whether or not they were
-    /// found.
+    /// A picture that a plan lists and that has no file, since a `source/text` or a `source/svg`
+    /// draws it, as a PNG of 16 bits. Any other gives `None`.
+    pub fn drawn_png(&self, reference: &str) -> Option<Vec<u8>> {
+        match self.0.pictures.get(reference)? {
+            Found::Drawn(drawn) => drawn.to_png(),
+            _ => None,
+        }
+    }
+
+    /// The paths and references of the pictures, fonts and SVGs that the outputs need, whether or
+    /// not they were found.
     pub fn pictures_needed(&self) -> Vec<&str> {
         let mut seen = HashSet::new();
         let mut references = Vec::new();
         for (node, reference) in self.0.program.pictures() {
-            if self.0.needed[node.index()] && seen.insert(reference) {
+            let is_drawn = reference.starts_with(DRAWN);
+            if self.0.needed[node.index()] && !is_drawn && seen.insert(reference) {
                 references.push(reference);
             }
         }
@@ -315,7 +398,7 @@ impl Compiled {
 
     pub(crate) fn plan_for(
         &self,
-        operands: &[(String, Operand)],
+        operands: &[(String, impl Clone + Into<Formula>)],
         history: &mut dyn History,
     ) -> TexturePlan {
         self.0.program.plan(operands, self.0.fusion, history)

@@ -42,7 +42,7 @@ pub struct Config {
     pub(crate) files: Arc<dyn Files>,
     pub(crate) destination: Destination,
     pub(crate) runtime: RuntimeOptions,
-    has_backend: bool,
+    pub(crate) chosen_backend: Option<Backend>,
     pub(crate) disk_cache: Option<DiskCache>,
 }
 
@@ -59,7 +59,7 @@ impl Default for Config {
             files: Arc::new(DiskFiles),
             destination: Destination::Disk,
             runtime: RuntimeOptions::default(),
-            has_backend: false,
+            chosen_backend: None,
             disk_cache: None,
         };
         bare.importer("mtlx", MaterialX::default())
@@ -140,6 +140,12 @@ impl Config {
         }
     }
 
+    /// Where files are read from so far, for [`files`](Self::files) that add a layer over them, as
+    /// an editor's unsaved text does.
+    pub fn current_files(&self) -> Arc<dyn Files> {
+        self.files.clone()
+    }
+
     /// Like [`files`](Self::files), and bakes and documents are written there too.
     ///
     /// ```
@@ -165,14 +171,14 @@ impl Config {
     pub fn backend(self, backend: Backend) -> Self {
         Self {
             runtime: self.runtime.backend(backend),
-            has_backend: true,
+            chosen_backend: Some(backend),
             ..self
         }
     }
 
     /// Chooses where work runs, unless that has been chosen already.
     pub fn or_backend(self, backend: Backend) -> Self {
-        if self.has_backend {
+        if self.chosen_backend.is_some() {
             self
         } else {
             self.backend(backend)

@@ -1,9 +1,13 @@
 //! A graph file that is being edited.
 
+mod backup;
+
+pub use backup::Backup;
+
 use crate::destination::Destination;
 use crate::edit::Edit;
 use crate::file_change::{Contents, FileChange};
-use crate::relocate::{each_graph, folder_of, relocate};
+use crate::relocate::{each_graph, folder_of, real_folder, relocate};
 use crate::{Options, Session};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -35,6 +39,8 @@ const MOST_HISTORY_BYTES: usize = 256 << 20;
 pub struct Document {
     source: Arc<Source>,
     graph: Arc<Graph>,
+    /// Whether the graph has changes that the text is yet to get.
+    is_text_behind: bool,
     earlier: Vec<Arc<Source>>,
     undone: Vec<Arc<Source>>,
     /// The text that needs no saving, if any.
@@ -52,6 +58,7 @@ impl Document {
         let graph = Arc::new(Graph::read(&source).unwrap_or_default());
         Self {
             graph,
+            is_text_behind: false,
             saved: Some(source.clone()),
             source,
             earlier: Vec::new(),
@@ -59,6 +66,18 @@ impl Document {
             known: Contents::NoFile,
             destination: Destination::Disk,
         }
+    }
+
+    /// Like [`empty`](Self::empty), but it starts as some text, such as a template's. Paths in that
+    /// are relative to `path`.
+    pub fn with_text(
+        path: impl Into<PathBuf>,
+        text: impl Into<String>,
+    ) -> Result<Self, Diagnostic> {
+        let mut document = Self::empty(path);
+        document.show(document.source.with_text(text.into()))?;
+        document.saved = Some(document.source.clone());
+        Ok(document)
     }
 
     /// Starts to edit a graph. One that was imported or built in code becomes a RON file that is
@@ -92,6 +111,7 @@ impl Document {
         let graph = Arc::new(Graph::read(&source)?);
         Ok(Self {
             graph,
+            is_text_behind: false,
             source,
             earlier: Vec::new(),
             undone: Vec::new(),
@@ -130,9 +150,8 @@ impl Document {
 
     /// Whether it differs from what was last opened or saved.
     pub fn is_modified(&self) -> bool {
-        self.saved
-            .as_ref()
-            .is_none_or(|saved| saved.text() != self.text())
+        let saved = self.saved.as_ref();
+        self.is_text_behind || saved.is_none_or(|saved| saved.text() != self.text())
     }
 
     /// Makes some changes as one step of the history. If `change` fails, nothing is changed.
@@ -141,6 +160,7 @@ impl Document {
         session: &mut Session,
         change: impl FnOnce(&mut Edit) -> Result<T, Diagnostic>,
     ) -> Result<T, Diagnostic> {
+        self.update_text()?;
         let before = self.source.clone();
         let result = self.amend(session, change)?;
         self.end_step(before);
@@ -168,6 +188,7 @@ impl Document {
         session: &mut Session,
         change: impl FnOnce(&mut Edit) -> Result<T, Diagnostic>,
     ) -> Result<T, Diagnostic> {
+        self.update_text()?;
         self.destination = session.destination().clone();
         let mut edit = Edit::new(session, Graph::clone(&self.graph));
         let result = change(&mut edit)?;
@@ -177,6 +198,49 @@ impl Document {
             self.undone.clear();
         }
         Ok(result)
+    }
+
+    /// Like [`amend`](Self::amend), but only the [graph](Self::graph) changes for now. Rewriting the
+    /// text is most of an edit's time, which in a large file is too long for each move of a slider.
+    ///
+    /// The text catches up at [`update_text`](Self::update_text), or at the next edit, undo or save.
+    ///
+    /// ```
+    /// # use texgraph::{Document, Session};
+    /// # let (mut session, mut document) = (Session::default(), Document::empty("clouds.ron"));
+    /// let noise = document.edit(&mut session, |edit| edit.add_node("noise/perlin"))?;
+    /// for octaves in 2..=5 {
+    ///     document.amend_graph(&mut session, |edit| edit.set_value(&noise, "octaves", octaves))?;
+    /// }
+    /// assert!(!document.text().contains("octaves"));
+    /// document.update_text()?;
+    /// assert!(document.text().contains(r#""octaves": 5"#));
+    /// # Ok::<(), texgraph::Diagnostic>(())
+    /// ```
+    pub fn amend_graph<T>(
+        &mut self,
+        session: &mut Session,
+        change: impl FnOnce(&mut Edit) -> Result<T, Diagnostic>,
+    ) -> Result<T, Diagnostic> {
+        let mut edit = Edit::new(session, Graph::clone(&self.graph));
+        let result = change(&mut edit)?;
+        self.graph = Arc::new(edit.into_file());
+        self.is_text_behind = true;
+        self.undone.clear();
+        Ok(result)
+    }
+
+    /// Writes what [`amend_graph`](Self::amend_graph) has changed into the text, if anything. If no
+    /// file can say that, the graph goes back to what the text says.
+    pub fn update_text(&mut self) -> Result<(), Diagnostic> {
+        if !std::mem::take(&mut self.is_text_behind) {
+            return Ok(());
+        }
+        let written = self.show(self.source.with_text(self.graph.to_ron()));
+        if written.is_err() {
+            self.show(self.source.clone())?;
+        }
+        written
     }
 
     fn show(&mut self, source: Arc<Source>) -> Result<(), Diagnostic> {
@@ -243,6 +307,8 @@ impl Document {
 
     /// Takes back the last step, and says whether there was one.
     pub fn undo(&mut self) -> bool {
+        // Changes that cannot be written are lost to a redo, but are undone all the same.
+        let _ = self.update_text();
         let Some(source) = self.earlier.pop() else {
             return false;
         };
@@ -295,6 +361,7 @@ impl Document {
     /// nothing is changed.
     pub fn reload(&mut self, session: &Session) -> Result<(), Diagnostic> {
         let fresh = Self::new(session, session.open(self.path())?)?;
+        self.update_text()?;
         if fresh.text() != self.text() {
             self.undone.clear();
         }
@@ -311,6 +378,7 @@ impl Document {
     ///
     /// It does not look for [someone else's change](Self::file_change).
     pub fn save(&mut self) -> Result<(), Diagnostic> {
+        self.update_text()?;
         let bytes = self.source.to_bytes();
         let contents = Contents::of(&bytes);
         if self.destination.contents(self.path()) != contents {
@@ -322,13 +390,14 @@ impl Document {
         Ok(())
     }
 
-    /// Saves it as another file, with its paths still leading to the same files. That ends its
-    /// history.
+    /// Saves it as another file, with its paths still leading to the same files. So do those in
+    /// each step of its history.
     pub fn save_as(
         &mut self,
         session: &Session,
         path: impl Into<PathBuf>,
     ) -> Result<(), Diagnostic> {
+        self.update_text()?;
         let path = path.into();
         if session.is_imported(&path) {
             let error = Diagnostic::error(
@@ -337,18 +406,30 @@ impl Document {
             );
             return Err(error.with_help("end its name with `.ron`"));
         }
-        let moved = relocate(
-            session,
-            &self.graph,
-            Some(path.parent().unwrap_or(Path::new(""))),
-        );
         let mut copy = Self::empty(&path);
         copy.destination = session.destination().clone();
-        copy.show(Source::new(path, moved.to_ron()))?;
+        copy.show(moved(session, &self.source, &path)?)?;
+        let moved_steps = |steps: &[Arc<Source>]| {
+            let steps = steps.iter().map(|step| moved(session, step, &path));
+            steps.collect::<Result<Vec<_>, _>>()
+        };
+        copy.earlier = moved_steps(&self.earlier)?;
+        copy.undone = moved_steps(&self.undone)?;
         copy.save()?;
         *self = copy;
         Ok(())
     }
+}
+
+/// A graph's text as it must be written in another file.
+fn moved(session: &Session, source: &Arc<Source>, to: &Path) -> Result<Arc<Source>, Diagnostic> {
+    let folder = to.parent().unwrap_or(Path::new(""));
+    if real_folder(folder) == real_folder(source.folder()) {
+        return Ok(Source::new(to, source.text()));
+    }
+    let graph = Arc::new(Graph::read(source)?);
+    let text = relocate(session, &graph, Some(folder)).to_ron();
+    Ok(Source::new(to, text))
 }
 
 /// Puts what an importer found wrong with a file's nodes where RON can hold it.

@@ -1,13 +1,14 @@
 //! Which files a bake writes, and what rules that out before any work is done.
 
+use crate::custom_preset::Naming;
 use crate::map_sets::map_sets;
 use crate::paths::real_path;
 use crate::recipe::{Recipe, recipes};
-use crate::{Compiled, purpose};
+use crate::{Compiled, CustomPreset, purpose};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use texgraph_graph_model::{Code, Diagnostic, Severity};
-use texgraph_images::{Format, Preset, has_usage};
+use texgraph_graph_model::{Code, Diagnostic, Edges, Name, Severity};
+use texgraph_images::{Format, Preset};
 
 /// The longest name of a file: in bytes on Linux, and in UTF-16 units on Windows and macOS.
 const LONGEST_NAME: usize = 255;
@@ -17,10 +18,25 @@ const LONGEST_NAME: usize = 255;
 #[derive(Clone, Debug)]
 pub struct Export {
     pub(crate) folder: PathBuf,
-    stem: String,
+    pub(crate) stem: String,
     format: Format,
     preset: Option<Preset>,
+    /// There is none if there is a `preset`.
+    pub(crate) custom_preset: Option<CustomPreset>,
+    pub(crate) variant: Option<Name>,
+    /// For `{seed}`, so that the names for many seeds can be found from one compilation.
+    pub(crate) seed: Option<i64>,
     pub(crate) least_fatal: Severity,
+}
+
+/// A file that a bake makes.
+pub(crate) struct PlannedFile {
+    pub(crate) path: PathBuf,
+    /// The frame that it shows. For a sheet, the first.
+    pub(crate) frame: Compiled,
+    pub(crate) recipe: Recipe,
+    /// For a sheet, the recipe in each frame. Otherwise it is empty.
+    pub(crate) cells: Vec<Recipe>,
 }
 
 impl Export {
@@ -31,6 +47,9 @@ impl Export {
             stem: stem.into(),
             format: Format::Png,
             preset: None,
+            custom_preset: None,
+            variant: None,
+            seed: None,
             least_fatal: Severity::Error,
         }
     }
@@ -44,6 +63,28 @@ impl Export {
     pub fn preset(self, preset: Preset) -> Self {
         Self {
             preset: Some(preset),
+            custom_preset: None,
+            ..self
+        }
+    }
+
+    /// Packs and names the maps as a studio's own preset says, in place of any other preset. Its
+    /// templates' extensions choose the formats.
+    pub fn custom_preset(self, preset: CustomPreset) -> Self {
+        Self {
+            preset: None,
+            custom_preset: Some(preset),
+            ..self
+        }
+    }
+
+    /// Gives a [`CustomPreset`]'s `{variant}` a value, and does nothing else. Without one, the
+    /// placeholder is left out together with one separator.
+    ///
+    /// A name that would lead to another folder is refused, at its span if it is a [`Name`].
+    pub fn variant(self, name: impl Into<Name>) -> Self {
+        Self {
+            variant: Some(name.into()),
             ..self
         }
     }
@@ -61,7 +102,7 @@ impl Export {
         Ok(self
             .files(compiled)?
             .into_iter()
-            .map(|(path, _)| path)
+            .map(|file| file.path)
             .collect())
     }
 
@@ -84,7 +125,7 @@ impl Export {
         Ok(self
             .checked_files(compiled)?
             .into_iter()
-            .map(|(path, _)| path)
+            .map(|file| file.path)
             .collect())
     }
 
@@ -110,10 +151,10 @@ impl Export {
     pub(crate) fn checked_files(
         &self,
         compiled: &Compiled,
-    ) -> Result<Vec<(PathBuf, Recipe)>, Diagnostic> {
+    ) -> Result<Vec<PlannedFile>, Diagnostic> {
         let files = self.possible_files(compiled)?;
         let writes = files.iter();
-        let writes = writes.map(|(path, recipe)| (describe(recipe), path.as_path()));
+        let writes = writes.map(|file| (describe(&file.recipe), file.path.as_path()));
         compiled.0.inputs.check_writes(writes)?;
         Ok(files)
     }
@@ -122,7 +163,7 @@ impl Export {
     pub(crate) fn possible_files(
         &self,
         compiled: &Compiled,
-    ) -> Result<Vec<(PathBuf, Recipe)>, Diagnostic> {
+    ) -> Result<Vec<PlannedFile>, Diagnostic> {
         let is_fatal = |diagnostic: &&Diagnostic| diagnostic.severity() >= self.least_fatal;
         if let Some(fatal) = compiled.diagnostics().iter().find(is_fatal) {
             return Err(fatal.clone().with_severity(Severity::Error));
@@ -135,8 +176,10 @@ impl Export {
             return Err(error.with_help("add one, such as `outputs: {\"height\": \"a_node\"}`"));
         }
         let files = self.files(compiled)?;
-        for (_, recipe) in &files {
-            check_length(recipe.file.file_name())?;
+        for PlannedFile { recipe, .. } in &files {
+            for name in recipe.file.file_name().split('/') {
+                check_length(name)?;
+            }
         }
         Ok(files)
     }
@@ -149,9 +192,22 @@ impl Export {
     ) -> Vec<String> {
         let mut notes = texgraph_images::notes(
             recipes.map(|recipe| &recipe.file),
-            compiled.size(),
+            compiled.file_size(),
             self.preset,
         );
+        notes.extend(compiled.note_if_still());
+        notes.extend_from_slice(compiled.mesh_notes());
+        if let Some(preset) = &self.custom_preset {
+            notes.extend(preset.notes(compiled));
+            if self.format != Format::default() {
+                let name = preset.name();
+                notes.push(format!(
+                    "the format `{}` is not used, since the preset `{name}` chooses its own",
+                    self.format
+                ));
+            }
+            return notes;
+        }
         let sets = map_sets(compiled, &self.stem, self.preset);
         if self.preset.is_some() || compiled.0.selection.named.is_empty() {
             notes.extend(sets.iter().filter_map(|set| set.left_out(self.preset)));
@@ -159,7 +215,7 @@ impl Export {
         let by_name = sets.iter().filter(|set| set.material.is_none());
         let mut names = by_name.flat_map(|set| &set.maps).map(|map| map.name);
         if let Some(preset) = self.preset
-            && let Some(name) = names.find(|name| !has_usage(name))
+            && let Some(name) = names.find(|name| !compiled.0.selection.has_usage(name))
         {
             let known =
                 "base_color, normal, roughness, metallic, occlusion, height, emissive and opacity";
@@ -173,20 +229,83 @@ impl Export {
         notes
     }
 
-    fn files(&self, compiled: &Compiled) -> Result<Vec<(PathBuf, Recipe)>, Diagnostic> {
+    fn files(&self, compiled: &Compiled) -> Result<Vec<PlannedFile>, Diagnostic> {
         // Unity's GUIDs must differ between folders that hold files of the same names.
         let salt = match self.preset {
             Some(Preset::Unity) => crate::unity::folder_identity(&self.folder),
             _ => String::new(),
         };
+        let is_sheet = compiled.0.flipbook.sheet.is_some();
+        let mesh = compiled.0.mesh.as_ref();
+        let tiles = matches!(compiled.graph().edges, None | Some(Edges::Wrap));
+        let wraps = tiles && !is_sheet && mesh.is_none();
         let mut files = Vec::new();
-        for mut recipe in recipes(compiled, &self.stem, self.format, self.preset)? {
-            let path = self.folder.join(recipe.file.file_name());
-            recipe.file = recipe.file.with_salt(&salt);
-            files.push((path, recipe));
+        for frame in compiled.frames() {
+            for mut recipe in self.recipes(frame)? {
+                recipe.file = recipe.file.with_salt(&salt).with_wrapping(wraps);
+                if let Some(mesh) = mesh.filter(|_| self.preset == Some(Preset::Gltf)) {
+                    recipe.file = recipe.file.with_model(mesh.model());
+                }
+                files.push(PlannedFile {
+                    path: self.folder.join(recipe.file.file_name()),
+                    frame: frame.clone(),
+                    recipe,
+                    cells: Vec::new(),
+                });
+            }
         }
-        Self::check_distinct(files.iter().map(|(path, _)| path.as_path()))?;
+        if is_sheet {
+            files = join_into_sheets(files, compiled.frames().count())?;
+        }
+        Self::check_distinct(files.iter().map(|file| file.path.as_path()))?;
         Ok(files)
+    }
+
+    /// The files of one frame.
+    fn recipes(&self, frame: &Compiled) -> Result<Vec<Recipe>, Diagnostic> {
+        let naming = Naming {
+            stem: &self.stem,
+            variant: self.variant.as_ref(),
+            seed: self.seed,
+        };
+        match &self.custom_preset {
+            Some(preset) => preset.recipes(frame, naming),
+            None => recipes(frame, &self.stem, self.format, self.preset),
+        }
+    }
+}
+
+/// Makes one file of each that every frame has. The first frame's come first.
+fn join_into_sheets(
+    mut files: Vec<PlannedFile>,
+    frames: usize,
+) -> Result<Vec<PlannedFile>, Diagnostic> {
+    let differing = |path: &Path| {
+        let message = format!(
+            "`{}` cannot be a sheet, since its frames are not of one kind",
+            path.display()
+        );
+        Diagnostic::error(Code::WRONG_KIND, message)
+            .with_help("give its outputs the same kinds at every `time`")
+    };
+    let later = files.split_off(files.len().div_ceil(frames));
+    for sheet in &mut files {
+        sheet.cells.push(sheet.recipe.clone());
+    }
+    let count = files.len();
+    for (position, cell) in later.into_iter().enumerate() {
+        let sheet = &mut files[position % count];
+        if !sheet
+            .recipe
+            .matches(&sheet.frame, &cell.recipe, &cell.frame)
+        {
+            return Err(differing(&cell.path));
+        }
+        sheet.cells.push(cell.recipe);
+    }
+    match files.iter().find(|sheet| sheet.cells.len() != frames) {
+        Some(sheet) => Err(differing(&sheet.path)),
+        None => Ok(files),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Noticing that someone else has changed a document's file, or protected it.
 
+use serde::{Deserialize, Serialize};
 use std::io::ErrorKind;
 use std::path::Path;
 use texgraph_compiler::Key;
@@ -24,7 +25,7 @@ impl FileChange {
 }
 
 /// What is at a path on the disk.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Contents {
     NoFile,
     Unreadable,

@@ -1,8 +1,8 @@
 //! Which files a session has read, for build tools and for watching.
 
-use crate::Options;
 use crate::inputs::{Input, Inputs, Role};
 use crate::pictures::file_of;
+use crate::{Options, Project};
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -69,6 +69,8 @@ struct Log {
     includes: HashMap<PathBuf, Inputs>,
     /// The file that the session's tokens came from.
     tokens: Inputs,
+    /// The files that the session's project came from.
+    project: Inputs,
 }
 
 impl Recorder {
@@ -107,6 +109,7 @@ impl Recorder {
 
         let mut log = self.log();
         inputs.add_all(&log.tokens);
+        inputs.add_all(&log.project);
         if let Some(includes) = log.includes.get(path) {
             inputs.add_all(includes);
         }
@@ -133,6 +136,18 @@ impl Recorder {
         self.log().tokens = tokens.unwrap_or_default();
     }
 
+    /// Says which project the session now works in, if any.
+    pub(crate) fn set_project(&self, project: Option<&Project>) {
+        let mut inputs = Inputs::default();
+        if let Some(project) = project {
+            inputs = self.named_input(project.path(), Role::Project);
+            if let Some(path) = &project.tokens_file {
+                inputs.add_all(&self.named_input(path, Role::Tokens));
+            }
+        }
+        self.log().project = inputs;
+    }
+
     /// A list of one file, which the user named and no graph did.
     fn named_input(&self, path: &Path, role: Role) -> Inputs {
         let input = Input {
@@ -155,20 +170,22 @@ impl Recorder {
         }
     }
 
-    /// The files as resolvers see them.
-    pub(crate) fn for_resolvers(&self) -> impl Files {
+    /// The files, as they are read in one role.
+    pub(crate) fn reading(&self, role: Role) -> impl Files {
         Reading {
             recorder: self,
-            role: Role::Data,
+            role,
             document: None,
         }
     }
 
-    /// Takes over what another session knows of the files that its tokens and imports came from.
+    /// Takes over what another session knows of the files that its tokens, project and imports
+    /// came from.
     pub(crate) fn share_sources_of(&self, other: &Self) {
         let other = other.log();
         let mut log = self.log();
         log.tokens = other.tokens.clone();
+        log.project = other.project.clone();
         log.includes = other.includes.clone();
     }
 
@@ -185,6 +202,16 @@ impl Recorder {
         path: &Path,
         limit: usize,
     ) -> io::Result<(Vec<u8>, Key)> {
+        let read = self.look_at(path, limit)?;
+        // A limit of 0 only asks whether the file is there.
+        if limit > 0 {
+            self.note_input(role, document, path);
+        }
+        Ok(read)
+    }
+
+    /// Reads a file whose contents matter, but which may turn out to be no input.
+    pub(crate) fn look_at(&self, path: &Path, limit: usize) -> io::Result<(Vec<u8>, Key)> {
         let read = self.files.read(path, limit);
         let key = fingerprint(&read, limit);
         // The first look counts, so that a file which changes between two looks is seen to have
@@ -193,14 +220,10 @@ impl Recorder {
             .contents
             .entry((path.into(), limit))
             .or_insert(key);
-        // A limit of 0 only asks whether the file is there.
-        if read.is_ok() && limit > 0 {
-            self.note_input(role, document, path);
-        }
         Ok((read?, key.unwrap_or(Key::from_bytes([0; 16]))))
     }
 
-    fn note_input(&self, role: Role, document: Option<&Path>, path: &Path) {
+    pub(crate) fn note_input(&self, role: Role, document: Option<&Path>, path: &Path) {
         let canonical = self.files.canonical(path);
         let mut input = Input {
             path: path.into(),

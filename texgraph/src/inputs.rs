@@ -13,7 +13,9 @@ pub(crate) enum Role {
     NodeType,
     Include,
     Picture,
+    Mesh,
     Tokens,
+    Project,
     /// Whatever a resolver reads.
     Data,
 }
@@ -86,7 +88,9 @@ impl Input {
             Role::NodeType => "the sub-graph or kernel",
             Role::Include => "the included document",
             Role::Picture => "the picture",
+            Role::Mesh => "the mesh",
             Role::Tokens => "the tokens file",
+            Role::Project => "the project file",
             Role::Data => "the file",
         };
         let mut message = format!(

@@ -28,6 +28,7 @@ mod documents;
 mod edits;
 mod graph;
 mod options;
+mod project;
 mod render;
 mod reply;
 mod request;
@@ -36,7 +37,7 @@ mod service;
 mod settings;
 mod value;
 
-pub use describe::{node_costs, node_type, port, port_value, written_file};
+pub use describe::{node_costs, node_type, port, port_value, seam, written_file};
 pub use graph::{graph, read_graph};
 pub use reply::{Buffer, Failure, Reply};
 pub use resolver::Resolver;

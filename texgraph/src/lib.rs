@@ -22,12 +22,15 @@
 //! ```
 //!
 //! - To write files as the command line does, see [`Session::bake`].
+//! - To take libraries, tokens, presets and bakes from a `texgraph.ron`, see [`Project`].
+//! - To pack and name them as a studio does, see [`CustomPreset`].
 //! - To edit a graph, with undo, see [`Document`].
 //! - To give keys such as `"cm:radius"` a meaning, see [`resolve::SubGraphValues`].
 //! - To inline a graph and compile it yourself, see [`flatten`].
 //! - To add a node that works on whole images, see [`native::NativeNode`].
 //! - To read another file format, see [`import::Importer`].
 //! - To find which nodes cost most, see [`Costs`].
+//! - To find the node that keeps a graph from tiling, see [`Session::find_seams`].
 //! - To serve a host in another language, see [`json`].
 //! - To run the WGSL yourself, see [`Session::export_plan`].
 //! - To show a material lit, see [`preview`].
@@ -36,61 +39,86 @@
 //! CPU.
 
 mod bake;
+mod bake_set;
+mod color_uses;
 mod compiled;
 mod config;
 mod costs;
 mod crop;
+mod custom_preset;
 mod destination;
 mod document;
 mod edit;
+mod example;
 mod export;
 mod export_plan;
 mod file_change;
 mod files_read;
+mod flipbook;
 mod inputs;
 pub mod json;
 mod map_sets;
+mod mesh;
 mod options;
 mod output_ports;
 mod paths;
 mod pictures;
 pub mod preview;
+mod project;
 mod purpose;
+mod reads_time;
 mod recipe;
 mod relocate;
 mod render;
 mod rendered;
 mod save;
+mod seams;
+mod search;
 mod selection;
 mod session;
+mod shown_if;
 mod stopwatch;
+mod supersample;
 mod target;
 mod temporary;
+mod texel;
+mod text_use;
 mod unity;
+mod usage_slots;
+mod variants;
 
 pub use bake::{Bake, Baked, ComputedBake, WrittenFile};
+pub use bake_set::{BakeSet, SetMember};
 pub use compiled::{Compiled, NodeView, PortView};
 pub use config::Config;
 pub use costs::{Costs, NodeCost};
-pub use document::Document;
-pub use edit::{Edit, ports_of};
+pub use custom_preset::CustomPreset;
+pub use document::{Backup, Document};
+pub use edit::{Edit, PortList, WireEnd, ports_of};
 pub use export::Export;
 pub use file_change::FileChange;
 pub use files_read::FilesRead;
+pub use mesh::{MeshOptions, MeshTriangle, MeshVertex, Split};
 pub use options::Options;
 pub use pictures::decode_picture;
+pub use project::Project;
 pub use render::Render;
 pub use rendered::Rendered;
 pub use save::save_file;
+pub use seams::{Axes, Seam};
+pub use search::{OpenWire, search_types, search_types_for};
 pub use session::Session;
+pub use shown_if::option_in_condition;
 pub use target::Target;
+pub use text_use::TextUse;
+pub use usage_slots::{UsageSlot, usage_slots};
 
 pub use texgraph_compiler::{Fusion, Key};
 pub use texgraph_expr as expr;
 pub use texgraph_graph_model::{
-    Code, Diagnostic, DiskFiles, Endpoint, Files, Graph, IndexMap, Kernel, Kind, Material,
-    MemoryFiles, Name, Node, NodeType, Port, Primitive, Ron, RonData, Severity, Source, Span, Unit,
-    Value, WriteFiles,
+    Code, Diagnostic, DiskFiles, Edges, Endpoint, Files, Graph, IndexMap, Kernel, Kind, Material,
+    MemoryFiles, Name, Node, NodeType, Port, Primitive, Ron, RonData, Severity, Source, Span,
+    StarWire, Unit, Value, WriteFiles,
 };
 pub use texgraph_images::{Format, Image, Picture, Preset, UnknownName};
 

@@ -1,9 +1,10 @@
 //! What one compilation is for.
 
+use crate::MeshOptions;
 use crate::pictures::PictureSource;
 use std::path::PathBuf;
 use texgraph_compiler::Fusion;
-use texgraph_graph_model::{Graph, IndexMap, Material, Ron};
+use texgraph_graph_model::{Graph, IndexMap, Material, Name, Ron};
 use texgraph_images::Picture;
 
 /// The size, seed, time, inputs and outputs to compile a graph for. By default they are the graph's
@@ -21,10 +22,15 @@ pub struct Options {
     pub(crate) size: Option<Size>,
     pub(crate) seed: Option<i64>,
     pub(crate) time: f32,
-    pub(crate) inputs: IndexMap<String, Input>,
+    pub(crate) variant: Option<Name>,
+    pub(crate) inputs: IndexMap<Name, Input>,
     pub(crate) outputs: Vec<String>,
     pub(crate) materials: Vec<String>,
+    pub(crate) mesh: Option<MeshOptions>,
     pub(crate) fusion: Fusion,
+    pub(crate) supersample: Option<u32>,
+    pub(crate) frames: Option<u32>,
+    pub(crate) sheet: Option<[u32; 2]>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -70,6 +76,26 @@ impl Options {
         Self { time, ..self }
     }
 
+    /// Gives the inputs the values of one of the graph's [`variants`](Graph::variants). An input
+    /// that these options set keeps that value, in whichever order the two are given.
+    ///
+    /// ```
+    /// # use texgraph::{Graph, Options, Session, Value};
+    /// let graph = Graph::parse(r#"Graph(
+    ///     inputs: {"Rough": Float(default: 0.8)},
+    ///     variants: {"wet": {"Rough": 0.1}},
+    /// )"#)?;
+    /// let wet = Session::default().compile(graph, &Options::default().variant("wet"));
+    /// assert_eq!(wet.input("Rough").unwrap().value, Some(Value::Float(0.1)));
+    /// # Ok::<(), texgraph::Diagnostic>(())
+    /// ```
+    pub fn variant(self, name: impl Into<String>) -> Self {
+        Self {
+            variant: Some(Name::from(name.into())),
+            ..self
+        }
+    }
+
     /// Gives an input of the graph a value. A path is relative to the graph's file, as if it were
     /// written there.
     pub fn set(self, input: impl Into<String>, value: impl Into<Ron>) -> Self {
@@ -100,6 +126,15 @@ impl Options {
         )
     }
 
+    /// Bakes from a mesh each map that a `source/mesh_map` asks for, unless a
+    /// [picture](Self::picture) is supplied for it, and pads the outputs beyond the mesh's islands.
+    pub fn mesh(self, mesh: MeshOptions) -> Self {
+        Self {
+            mesh: Some(mesh),
+            ..self
+        }
+    }
+
     /// Asks for an output. If any is asked for, errors that only the others depend on are warnings.
     pub fn output(mut self, name: impl Into<String>) -> Self {
         self.outputs.push(name.into());
@@ -124,7 +159,7 @@ impl Options {
     }
 
     fn with_input(mut self, name: String, input: Input) -> Self {
-        self.inputs.insert(name, input);
+        self.inputs.insert(name.into(), input);
         self
     }
 

@@ -50,7 +50,7 @@ fn graph_outputs(session: &mut Session, graph: &Arc<Graph>) -> Vec<Port> {
     }
 
     let mut outputs = Vec::new();
-    for (name, source) in &graph.outputs {
+    for (name, source) in &trials[0].graph().outputs {
         let target = Target::output(name.as_str());
         let kinds: Vec<Kind> = trials
             .iter()

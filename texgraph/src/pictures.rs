@@ -4,17 +4,26 @@
 //! them, and only ever from bytes that have that hash, so nothing can be cached under the key of a
 //! file that has since changed.
 
+#[cfg(feature = "drawing")]
+mod drawing;
+mod drawn;
+
+pub(crate) use drawn::{DRAWN, DrawnPicture};
+
 use crate::files_read::Recorder;
+use crate::mesh::MeshJob;
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use texgraph_compiler::{Key, PictureInfo, Pictures, is_reference};
+#[cfg(feature = "drawing")]
+use texgraph_compiler::{Drawing, Drawn};
+use texgraph_compiler::{Key, MESH_MAP, PictureInfo, Pictures, is_reference};
 use texgraph_graph_model::{Code, Diagnostic, Files, did_you_mean};
 use texgraph_images::{
     DecodeError, Image, Picture, PictureHeader, decode, read_header, split_layer,
 };
-use texgraph_runtime::{LazyPicture, RunError};
+use texgraph_runtime::{LazyPicture, Loading, RunError};
 
 /// Enough for an uncompressed picture of the largest size.
 const MAX_PICTURE_BYTES: usize = u32::MAX as usize;
@@ -47,6 +56,7 @@ impl PictureSource {
 pub(crate) enum Found {
     File(Arc<PictureFile>),
     Memory(Picture, Key),
+    Drawn(Arc<DrawnPicture>),
 }
 
 impl Found {
@@ -54,6 +64,7 @@ impl Found {
         match self {
             Self::File(file) => file.contents.header.channels,
             Self::Memory(picture, _) => picture.image().channels(),
+            Self::Drawn(drawn) => drawn.info.channels(),
         }
     }
 
@@ -65,6 +76,7 @@ impl Found {
                 file.contents.header.is_linear,
             ),
             Self::Memory(picture, key) => (picture.image().size(), *key, picture.is_linear()),
+            Self::Drawn(drawn) => return drawn.info,
         };
         let info = PictureInfo::new(size, self.channels(), key);
         if is_linear { info.linear() } else { info }
@@ -92,6 +104,7 @@ impl Found {
                 Some(file.decoded.get_or_init(|| decoded))
             }
             Self::Memory(picture, _) => Some(picture),
+            Self::Drawn(drawn) => drawn.picture(),
         }
     }
 
@@ -102,6 +115,7 @@ impl Found {
                 None => file.clone(),
             },
             Self::Memory(picture, _) => Arc::new(picture.image().clone()),
+            Self::Drawn(drawn) => drawn.clone(),
         }
     }
 }
@@ -189,7 +203,7 @@ impl LazyPicture for PictureFile {
         self.contents.header.working_bytes + reading
     }
 
-    fn load(&self) -> Result<Arc<Image>, RunError> {
+    fn load(&self, _: &Loading) -> Result<Arc<Image>, RunError> {
         Ok(self.decode()?.image().clone())
     }
 }
@@ -258,7 +272,12 @@ pub(crate) struct PictureFinder<'a> {
     held_bytes: usize,
     /// What the host gave for references that are not paths.
     pub(crate) supplied: HashMap<String, PictureSource>,
+    /// What bakes the mesh maps that are not supplied, or why nothing can.
+    pub(crate) mesh: Option<Result<Arc<MeshJob>, Diagnostic>>,
     found: HashMap<String, Result<Found, Diagnostic>>,
+    /// By their settings and their file.
+    #[cfg(feature = "drawing")]
+    drawings: HashMap<(String, Option<PathBuf>), Result<Drawn, Diagnostic>>,
 }
 
 impl<'a> PictureFinder<'a> {
@@ -268,7 +287,10 @@ impl<'a> PictureFinder<'a> {
             known,
             held_bytes: 0,
             supplied: HashMap::new(),
+            mesh: None,
             found: HashMap::new(),
+            #[cfg(feature = "drawing")]
+            drawings: HashMap::new(),
         }
     }
 
@@ -294,19 +316,25 @@ impl<'a> PictureFinder<'a> {
                 &path,
                 "a path that is supplied is relative to the working folder",
             ),
-            None if is_reference(reference) => {
-                let error = Diagnostic::error(
-                    Code::MISSING_IMAGE,
-                    format!("this needs `{reference}`, which was not supplied"),
-                );
-                Err(error.with_help(format!("supply a picture under the name `{reference}`")))
-            }
+            None if is_reference(reference) => self.baked(reference),
             None => self.find(
                 Path::new(reference),
                 "a path in a file is relative to that file",
             ),
         };
         self.found.entry(reference.into()).or_insert(found).clone()
+    }
+
+    /// The map of the mesh that a reference names.
+    fn baked(&self, reference: &str) -> Result<Found, Diagnostic> {
+        if let Some((mesh, name)) = self.mesh.clone().zip(reference.strip_prefix(MESH_MAP))
+            && let Some(picture) = mesh?.picture(name)
+        {
+            return Ok(Found::Drawn(Arc::new(picture)));
+        }
+        let message = format!("this needs `{reference}`, which was not supplied");
+        let error = Diagnostic::error(Code::MISSING_IMAGE, message);
+        Err(error.with_help(format!("supply a picture under the name `{reference}`")))
     }
 
     fn find(&mut self, path: &Path, advice: &str) -> Result<Found, Diagnostic> {
@@ -360,6 +388,11 @@ impl<'a> PictureFinder<'a> {
 impl Pictures for PictureFinder<'_> {
     fn describe(&mut self, reference: &str) -> Result<PictureInfo, Diagnostic> {
         Ok(self.get(reference)?.info())
+    }
+
+    #[cfg(feature = "drawing")]
+    fn draw(&mut self, drawing: Drawing<'_>) -> Result<Drawn, Diagnostic> {
+        self.drawn(drawing)
     }
 }
 

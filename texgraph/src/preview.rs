@@ -18,11 +18,48 @@
 pub use texgraph_compiler::curve_at;
 pub use texgraph_images::{PreviewShape, encode_srgb_png};
 
-use crate::Rendered;
 use crate::recipe::Recipe;
 use crate::render::explain;
-use texgraph_graph_model::Diagnostic;
-use texgraph_images::{Content, Image};
+use crate::{Compiled, Rendered, Target};
+use texgraph_graph_model::{Diagnostic, IndexMap, Name};
+use texgraph_images::{Content, Image, usage_named};
+
+impl Compiled {
+    /// The output that [`Rendered::lit`] takes for each usage, for a host that lights the material
+    /// itself. The usages are `base_color`, `normal`, `roughness`, `metallic`, `occlusion`,
+    /// `height`, `emissive` and `opacity`, and any may be missing.
+    ///
+    /// ```
+    /// # use texgraph::{Graph, Options, Session};
+    /// let graph = Graph::parse(r#"Graph(nodes: {"n": (type: "noise/perlin")}, outputs: {"AO": "n"})"#)?;
+    /// let compiled = Session::default().compile(graph, &Options::default());
+    /// assert_eq!(compiled.material_maps()["occlusion"], "AO");
+    /// # Ok::<(), texgraph::Diagnostic>(())
+    /// ```
+    pub fn material_maps(&self) -> IndexMap<&'static str, Name> {
+        let mut maps = IndexMap::new();
+        for output in self.outputs() {
+            if let Ok(recipe) = Target::output(output.as_str()).recipe(self)
+                && let Some(usage) = usage_named(self.label(&recipe))
+            {
+                maps.entry(usage).or_insert_with(|| output.clone());
+            }
+        }
+        maps
+    }
+
+    /// A map of the first material is called by its usage, as is any that the graph gives one, so that the preview finds it.
+    fn label<'a>(&self, recipe: &'a Recipe) -> &'a str {
+        let name = recipe.file.name();
+        let first = self.0.selection.materials.first();
+        let is_of_first = first.is_some_and(|first| {
+            let maps = &self.graph().materials[first].maps;
+            maps.values().any(|output| output == name)
+        });
+        let is_declared = is_of_first || self.graph().usages.contains_key(name);
+        recipe.file.usage().filter(|_| is_declared).unwrap_or(name)
+    }
+}
 
 impl Rendered {
     /// The material on one shape in a studio, as a square picture from 1 to 4096 pixels a side.
@@ -34,16 +71,24 @@ impl Rendered {
         self.with_maps(|maps| texgraph_images::lit(shape, side, maps))
     }
 
-    /// The [`lit`](Self::lit) sphere and plane above a labelled thumbnail of each map.
+    /// The [`lit`](Self::lit) sphere and plane above a labelled thumbnail of each map. If there is a
+    /// [mesh](crate::Options::mesh), four views of it take their place.
     pub fn preview(&self) -> Result<Image, Diagnostic> {
-        // Each of the two shapes is up to 882 pixels a side, and they lie above thumbnails of up to
-        // 288.
-        let [width, height] = self.compiled.size();
-        let side = width.max(height).clamp(512, 1024) * 882 / 1024;
-        self.make_room(
-            lit_bytes(side) + cells_bytes(2, side) + cells_bytes(self.images.len() + 6, side / 3),
-        )?;
-        self.with_maps(|maps| texgraph_images::preview(self.compiled.size(), maps))
+        // Each shape or view is up to 882 pixels a side, and they lie above thumbnails of up to 288.
+        let size = self.compiled.size();
+        let side = size[0].max(size[1]).clamp(512, 1024) * 882 / 1024;
+        let thumbnails = cells_bytes(self.images.len() + 6, side / 3);
+        let Some(mesh) = &self.compiled.0.mesh else {
+            self.make_room(lit_bytes(side) + cells_bytes(2, side) + thumbnails)?;
+            return self.with_maps(|maps| texgraph_images::preview(size, maps));
+        };
+
+        // On a mesh, maps are kept twice as fine.
+        let maps_side = size[0].max(size[1]).min(2 * side);
+        let views = lit_bytes(maps_side) + cells_bytes(4, side) + mesh.model_bytes();
+        self.make_room(views + thumbnails)?;
+        let model = mesh.model();
+        self.with_maps(|maps| texgraph_images::preview_on(model, size, maps))
     }
 
     /// A contact sheet of the first targets, one for each label. One that could not be made is
@@ -85,17 +130,6 @@ impl Rendered {
             .map_err(|error| explain(&self.compiled, error))
     }
 
-    /// A map of the first material is called by its usage, so that the preview finds it.
-    fn label<'a>(&self, recipe: &'a Recipe) -> &'a str {
-        let name = recipe.file.name();
-        let first = self.compiled.0.selection.materials.first();
-        let is_of_first = first.is_some_and(|first| {
-            let maps = &self.compiled.graph().materials[first].maps;
-            maps.values().any(|output| output == name)
-        });
-        recipe.file.usage().filter(|_| is_of_first).unwrap_or(name)
-    }
-
     fn with_maps(
         &self,
         draw: impl FnOnce(&[(&str, Content, &Image)]) -> Image + Send,
@@ -103,7 +137,11 @@ impl Rendered {
         let mut maps = Vec::new();
         for (target, entry) in self.images.iter().enumerate() {
             if let Some((recipe, _)) = entry.as_ref().ok().filter(|(recipe, _)| recipe.is_output) {
-                maps.push((self.label(recipe), recipe.content, self.image(target)?));
+                maps.push((
+                    self.compiled.label(recipe),
+                    recipe.content,
+                    self.image(target)?,
+                ));
             }
         }
         let maps: Vec<_> = maps

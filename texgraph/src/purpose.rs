@@ -101,6 +101,11 @@ pub(crate) fn content_of(compiled: &Compiled, name: &str, operand: &Operand) -> 
             Purpose::Unknown => intent >= Intent::PossibleColor,
         },
     };
+    content_of_kind(kind, is_color)
+}
+
+/// What an image of some kind holds, given whether it is colour.
+pub(crate) fn content_of_kind(kind: Kind, is_color: bool) -> Option<Content> {
     match kind {
         Kind::Float => Some(Content::Float),
         Kind::Vec2 => Some(Content::Vec2),

@@ -3,22 +3,25 @@
 use crate::Compiled;
 use crate::crop::{Rectangle, size_of_rectangle};
 use crate::map_sets::{map_sets, map_source};
+use crate::texel::Texel;
 use std::collections::HashSet;
-use texgraph_compiler::{Key, Shape};
-use texgraph_graph_model::{Code, Diagnostic, Kind, Name, Operand};
-use texgraph_images::{Content, ExportFile, Format, MapSet, MapSource, Preset, has_usage};
+use texgraph_compiler::{Formula, Key, Shape};
+use texgraph_graph_model::{Code, Diagnostic, Kind, Name, Operand, Span};
+use texgraph_images::{Content, ExportFile, Format, MapSet, MapSource, Preset};
 
 /// A target is laid out as a file is, under a name that is never written.
 pub(crate) const UNWRITTEN_STEM: &str = "map";
 
-/// How to make one target or file from the images of some operands.
+/// How to make one target or file from some images.
 #[derive(Clone)]
 pub(crate) struct Recipe {
     pub(crate) file: ExportFile,
-    pub(crate) sources: Vec<Operand>,
+    pub(crate) sources: Vec<Formula>,
     pub(crate) kind: Kind,
     pub(crate) content: Content,
-    /// Whether its values are not just those of its one source.
+    /// Where a preset's author wrote its expression.
+    pub(crate) span: Span,
+    /// Whether it is a preset's, and so a host gets the file's channels and not its source's.
     pub(crate) is_packed: bool,
     /// Whether it is a [`Target::output`](crate::Target::output), and so one of the material's
     /// maps.
@@ -46,6 +49,26 @@ impl Recipe {
         recipes.pop().ok_or_else(broken)
     }
 
+    /// A file whose one source is an expression.
+    pub(crate) fn of_texel(
+        compiled: &Compiled,
+        file: ExportFile,
+        texel: Texel,
+        span: Span,
+    ) -> Self {
+        let kind = texel.formula.kind(&compiled.0.program);
+        Self {
+            file,
+            sources: vec![texel.formula],
+            kind: kind.unwrap_or(Kind::Vec4),
+            content: texel.content,
+            span,
+            is_packed: true,
+            is_output: false,
+            rectangle: None,
+        }
+    }
+
     /// The width and height of its image.
     pub(crate) fn size(&self, compiled: &Compiled) -> [u32; 2] {
         let rectangle = self.rectangle.as_ref();
@@ -54,11 +77,24 @@ impl Recipe {
 
     /// What its sources take in memory, at that size.
     pub(crate) fn source_bytes(&self, compiled: &Compiled) -> u64 {
-        let bytes = |source| {
-            let channels = compiled.0.program.kind(source).and_then(Kind::channels);
+        let bytes = |source: &Formula| {
+            let channels = source.kind(&compiled.0.program).and_then(Kind::channels);
             Shape::image(self.size(compiled), channels.unwrap_or(1) as u32).bytes()
         };
         self.sources.iter().map(bytes).sum()
+    }
+
+    /// What its sources take when every frame is laid out in a sheet.
+    pub(crate) fn sheet_bytes(&self, compiled: &Compiled) -> u64 {
+        let [columns, rows] = compiled.0.flipbook.sheet.unwrap_or([1, 1]);
+        self.source_bytes(compiled) * u64::from(columns * rows)
+    }
+
+    /// Whether its images can share a sheet with another's.
+    pub(crate) fn matches(&self, own: &Compiled, other: &Self, others: &Compiled) -> bool {
+        self.file.file_name() == other.file.file_name()
+            && self.file.recipe() == other.file.recipe()
+            && self.source_bytes(own) == other.source_bytes(others)
     }
 
     /// What its sources and its encoder take together.
@@ -70,7 +106,7 @@ impl Recipe {
     pub(crate) fn key(&self, compiled: &Compiled) -> Option<Key> {
         let mut sources = compiled.size().map(u32::to_le_bytes).concat();
         for source in &self.sources {
-            sources.extend(compiled.0.program.key(source)?.as_bytes());
+            sources.extend(source.key(&compiled.0.program)?.as_bytes());
         }
         Some(Key::of(&[self.file.recipe().as_bytes(), &sources]))
     }
@@ -112,7 +148,10 @@ fn is_wanted_whole(
     let is_material = set.material.is_some()
         || compiled.graph().materials.is_empty()
         || (set.prefix.is_none() && set.tile.is_some())
-        || set.maps.iter().any(|map| has_usage(map.name));
+        || set
+            .maps
+            .iter()
+            .any(|map| compiled.0.selection.has_usage(map.name));
     let is_wanted = |map: &MapSource| map.is_optional || requested.contains(map.name);
     is_material && set.maps.iter().all(is_wanted)
 }
@@ -156,11 +195,16 @@ fn lay_out(
             .iter()
             .position(|map| set.own(map.name) == file.name());
         let kind = namesake.and_then(|map| compiled.0.program.kind(operands[map]));
-        let operand = |&source: &usize| operands[source].clone();
+        let image = |&source: &usize| compiled.at_own_size(set.maps[source].name, operands[source]);
+        let sources = match file.expression() {
+            Some(expression) => vec![Texel::built_in(compiled, set, expression)?.formula],
+            None => file.sources().iter().map(image).collect::<Result<_, _>>()?,
+        };
         recipes.push(Recipe {
-            sources: file.sources().iter().map(operand).collect(),
+            sources,
             kind: kind.map_or(Kind::Vec4, Kind::as_read),
             content: namesake.map_or(Content::Vec4, |map| set.maps[map].content),
+            span: Span::default(),
             is_packed: preset.is_some(),
             is_output: false,
             rectangle: None,

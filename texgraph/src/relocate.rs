@@ -1,5 +1,6 @@
 //! Rewriting a graph's paths, so that they lead to the same files from another folder.
 
+use crate::text_use::{input_takes_words, port_takes_words};
 use crate::{Session, ports_of};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -34,16 +35,11 @@ pub(crate) fn relocate(session: &Session, file: &Arc<Graph>, to: Option<&Path>) 
     };
     let mut moved = Graph::clone(file);
     each_graph(&mut moved, |graph| {
+        // The inputs come first, since their wires are followed to types that are about to move.
+        relocation.rewrite_inputs(graph);
         for node in graph.nodes.values_mut() {
             relocation.rewrite_values(node);
             relocation.rewrite_type(node);
-        }
-        for port in &mut graph.inputs {
-            if let Some(Value::Text(written)) = &mut port.default
-                && let Some(path) = relocation.rewritten(written)
-            {
-                *written = path;
-            }
         }
     });
     moved
@@ -57,7 +53,7 @@ struct Relocation<'a> {
 }
 
 impl Relocation<'_> {
-    /// Rewrites what is typed on a node's `Text` ports, other than an expression's code.
+    /// Rewrites what is typed on a node's `Text` ports, other than an expression's code and words.
     fn rewrite_values(&self, node: &mut Node) {
         let is_expression = node.type_name == "expr";
         let may_be_path = |key: &Name| !(is_expression && key == "code");
@@ -83,10 +79,37 @@ impl Relocation<'_> {
             }
             if port.kind == Kind::Text
                 && may_be_path(&port.name)
+                && !port_takes_words(self.session, self.file, &node.type_name, &port.name)
                 && let Some(written) = node.values.get(&port.name).and_then(Ron::as_name)
                 && let Some(path) = self.rewritten(&written)
             {
                 node.values.insert(port.name, path.as_str().into());
+            }
+        }
+    }
+
+    /// Rewrites the paths that are the defaults of a graph's inputs, or their values in a variant.
+    fn rewrite_inputs(&self, graph: &mut Graph) {
+        for position in 0..graph.inputs.len() {
+            let port = &graph.inputs[position];
+            if port.kind == Kind::Text
+                && input_takes_words(self.session, self.file, graph, &port.name)
+            {
+                continue;
+            }
+            let port = &mut graph.inputs[position];
+            if let Some(Value::Text(written)) = &mut port.default
+                && let Some(path) = self.rewritten(written)
+            {
+                *written = path;
+            }
+            for values in graph.variants.values_mut() {
+                if port.kind == Kind::Text
+                    && let Some(value) = values.get_mut(&port.name)
+                    && let Some(path) = value.as_name().and_then(|text| self.rewritten(&text))
+                {
+                    *value = path.as_str().into();
+                }
             }
         }
     }
@@ -183,7 +206,7 @@ fn without_parents(path: &Path) -> PathBuf {
 }
 
 /// The way from a folder to a path, unless they are on different drives.
-fn relative(path: &Path, folder: &Path) -> Option<PathBuf> {
+pub(crate) fn relative(path: &Path, folder: &Path) -> Option<PathBuf> {
     let (steps_up, rest) = folder
         .ancestors()
         .enumerate()

@@ -12,8 +12,8 @@ use crate::{Compiled, Rendered, Session, Target};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
-use texgraph_compiler::{Fusion, Key, NoHistory, TexturePlan};
-use texgraph_graph_model::{Code, Diagnostic, FlatDiagnostic, FlatNodeId, Operand, Severity};
+use texgraph_compiler::{Formula, Fusion, Key, NoHistory, TexturePlan};
+use texgraph_graph_model::{Code, Diagnostic, FlatDiagnostic, FlatNodeId, Severity};
 use texgraph_runtime::{
     Backend, Drain, Foresight, Job, Planning, Progress, RunError, Runtime, Sink, Status,
 };
@@ -109,7 +109,8 @@ impl Render {
             if let Ok(recipe) = entry
                 && recipe.key(compiled).is_none()
             {
-                *entry = Err(compiled.why_broken(&recipe.sources));
+                *entry =
+                    Err(compiled.why_broken(recipe.sources.iter().flat_map(Formula::operands)));
             }
         }
         let mut crops = HashMap::new();
@@ -294,7 +295,7 @@ impl Render {
     }
 
     /// The sources of each target that can be made, in turn.
-    fn wanted(&self) -> Vec<(String, Operand)> {
+    fn wanted(&self) -> Vec<(String, Formula)> {
         let recipes = self.recipes.iter().flatten();
         unnamed(recipes.flat_map(|recipe| &recipe.sources))
     }
@@ -398,10 +399,10 @@ pub(crate) fn choose_runtime<'a>(
     runtime.choose(plan, read_back_bytes, share_wanted)
 }
 
-/// Operands as the planner takes its outputs. A render finds them by position, not by name.
-pub(crate) fn unnamed<'a>(
-    sources: impl IntoIterator<Item = &'a Operand>,
-) -> Vec<(String, Operand)> {
+/// Operands or formulas as the planner takes its outputs. A render finds them by position, not by name.
+pub(crate) fn unnamed<'a, T: Clone + 'a>(
+    sources: impl IntoIterator<Item = &'a T>,
+) -> Vec<(String, T)> {
     sources
         .into_iter()
         .map(|source| (String::new(), source.clone()))
@@ -454,15 +455,15 @@ pub(crate) fn diagnostic_of(error: &RunError) -> Diagnostic {
     }
 }
 
-/// Runs a pass per node for an operand that is not finite, and gives the first flat node whose
+/// Runs a pass per node for an image that is not finite, and gives the first flat node whose
 /// image is not.
 pub(crate) fn first_not_finite(
     runtime: &Runtime,
     compiled: &Compiled,
-    operand: &Operand,
+    image: &Formula,
     progress: Progress,
 ) -> Option<usize> {
-    let wanted = unnamed([operand]);
+    let wanted = unnamed([image]);
     let program = &compiled.0.program;
     let plan = Arc::new(program.plan(&wanted, Fusion::PassPerNode, &mut NoHistory));
     let mut job = start(runtime.planning(), compiled, plan.clone(), progress).ok()?;

@@ -53,9 +53,9 @@ impl Rendered {
         } else {
             Rgba8Unorm
         };
-        let channels: Vec<usize> = sources.iter().map(Texels::channels).collect();
-        let texture = if sources.iter().any(Texels::is_on_device)
-            && let Some(packing) = recipe.file.rgba8_packing(&channels)
+        let texture = if let [source] = &sources[..]
+            && source.is_on_device()
+            && let Some(packing) = recipe.file.rgba8_packing(source.channels())
         {
             self.runtime.pack_rgba8(&packing, sources, format)
         } else {
@@ -81,6 +81,12 @@ impl Rendered {
     pub fn kind(&self, target: usize) -> Option<Kind> {
         let (recipe, _) = self.entry(target).ok()?;
         Some(recipe.kind)
+    }
+
+    /// Whether a target was made, and [is colour](Compiled::is_color).
+    pub fn is_color(&self, target: usize) -> bool {
+        let entry = self.entry(target);
+        entry.is_ok_and(|(recipe, _)| recipe.is_color(&self.compiled))
     }
 
     /// The work that it took.

@@ -7,7 +7,7 @@ use crate::Options;
 use indexmap::IndexSet;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use texgraph_graph_model::{Code, Diagnostic, FlatGraph, Graph, Material, Name, Operand, Value};
-use texgraph_images::is_common_role;
+use texgraph_images::{has_usage, is_common_role, usage_names};
 
 /// How many unknown outputs are reported, since each takes a search for the name that was meant.
 const MOST_UNKNOWN_OUTPUTS: usize = 100;
@@ -27,7 +27,7 @@ pub(crate) struct Selection {
     pub(crate) loose: HashSet<Name>,
     /// The maps of materials that are written only if an export needs their files.
     pub(crate) optional: HashSet<Name>,
-    /// The first role of each output that has one.
+    /// The first role of each output that has one, or else the usage that the graph gives it.
     roles: HashMap<Name, Name>,
     /// Whether the options name materials, which leaves out the loose outputs.
     is_only_materials: bool,
@@ -44,6 +44,14 @@ impl Selection {
             for (role, output) in &material.maps {
                 let entry = selection.roles.entry(output.clone());
                 entry.or_insert_with(|| role.clone());
+            }
+        }
+        for (output, usage) in &graph.usages {
+            if is_common_role(usage) {
+                let entry = selection.roles.entry(output.clone());
+                entry.or_insert_with(|| usage.clone());
+            } else {
+                errors.push(unknown_usage(usage));
             }
         }
 
@@ -102,6 +110,7 @@ impl Selection {
             names.extend(&graph.default_outputs);
         }
         names.extend(&self.named);
+        names.extend(graph.usages.keys());
         names.extend(graph.materials.values().flat_map(Material::outputs));
         names.retain(|name| !graph.outputs.contains_key(*name));
         for name in names.into_iter().take(MOST_UNKNOWN_OUTPUTS) {
@@ -220,6 +229,11 @@ impl Selection {
         self.roles.get(output).map(Name::as_str)
     }
 
+    /// Whether presets and previews know what an output is for.
+    pub(crate) fn has_usage(&self, output: &str) -> bool {
+        self.role(output).map_or(has_usage(output), is_common_role)
+    }
+
     /// The word that says whether an output is colour or data: its role, or else its name.
     pub(crate) fn role_or_name<'a>(&'a self, output: &'a str) -> &'a str {
         self.role(output).unwrap_or(output)
@@ -236,6 +250,12 @@ fn unknown_material(graph: &Graph, name: &str) -> Diagnostic {
     }
     let known: Vec<&str> = graph.materials.keys().map(Name::as_str).take(20).collect();
     error.with_help(format!("choose from {}", known.join(", ")))
+}
+
+fn unknown_usage(usage: &Name) -> Diagnostic {
+    Diagnostic::error(Code::UNKNOWN_NAME, format!("there is no usage `{usage}`"))
+        .with_suggestion(usage, usage_names().chain(["displacement"]))
+        .at(usage.span().clone())
 }
 
 pub(crate) fn unknown_output(graph: &Graph, name: &Name) -> Diagnostic {

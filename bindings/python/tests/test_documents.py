@@ -28,6 +28,9 @@ def test_the_calls_that_have_no_method_fit_the_schema(session: Session) -> None:
     assert session.call("plan", source)[0]["plan"]["steps"]
     costs, _ = session.call("costs", {**source, "measure": True})
     assert sum(cost["share"] for cost in costs["nodes"]) == pytest.approx(1)
+    assert session.call("node_types", {"search": "worley"})[0]["nodes"][0]["type"] == "noise/voronoi"
+    ramp = {"json": one_node("expr", {"code": "x"})}
+    assert session.call("seams", {"graph": ramp})[0]["seams"][0]["axes"] == ["x"]
     assert session.describe(WALL)["outputs"]
 
     broken = {"json": one_node("absent", {})}

@@ -116,6 +116,17 @@ def test_files_can_stay_in_memory() -> None:
     assert png.startswith(b"\x89PNG") and not os.listdir()
 
 
+def test_a_project_gives_its_libraries_tokens_and_presets() -> None:
+    files = {
+        "game/nodes/half.ron": b'Graph(nodes: {"n": (type: "value", values: {"@in": "a"})}, outputs: {"o": "n"})',
+        "game/texgraph.ron": b'Project(libraries: ["nodes"], tokens: {"a": 0.5},'
+        b' presets: {"own": {"T_{name}.png": (texel: "out")}})',
+    }
+    session = Session(files=files, project="game/texgraph.ron")
+    assert session.render(one_node("half", {}))["out"].max() == 0.5
+    assert list(session.bake_to_bytes(one_node("half", {}), name="a", preset="own")) == ["T_a.png"]
+
+
 def test_a_preview_shows_itself(session: Session) -> None:
     run_cli("preview", WALL, "--size", 64, "-o", "theirs.png")
     assert session.preview(WALL, size=64)._repr_png_() == Path("theirs.png").read_bytes()

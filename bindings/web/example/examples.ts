@@ -2,8 +2,11 @@ import type { GraphFile } from "./scene";
 
 const texts = import.meta.glob<string>("../../../examples/*.ron", { query: "?raw", import: "default", eager: true });
 
+// The package's module is built without the feature that draws these two nodes.
+const bakeable = Object.entries(texts).filter(([, text]) => !/"source\/(text|svg)"/.test(text));
+
 /** The repository's example graphs. */
-export const examples: GraphFile[] = Object.entries(texts).map(([path, text]) => ({
+export const examples: GraphFile[] = bakeable.map(([path, text]) => ({
   name: path.slice(path.lastIndexOf("/") + 1),
   bytes: new TextEncoder().encode(text),
 }));

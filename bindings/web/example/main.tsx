@@ -6,4 +6,4 @@ import { examples } from "./examples";
 import { open } from "./store";
 
 createRoot(document.getElementById("root")!).render(<App />);
-open(examples[0]!);
+open(examples.find(({ name }) => name === "brick_wall.ron")!);

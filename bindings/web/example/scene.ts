@@ -137,14 +137,20 @@ function nodeCard(id: string, node: Node, compiled: CompileReply): Omit<Card, "p
   return { id, title: id, type: node.type, at, inputs: sockets, outputs: outputs.map(socket), fields };
 }
 
-/** The source of each wired port, with a `*` wire spelled out. */
+/** The source of each wired port, with wires such as `*` and `top_*` spelled out. */
 function wiresOf(id: string, node: Node, compiled: CompileReply): Record<string, string> {
-  const { "*": everything, ...wires } = node.wires ?? {};
-  if (everything === undefined) return wires;
-  const offered = compiled.nodes[everything]?.outputs.map((output) => output.name) ?? [];
-  for (const { name } of compiled.nodes[id]?.inputs ?? []) {
-    const hasValue = [name, `=${name}`].some((key) => key in (node.values ?? {}));
-    if (offered.includes(name) && !hasValue) wires[name] ??= `${everything}.${name}`;
+  const written = Object.entries(node.wires ?? {});
+  const wires = Object.fromEntries(written.filter(([key]) => !key.endsWith("*")));
+  const stars = written.filter(([key]) => key.endsWith("*"));
+  // The longest prefix comes first.
+  for (const [key, source] of stars.sort(([a], [b]) => b.length - a.length)) {
+    const prefix = key.slice(0, -1);
+    const from = source.replace(/\.\*$/, "");
+    const offered = compiled.nodes[from]?.outputs.map((output) => prefix + output.name) ?? [];
+    for (const { name } of compiled.nodes[id]?.inputs ?? []) {
+      const hasValue = [name, `=${name}`].some((own) => own in (node.values ?? {}));
+      if (offered.includes(name) && !hasValue) wires[name] ??= `${from}.${name.slice(prefix.length)}`;
+    }
   }
   return wires;
 }

@@ -33,7 +33,10 @@ async function downloadMaps() {
 }
 
 test("every example opens, with a thumbnail on each node", async () => {
-  for (const name of EXAMPLES.toReversed()) {
+  // The lit picture is missing until the first graph has been drawn.
+  await settled();
+  // The tests that follow work on the last.
+  for (const name of [...EXAMPLES, "brick_wall.ron"]) {
     await page.getByLabel("Example").selectOption(name);
     await page.locator(`select:has(option[value="${name}"]:checked)`).waitFor();
     await page.locator(".card canvas").first().waitFor();

@@ -7,7 +7,9 @@ import { preview } from "vite";
 
 export const PACKAGE = resolve(import.meta.dirname, "..");
 export const repository = (path) => resolve(PACKAGE, "../..", path);
-export const EXAMPLES = readdirSync(repository("examples")).filter((name) => name.endsWith(".ron"));
+// The package's module is built without the feature that draws these two nodes.
+const isDrawn = (name) => /"source\/(text|svg)"/.test(readFileSync(repository(`examples/${name}`), "utf8"));
+export const EXAMPLES = readdirSync(repository("examples")).filter((name) => name.endsWith(".ron") && !isDrawn(name));
 
 const temporary = mkdtempSync(join(tmpdir(), "texgraph-web-"));
 process.on("exit", () => rmSync(temporary, { recursive: true }));

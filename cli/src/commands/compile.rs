@@ -33,12 +33,19 @@ pub(super) fn run(context: &mut Context, arguments: &OneGraph, folder: &Path) ->
     for shader in &shaders {
         writes.push(("a shader", &shader.path));
     }
+    let drawings = drawing_files(&compiled, &plan, folder);
+    for (path, _) in &drawings {
+        writes.push(("a drawing", path));
+    }
     context.check_writes(writes)?;
 
     let plan_text = format!("{:#}\n", json!(plan));
     context.save(&plan_path, plan_text.as_bytes())?;
     for shader in &shaders {
         context.save(&shader.path, shader.text.as_bytes())?;
+    }
+    for (path, png) in &drawings {
+        context.save(path, png)?;
     }
     let shader_paths = shaders.iter().map(|shader| shader.path.to_string_lossy());
     context
@@ -47,6 +54,20 @@ pub(super) fn run(context: &mut Context, arguments: &OneGraph, folder: &Path) ->
     context.report.set("shaders", shader_paths.collect());
     context.report.set("passes", plan.steps.len().into());
     Some(())
+}
+
+/// The pictures that no host could find for itself, each named after its reference.
+fn drawing_files(
+    compiled: &Compiled,
+    plan: &TexturePlan,
+    folder: &Path,
+) -> Vec<(PathBuf, Vec<u8>)> {
+    let file = |reference: &str| {
+        let name = format!("{}.png", reference.replace(':', "_"));
+        Some((folder.join(name), compiled.drawn_png(reference)?))
+    };
+    let needs = plan.pictures.iter();
+    needs.filter_map(|need| file(&need.reference)).collect()
 }
 
 struct ShaderFile {

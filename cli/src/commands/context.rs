@@ -1,13 +1,16 @@
 //! What a command works with, and the steps that commands share.
 
-use crate::arguments::{OneGraph, Seeds, Settings};
+use super::folder_of;
+use crate::arguments::{MeshFlags, OneGraph, Seeds, Settings};
 use crate::progress::Bar;
 use crate::report::Report;
 use crate::signals::uninterrupted;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use texgraph::{
-    Code, Compiled, Diagnostic, DiskCache, Export, FilesRead, Graph, Options, Progress, Rendered,
-    Session, Target,
+    Code, Compiled, Diagnostic, DiskCache, Export, FilesRead, Graph, MeshOptions, Options,
+    Progress, Project, Rendered, Session, Target,
 };
 
 /// A method that gives `None` has reported why.
@@ -19,7 +22,12 @@ pub(super) struct Context {
     pub(super) depfile: Option<PathBuf>,
     /// The files that the command has made, which are the depfile's targets.
     pub(super) written: Vec<PathBuf>,
+    pub(super) finds_projects: bool,
+    /// What has been found above each folder in this round.
+    pub(super) projects: HashMap<PathBuf, FoundProject>,
 }
+
+type FoundProject = Result<Option<Arc<Project>>, Vec<Diagnostic>>;
 
 impl Context {
     pub(super) fn check_not_cancelled(&mut self) -> Option<()> {
@@ -30,33 +38,86 @@ impl Context {
         Some(())
     }
 
-    pub(super) fn load_tokens(&mut self, settings: &Settings) -> Option<()> {
-        if let Some(path) = &settings.tokens
-            && let Err(errors) = self.session.load_tokens(path)
-        {
-            self.report.add_all(&errors);
-            return None;
+    pub(super) fn load_tokens(&mut self, path: Option<&Path>) -> Option<()> {
+        match path.map(|path| self.session.load_tokens(path)) {
+            Some(loaded) => self.report.accept_all(loaded),
+            None => Some(()),
         }
+    }
+
+    /// The project in or above a folder, if there is one and the flags allow it.
+    pub(super) fn find_project(&mut self, folder: &Path) -> Option<Option<Arc<Project>>> {
+        if !self.finds_projects {
+            return Some(None);
+        }
+        let found = self.projects.entry(folder.into());
+        let found = found.or_insert_with(|| self.session.find_project(folder));
+        let project = self.report.accept_all(found.clone())?;
+        let warnings = project.iter().flat_map(|project| project.warnings());
+        self.report.add_all(warnings)?;
+        Some(project)
+    }
+
+    /// Has the session work in the project in or above a folder.
+    pub(super) fn enter_project(&mut self, folder: &Path) -> Option<()> {
+        let project = self.find_project(folder)?;
+        self.session.set_project(project);
         Some(())
     }
 
-    /// The options of a command that makes each graph once.
-    pub(super) fn options(&mut self, settings: &Settings) -> Option<Options> {
+    pub(super) fn open_project(&mut self, file: &Path) -> Option<Arc<Project>> {
+        let project = self.report.accept_all(self.session.open_project(file))?;
+        self.report.add_all(project.warnings())?;
+        Some(project)
+    }
+
+    pub(super) fn refuse_range_of_seeds(&mut self, settings: &Settings) -> Option<()> {
         if let Some(Seeds::Range(_)) = settings.seed {
             let message = "only `bake` takes a range of seeds";
             return self
                 .report
                 .fail(Diagnostic::error(Code::OUT_OF_RANGE, message));
         }
-        self.load_tokens(settings)?;
-        Some(settings.options())
+        Some(())
     }
 
-    /// Reads a command's graph, and the options to compile it with.
+    /// The options for each set of maps that the flags split a mesh into.
+    pub(super) fn mesh_sets(
+        &mut self,
+        mesh: MeshOptions,
+        flags: &MeshFlags,
+    ) -> Option<Vec<MeshOptions>> {
+        let mut sets = vec![mesh];
+        for split in flags.splits() {
+            let split_sets = sets.iter().map(|set| self.session.mesh_sets(set, split));
+            sets = self
+                .report
+                .accept(split_sets.collect::<Result<Vec<_>, _>>())?
+                .concat();
+        }
+        Some(sets)
+    }
+
+    /// Reads a command's graph in its project, and the options to compile it with.
     pub(super) fn open(&mut self, arguments: &OneGraph) -> Option<(Graph, Options)> {
-        let options = self.options(&arguments.settings)?;
+        let settings = &arguments.settings;
+        self.refuse_range_of_seeds(settings)?;
+        if settings.variant.len() > 1 {
+            let message = "only `bake` and `check` take several variants";
+            return self
+                .report
+                .fail(Diagnostic::error(Code::OUT_OF_RANGE, message));
+        }
+        if !settings.mesh_flags.splits().is_empty() {
+            let message = "only `mesh`, `bake` and `check` split a mesh";
+            return self
+                .report
+                .fail(Diagnostic::error(Code::OUT_OF_RANGE, message));
+        }
+        self.load_tokens(settings.tokens.as_deref())?;
         let graph = self.report.accept(self.session.open(&arguments.file))?;
-        Some((graph, options))
+        self.enter_project(folder_of(&arguments.file))?;
+        Some((graph, settings.options()))
     }
 
     /// Compiles a graph that must have no errors.
@@ -68,24 +129,6 @@ impl Context {
         Some(compiled)
     }
 
-    /// A graph compiled for each tile that is to be made, starting with this one.
-    pub(super) fn with_further_tiles(
-        &mut self,
-        first: Compiled,
-        settings: &Settings,
-        options: &Options,
-    ) -> Option<Vec<Compiled>> {
-        let mut tiles = vec![first.clone()];
-        for &tile in settings.further_tiles(&first) {
-            self.check_not_cancelled()?;
-            let options = options.clone().tile(tile);
-            let compiled = self.session.compile(first.graph().clone(), &options);
-            self.report.add_all(compiled.diagnostics())?;
-            tiles.push(compiled);
-        }
-        Some(tiles)
-    }
-
     pub(super) fn render(&mut self, compiled: &Compiled, targets: &[Target]) -> Option<Rendered> {
         let bar = Bar::show(&mut self.report, 1, &self.progress);
         let render = self
@@ -95,7 +138,7 @@ impl Context {
         bar.hide(&mut self.report);
 
         let rendered = self.report.accept(result)?;
-        for note in rendered.notes() {
+        for note in compiled.mesh_notes().iter().chain(rendered.notes()) {
             self.report.note(&format!("note: {note}"));
         }
         self.report.add_all(rendered.diagnostics())?;
@@ -110,13 +153,20 @@ impl Context {
         &mut self,
         writes: impl IntoIterator<Item = (&'a str, &'a Path)>,
     ) -> Option<()> {
+        self.report.accept(self.find_bad_write(writes))
+    }
+
+    /// Like [`check_writes`](Self::check_writes), but reports nothing.
+    pub(super) fn find_bad_write<'a>(
+        &self,
+        writes: impl IntoIterator<Item = (&'a str, &'a Path)>,
+    ) -> Result<(), Diagnostic> {
         let mut writes: Vec<(&str, &Path)> = writes.into_iter().collect();
         if let Some(depfile) = &self.depfile {
             writes.push(("the depfile", depfile));
         }
-        let paths = writes.iter().map(|&(_, path)| path);
-        self.report.accept(Export::check_distinct(paths))?;
-        self.report.accept(self.session.check_writes(writes))
+        Export::check_distinct(writes.iter().map(|&(_, path)| path))?;
+        self.session.check_writes(writes)
     }
 
     /// Writes one of the command's results, and prints its path.
@@ -136,6 +186,7 @@ impl Context {
             self.check_writes([]);
         }
         let files_read = self.session.take_files_read();
+        self.projects.clear();
         let mut targets = std::mem::take(&mut self.written);
         if let Some(depfile) = &self.depfile
             && !self.report.has_errors()
@@ -154,32 +205,5 @@ impl Context {
         if let Some(cache) = &self.cache {
             cache.trim();
         }
-    }
-}
-
-/// The files that several graphs would write.
-#[derive(Default)]
-pub(super) struct Batch {
-    graphs: Vec<GraphWrites>,
-}
-
-struct GraphWrites {
-    /// What an error calls any of the files.
-    description: String,
-    paths: Vec<PathBuf>,
-}
-
-impl Batch {
-    pub(super) fn add(&mut self, graph: &Path, paths: Vec<PathBuf>) {
-        let description = format!("an output of `{}`", graph.display());
-        self.graphs.push(GraphWrites { description, paths });
-    }
-
-    /// In the form that [`Context::check_writes`] takes.
-    pub(super) fn writes(&self) -> impl Iterator<Item = (&str, &Path)> {
-        self.graphs.iter().flat_map(|graph| {
-            let paths = graph.paths.iter();
-            paths.map(|path| (graph.description.as_str(), path.as_path()))
-        })
     }
 }

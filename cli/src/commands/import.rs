@@ -1,6 +1,6 @@
 //! `texgraph import`: a MaterialX document as a graph file.
 
-use super::Context;
+use super::{Context, folder_of};
 use crate::signals::uninterrupted;
 use std::path::Path;
 use texgraph::{Code, Diagnostic, Document, Options};
@@ -8,6 +8,7 @@ use texgraph::{Code, Diagnostic, Document, Options};
 pub(super) fn run(context: &mut Context, file: &Path, out: Option<&Path>) -> Option<()> {
     context.report.declare(&["graph", "path"]);
     let graph = context.report.accept(context.session.open(file))?;
+    context.enter_project(folder_of(file))?;
     let compiled = context.session.compile(graph, &Options::default());
     let document = Document::new(&context.session, compiled.graph().clone());
     let mut document = context.report.accept(document)?;

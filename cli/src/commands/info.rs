@@ -12,9 +12,11 @@ use texgraph::{Compiled, Export, Progress, Session, Severity};
 
 pub(super) fn run(context: &mut Context, arguments: &OneGraph) -> Option<()> {
     context.report.declare(&[
+        "project",
         "doc",
         "size",
         "inputs",
+        "variants",
         "outputs",
         "materials",
         "pictures",
@@ -35,7 +37,13 @@ pub(super) fn run(context: &mut Context, arguments: &OneGraph) -> Option<()> {
     }
     report.set("doc", doc.into());
 
+    if let Some(project) = context.session.project() {
+        let path = project.path().to_string_lossy();
+        report.say(&format!("\nproject\n  {path}"));
+        report.set("project", path.into());
+    }
     describe_inputs(report, &compiled);
+    describe_variants(report, &compiled);
     describe_outputs(report, &compiled);
     describe_materials(report, &compiled);
 
@@ -58,7 +66,7 @@ fn compile_without_mesh_maps(context: &mut Context, arguments: &OneGraph) -> Opt
     let as_given = context.session.compile(graph, &options);
     let mut missing = as_given.mesh_maps_needed();
     missing.retain(|name| !arguments.settings.supplies(name));
-    if missing.is_empty() {
+    if missing.is_empty() || arguments.settings.mesh().is_some() {
         context.report.add_all(as_given.diagnostics());
         return Some(as_given);
     }
@@ -87,6 +95,24 @@ fn describe_inputs(report: &mut Report, compiled: &Compiled) {
         entries.push(entry);
     }
     report.set("inputs", entries.into());
+}
+
+fn describe_variants(report: &mut Report, compiled: &Compiled) {
+    let graph = compiled.graph();
+    if !graph.variants.is_empty() {
+        report.say("\nvariants");
+    }
+    let values = &json::graph(graph)["variants"];
+    let mut entries = Vec::new();
+    for (name, written) in &graph.variants {
+        let pairs = written.iter();
+        let pairs: Vec<String> = pairs
+            .map(|(input, value)| format!("{input}={value}"))
+            .collect();
+        report.say(format!("  {name:16} {}", pairs.join(", ")).trim_end());
+        entries.push(json!({"name": name.as_str(), "values": values[name.as_str()]}));
+    }
+    report.set("variants", entries.into());
 }
 
 fn describe_outputs(report: &mut Report, compiled: &Compiled) {

@@ -1,20 +1,24 @@
 //! `texgraph preview`: one picture of the lit material, or a sheet of every node's image.
 
-use super::{Context, output_targets, stem};
-use crate::arguments::OneGraph;
+use super::{Context, output_targets, stem, watch};
+use crate::arguments::{OneGraph, Preview};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use texgraph::preview::encode_srgb_png;
 use texgraph::{Code, Compiled, Diagnostic, Image, Target};
 
 const CELL_SIDE: u32 = 256;
 const MOST_CELLS: usize = 1024;
 
-pub(super) fn material(
-    context: &mut Context,
-    arguments: &OneGraph,
-    out: Option<&Path>,
-) -> Option<()> {
+pub(super) fn run(context: Context, arguments: &Preview) -> ExitCode {
+    let draw = if arguments.nodes { nodes } else { material };
+    watch::run_rounds(context, arguments.watch, |context| {
+        draw(context, &arguments.graph, arguments.out.as_deref())
+    })
+}
+
+fn material(context: &mut Context, arguments: &OneGraph, out: Option<&Path>) -> Option<()> {
     context.report.declare(&["path"]);
     let path = context
         .report
@@ -26,7 +30,7 @@ pub(super) fn material(
     save(context, &picture, &path)
 }
 
-pub(super) fn nodes(context: &mut Context, arguments: &OneGraph, out: Option<&Path>) -> Option<()> {
+fn nodes(context: &mut Context, arguments: &OneGraph, out: Option<&Path>) -> Option<()> {
     context.report.declare(&["path"]);
     let path = context
         .report

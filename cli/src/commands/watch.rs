@@ -1,8 +1,12 @@
-//! Waiting for a file that a bake read to change.
+//! `--watch`: running a command again whenever a file that it read has changed.
 
+use super::Context;
+use crate::report::count;
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 use texgraph::{Code, Diagnostic, FilesRead, Progress};
@@ -17,19 +21,58 @@ const POLL: Duration = Duration::from_secs(2);
 /// Where looking is slow, the pause between polls is this many times as long as a look.
 const PAUSE_PER_LOOK: u32 = 50;
 
+/// Runs one round of a command, or if it `watches` one after every change. Each round has its own
+/// depfile and report.
+pub(super) fn run_rounds(
+    mut context: Context,
+    watches: bool,
+    mut round: impl FnMut(&mut Context) -> Option<()>,
+) -> ExitCode {
+    let mut watch = None;
+    if watches {
+        watch = context.report.accept(Watch::new());
+    }
+    loop {
+        round(&mut context);
+        let files_read = context.write_depfile();
+        context.trim_cache();
+        let status = context.report.finish();
+        let Some(watch) = &mut watch else {
+            return status;
+        };
+        if context.progress.is_cancelled() {
+            return status;
+        }
+
+        let files = count(files_read.found().len(), "file");
+        let mut note = format!("watching {files} (Ctrl-C stops)");
+        if status != ExitCode::SUCCESS {
+            note = format!("the last good files are kept; {note}");
+        }
+        context.report.note(&note);
+        if !watch.wait(&files_read, &context.progress) {
+            return ExitCode::SUCCESS;
+        }
+    }
+}
+
 /// Events only say when to look. The files' contents decide whether anything has changed.
-pub(super) struct Watch {
+struct Watch {
     watcher: RecommendedWatcher,
-    events: Receiver<()>,
+    /// The paths that each event is about, if it says.
+    events: Receiver<Vec<PathBuf>>,
     folders: HashSet<PathBuf>,
+    /// The names of the files, and of the folders that lead to them.
+    names: HashSet<OsString>,
 }
 
 impl Watch {
-    pub(super) fn new() -> Result<Self, Diagnostic> {
+    fn new() -> Result<Self, Diagnostic> {
         let (sender, events) = mpsc::channel();
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            if !event.is_ok_and(|event| matches!(event.kind, EventKind::Access(_))) {
-                let _ = sender.send(());
+            let event = event.unwrap_or_default();
+            if !matches!(event.kind, EventKind::Access(_)) {
+                let _ = sender.send(event.paths);
             }
         });
         let watcher = watcher
@@ -38,11 +81,12 @@ impl Watch {
             watcher,
             events,
             folders: HashSet::new(),
+            names: HashSet::new(),
         })
     }
 
     /// Waits until the contents of a file differ. Gives `false` if it is interrupted first.
-    pub(super) fn wait(&mut self, files: &FilesRead, progress: &Progress) -> bool {
+    fn wait(&mut self, files: &FilesRead, progress: &Progress) -> bool {
         let mut next_look = Instant::now();
         while !progress.is_cancelled() {
             if Instant::now() >= next_look {
@@ -53,12 +97,19 @@ impl Watch {
                 }
                 next_look = Instant::now() + POLL.max(started.elapsed() * PAUSE_PER_LOOK);
             }
-            if self.events.recv_timeout(SETTLE).is_ok() {
+            let event = self.events.recv_timeout(SETTLE);
+            if event.is_ok_and(|paths| self.may_matter(&paths)) {
                 next_look = Instant::now();
                 self.wait_for_quiet();
             }
         }
         false
+    }
+
+    /// A project is looked for in every folder above a graph, and some of those are never quiet.
+    fn may_matter(&self, paths: &[PathBuf]) -> bool {
+        let mut names = paths.iter().filter_map(|path| path.file_name());
+        paths.is_empty() || names.any(|name| self.names.contains(name))
     }
 
     fn wait_for_quiet(&self) {
@@ -77,6 +128,7 @@ impl Watch {
             // A link may be replaced, and so may the file that it leads to.
             let spellings = [std::path::absolute(path), std::fs::canonicalize(path)];
             for spelling in spellings.into_iter().flatten() {
+                self.names.extend(spelling.iter().map(OsString::from));
                 if let Some(folder) = spelling.ancestors().skip(1).find(|one| one.is_dir()) {
                     folders.insert(folder.to_owned());
                 }

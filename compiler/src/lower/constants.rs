@@ -90,6 +90,7 @@ impl Constants {
             program: &mut self.program,
             memos: &mut self.memos,
             node: own_id,
+            edges: node.edges,
         };
         let slots = lowering.lower(&node);
         self.program.push_node(slots.clone());
@@ -178,7 +179,7 @@ impl Constants {
                 let channel = *self.values.get(&value)?.get(usize::from(lane))?;
                 Some(Argument::channels(&[channel], kind))
             }
-            Argument::Uv | Argument::Image(..) => None,
+            Argument::Uv | Argument::Image(..) | Argument::Place(_) => None,
             Argument::Numbers(..) | Argument::Seed(_) | Argument::Stops(_) => {
                 Some(argument.clone())
             }

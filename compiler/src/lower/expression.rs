@@ -3,7 +3,7 @@
 //! The node's first input is the code, and it has one more for each name that the code leaves
 //! free. In the kernel those are called `p0`, `p1` and so on, so no name can clash with WGSL's.
 
-use super::Lowering;
+use super::{Compiler, Lowering, Variable};
 use crate::meaning::{self, Meaning};
 use crate::op::{Argument, ValueId};
 use crate::program::Slot;
@@ -104,13 +104,39 @@ impl Lowering<'_> {
         if let Some(translation) = self.memos.expressions.get(&key) {
             return translation.clone();
         }
-        let translation = Rc::new(self.translate(code, &Scope::new(&key.1)));
+        let translation = Rc::new(self.compiler.translate(code, &Scope::new(&key.1)));
         if let Some(function) = &translation.function {
             let names = ports.iter().map(|port| port.name.clone()).collect();
             self.memos.codes.insert(function.key, (code.clone(), names));
         }
         self.memos.expressions.insert(key, translation.clone());
         translation
+    }
+}
+
+impl Compiler {
+    /// The function and the meaning of some code that is in no node, or else its first error.
+    pub(super) fn translate_with(
+        &mut self,
+        code: &Name,
+        variables: &[Variable],
+    ) -> Result<(Arc<Function>, Meaning), Diagnostic> {
+        let input = |variable: &Variable| Input {
+            name: variable.name.clone(),
+            kind: Some(variable.kind),
+            meaning: variable.meaning,
+        };
+        let inputs: Vec<Input> = variables.iter().map(input).collect();
+        let translation = self.translate(code, &Scope::new(&inputs));
+        let mut diagnostics = translation.diagnostics.into_iter();
+        if let Some((error, range)) = diagnostics.find(|(diagnostic, _)| diagnostic.is_error()) {
+            return Err(error.at(code.span().within_string(range)));
+        }
+        let no_result = || Diagnostic::error(Code::BAD_EXPRESSION, "this gives no image");
+        Ok((
+            translation.function.ok_or_else(no_result)?,
+            translation.meaning,
+        ))
     }
 
     fn translate(&mut self, code: &str, scope: &Scope) -> Translation {
@@ -130,14 +156,13 @@ impl Lowering<'_> {
         }
 
         // Check its types, and write it as WGSL.
-        let wgsl =
-            match expression.to_kernel_wgsl(&self.compiler.functions, |name| scope.wgsl_of(name)) {
-                Ok(wgsl) => wgsl,
-                Err(errors) => {
-                    translation.report_type_errors(&errors, code, scope);
-                    return translation;
-                }
-            };
+        let wgsl = match expression.to_kernel_wgsl(&self.functions, |name| scope.wgsl_of(name)) {
+            Ok(wgsl) => wgsl,
+            Err(errors) => {
+                translation.report_type_errors(&errors, code, scope);
+                return translation;
+            }
+        };
         if scope.inputs.iter().any(|input| input.kind.is_none()) {
             return translation;
         }
@@ -146,7 +171,7 @@ impl Lowering<'_> {
         let whole_code = 0..code.len();
         let (kind, meaning) = match result_kind(&wgsl) {
             Ok(kind @ (Kind::Vec3 | Kind::Vec4)) => {
-                let functions = &self.compiler.functions;
+                let functions = &self.functions;
                 meaning::of_expression(&expression, functions, kind, |name| {
                     scope.kind_and_meaning(name)
                 })
@@ -161,7 +186,7 @@ impl Lowering<'_> {
         // Check it as any kernel is checked, since a host's functions bring WGSL of their own.
         let kernel = as_kernel(&wgsl, scope.inputs, kind);
         let specialisation = Specialisation::of(Kind::Float);
-        match self.compiler.function("expr", &kernel, &specialisation) {
+        match self.function("expr", &kernel, &specialisation) {
             Ok(function) => {
                 for warning in function.warnings(&kernel) {
                     translation.report(warning, whole_code.clone());
@@ -238,6 +263,11 @@ impl<'a> Scope<'a> {
     }
 }
 
+/// Whether an expression at a texel may use a name that nothing feeds.
+pub fn is_built_in_name(name: &str) -> bool {
+    matches!(name, "pi" | "tau") || BUILT_IN_NAMES.iter().any(|&(own, ..)| own == name)
+}
+
 /// The kind of a name that no input feeds.
 pub(crate) fn built_in_kind(name: &str) -> Kind {
     match BUILT_IN_NAMES.iter().find(|&&(own, ..)| own == name) {
@@ -247,7 +277,7 @@ pub(crate) fn built_in_kind(name: &str) -> Kind {
 }
 
 /// An expression's error as a diagnostic, which has no span yet.
-pub(super) fn diagnostic_of(error: &expr::Error) -> Diagnostic {
+pub fn diagnostic_of(error: &expr::Error) -> Diagnostic {
     let diagnostic = Diagnostic::error(Code::new(error.code()), error.message());
     match error.help() {
         Some(help) => diagnostic.with_help(help),

@@ -10,8 +10,8 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 use texgraph_graph_model::{
-    Code, Diagnostic, FlatNode, Kernel, Kind, Material, Name, Operand, Port, Primitive, Seeds,
-    Value, tile_path, wrong_kind,
+    Code, Diagnostic, Edges, FlatNode, Kernel, Kind, Material, Name, Operand, Port, Primitive,
+    Seeds, Value, tile_path, wrong_kind,
 };
 
 /// The WGSL that one graph may have checked. A kernel counts once for each specialisation.
@@ -172,10 +172,14 @@ impl Lowering<'_> {
                 });
             }
         }
+        // What gathers nothing is the same under any edges, and so shares its function and its key.
+        let mut ports = usage.ports();
+        let gathers = ports.any(|(port, _)| port.gather);
         Specialisation {
             any: usage.any,
             first_colour,
             switches,
+            edges: if gathers { self.edges } else { Edges::Wrap },
             shipped: usage.primitive.shipped,
         }
     }

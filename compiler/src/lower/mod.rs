@@ -12,16 +12,26 @@
 
 mod alpha;
 mod constants;
+mod drawings;
 mod expression;
+mod formulas;
+mod growing;
 mod kernel;
 mod native;
 mod pictures;
+mod placement;
 mod port_rules;
+mod resize;
 mod stops;
 
 pub use constants::{Constants, OneTexel, RunOneTexel};
+pub use drawings::{Drawing, Drawn};
 pub(crate) use expression::built_in_kind;
+pub use expression::{diagnostic_of, is_built_in_name};
+pub use formulas::{Average, Variable};
+pub use growing::Growing;
 pub use pictures::{INPUT, MESH_MAP, PictureInfo, Pictures, is_reference};
+pub use placement::Placement;
 pub(crate) use stops::Stops;
 pub use stops::curve_at;
 
@@ -37,8 +47,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use texgraph_expr::{Expr, Functions};
 use texgraph_graph_model::{
-    Builtin, Diagnostic, FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Kernel, Kind, Name,
-    Operand, Port, Primitive, Work, wrong_kind,
+    Builtin, Diagnostic, Edges, FlatDiagnostic, FlatGraph, FlatNode, FlatNodeId, Kernel, Kind,
+    Name, Operand, Port, Primitive, Work, wrong_kind,
 };
 use texgraph_native::NativeNode;
 
@@ -112,6 +122,7 @@ impl Compiler {
                 program: &mut program,
                 memos: &mut memos,
                 node: id,
+                edges: node.edges,
             };
             let slots = lowering.lower(node);
             program.push_node(slots);
@@ -123,7 +134,7 @@ impl Compiler {
     /// A plan may need these, and has no compiler to build them.
     fn add_copy_functions(&mut self, program: &mut Program) {
         for kind in IMAGE_KINDS {
-            match self.own_function("copy", vec![Port::new("in", kind)], kind, "out = in;") {
+            match self.copy_function(kind) {
                 Ok(function) => program.copies.push(function),
                 Err(diagnostic) => program.diagnostics.push(FlatDiagnostic {
                     node: None,
@@ -131,6 +142,16 @@ impl Compiler {
                 }),
             }
         }
+    }
+
+    fn copy_function(&mut self, kind: Kind) -> Result<Arc<Function>, Diagnostic> {
+        self.own_function(
+            "copy",
+            vec![Port::new("in", kind)],
+            kind,
+            "out = in;",
+            Edges::Wrap,
+        )
     }
 
     /// A kernel's function for one specialisation. It is built and checked only once.
@@ -156,12 +177,17 @@ impl Compiler {
         inputs: Vec<Port>,
         output: Kind,
         body: &str,
+        edges: Edges,
     ) -> Result<Arc<Function>, Diagnostic> {
         let mut kernel = Kernel::default();
         kernel.inputs = inputs;
         kernel.outputs = vec![Port::new("out", output)];
         kernel.body = body.into();
-        self.function(name, &kernel, &Specialisation::of(output))
+        let specialisation = Specialisation {
+            edges,
+            ..Specialisation::of(output)
+        };
+        self.function(name, &kernel, &specialisation)
     }
 }
 
@@ -192,6 +218,7 @@ struct Lowering<'a> {
     program: &'a mut Program,
     memos: &'a mut Memos,
     node: FlatNodeId,
+    edges: Edges,
 }
 
 impl Lowering<'_> {
@@ -219,6 +246,7 @@ impl Lowering<'_> {
         match primitive.builtin {
             Some(Builtin::Expr) => vec![self.expression(ports, &node.inputs)],
             Some(Builtin::Bitmap) => self.bitmap(ports, &node.inputs),
+            Some(Builtin::Text | Builtin::Svg) => self.drawing(primitive, &node.inputs),
             Some(Builtin::MeshMap) => vec![self.mesh_map(ports, &node.inputs)],
             Some(Builtin::Native) => {
                 let slots = self.native(primitive, node);
@@ -412,7 +440,15 @@ impl Lowering<'_> {
             port.gather = argument.is_gathered();
             inputs.push(port);
         }
-        let built = self.compiler.own_function(name, inputs, output, body);
+        // These gather only to resize a picture, which must not fade its border.
+        let gathers = arguments.iter().any(Argument::is_gathered);
+        let edges = match self.edges {
+            Edges::Clamp | Edges::Clear if gathers => Edges::Clamp,
+            _ => Edges::Wrap,
+        };
+        let built = self
+            .compiler
+            .own_function(name, inputs, output, body, edges);
         let function = self.ok_or_report(built)?;
         Some(self.call(function, arguments, size).output(0))
     }

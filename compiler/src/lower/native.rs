@@ -242,8 +242,9 @@ impl NativeType {
             0
         };
 
-        let settings = format!("{size:?} {seed} {constants:?}");
+        let settings = format!("{size:?} {seed} {} {constants:?}", node.edges);
         let key = Key::of(&[self.key.as_bytes(), settings.as_bytes()]);
-        Some((Call::new(size, seed, inputs, outputs), key))
+        let call = Call::new(size, seed, inputs, outputs).with_edges(node.edges);
+        Some((call, key))
     }
 }

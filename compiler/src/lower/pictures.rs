@@ -4,7 +4,8 @@
 //! the graph's size and picking channels are small kernels after it. They are added for every
 //! output, and a plan runs only those that are needed.
 
-use super::Lowering;
+use super::resize::Resize;
+use super::{Drawing, Drawn, Lowering};
 use crate::Reach;
 use crate::op::{Action, Argument, ValueId};
 use crate::program::Slot;
@@ -25,6 +26,13 @@ pub fn is_reference(name: &str) -> bool {
 pub trait Pictures {
     /// Describes the picture at a path, or with a reference such as `meshmap:curvature`.
     fn describe(&mut self, reference: &str) -> Result<PictureInfo, Diagnostic>;
+
+    /// Describes the picture that it will make for a `source/text` or a `source/svg`.
+    fn draw(&mut self, drawing: Drawing<'_>) -> Result<Drawn, Diagnostic> {
+        let message = format!("this build cannot draw `{}`", drawing.type_name());
+        let help = "build texgraph with the cargo feature `drawing`";
+        Err(Diagnostic::error(Code::UNSUPPORTED, message).with_help(help))
+    }
 }
 
 /// A picture's shape and identity.
@@ -47,6 +55,16 @@ impl PictureInfo {
         }
     }
 
+    /// How many channels it has.
+    pub fn channels(&self) -> usize {
+        self.channels
+    }
+
+    /// Whether its colours are never sRGB.
+    pub fn is_linear(&self) -> bool {
+        self.linear
+    }
+
     /// Says that its colours are never sRGB, as in an EXR file.
     pub fn linear(self) -> Self {
         Self {
@@ -54,6 +72,14 @@ impl PictureInfo {
             ..self
         }
     }
+}
+
+/// The outputs of a node whose picture cannot be had. They keep their kinds.
+pub(super) fn broken_slots(ports: &Kernel) -> Vec<Slot> {
+    let outputs = ports.outputs.iter();
+    outputs
+        .map(|port| Slot::new(Some(port.kind), None))
+        .collect()
 }
 
 impl Lowering<'_> {
@@ -82,6 +108,11 @@ impl Lowering<'_> {
             return None;
         }
         let info = self.ok_or_report(described.map_err(|error| error.on_port(port)))?;
+        Some((self.picture_operation(reference, info), info))
+    }
+
+    /// The image that the host supplies for a reference.
+    pub(super) fn picture_operation(&mut self, reference: &str, info: PictureInfo) -> ValueId {
         let kind = match info.channels {
             0 | 1 => Kind::Float,
             2 => Kind::Vec2,
@@ -93,50 +124,56 @@ impl Lowering<'_> {
             contents: info.contents,
         };
         let op = self.add(action, Vec::new(), vec![kind], info.size);
-        Some((op.output(0), info))
+        op.output(0)
     }
 
     /// The outputs of `source/bitmap`: the colour, and then the first one, two, three and four
     /// channels.
     pub(super) fn bitmap(&mut self, ports: &Kernel, inputs: &[Operand]) -> Vec<Slot> {
-        if let [Operand::Constant(file), Operand::Constant(space)] = inputs
-            && let Value::Text(path) = file
-            && let Value::Choice(space) = *space
-            && let Some(slots) = self.bitmap_slots(path, &ports.inputs[1].options[space as usize])
-        {
-            return slots;
-        }
-        let outputs = ports.outputs.iter();
-        outputs
-            .map(|port| Slot::new(Some(port.kind), None))
-            .collect()
+        let slots = self.bitmap_slots(ports, inputs);
+        slots.unwrap_or_else(|| broken_slots(ports))
     }
 
-    fn bitmap_slots(&mut self, path: &Name, space: &str) -> Option<Vec<Slot>> {
+    fn bitmap_slots(&mut self, ports: &Kernel, inputs: &[Operand]) -> Option<Vec<Slot>> {
+        let option = |port: usize| match inputs.get(port)? {
+            &Operand::Constant(Value::Choice(at)) => {
+                Some(&*ports.inputs[port].options[at as usize])
+            }
+            _ => None,
+        };
+        let Some(Operand::Constant(Value::Text(path))) = inputs.first() else {
+            return None;
+        };
+        let [space, fit, filter] = [option(1)?, option(2)?, option(3)?];
         let (picture, info) = self.picture_at(path, "file")?;
+        let resize = Resize::new(info.size, self.program.size, fit, filter);
         if space == "auto" && !info.linear {
             self.program.undecided_pictures.push(self.node);
         }
         let reading = self.readings.get(&self.node).copied().unwrap_or_default();
-        let data = self.fitted(picture)?;
+        let data = self.resized(picture, resize)?;
 
         // Decoding comes first, so that light is averaged and not its encoding.
         let (colour, intent) = if reading.colour_is_data {
             (data, Intent::Data)
         } else if space == "linear" || info.linear {
-            (self.fitted_colour(picture, info)?, Intent::PossibleColor)
+            (
+                self.resized_colour(picture, info, resize)?,
+                Intent::PossibleColor,
+            )
         } else {
             let decoded = self.decoded(picture)?;
-            (self.fitted_colour(decoded, info)?, Intent::Color)
+            (self.resized_colour(decoded, info, resize)?, Intent::Color)
         };
         let grey = if reading.grey_is_srgb {
             let decoded = self.decoded(picture)?;
-            self.fitted(decoded)?
+            self.resized(decoded, resize)?
         } else {
             data
         };
 
         let colour = self.narrowed(colour, Kind::Color)?;
+        let colour = self.cleared_around(colour, resize)?;
         let mut slots = vec![Slot {
             meaning: Meaning::new(intent),
             ..self.slot_of(colour)
@@ -148,6 +185,7 @@ impl Lowering<'_> {
             (data, Kind::Vec4),
         ] {
             let channels = self.narrowed(image, kind)?;
+            let channels = self.cleared_around(channels, resize)?;
             slots.push(self.slot_of(channels));
         }
         Some(slots)
@@ -161,7 +199,7 @@ impl Lowering<'_> {
         let map = ports.inputs[0].options[*map as usize].as_str();
         let kind = match map {
             "id" => Kind::Color,
-            "height" | "ao" | "curvature" | "thickness" => Kind::Float,
+            "height" | "ao" | "curvature" | "thickness" | "mask" => Kind::Float,
             _ => Kind::Vec3,
         };
         Slot::new(Some(kind), self.mesh_map_image(map, kind))
@@ -180,12 +218,12 @@ impl Lowering<'_> {
             let body = "out = sample_nearest(a, uv);";
             return self.own_call("nearest", arguments, Kind::Color, body, self.program.size);
         }
-        let fitted = self.fitted(picture)?;
+        let fitted = self.resized(picture, Resize::stretch(info.size, self.program.size))?;
         self.narrowed(fitted, kind)
     }
 
     /// A picture's colours, decoded from sRGB.
-    fn decoded(&mut self, picture: ValueId) -> Option<ValueId> {
+    pub(super) fn decoded(&mut self, picture: ValueId) -> Option<ValueId> {
         self.decoded_as(picture, Kind::Color)
     }
 
@@ -210,34 +248,18 @@ impl Lowering<'_> {
         self.own_call("channels", arguments, kind, body, self.op(image).size)
     }
 
-    /// Like [`fitted`](Self::fitted), but weighted by alpha if the picture has any.
-    fn fitted_colour(&mut self, colour: ValueId, info: PictureInfo) -> Option<ValueId> {
-        if info.channels == 4 && info.size != self.program.size {
+    /// Like [`resized`](Self::resized), but weighted by alpha if the picture has any.
+    fn resized_colour(
+        &mut self,
+        colour: ValueId,
+        info: PictureInfo,
+        resize: Resize,
+    ) -> Option<ValueId> {
+        if info.channels == 4 && resize.blends() {
             let weighted = self.premultiplied(colour)?;
-            let fitted = self.fitted(weighted)?;
-            return self.unpremultiplied(fitted);
+            let resized = self.resized(weighted, resize)?;
+            return self.unpremultiplied(resized);
         }
-        self.fitted(colour)
-    }
-
-    /// An image of any size, stretched over the graph's.
-    fn fitted(&mut self, image: ValueId) -> Option<ValueId> {
-        let from = self.op(image).size;
-        let to = self.program.size;
-        if from == to {
-            return Some(image);
-        }
-        let kind = self.kind_of(image);
-        let shrinks = from[0] > to[0] || from[1] > to[1];
-        let source = if shrinks { self.pyramid(image) } else { image };
-        let body = "out = to_any(sample_footprint(a, uv, \
-                    vec2f(1.0 / resolution.x, 0.0), vec2f(0.0, 1.0 / resolution.y)));";
-        self.own_call(
-            "fit",
-            vec![Argument::Image(source, Reach::Anywhere)],
-            kind,
-            body,
-            to,
-        )
+        self.resized(colour, resize)
     }
 }

@@ -11,6 +11,7 @@
 //! images, but for rounding.
 
 mod assemble;
+mod formulas;
 mod fuse;
 mod interleave;
 mod live;
@@ -26,34 +27,27 @@ pub(crate) use fuse::MAX_READS;
 pub(crate) use rounds::Rounds;
 
 use crate::op::{Action, Op, OpId, ValueId};
-use crate::program::Maker;
-use crate::{Algorithm, Key, Program, Shape, TexturePlan};
+use crate::{Algorithm, Formula, Key, Program, Shape, TexturePlan};
+use std::collections::HashMap;
 use std::ops::Index;
 use texgraph_graph_model::table::{Id, Table};
-use texgraph_graph_model::{InputSet, Kind, Operand};
+use texgraph_graph_model::{InputSet, Kind};
 
 impl Program {
-    /// Plans the images of some named operands. Those that cannot be made are left out of the
+    /// Plans the images of some named operands or formulas. Those that cannot be made are left out of the
     /// plan's outputs.
     pub fn plan(
         &self,
-        wanted: &[(String, Operand)],
+        wanted: &[(String, impl Clone + Into<Formula>)],
         fusion: Fusion,
         history: &mut dyn History,
     ) -> TexturePlan {
-        let mut ops = Ops {
-            program: &self.ops,
-            influences: &self.influences,
-            added: Vec::new(),
-        };
+        let mut ops = Ops::of(self);
         let mut outputs = Vec::new();
-        for (name, operand) in wanted {
-            let value = match self.maker(operand) {
-                Some(Maker::Existing(value)) => value,
-                Some(Maker::New(op)) => ops.add(op).output(0),
-                None => continue,
-            };
-            outputs.push((name.clone(), value));
+        for (name, image) in wanted {
+            if let Some(value) = ops.add_formula(self, &image.clone().into()) {
+                outputs.push((name.clone(), value));
+            }
         }
         let targets: Vec<ValueId> = outputs.iter().map(|&(_, value)| value).collect();
 
@@ -113,18 +107,30 @@ pub enum Fusion {
     PassPerNode,
 }
 
-/// A program's operations, followed by those that one plan adds: see [`Maker::New`].
+/// A program's operations, followed by those that one plan adds for its [`formulas`].
 struct Ops<'a> {
     program: &'a Table<OpId, Op>,
     influences: &'a Table<OpId, InputSet>,
     added: Vec<Op>,
+    added_by_key: HashMap<Key, OpId>,
 }
 
-impl Ops<'_> {
+impl<'a> Ops<'a> {
+    fn of(program: &'a Program) -> Self {
+        Self {
+            program: &program.ops,
+            influences: &program.influences,
+            added: Vec::new(),
+            added_by_key: HashMap::new(),
+        }
+    }
+
+    /// Adds an operation, unless an equal one has been added.
     fn add(&mut self, op: Op) -> OpId {
-        let id = OpId::new(self.program.len() + self.added.len());
-        self.added.push(op);
-        id
+        *self.added_by_key.entry(op.key).or_insert_with(|| {
+            self.added.push(op);
+            OpId::new(self.program.len() + self.added.len() - 1)
+        })
     }
 
     fn kind(&self, value: ValueId) -> Kind {
@@ -151,7 +157,14 @@ impl Ops<'_> {
 
     /// The graph's inputs that an operation depends on.
     fn influence(&self, op: OpId) -> InputSet {
-        self.influences.get(op).copied().unwrap_or_default()
+        if self.program.get(op).is_some() {
+            return self.influences.get(op).copied().unwrap_or_default();
+        }
+        let mut influence = InputSet::NONE;
+        for input in self[op].inputs() {
+            influence |= self.influence(input.op);
+        }
+        influence
     }
 
     fn key(&self, value: ValueId) -> Key {

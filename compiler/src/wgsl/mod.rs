@@ -6,13 +6,14 @@
 //! | Stage of a kernel | Modules |
 //! |---|---|
 //! | Its text is bounded before naga sees it | [`tokens`], [`kernel_text`], [`extent`] |
-//! | It is written as a function | [`specialisation`], [`writer`], [`prelude`] |
+//! | It is written as a function | [`specialisation`], [`writer`], [`prelude`], [`edges`] |
 //! | naga checks that | [`check`], [`error`] |
 //! | Our own rules are checked on naga's module | [`measure`], [`stops`], [`portable`] |
 //! | Its calls of `sin`, `cos` and `tan` become the prelude's | [`angles`] |
 
 mod angles;
 mod check;
+mod edges;
 mod error;
 mod extent;
 mod function;

@@ -268,10 +268,19 @@ impl<'a> Body<'a> {
             self.locals.insert(call.op.output(port), local);
         }
 
+        let is_displaced = matches!(call.arguments.last(), Some(Argument::Place(_)));
+        if is_displaced && let Some(place) = arguments.pop() {
+            self.line(&format!("uv = {place};"));
+            self.line("texel = vec2i(floor(uv * resolution));");
+        }
         let line = self.line_count;
         let function = &call.function.name;
         let arguments = arguments.join(", ");
         self.line(&format!("let tg_node{position} = {function}({arguments});"));
+        if is_displaced {
+            self.line("texel = vec2i(tg_place);");
+            self.line("uv = (vec2f(texel) + 0.5) / resolution;");
+        }
         line
     }
 
@@ -302,6 +311,7 @@ impl<'a> Body<'a> {
                 format!("Stops({first}, {count})")
             }
             Argument::Uv => "uv".into(),
+            Argument::Place(value) => self.local(value),
             Argument::Texel(value, kind) => {
                 convert(&self.local(value), (self.kind_of)(value), kind)
             }

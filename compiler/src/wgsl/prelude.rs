@@ -1,5 +1,6 @@
 //! The prelude, cut into items so that a shader holds only those that it reaches.
 
+use super::edges;
 use super::tokens::{items, tokenize};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
@@ -12,6 +13,9 @@ pub const PRELUDE: &str = concat!(
     include_str!("angles.wgsl"),
     include_str!("materialx.wgsl")
 );
+
+/// The same, with the versions of its reads for each sort of edges.
+static WHOLE: LazyLock<String> = LazyLock::new(|| format!("{PRELUDE}{}", edges::versions(PRELUDE)));
 
 /// The prelude's items, in the order that they are written in.
 struct Index {
@@ -27,7 +31,7 @@ struct IndexedItem {
 }
 
 static INDEX: LazyLock<Index> = LazyLock::new(|| {
-    let tokens = tokenize(PRELUDE).unwrap_or_default();
+    let tokens = tokenize(&WHOLE).unwrap_or_default();
     let items = items(&tokens);
     let positions: HashMap<&str, usize> = items.iter().map(|item| item.name).zip(0..).collect();
 
@@ -37,7 +41,7 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
         let dependencies = names.filter_map(|name| positions.get(name.text).copied());
         let last_token = item.tokens[item.tokens.len() - 1];
         indexed.push(IndexedItem {
-            text: &PRELUDE[item.keyword.start..last_token.range().end],
+            text: &WHOLE[item.keyword.start..last_token.range().end],
             dependencies: dependencies.collect(),
         });
     }

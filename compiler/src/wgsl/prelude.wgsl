@@ -151,21 +151,30 @@ fn sample_nearest(image: texture_2d<f32>, place: vec2f) -> vec4f {
     return textureLoad(image, clamp(vec2i(fract(place) * vec2f(size)), vec2i(0), size - 1), 0);
 }
 
-// One level of a gathered input's pyramid, read bilinearly and wrapping.
-fn sample_level(image: texture_2d<f32>, place: vec2f, wanted_level: i32) -> vec4f {
-    let level = clamp(wanted_level, 0, i32(textureNumLevels(image)) - 1);
-    // Where the level differs between texels, lavapipe's `textureDimensions` answers for the first of a batch alone.
-    let size = vec2i(max(textureDimensions(image) >> vec2u(u32(level)), vec2u(1u)));
-    let p = fract(place) * vec2f(size) - 0.5;
-    let t = p - floor(p);
-    let base = clamp(vec2i(floor(p)), vec2i(-1), size - 1);
-    let low = select(base, size - 1, base < vec2i(0));
-    let high = select(base + 1, vec2i(0), base + 1 >= size);
+// Where the level differs between texels, lavapipe's `textureDimensions` answers for the first of a batch alone.
+fn tg_level_size(image: texture_2d<f32>, level: i32) -> vec2i {
+    return vec2i(max(textureDimensions(image) >> vec2u(u32(level)), vec2u(1u)));
+}
+
+// A blend of four texels of one level, each axis going from `low` towards `high` by `t`.
+fn tg_bilinear(image: texture_2d<f32>, low: vec2i, high: vec2i, t: vec2f, level: i32) -> vec4f {
     let top_left = textureLoad(image, low, level);
     let bottom_left = textureLoad(image, vec2i(low.x, high.y), level);
     let top = top_left + (textureLoad(image, vec2i(high.x, low.y), level) - top_left) * t.x;
     let bottom = bottom_left + (textureLoad(image, high, level) - bottom_left) * t.x;
     return top + (bottom - top) * t.y;
+}
+
+// One level of a gathered input's pyramid, read bilinearly and wrapping.
+fn sample_level(image: texture_2d<f32>, place: vec2f, wanted_level: i32) -> vec4f {
+    let level = clamp(wanted_level, 0, i32(textureNumLevels(image)) - 1);
+    let size = tg_level_size(image, level);
+    let p = fract(place) * vec2f(size) - 0.5;
+    let t = p - floor(p);
+    let base = clamp(vec2i(floor(p)), vec2i(-1), size - 1);
+    let low = select(base, size - 1, base < vec2i(0));
+    let high = select(base + 1, vec2i(0), base + 1 >= size);
+    return tg_bilinear(image, low, high, t, level);
 }
 
 // A gathered input at a place, read bilinearly and wrapping.
@@ -221,6 +230,14 @@ fn gradient_at(stops: Stops, t: f32) -> vec4f {
         colour += (bitcast<vec4f>(tg_uniforms[row + 1u]) - bitcast<vec4f>(tg_uniforms[row - 1u])) * share;
     }
     return colour;
+}
+
+// The colour of one of a gradient's stops, counted from 0. Past the last it is opaque black.
+fn stop_color(stops: Stops, stop: u32) -> vec4f {
+    if stop >= stops.count {
+        return vec4f(0.0, 0.0, 0.0, 1.0);
+    }
+    return bitcast<vec4f>(tg_uniforms[stops.first + 2u * stop + 1u]);
 }
 
 // A curve's height at `t`: a cubic through its points that never overshoots them. With no points it is `t`.

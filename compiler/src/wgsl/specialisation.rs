@@ -1,9 +1,9 @@
-//! What decides a kernel's WGSL besides its text: its kinds and its switches.
+//! What decides a kernel's WGSL besides its text: its kinds, its switches and its edges.
 //!
 //! Numbers, gradients and seeds are not here. They are uniforms, so changing one builds no shader.
 
 use crate::Key;
-use texgraph_graph_model::{Kernel, Kind, Port};
+use texgraph_graph_model::{Edges, Kernel, Kind, Port};
 
 /// All that makes one use of a kernel need other WGSL than another.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +14,8 @@ pub(crate) struct Specialisation {
     pub(crate) first_colour: Option<usize>,
     /// The value of each `Bool` and `Choice` input.
     pub(crate) switches: Vec<u32>,
+    /// What its reads find beyond the border.
+    pub(crate) edges: Edges,
     /// Whether the kernel comes with texgraph. It changes no texel, so it is not in the key.
     pub(crate) shipped: bool,
 }
@@ -25,6 +27,7 @@ impl Specialisation {
             any,
             first_colour: None,
             switches: Vec::new(),
+            edges: Edges::Wrap,
             shipped: false,
         }
     }
@@ -40,7 +43,7 @@ impl Specialisation {
         let keeps_alpha = kernel.outputs.iter().any(|port| port.keeps_alpha);
         let alpha_source = self.first_colour.filter(|_| keeps_alpha);
 
-        let mut ports = format!("{alpha_source:?} {:?}", self.switches);
+        let mut ports = format!("{alpha_source:?} {:?} {}", self.switches, self.edges);
         for port in kernel.inputs.iter().chain(&kernel.outputs) {
             let facts = (
                 &port.name,

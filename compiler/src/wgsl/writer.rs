@@ -9,11 +9,11 @@ use super::error::{Cause, WgslError};
 use super::kernel_text::{KernelText, Part};
 use super::prelude::Excerpt;
 use super::tokens::is_identifier;
-use super::{Specialisation, convert, declare_uniforms, swizzle_of, type_of};
+use super::{Specialisation, convert, declare_uniforms, edges, swizzle_of, type_of};
 use naga::keywords::wgsl::{BUILTIN_IDENTIFIERS, RESERVED};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use texgraph_graph_model::{Diagnostic, Kind, Port, did_you_mean};
+use texgraph_graph_model::{Diagnostic, Edges, Kind, Port, did_you_mean};
 
 /// Writes one function.
 pub(super) struct Writer<'a> {
@@ -76,6 +76,7 @@ impl<'a> Writer<'a> {
 
     pub(super) fn write(mut self, takes_seed: bool) -> Written<'a> {
         self.declare_any_items();
+        self.apply_edges();
         self.copy(Part::Helpers, "return");
         self.open_function(takes_seed);
         self.declare_switches();
@@ -117,11 +118,36 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The name to declare one of our items under, if the kernel uses it and has none of its own.
-    fn claim(&mut self, item: &'static str) -> Option<String> {
+    /// Leads the kernel's reads to the versions for its edges, and tells it what those are.
+    fn apply_edges(&mut self) {
+        let own = self.specialisation.edges;
+        for (item, edges) in [("EDGES_WRAP", Edges::Wrap), ("EDGES_CLEAR", Edges::Clear)] {
+            if let Some(name) = self.claim(item) {
+                self.out.text += &format!("const {name} = {};\n", own == edges);
+            }
+        }
+        if own == Edges::Wrap {
+            return;
+        }
+        for read in edges::reads() {
+            if self.uses(read) {
+                let version = edges::version_of(read, own);
+                self.out.prelude.include(&version);
+                self.renamed.insert(read, version);
+            }
+        }
+    }
+
+    /// Whether the kernel uses one of our items, and has none of its own of that name.
+    fn uses(&self, item: &str) -> bool {
         let source = self.out.source;
         let is_used = source.mentions(Part::Body, item) || source.mentions(Part::Helpers, item);
-        if !is_used || self.renamed.contains_key(item) {
+        is_used && !self.renamed.contains_key(item)
+    }
+
+    /// The name to declare one of our items under, if the kernel [uses](Self::uses) it.
+    fn claim(&mut self, item: &'static str) -> Option<String> {
+        if !self.uses(item) {
             return None;
         }
         let name = format!("{}_{item}", self.out.function);

@@ -122,7 +122,8 @@ impl Walk<'_> {
         inputs: Vec<Operand>,
         output: usize,
     ) -> Operand {
-        let node = FlatNode::new(Work::Primitive(primitive), inputs, self.root_seeds.clone());
+        let mut node = FlatNode::new(Work::Primitive(primitive), inputs, self.root_seeds.clone());
+        node.edges = visit.instance.edges;
         Operand::Output {
             node: self.push(visit.site, node),
             port: output as u32,

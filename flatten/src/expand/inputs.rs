@@ -7,7 +7,7 @@ use super::{Folded, Walk};
 use crate::ids::{InputId, SiteId};
 use crate::template::Interface;
 use texgraph_graph_model::table::with_ids;
-use texgraph_graph_model::{Code, Diagnostic, Kind, Operand, Port, Span, Value, Work};
+use texgraph_graph_model::{Code, Diagnostic, Edges, Kind, Operand, Port, Span, Value, Work};
 
 impl Walk<'_> {
     /// Fills in the visit's inputs.
@@ -32,7 +32,28 @@ impl Walk<'_> {
         visit: &mut Visit,
         answers: &mut PortAnswers,
     ) -> Option<Operand> {
-        self.feed_port(visit, visit.linked.seed_input(), self.seed_port, answers)
+        self.feed_port(
+            visit,
+            visit.linked.seed_input(),
+            &self.common_ports.seed,
+            answers,
+        )
+    }
+
+    /// The edges that a node chooses for itself. What is broken there breaks the node.
+    pub(super) fn find_edges(
+        &mut self,
+        visit: &mut Visit,
+        answers: &mut PortAnswers,
+    ) -> Option<Edges> {
+        let input = visit.linked.given_edges()?;
+        match self.feed_port(visit, input, &self.common_ports.edges, answers)? {
+            Operand::Constant(choice) => Edges::from_choice(&choice),
+            broken => {
+                visit.errors.push(broken);
+                None
+            }
+        }
     }
 
     /// What a port is given, as it accepts it. `None` if it is left at its default.

@@ -37,6 +37,7 @@ mod top;
 
 pub(crate) use fold::{Folded, Folds};
 
+use crate::common_ports::CommonPorts;
 use crate::cost::Cost;
 use crate::ids::{NodeId, SiteId};
 use crate::link::Linker;
@@ -50,7 +51,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use texgraph_graph_model::table::Id;
 use texgraph_graph_model::{
-    Catalog, Diagnostic, Files, FlatGraph, FlatNode, FlatNodeId, Graph, Name, Operand, Port,
+    Catalog, Diagnostic, Edges, Files, FlatGraph, FlatNode, FlatNodeId, Graph, Name, Operand,
     Primitive, Seeds, Work,
 };
 
@@ -82,6 +83,7 @@ pub fn flatten_and_fold(
     flat.size = options.size.unwrap_or(graph.size);
     flat.seed = options.seed.unwrap_or(graph.seed);
     flat.time = options.time;
+    flat.edges = graph.edges.unwrap_or_default();
 
     let mut diagnostics = resolver.prepare(graph);
     let catalog = search.catalog;
@@ -98,8 +100,7 @@ pub fn flatten_and_fold(
         expression_types: HashMap::new(),
         resolver,
         folder,
-        seed_port: &Port::seed(),
-        repeat_port: &Port::repeat(),
+        common_ports: &CommonPorts::new(),
         root_seeds: Seeds::new(flat.seed),
         flat,
         sites: Sites::default(),
@@ -148,8 +149,7 @@ struct Walk<'a> {
     expression_types: HashMap<Vec<String>, Arc<Primitive>>,
     resolver: &'a mut dyn SubGraphValues,
     folder: &'a mut dyn Folder,
-    seed_port: &'a Port,
-    repeat_port: &'a Port,
+    common_ports: &'a CommonPorts,
     /// The graph's seed alone.
     root_seeds: Seeds,
     flat: FlatGraph,
@@ -176,6 +176,8 @@ struct Instance<'a> {
     /// What each of the graph's inputs is worth.
     settings: &'a [Operand],
     seeds: &'a Seeds,
+    /// Those of its nodes that choose none.
+    edges: Edges,
     /// A number that tells resolvers this instance from the others.
     expansion: u64,
     /// Whether the author can select its nodes. Those that feed inputs from outside are hidden.

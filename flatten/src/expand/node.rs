@@ -10,7 +10,9 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use texgraph_graph_model::table::Id;
-use texgraph_graph_model::{Diagnostic, FlatNode, FlatNodeId, Operand, Primitive, Value, Work};
+use texgraph_graph_model::{
+    Diagnostic, Edges, FlatNode, FlatNodeId, Operand, Primitive, Value, Work,
+};
 
 /// What is known so far of the node that is being expanded.
 pub(super) struct Visit<'a> {
@@ -31,11 +33,17 @@ pub(super) struct Visit<'a> {
     pub(super) outputs: Vec<Operand>,
     /// A seed from a wire or a resolver, which replaces the typed one.
     pub(super) computed_seed: Option<i64>,
+    /// What its port `edges` came to, unless it inherits them.
+    pub(super) own_edges: Option<Edges>,
     /// The broken flat nodes that stand for its own errors.
     pub(super) errors: Vec<Operand>,
 }
 
 impl Visit<'_> {
+    pub(super) fn edges(&self) -> Edges {
+        self.own_edges.unwrap_or(self.instance.edges)
+    }
+
     fn seed_run(&self) -> &[i64] {
         match &self.computed_seed {
             Some(seed) => std::slice::from_ref(seed),
@@ -59,6 +67,7 @@ impl Walk<'_> {
             inputs: Vec::new(),
             outputs: Vec::new(),
             computed_seed: None,
+            own_edges: None,
             errors: Vec::new(),
         };
         let role = self.start_visit(&mut visit);
@@ -101,7 +110,7 @@ impl Walk<'_> {
         }
     }
 
-    /// Finds one round's inputs, its seed and its errors.
+    /// Finds one round's inputs, its seed, its edges and its errors.
     #[inline(never)]
     fn start_round(&mut self, visit: &mut Visit, role: Role, round: u32) {
         visit.first_flat_node = self.flat.next_id();
@@ -112,6 +121,7 @@ impl Walk<'_> {
             let mut answers = self.answers_for_round(visit, interface, round);
             self.find_inputs(visit, interface, &mut answers);
             seed = self.find_seed(visit, &mut answers);
+            visit.own_edges = self.find_edges(visit, &mut answers);
         }
 
         // Errors behind a stray wire will matter once it is mended, so they count as needed now.
@@ -164,7 +174,9 @@ impl Walk<'_> {
     fn push_primitive(&mut self, visit: &Visit, primitive: &Arc<Primitive>) -> Vec<Operand> {
         let work = Work::Primitive(primitive.clone());
         let seeds = visit.instance.seeds.of_node(visit.seed_run());
-        let node = self.push(visit.site, FlatNode::new(work, visit.inputs.clone(), seeds));
+        let mut node = FlatNode::new(work, visit.inputs.clone(), seeds);
+        node.edges = visit.edges();
+        let node = self.push(visit.site, node);
         let ports = 0..visit.linked.output_count() as u32;
         ports.map(|port| Operand::Output { node, port }).collect()
     }
@@ -172,6 +184,7 @@ impl Walk<'_> {
     fn expand_subgraph(&mut self, visit: &Visit, template: TemplateId) -> Vec<Operand> {
         let around = visit.instance;
         let site = around.sites.site(visit.id);
+        let declared_edges = self.templates[template].graph.edges;
         self.expansions += 1;
         let inside = Instance {
             template: &self.templates[template],
@@ -181,6 +194,7 @@ impl Walk<'_> {
             parent: visit.site,
             settings: &visit.inputs,
             seeds: &around.seeds.inside(visit.seed_run()),
+            edges: visit.own_edges.or(declared_edges).unwrap_or(around.edges),
             expansion: self.expansions,
             is_authored: around.is_authored,
             is_repeated: around.is_repeated || visit.rounds.is_some_and(|rounds| rounds > 1),

@@ -22,7 +22,7 @@ impl Walk<'_> {
         }
         let no_round = None;
         let mut answers = self.ask_resolver(visit, no_round, &|port| port == input);
-        let count = self.feed_port(visit, input, self.repeat_port, &mut answers)?;
+        let count = self.feed_port(visit, input, &self.common_ports.repeat, &mut answers)?;
 
         // The port takes only a whole number from 0, so anything else there is broken.
         let Operand::Constant(Value::Int(count)) = count else {

@@ -45,8 +45,7 @@ impl Walk<'_> {
             Some((input, offered_key(input)?))
         };
 
-        let common_ports = [self.seed_port, self.repeat_port];
-        let ports = linked.inputs().iter().chain(common_ports);
+        let ports = linked.inputs().iter().chain(self.common_ports.all());
         let mut claims = Vec::new();
         for (port, (input, feed)) in ports.zip(linked.feeds.iter()) {
             if let Some(key) = offered_key(input) {

@@ -1,7 +1,8 @@
 //! The start of the walk: the author's graph, whose inputs are set from outside.
 //!
 //! An input may be fed by a node that is in no file, such as the bitmap behind a picture that the
-//! host supplies. Those nodes make a second graph, the *feeder*, which is expanded first.
+//! host supplies. Those nodes make a second graph, the *feeder*, which is expanded first. A third may
+//! pad the outputs, and is expanded last, once for each.
 
 use super::inputs::{default_operand, placed};
 use super::resolve::is_settled;
@@ -14,12 +15,15 @@ use crate::origins::InstanceSites;
 use crate::template::Template;
 use std::cell::Cell;
 use std::sync::Arc;
-use texgraph_graph_model::{Code, Diagnostic, FlatGraph, Graph, MAX_SIDE, Operand, Port, Work};
+use texgraph_graph_model::{
+    Builtin, Code, Diagnostic, FlatGraph, Graph, Kind, MAX_SIDE, Node, Operand, Port, Work,
+};
 
-/// The two templates that no node leads to.
+/// The templates that no node leads to.
 pub(super) struct Roots {
     top: TemplateId,
     feeder: TemplateId,
+    padding: Option<TemplateId>,
 }
 
 /// Links the author's graph and the feeder, or gives the reason why nothing can be expanded.
@@ -33,7 +37,15 @@ pub(super) fn link_roots(
     let top = linker.link_file(graph, diagnostics)?;
     check_size_and_time(flat)?;
     let feeder = linker.link_shipped(&feeder_graph(options))?;
-    Ok(Roots { top, feeder })
+    let padding = options
+        .padding
+        .as_ref()
+        .map(|node| linker.link_shipped(&padding_graph(node)));
+    Ok(Roots {
+        top,
+        feeder,
+        padding: padding.transpose()?,
+    })
 }
 
 fn check_size_and_time(flat: &FlatGraph) -> Result<(), Diagnostic> {
@@ -67,6 +79,16 @@ fn feeder_graph(options: &FlattenOptions) -> Arc<Graph> {
     Arc::new(graph)
 }
 
+fn padding_graph(node: &Node) -> Arc<Graph> {
+    let mut graph = Graph::default();
+    graph.inputs.push(Port::new("in", Kind::Any));
+    graph
+        .nodes
+        .insert("pad".into(), node.clone().with_wire("in", "$in"));
+    graph.outputs.insert("out".into(), "pad".into());
+    Arc::new(graph)
+}
+
 impl Walk<'_> {
     /// Expands everything, fills in the flat graph's settings and outputs, and gives the sites of
     /// the author's own nodes.
@@ -74,21 +96,10 @@ impl Walk<'_> {
         let top = &self.templates[roots.top];
         let feeder = &self.templates[roots.feeder];
         let top_sites = self.sites.add_instance(self.templates, roots.top, None);
-        let feeder_sites = self.sites.add_instance(self.templates, roots.feeder, None);
         let seeds = self.root_seeds.clone();
         self.cost = top.cost.once;
 
-        let fed = self.expand(&Instance {
-            template: feeder,
-            sites: feeder_sites,
-            parent: None,
-            settings: &[],
-            seeds: &seeds,
-            expansion: 0,
-            is_authored: false,
-            is_repeated: false,
-            has_folded_settings: Cell::new(true),
-        });
+        let fed = self.expand_hidden(roots.feeder, &[]);
 
         // Each input has a value from the options, an output of the feeder, or its default.
         self.report_unknown_inputs(top, options);
@@ -107,22 +118,60 @@ impl Walk<'_> {
             settings.push(self.accept_setting(port, given));
         }
 
-        let outputs = self.expand(&Instance {
+        let mut outputs = self.expand(&Instance {
             template: top,
             sites: top_sites,
             parent: None,
             settings: &settings,
             seeds: &seeds,
+            edges: self.flat.edges,
             expansion: 0,
             is_authored: true,
             is_repeated: false,
             has_folded_settings: Cell::new(is_settled(&settings)),
         });
 
+        if let Some(padding) = roots.padding {
+            for output in &mut outputs {
+                if self.needs_padding(output) {
+                    *output = self
+                        .expand_hidden(padding, std::slice::from_ref(output))
+                        .remove(0);
+                }
+            }
+        }
+
         let input_names = top.graph.inputs.iter().map(|port| port.name.clone());
         self.flat.settings = input_names.zip(settings).collect();
         self.flat.outputs = top.graph.outputs.keys().cloned().zip(outputs).collect();
         top_sites
+    }
+
+    /// Expands a graph whose nodes the author cannot select, and gives its outputs.
+    fn expand_hidden(&mut self, template: TemplateId, settings: &[Operand]) -> Vec<Operand> {
+        let instance = Instance {
+            template: &self.templates[template],
+            sites: self.sites.add_instance(self.templates, template, None),
+            parent: None,
+            settings,
+            seeds: &self.root_seeds.clone(),
+            edges: self.flat.edges,
+            expansion: 0,
+            is_authored: false,
+            is_repeated: false,
+            has_folded_settings: Cell::new(true),
+        };
+        self.expand(&instance)
+    }
+
+    fn needs_padding(&self, output: &Operand) -> bool {
+        let Some(node) = output.node() else {
+            return *output == Operand::Uv;
+        };
+        match &self.flat[node].work {
+            Work::Primitive(primitive) => primitive.builtin != Some(Builtin::MeshMap),
+            _ => true,
+        }
     }
 
     fn report_unknown_inputs(&mut self, top: &Template, options: &FlattenOptions) {
@@ -138,7 +187,8 @@ impl Walk<'_> {
             let known = top.graph.inputs.iter().map(|port| &port.name);
             let error = Diagnostic::error(Code::UNKNOWN_PORT, message)
                 .on_port(name)
-                .with_suggestion(name, known);
+                .with_suggestion(name, known)
+                .at(name.span().clone());
             self.report_for_graph(&error);
         }
     }

@@ -10,7 +10,7 @@ use crate::ids::NodeId;
 use crate::template::{Interface, NodeTemplate, Role, Template};
 use texgraph_graph_model::{Code, Diagnostic, Name, Node, Ron, Value};
 
-const MAX_DEPTH: usize = 64;
+pub(crate) const MAX_DEPTH: usize = 64;
 /// Hashing or copying this much text takes about as long as the work for one token.
 const BYTES_PER_TOKEN: usize = 32;
 
@@ -72,12 +72,13 @@ impl Linker<'_, '_> {
 }
 
 /// The work of matching a node to its ports: one step a port, and as many again for each key that
-/// resolvers must be asked about.
+/// resolvers must be asked about, and for each wire such as `*`.
 pub(super) fn matching_work(node: &Node, interface: &Interface) -> u64 {
     let is_no_port = |key: &&Name| interface.find_input(key).is_none();
     let keys = node.values.keys().filter(is_no_port).count() as u64;
+    let stars = node.star_wires().len() as u64;
     let ports_with_seed = interface.inputs().len() as u64 + 1;
-    (1 + keys) * ports_with_seed
+    (1 + keys + stars) * ports_with_seed
 }
 
 /// The cost of one round of a node, leaving out any sub-graph that it stands for.

@@ -3,7 +3,7 @@
 use super::Linker;
 use crate::template::{Interface, Template};
 use std::sync::Arc;
-use texgraph_graph_model::{Diagnostic, Kernel, Kind, Name, Node, NodeType, Port};
+use texgraph_graph_model::{Diagnostic, Kernel, Kind, Name, Node, NodeType, Port, StarWire};
 
 /// The code of an `expr` node that types none.
 const DEFAULT_CODE: &str = "0";
@@ -22,17 +22,19 @@ impl Linker<'_, '_> {
             };
             let node = template.written(id);
             let names = self.candidate_names(node);
+            let stars = node.star_wires();
 
-            // Resolvers are asked about every pair of a name and a key that is not one.
+            // Each name is tried against each key that is not one, and each wire such as `*`.
             let is_typed = |name: &&String| node.values.contains_key(name.as_str());
             let other_keys = node.values.len() - names.iter().filter(is_typed).count();
-            let pairs = other_keys as u64 * names.len() as u64;
+            let pairs = (other_keys + stars.len()) as u64 * names.len() as u64;
             self.spend_linking_work(pairs, template.name(id))?;
 
             let mut kernel = Kernel::clone(&shared.kernel);
             for name in names.into_iter().filter(|name| name != "code") {
                 let port = Port::new(name, Kind::Any);
-                if self.is_fed(template, node, &port) {
+                let offers = |&wire: &StarWire| star_offers(template, wire, &port.name);
+                if self.is_fed_by_name(node, &port) || stars.iter().any(offers) {
                     kernel.inputs.push(port);
                 }
             }
@@ -53,27 +55,26 @@ impl Linker<'_, '_> {
         if let Some(names) = code.and_then(|code| self.search.catalog.free_names(code)) {
             return names;
         }
-        let wired = node.wires.keys().filter(|name| *name != "*");
+        let wired = node.wires.keys().filter(|name| !name.ends_with('*'));
         wired.map(Name::to_string).collect()
     }
 
-    fn is_fed(&self, template: &Template, node: &Node, port: &Port) -> bool {
+    fn is_fed_by_name(&self, node: &Node, port: &Port) -> bool {
         let is_claimed = |key: &Name| self.resolver.claims(port, key);
         node.wires.contains_key(&port.name)
             || node.values.contains_key(&port.name)
-            || star_offers(template, node, &port.name)
             || node.values.keys().any(is_claimed)
     }
 }
 
-/// Whether a node has a `*` wire from a node with an output of this name.
-fn star_offers(template: &Template, node: &Node, name: &str) -> bool {
-    let source = node.wires.get("*");
-    let Some(source) = source.and_then(|source| template.find_node(source)) else {
+/// Whether a wire such as `*` comes from a node that has an output for this input.
+fn star_offers(template: &Template, wire: StarWire, input: &str) -> bool {
+    let source = wire.node().and_then(|id| template.find_node(id));
+    let (Some(source), Some(output)) = (source, wire.output_for(input)) else {
         return false;
     };
     match &template.nodes[source].interface {
-        Some(interface) => interface.output_ids.contains_key(name),
+        Some(interface) => interface.output_ids.contains_key(output),
         // A node of no known type might have any output, and has an error of its own.
         None => true,
     }

@@ -32,7 +32,10 @@ mod references;
 mod sources;
 mod wiring;
 
+pub(crate) use cost::MAX_DEPTH;
+
 use crate::SubGraphValues;
+use crate::common_ports::CommonPorts;
 use crate::cost::InstanceCost;
 use crate::ids::TemplateId;
 use crate::template::{Interface, NodeTemplate, Template, Templates, ids_by_name};
@@ -40,7 +43,7 @@ use crate::types::{Found, Home, TypeSearch};
 use sources::Suggestions;
 use std::collections::HashMap;
 use std::sync::Arc;
-use texgraph_graph_model::{Code, Diagnostic, Graph, Name, Node, NodeType, Port, Severity};
+use texgraph_graph_model::{Code, Diagnostic, Graph, Name, Node, NodeType, Severity};
 
 /// Each node that uses another file repeats at most this many of that file's diagnostics.
 const MAX_REPEATED_DIAGNOSTICS: usize = 100;
@@ -48,8 +51,7 @@ const MAX_REPEATED_DIAGNOSTICS: usize = 100;
 pub(crate) struct Linker<'a, 'b> {
     search: &'a mut TypeSearch<'b>,
     resolver: &'a dyn SubGraphValues,
-    seed_port: Port,
-    repeat_port: Port,
+    common_ports: CommonPorts,
     templates: Templates,
     template_ids: HashMap<*const Graph, TemplateId>,
     /// By the address of the graph or kernel, which the interface keeps alive.
@@ -78,8 +80,7 @@ impl<'a, 'b> Linker<'a, 'b> {
         Self {
             search,
             resolver,
-            seed_port: Port::seed(),
-            repeat_port: Port::repeat(),
+            common_ports: CommonPorts::new(),
             templates: Templates::default(),
             template_ids: HashMap::new(),
             interfaces: HashMap::new(),
@@ -97,6 +98,7 @@ impl<'a, 'b> Linker<'a, 'b> {
         graph: &Arc<Graph>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<TemplateId, Diagnostic> {
+        let graph = &self.search.spell_out_outputs(graph);
         self.search.adopt(graph);
         let source = graph.span.source();
         let file_name = source.and_then(|source| source.path().file_name());
@@ -116,7 +118,8 @@ impl<'a, 'b> Linker<'a, 'b> {
 
         // Nothing expands a sub-graph that no node uses, so its nodes' errors are only warnings.
         for subgraph in graph.subgraphs.values() {
-            if self.template_ids.contains_key(&Arc::as_ptr(subgraph)) {
+            let linked = self.search.as_spelled_out(subgraph);
+            if self.template_ids.contains_key(&Arc::as_ptr(linked)) {
                 continue;
             }
             for error in subgraph.nodes.values().flat_map(|node| &node.faults) {
@@ -216,8 +219,8 @@ impl<'a, 'b> Linker<'a, 'b> {
             let warnings = wiring::warnings(&template, node, self.search.catalog);
             template.nodes[node].diagnostics.extend(warnings);
         }
-        for source in graph.outputs.values() {
-            let link = sources::link(&template, source, &mut self.suggestions);
+        for (name, source) in &graph.outputs {
+            let link = sources::link_output(&template, name, source, &mut self.suggestions);
             template.outputs.push(link);
         }
         order::sort(&mut template);
@@ -309,5 +312,8 @@ impl<'a, 'b> Linker<'a, 'b> {
 fn diagnostics_of_file(file: &Graph, search: &TypeSearch) -> Vec<Diagnostic> {
     let mut diagnostics = file.errors_outside_nodes();
     diagnostics.extend(search.shadows(file));
+    for graph in std::iter::once(file).chain(file.subgraphs.values().map(Arc::as_ref)) {
+        diagnostics.extend(wiring::check_lone_star_output(graph));
+    }
     diagnostics
 }

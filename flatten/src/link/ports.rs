@@ -1,37 +1,35 @@
 //! Matches a node's wires, values and resolver keys to its ports.
 //!
 //! Named wires are matched first, and silence any value or key for the same port. Then come the
-//! entries of `values`. Last, a `*` wire feeds the ports that nothing else has spoken for.
+//! entries of `values`. Last, wires such as `*` feed the ports that nothing else has spoken for.
 //!
-//! The port `repeat` gets only what nothing else wants: no `*` wire, and no key that a resolver
-//! claims for another port. So a graph that does not ask for rounds can never be given any.
+//! The ports `repeat` and `edges` get only what nothing else wants: no `*` wire, and no key that a
+//! resolver claims for another port. So a graph that does not mention them is never changed by them.
 
 use super::Linker;
 use super::sources::{self, Suggestions};
 use crate::SubGraphValues;
+use crate::common_ports::CommonPorts;
 use crate::ids::{InputId, KeyId, NodeId, OutputId};
 use crate::template::{Feed, Interface, Link, Template};
 use std::cell::OnceCell;
 use texgraph_graph_model::table::{Id, Table, with_ids};
-use texgraph_graph_model::{Catalog, Code, Diagnostic, Name, Node, Port, Ron, Value};
+use texgraph_graph_model::{Catalog, Code, Diagnostic, Name, Node, Port, Ron, StarWire, Value};
 
 impl Linker<'_, '_> {
     /// Fills in a node's feeds. Every node of the template must have its interface by now.
     pub(super) fn feed_ports(&mut self, template: &mut Template, id: NodeId) {
-        let linked = &template.nodes[id];
-        let repeat = linked.interface.as_ref().and_then(|own| own.repeat_input);
-        let last_port = repeat.unwrap_or(linked.seed_input());
+        let port_count = template.nodes[id].input_count() + CommonPorts::COUNT;
         let mut matcher = Matcher {
             template,
             id,
             node: template.written(id),
             catalog: self.search.catalog,
             resolver: self.resolver,
-            seed_port: &self.seed_port,
-            repeat_port: &self.repeat_port,
+            common_ports: &self.common_ports,
             suggestions: &mut self.suggestions,
             known_names: OnceCell::new(),
-            feeds: vec![Feed::default(); last_port.index() + 1].into(),
+            feeds: vec![Feed::default(); port_count].into(),
             typed_seed: Vec::new(),
             stray: Vec::new(),
             errors: Vec::new(),
@@ -60,8 +58,7 @@ struct Matcher<'a> {
     node: &'a Node,
     catalog: &'a dyn Catalog,
     resolver: &'a dyn SubGraphValues,
-    seed_port: &'a Port,
-    repeat_port: &'a Port,
+    common_ports: &'a CommonPorts,
     suggestions: &'a mut Suggestions,
     /// The result of [`known_names`], which the first unknown name asks for.
     known_names: OnceCell<Option<Vec<String>>>,
@@ -72,12 +69,17 @@ struct Matcher<'a> {
     errors: Vec<Diagnostic>,
 }
 
-impl Matcher<'_> {
+impl<'a> Matcher<'a> {
     fn match_all(&mut self) {
         let node = self.node;
         let interface = self.template.nodes[self.id].interface.as_deref();
+        // An input may have a name that ends in `*`, though not `*` alone.
+        let is_star = |key: &Name| {
+            let is_input = interface.is_some_and(|own| own.input_ids.contains_key(key));
+            key == "*" || (key.ends_with('*') && !is_input)
+        };
         for (name, source) in &node.wires {
-            if name != "*" {
+            if !is_star(name) {
                 self.match_wire(interface, name, source);
             }
         }
@@ -88,15 +90,17 @@ impl Matcher<'_> {
         for (key_id, (key, value)) in with_ids(&node.values) {
             match interface.find_input(key) {
                 Some(input)
-                    if Some(input) == interface.repeat_input
+                    if self.optional_port(interface, input).is_some()
                         && self.offer_to_inputs(interface, key_id, key) => {}
                 Some(_) if node.wires.contains_key(key) => {}
                 Some(input) => self.match_typed_value(interface, input, key, value),
                 None => self.match_resolver_key(interface, key_id, key),
             }
         }
-        if let Some(source) = node.wires.get("*") {
-            self.match_star(interface, source);
+        for wire in node.star_wires() {
+            if is_star(wire.key) {
+                self.match_star(interface, wire);
+            }
         }
 
         // A resolver is not asked about a port that already has an error.
@@ -105,6 +109,21 @@ impl Matcher<'_> {
                 feed.claim = None;
             }
         }
+    }
+
+    /// Those of `repeat` and `edges` that the node has.
+    fn optional_ports(
+        &self,
+        interface: &Interface,
+    ) -> impl Iterator<Item = (InputId, &'a Port)> + use<'a> {
+        let repeat = interface.repeat_input.zip(Some(&self.common_ports.repeat));
+        let edges = interface.edges_input.zip(Some(&self.common_ports.edges));
+        repeat.into_iter().chain(edges)
+    }
+
+    fn optional_port(&self, interface: &Interface, input: InputId) -> Option<&'a Port> {
+        let mut ports = self.optional_ports(interface);
+        ports.find_map(|(own, port)| (own == input).then_some(port))
     }
 
     fn match_wire(&mut self, interface: Option<&Interface>, name: &Name, source: &Name) {
@@ -135,9 +154,9 @@ impl Matcher<'_> {
     }
 
     fn match_typed_value(&mut self, interface: &Interface, input: InputId, key: &str, value: &Ron) {
-        let read = match interface.inputs().get(input.index()) {
+        let declared = interface.inputs().get(input.index());
+        let read = match declared.or(self.optional_port(interface, input)) {
             Some(port) => port.read(value),
-            None if Some(input) == interface.repeat_input => self.repeat_port.read(value),
             None => self.read_seeds(value),
         };
         match read {
@@ -149,9 +168,9 @@ impl Matcher<'_> {
     /// Reads one seed or a list of them into `typed_seed`, and gives the last.
     fn read_seeds(&mut self, value: &Ron) -> Result<Value, Diagnostic> {
         let seeds = value.as_items().unwrap_or(std::slice::from_ref(value));
-        let mut last = self.seed_port.default_value();
+        let mut last = self.common_ports.seed.default_value();
         for seed in seeds {
-            last = self.seed_port.read(seed)?;
+            last = self.common_ports.seed.read(seed)?;
             if let Value::Int(seed) = last {
                 self.typed_seed.push(seed);
             }
@@ -164,11 +183,10 @@ impl Matcher<'_> {
         if self.offer_to_inputs(interface, key_id, key) {
             return;
         }
-        match interface.repeat_input {
-            Some(input) if self.resolver.claims(self.repeat_port, key) => {
-                self.add_claim(interface, input, self.repeat_port, key_id);
-            }
-            _ => self.report_unknown_port(interface, key),
+        let mut optional = self.optional_ports(interface);
+        match optional.find(|(_, port)| self.resolver.claims(port, key)) {
+            Some((input, port)) => self.add_claim(interface, input, port, key_id),
+            None => self.report_unknown_port(interface, key),
         }
     }
 
@@ -176,7 +194,7 @@ impl Matcher<'_> {
     /// for several.
     fn offer_to_inputs(&mut self, interface: &Interface, key_id: KeyId, key: &Name) -> bool {
         let mut is_claimed = false;
-        for (input, port) in with_ids(interface.inputs().iter().chain([self.seed_port])) {
+        for (input, port) in with_ids(interface.inputs().iter().chain([&self.common_ports.seed])) {
             if self.resolver.claims(port, key) {
                 is_claimed = true;
                 self.add_claim(interface, input, port, key_id);
@@ -199,10 +217,13 @@ impl Matcher<'_> {
         }
     }
 
-    /// Feeds each port that is still free from the source's output of the same name.
-    fn match_star(&mut self, interface: &Interface, source: &Name) {
-        let source = sources::link_star(self.template, source, self.suggestions);
+    /// Feeds each port that is still free from the source's output that the wire has for it.
+    fn match_star(&mut self, interface: &Interface, wire: StarWire) {
+        let source = sources::link_star(self.template, wire, self.suggestions);
         for (input, port) in with_ids(interface.inputs()) {
+            let Some(output_name) = wire.output_for(&port.name) else {
+                continue;
+            };
             let feed = &mut self.feeds[input];
             if feed.is_given() || feed.broken || interface.is_code(input) {
                 continue;
@@ -212,13 +233,16 @@ impl Matcher<'_> {
                 continue;
             };
             let output = match &self.template.nodes[node].interface {
-                Some(interface) => interface.output_ids.get(&port.name).copied(),
+                Some(interface) => interface.output_ids.get(output_name).copied(),
                 None => Some(OutputId::FIRST),
             };
-            feed.wire = output.map(|output| Link::Node { node, output });
+            if let Some(output) = output {
+                feed.wire = Some(Link::Node { node, output });
+                feed.star = Some(wire.key.clone());
+            }
         }
         if let Err(error) = source {
-            self.errors.push(error.on_port("*"));
+            self.errors.push(error.on_port(wire.key));
         }
     }
 
@@ -283,10 +307,16 @@ fn unknown_port(
         return error.with_help(help);
     }
 
+    if bare == "edges" && !marks_a_port && interface.edges_input.is_none() {
+        let help = "`expr` and `value` nodes have no `edges`, since they read no other texel";
+        return error.with_help(help);
+    }
+
     // Any single letter is near any other, so one that is already fed is no likely meaning.
     let is_fed = |name: &str| node.wires.contains_key(name) || node.values.contains_key(name);
     let names = known.iter().map(String::as_str).chain(["seed"]);
     let names = names.chain(interface.repeat_input.map(|_| "repeat"));
+    let names = names.chain(interface.edges_input.map(|_| "edges"));
     let names = names.filter(|name| name.len() > 1 || !is_fed(name));
     if interface.is_expression() && names.clone().all(|name| matches!(name, "code" | "seed")) {
         error.with_help("remove it, or use it in the code")

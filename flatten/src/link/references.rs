@@ -10,8 +10,7 @@ impl Linker<'_, '_> {
     /// port.
     pub(super) fn link_references(&mut self, template: &mut Template, id: NodeId) {
         let linked = &template.nodes[id];
-        let common_ports = [&self.seed_port, &self.repeat_port];
-        let ports = linked.inputs().iter().chain(common_ports);
+        let ports = linked.inputs().iter().chain(self.common_ports.all());
         let mut references = Vec::new();
         let mut errors = Vec::new();
         for (port, (input, feed)) in ports.zip(linked.feeds.iter()) {

@@ -2,7 +2,7 @@
 
 use crate::ids::{NodeId, OutputId};
 use crate::template::{Link, Template};
-use texgraph_graph_model::{Code, Diagnostic, Endpoint, Name};
+use texgraph_graph_model::{Code, Diagnostic, Endpoint, Graph, Name, StarWire};
 
 /// What a source names in its graph, or an error at its span.
 pub(super) fn link(
@@ -22,21 +22,41 @@ pub(super) fn link(
     link.map_err(|error| error.at(source.span().clone()))
 }
 
-/// The node that a `*` wire reads, or an error at its span.
-pub(super) fn link_star(
+/// The same for a graph's output. One such as `"*": "node.*"` is left only if it could not be spelled
+/// out.
+pub(super) fn link_output(
     template: &Template,
+    name: &Name,
     source: &Name,
     suggestions: &mut Suggestions,
-) -> Result<NodeId, Diagnostic> {
-    if let Some(node) = template.find_node(source) {
-        return Ok(node);
+) -> Result<Link, Diagnostic> {
+    let link = link(template, source, suggestions);
+    match Graph::star_output(name, source) {
+        Some((_, id)) if link.is_err() && template.find_node(id).is_some() => {
+            let message = format!("the outputs that `{name}` stands for have too many names");
+            Err(Diagnostic::error(Code::LIMIT, message).at(name.span().clone()))
+        }
+        _ => link,
     }
-    let error = match Endpoint::parse(source) {
-        Endpoint::Node(name, None) => unknown_node(template, name, suggestions),
-        _ => unknown_source(format!("`*` reads a whole node, not `{source}`"))
-            .with_help("give it a node's id alone"),
+}
+
+/// The node that a wire such as `*` reads, or an error at its span.
+pub(super) fn link_star(
+    template: &Template,
+    wire: StarWire,
+    suggestions: &mut Suggestions,
+) -> Result<NodeId, Diagnostic> {
+    let StarWire { key, source, .. } = wire;
+    let node = match wire.node() {
+        Some(id) => template
+            .find_node(id)
+            .ok_or_else(|| unknown_node(template, id, suggestions)),
+        None => Err(
+            unknown_source(format!("`{key}` reads a whole node, not `{source}`"))
+                .with_help("give it a node's id alone"),
+        ),
     };
-    Err(error.at(source.span().clone()))
+    node.map_err(|error| error.at(source.span().clone()))
 }
 
 fn link_input(
@@ -68,6 +88,9 @@ fn find_output(
     match port {
         Some(port) => interface.output_ids.get(port).copied().ok_or_else(|| {
             let error = unknown_source(format!("`{name}` has no output `{port}`"));
+            if port == "*" {
+                return error.with_help("to take all its outputs, end the name on the left in `*`");
+            }
             suggestions.add(error, port, &interface.outputs)
         }),
         None if interface.outputs.is_empty() => {

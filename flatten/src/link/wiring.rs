@@ -4,7 +4,9 @@
 use crate::ids::NodeId;
 use crate::template::{Interface, NodeTemplate, Template};
 use texgraph_graph_model::table::Id;
-use texgraph_graph_model::{Catalog, Code, Diagnostic, Name, Node, Port, Value};
+use texgraph_graph_model::{
+    Catalog, Code, Diagnostic, Endpoint, Graph, Name, Node, Port, StarWire, Value,
+};
 
 /// The port that says where a layer shows. It belongs to one layer, unlike the maps that `*` is
 /// for.
@@ -33,8 +35,8 @@ pub(super) fn warnings(template: &Template, id: NodeId, catalog: &dyn Catalog) -
         }
         return warnings;
     }
-    if let Some(warning) = wiring.check_star(template) {
-        warnings.push(warning);
+    for wire in wiring.node.star_wires() {
+        warnings.extend(wiring.check_star(template, wire));
     }
     // Only the catalog knows which ports of its types switch others off.
     if linked.is_shipped {
@@ -46,6 +48,18 @@ pub(super) fn warnings(template: &Template, id: NodeId, catalog: &dyn Catalog) -
         }
     }
     warnings
+}
+
+/// Warns of the output `"*": "node"`, which unlike the wire is one output with an odd name.
+pub(super) fn check_lone_star_output(graph: &Graph) -> Option<Diagnostic> {
+    let source = graph.outputs.get("*")?;
+    let Endpoint::Node(id, None) = Endpoint::parse(source) else {
+        return None;
+    };
+    let message = format!("this is one output called `*`, which is the first of `{id}`");
+    let warning = Diagnostic::warning(Code::UNUSED_WIRE, message)
+        .with_help(format!("to have all its outputs, write `\"{id}.*\"`"));
+    Some(warning.at(source.span().clone()))
 }
 
 struct Wiring<'a> {
@@ -62,8 +76,8 @@ impl Wiring<'_> {
         ports
             .zip(self.linked.feeds.values())
             .filter(|(_, feed)| feed.wire.is_some())
-            .filter_map(|(port, _)| {
-                let source = wires.get(&port.name).or_else(|| wires.get("*"))?;
+            .filter_map(|(port, feed)| {
+                let source = wires.get(feed.star.as_ref().unwrap_or(&port.name))?;
                 Some((port, source))
             })
     }
@@ -90,28 +104,31 @@ impl Wiring<'_> {
     }
 
     /// Warns of a `*` that matches no port, or that carries one layer's mask over to the next.
-    fn check_star(&self, template: &Template) -> Option<Diagnostic> {
-        let name = self.node.wires.get("*")?;
-        let source = template.find_node(name)?;
+    fn check_star(&self, template: &Template, wire: StarWire) -> Option<Diagnostic> {
+        let source = template.find_node(wire.node()?)?;
         let source = template.nodes[source].interface.as_ref()?;
 
-        let is_input = |output: &Name| self.interface.input_ids.contains_key(output);
+        let is_offered = |port: &Port| {
+            let output = wire.output_for(&port.name);
+            port.name == *wire.key
+                || output.is_some_and(|name| source.output_ids.contains_key(name))
+        };
         let joins_layers = is_layer(self.interface) && is_layer(source);
-        let warning = if !source.outputs.iter().any(is_input) {
-            star_feeds_nothing(name)
-        } else if self.star_feeds_mask() && (self.linked.is_shipped || joins_layers) {
-            implicit_mask(name)
+        let warning = if !self.interface.inputs().iter().any(is_offered) {
+            star_feeds_nothing(wire)
+        } else if self.feeds_mask(wire) && (self.linked.is_shipped || joins_layers) {
+            implicit_mask(wire.node()?)
         } else {
             return None;
         };
-        Some(warning.at(name.span().clone()))
+        Some(warning.at(wire.source.span().clone()))
     }
 
-    fn star_feeds_mask(&self) -> bool {
+    fn feeds_mask(&self, wire: StarWire) -> bool {
         let Some(&mask) = self.interface.input_ids.get(MASK) else {
             return false;
         };
-        self.linked.feeds[mask].wire.is_some() && !self.node.wires.contains_key(MASK)
+        wire.key == "*" && self.linked.feeds[mask].star.as_ref() == Some(wire.key)
     }
 
     /// A port's value where that is typed or left at its default, and so the same in each instance.
@@ -132,12 +149,15 @@ fn is_layer(interface: &Interface) -> bool {
     interface.input_ids.contains_key(MASK) && interface.output_ids.contains_key(MASK)
 }
 
-fn star_feeds_nothing(source: &str) -> Diagnostic {
-    let message =
-        format!("`*` feeds nothing, since no output of `{source}` has the name of an input");
+fn star_feeds_nothing(StarWire { key, source, .. }: StarWire) -> Diagnostic {
+    let mut message =
+        format!("`{key}` feeds nothing, since no output of `{source}` has the name of an input");
+    if key != "*" {
+        message += &format!(" less `{}`", key.trim_end_matches('*'));
+    }
     Diagnostic::warning(Code::UNUSED_WIRE, message)
         .with_help("wire each input by its name")
-        .on_port("*")
+        .on_port(key)
 }
 
 fn implicit_mask(source: &str) -> Diagnostic {

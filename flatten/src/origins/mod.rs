@@ -205,8 +205,8 @@ fn span_of_feed<'a>(template: &'a Template, id: NodeId, port: &str) -> Option<&'
     if let Some(source) = node.wires.get(port) {
         return Some(source.span());
     }
-    if feed.wire.is_some()
-        && let Some(source) = node.wires.get("*")
+    if let Some(star) = &feed.star
+        && let Some(source) = node.wires.get(star)
     {
         return Some(source.span());
     }

@@ -4,17 +4,24 @@ use super::is_record;
 use super::port::Owner;
 use super::reader::Reader;
 use crate::rules;
-use crate::{Code, Diagnostic, FORMAT_VERSION, Graph, Kernel, MAX_SIDE, Material, Name, Node, Ron};
+use crate::{
+    Code, Diagnostic, Edges, FORMAT_VERSION, Graph, Kernel, MAX_SIDE, Material, Name, Node, Ron,
+};
+use indexmap::IndexMap;
 use std::sync::Arc;
 
 const GRAPH_FIELDS: &[&str] = &[
     "version",
     "doc",
+    "aliases",
     "size",
     "seed",
+    "edges",
     "inputs",
+    "variants",
     "nodes",
     "outputs",
+    "usages",
     "default_outputs",
     "materials",
     "subgraphs",
@@ -22,7 +29,7 @@ const GRAPH_FIELDS: &[&str] = &[
     "meta",
 ];
 const KERNEL_FIELDS: &[&str] = &[
-    "version", "doc", "inputs", "outputs", "helpers", "body", "meta",
+    "version", "doc", "aliases", "inputs", "outputs", "helpers", "body", "meta",
 ];
 const MATERIAL_FIELDS: &[&str] = &["maps", "others", "tiles"];
 const NODE_FIELDS: &[&str] = &["type", "wires", "values", "at", "bypass", "doc", "meta"];
@@ -37,11 +44,15 @@ pub(super) fn read_graph(tree: &Ron) -> Graph {
         match field {
             "version" => reader.check_version(value),
             "doc" => graph.doc = reader.string(value),
+            "aliases" => graph.aliases = reader.names(value),
             "size" => graph.size = reader.size(value).unwrap_or(Graph::DEFAULT_SIZE),
             "seed" => graph.seed = reader.seed(value).unwrap_or_default(),
+            "edges" => graph.edges = reader.edges(value),
             "inputs" => graph.inputs = reader.inputs(value, Owner::Graph),
+            "variants" => graph.variants = reader.map(value, Reader::variant),
             "nodes" => graph.nodes = reader.map_with_names(value, Reader::node),
             "outputs" => graph.outputs = reader.map(value, Reader::source),
+            "usages" => graph.usages = reader.map(value, Reader::usage),
             "default_outputs" => graph.default_outputs = reader.names(value),
             "materials" => graph.materials = reader.map(value, Reader::material),
             "subgraphs" => graph.subgraphs = reader.map(value, Reader::subgraph),
@@ -67,6 +78,7 @@ pub(super) fn read_kernel(tree: &Ron) -> Kernel {
         match field {
             "version" => reader.check_version(value),
             "doc" => kernel.doc = reader.string(value),
+            "aliases" => kernel.aliases = reader.names(value),
             "inputs" => kernel.inputs = reader.inputs(value, Owner::Kernel),
             "outputs" => kernel.outputs = reader.ports(value, Owner::Kernel),
             "helpers" => kernel.helpers = reader.text(value).unwrap_or_default(),
@@ -110,7 +122,8 @@ fn read_node(id: &Name, tree: &Ron) -> Node {
 }
 
 impl Reader {
-    fn check_version(&mut self, value: &Ron) {
+    /// Refuses a version of the format that is later than this build's.
+    pub fn check_version(&mut self, value: &Ron) {
         let version = self.expect(value, "a version such as 1", Ron::as_integer);
         if version.is_some_and(|version| version > FORMAT_VERSION) {
             let message = format!("this build reads the format up to version {FORMAT_VERSION}");
@@ -122,7 +135,7 @@ impl Reader {
     }
 
     /// A width and a height, or one number for both.
-    fn size(&mut self, value: &Ron) -> Option<[u32; 2]> {
+    pub fn size(&mut self, value: &Ron) -> Option<[u32; 2]> {
         let read_sides = |value: &Ron| match value.as_items() {
             Some([width, height]) => Some([width.as_integer()?, height.as_integer()?]),
             _ => Some([value.as_integer()?; 2]),
@@ -139,6 +152,20 @@ impl Reader {
 
     fn seed(&mut self, value: &Ron) -> Option<i64> {
         self.expect(value, "a whole number", Ron::as_integer)
+    }
+
+    fn edges(&mut self, value: &Ron) -> Option<Edges> {
+        self.expect(value, "`Wrap`, `Clamp` or `Clear`", |value| {
+            Edges::from_name(value.key_text()?)
+        })
+    }
+
+    fn variant(&mut self, values: &Ron) -> Option<IndexMap<Name, Ron>> {
+        Some(self.map(values, Self::any))
+    }
+
+    fn usage(&mut self, value: &Ron) -> Option<Name> {
+        self.expect(value, "a usage, such as `\"base_color\"`", Ron::as_name)
     }
 
     /// The source of a wire or an output.

@@ -14,7 +14,7 @@ use crate::{
 };
 use graph::{read_graph, read_kernel};
 use indexmap::IndexMap;
-use reader::Reader;
+pub use reader::Reader;
 use std::sync::Arc;
 
 impl Graph {
@@ -25,7 +25,9 @@ impl Graph {
         Self::from_tree(&Ron::read(source)?)
     }
 
-    pub(crate) fn from_tree(tree: &Ron) -> Result<Self, Diagnostic> {
+    /// Like [`read`](Self::read), for a value that has been parsed or built already. Paths are
+    /// relative to the file of its span.
+    pub fn from_tree(tree: &Ron) -> Result<Self, Diagnostic> {
         check_file(tree, "Graph")?;
         Ok(read_graph(tree))
     }
@@ -37,7 +39,8 @@ impl Kernel {
         Self::from_tree(&Ron::read(source)?)
     }
 
-    fn from_tree(tree: &Ron) -> Result<Self, Diagnostic> {
+    /// Like [`read`](Self::read), for a value that has been parsed or built already.
+    pub fn from_tree(tree: &Ron) -> Result<Self, Diagnostic> {
         check_file(tree, "Kernel")?;
         Ok(read_kernel(tree))
     }
@@ -73,6 +76,18 @@ impl Ron {
         let map = reader.map(self, |_, value| Some(value.clone()));
         errors.append(&mut reader.diagnostics);
         map
+    }
+
+    /// Whether it is a record with this name or with none.
+    #[doc(hidden)]
+    pub fn is_record(&self, name: &str) -> bool {
+        is_record(self, name)
+    }
+
+    /// Refuses a file that is not the record `name`, in a version that this build reads.
+    #[doc(hidden)]
+    pub fn check_file(&self, name: &str) -> Result<(), Diagnostic> {
+        check_file(self, name)
     }
 }
 
@@ -125,6 +140,8 @@ fn check_file(tree: &Ron, name: &str) -> Result<(), Diagnostic> {
         let mut error = Diagnostic::error(Code::SYNTAX, message).at(first_character(tree));
         if record_name(tree) == Some("Kernel") {
             error = error.with_help("a kernel is a node type: check or bake a graph that uses it");
+        } else if record_name(tree) == Some("Project") {
+            error = error.with_help("a project lists graphs, and is not one itself");
         }
         return Err(error);
     }

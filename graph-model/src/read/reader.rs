@@ -6,18 +6,19 @@ use std::collections::HashSet;
 
 /// The reading of one graph, node or kernel. A method that meets the wrong shape reports it, and
 /// gives `None` or an empty value.
+#[doc(hidden)]
 #[derive(Default)]
-pub(super) struct Reader {
-    pub(super) diagnostics: Vec<Diagnostic>,
+pub struct Reader {
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 impl Reader {
-    pub(super) fn report(&mut self, span: &Span, diagnostic: Diagnostic) {
+    pub fn report(&mut self, span: &Span, diagnostic: Diagnostic) {
         self.diagnostics.push(diagnostic.at(span.clone()));
     }
 
     /// Reads a value with `read`, and if that fails reports that `what` was expected.
-    pub(super) fn expect<'a, T>(
+    pub fn expect<'a, T>(
         &mut self,
         value: &'a Ron,
         what: &str,
@@ -30,13 +31,13 @@ impl Reader {
         result
     }
 
-    pub(super) fn report_unexpected(&mut self, value: &Ron, what: &str) {
+    pub fn report_unexpected(&mut self, value: &Ron, what: &str) {
         let message = format!("expected {what}, but found {}", value.describe());
         self.report(value.span(), Diagnostic::error(Code::SYNTAX, message));
     }
 
     /// A string, with its span.
-    pub(super) fn text(&mut self, value: &Ron) -> Option<Name> {
+    pub fn text(&mut self, value: &Ron) -> Option<Name> {
         self.expect(value, "a string in quotes", |value| match value.data() {
             RonData::Text(_) => value.as_name(),
             _ => None,
@@ -44,21 +45,21 @@ impl Reader {
     }
 
     /// A string whose span nothing will ask for.
-    pub(super) fn string(&mut self, value: &Ron) -> String {
+    pub fn string(&mut self, value: &Ron) -> String {
         match self.text(value) {
             Some(text) => text.to_string(),
             None => String::new(),
         }
     }
 
-    pub(super) fn names(&mut self, value: &Ron) -> Vec<Name> {
+    pub fn names(&mut self, value: &Ron) -> Vec<Name> {
         let names = self.expect(value, "a list of names", |list| {
             list.as_items()?.iter().map(Ron::as_name).collect()
         });
         names.unwrap_or_default()
     }
 
-    pub(super) fn flag(&mut self, value: &Ron) -> bool {
+    pub fn flag(&mut self, value: &Ron) -> bool {
         if let RonData::Bool(flag) = value.data() {
             return *flag;
         }
@@ -67,7 +68,7 @@ impl Reader {
     }
 
     /// Two finite numbers.
-    pub(super) fn pair(&mut self, value: &Ron) -> Option<[f32; 2]> {
+    pub fn pair(&mut self, value: &Ron) -> Option<[f32; 2]> {
         self.expect(value, "two numbers", |value| {
             let [x, y] = value.as_items()? else {
                 return None;
@@ -79,7 +80,7 @@ impl Reader {
     }
 
     /// A value of any shape, in which only a key that stands twice is an error.
-    pub(super) fn any(&mut self, value: &Ron) -> Option<Ron> {
+    pub fn any(&mut self, value: &Ron) -> Option<Ron> {
         let mut pending = vec![value];
         while let Some(part) = pending.pop() {
             if let RonData::List(items) | RonData::Tuple(_, items) = part.data() {
@@ -98,7 +99,7 @@ impl Reader {
 
     /// The `known` fields of a record, each once, leaving out those that are `None`. `what` names
     /// the record in messages.
-    pub(super) fn fields<'a>(
+    pub fn fields<'a>(
         &mut self,
         record: &'a Ron,
         what: &str,
@@ -122,7 +123,7 @@ impl Reader {
     }
 
     /// A map with names for keys. An entry that `read` gives nothing for is left out.
-    pub(super) fn map<T>(
+    pub fn map<T>(
         &mut self,
         map: &Ron,
         read: impl Fn(&mut Self, &Ron) -> Option<T>,
@@ -131,7 +132,7 @@ impl Reader {
     }
 
     /// The same as [`Self::map`], for items that need to know their keys.
-    pub(super) fn map_with_names<T>(
+    pub fn map_with_names<T>(
         &mut self,
         map: &Ron,
         read: impl Fn(&mut Self, &Name, &Ron) -> Option<T>,
@@ -154,7 +155,7 @@ impl Reader {
         items
     }
 
-    fn report_duplicate(&mut self, key: &Ron) {
+    pub fn report_duplicate(&mut self, key: &Ron) {
         let message = format!("`{}` stands twice here", spelling(key));
         let error = Diagnostic::error(Code::DUPLICATE, message)
             .with_help("only the first counts; rename or remove this one");

@@ -65,6 +65,12 @@ impl Ron {
         parse::parse(source)
     }
 
+    /// The word that a source starts with, such as `Graph`, even if the rest cannot be read.
+    #[doc(hidden)]
+    pub fn opening_word(source: &Arc<Source>) -> &str {
+        parse::opening_word(source)
+    }
+
     /// What someone means by typing `text` for a port of some kind: as in a file, but quotes and
     /// outer brackets are optional. With `Kind::Text`, even a number is a string.
     pub fn from_typed(text: &str, kind: Kind) -> Self {

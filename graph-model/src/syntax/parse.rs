@@ -28,6 +28,19 @@ pub(super) fn parse(source: &Arc<Source>) -> Result<Ron, Diagnostic> {
         .map_err(|error| parser.merge_conflict().unwrap_or(error))
 }
 
+/// The word that a file's value starts with, or nothing.
+pub(super) fn opening_word(source: &Arc<Source>) -> &str {
+    let mut parser = Parser {
+        source,
+        text: source.text(),
+        at: 0,
+    };
+    match parser.skip_preamble() {
+        Ok(()) => parser.word(),
+        Err(_) => "",
+    }
+}
+
 struct Parser<'a> {
     source: &'a Arc<Source>,
     text: &'a str,
@@ -39,9 +52,9 @@ type Parsed<T> = Result<T, Diagnostic>;
 
 // The grammar.
 impl<'a> Parser<'a> {
-    fn file(&mut self) -> Parsed<Ron> {
+    /// Skips comments, and attributes such as `#![enable(implicit_some)]`, which mean nothing here.
+    fn skip_preamble(&mut self) -> Parsed<()> {
         self.skip_trivia()?;
-        // Attributes such as `#![enable(implicit_some)]` mean nothing here.
         while self.rest().starts_with("#!") {
             let Some(close) = self.rest().find(']') else {
                 return Err(self.error(self.at..self.at + 2, "this `#![` is never closed"));
@@ -49,6 +62,11 @@ impl<'a> Parser<'a> {
             self.at += close + 1;
             self.skip_trivia()?;
         }
+        Ok(())
+    }
+
+    fn file(&mut self) -> Parsed<Ron> {
+        self.skip_preamble()?;
         if self.rest().is_empty() {
             let error = self.error(0..0, "this file is empty");
             return Err(error.with_help("the smallest graph is `Graph()`"));

@@ -81,7 +81,9 @@ fn other_format(bytes: &[u8]) -> Option<Cause> {
         _ if is_markup && contains(b"<html") => {
             ("a web page (HTML)", "download the picture itself")
         }
-        _ if is_markup && contains(b"<svg") => ("an SVG drawing", "render it to a PNG"),
+        _ if is_markup && contains(b"<svg") => {
+            ("an SVG drawing", "read it with a `source/svg` node")
+        }
         _ if is_container && (contains(b"avif") || contains(b"avis")) => {
             ("an AVIF picture", CONVERT)
         }

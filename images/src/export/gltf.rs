@@ -3,74 +3,54 @@
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
+use super::gltf_geometry::Geometry;
 use super::material::{Light, Material, Surface};
 use crate::Image;
 use crate::cutout::Transparency;
+use crate::model::Finish;
 
 const STRENGTH_EXTENSION: &str = "KHR_materials_emissive_strength";
 
 // glTF uses OpenGL's numbers for these.
-const FLOAT: u32 = 5126;
-const ARRAY_BUFFER: u32 = 34962;
 const LINEAR: u32 = 9729;
 const LINEAR_MIPMAP_LINEAR: u32 = 9987;
+const CLAMP_TO_EDGE: u32 = 33071;
 
-/// The texture coordinates of two triangles, from the top left.
-const VERTICES: [[f32; 2]; 6] = [
-    [0.0, 0.0],
-    [0.0, 1.0],
-    [1.0, 1.0],
-    [0.0, 0.0],
-    [1.0, 1.0],
-    [1.0, 0.0],
-];
-
-/// The material on an upright rectangle of the maps' shape, one metre along its longer side.
+/// The material on its model, or else on a rectangle.
 pub(super) fn write(material: &Material, size: [u32; 2], sources: &[&Image]) -> String {
     let mut textures = Textures::default();
     let described = describe(material, sources, &mut textures);
     let image = |file: &String| json!({"uri": percent_encode(file)});
     let images: Vec<Value> = textures.files.iter().map(image).collect();
 
-    let longer_side = size[0].max(size[1]) as f32;
-    let [half_width, half_height] = size.map(|side| 0.5 * side as f32 / longer_side);
-    let buffer = vertex_buffer(half_width, half_height);
-    let mut positions = accessor(0, "VEC3");
-    positions["min"] = json!([-half_width, -half_height, 0.0]);
-    positions["max"] = json!([half_width, half_height, 0.0]);
-    let accessors = [
-        positions,
-        accessor(12, "VEC3"),
-        accessor(24, "VEC4"),
-        accessor(40, "VEC2"),
-    ];
-    let attributes = json!({"POSITION": 0, "NORMAL": 1, "TANGENT": 2, "TEXCOORD_0": 3});
-    let view = json!({
-        "buffer": 0,
-        "byteLength": buffer.len(),
-        "byteStride": buffer.len() / VERTICES.len(),
-        "target": ARRAY_BUFFER,
-    });
-    let uri = format!("data:application/octet-stream;base64,{}", base64(&buffer));
+    let geometry = material.model.as_deref().and_then(Geometry::of_model);
+    let geometry = geometry.unwrap_or_else(|| Geometry::rectangle(&material.name, size));
+    let mut materials = vec![described.clone()];
+    materials.extend(geometry.has_plain_faces.then(plain_material));
 
     let mut scene = json!({
         "asset": {"version": "2.0", "generator": "texgraph"},
         "scene": 0,
-        "scenes": [{"nodes": [0]}],
-        "nodes": [{"name": material.name, "mesh": 0}],
-        "meshes": [{"primitives": [{"attributes": attributes, "material": 0}]}],
-        "materials": [described],
-        "accessors": accessors,
-        "bufferViews": [view],
-        "buffers": [{"byteLength": buffer.len(), "uri": uri}],
+        "scenes": [{"nodes": Vec::from_iter(0..geometry.nodes.len())}],
+        "nodes": geometry.nodes,
+        "meshes": geometry.meshes,
+        "materials": materials,
+        "accessors": geometry.accessors,
+        "bufferViews": geometry.buffer_views(),
+        "buffers": [geometry.buffer()],
     });
     if let Some(extensions) = described["extensions"].as_object() {
         scene["extensionsUsed"] = extensions.keys().cloned().collect();
     }
     // glTF forbids an empty list.
     if !images.is_empty() {
+        let mut sampler = json!({"magFilter": LINEAR, "minFilter": LINEAR_MIPMAP_LINEAR});
         // Wrapping is the default.
-        scene["samplers"] = json!([{"magFilter": LINEAR, "minFilter": LINEAR_MIPMAP_LINEAR}]);
+        if !material.wraps {
+            sampler["wrapS"] = CLAMP_TO_EDGE.into();
+            sampler["wrapT"] = CLAMP_TO_EDGE.into();
+        }
+        scene["samplers"] = json!([sampler]);
         scene["textures"] = (0..images.len())
             .map(|image| json!({"sampler": 0, "source": image}))
             .collect();
@@ -163,32 +143,18 @@ fn describe(material: &Material, sources: &[&Image], textures: &mut Textures) ->
     described
 }
 
-/// Each vertex's position, normal, tangent and texture coordinates, end to end.
-fn vertex_buffer(half_width: f32, half_height: f32) -> Vec<u8> {
-    let normal = [0.0, 0.0, 1.0];
-    let tangent = [1.0, 0.0, 0.0, 1.0];
-    let mut floats = Vec::new();
-    for [u, v] in VERTICES {
-        floats.extend([
-            (2.0 * u - 1.0) * half_width,
-            (1.0 - 2.0 * v) * half_height,
-            0.0,
-        ]);
-        floats.extend(normal);
-        floats.extend(tangent);
-        floats.extend([u, v]);
-    }
-    floats.into_iter().flat_map(f32::to_le_bytes).collect()
-}
-
-/// Describes the attribute that starts this many bytes into each vertex.
-fn accessor(offset: u32, kind: &str) -> Value {
+/// For the faces that the maps do not cover.
+fn plain_material() -> Value {
+    let grey = Finish::PLAIN_ALBEDO;
+    let base_color = [grey, grey, grey, 1.0].map(number);
     json!({
-        "bufferView": 0,
-        "byteOffset": offset,
-        "componentType": FLOAT,
-        "count": VERTICES.len(),
-        "type": kind,
+        "name": "untextured",
+        "pbrMetallicRoughness": {
+            "baseColorFactor": base_color,
+            "metallicFactor": 0.0,
+            "roughnessFactor": number(Finish::PLAIN_ROUGHNESS),
+        },
+        "doubleSided": true,
     })
 }
 
@@ -199,20 +165,6 @@ fn percent_encode(text: &str) -> String {
             encoded.push(char::from(byte));
         } else {
             encoded.push_str(&format!("%{byte:02X}"));
-        }
-    }
-    encoded
-}
-
-/// Encodes bytes whose number is a multiple of three, which need no padding.
-fn base64(bytes: &[u8]) -> String {
-    const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let mut encoded = String::new();
-    let (groups, _) = bytes.as_chunks();
-    for &[high, middle, low] in groups {
-        let bits = u32::from_be_bytes([0, high, middle, low]);
-        for shift in [18, 12, 6, 0] {
-            encoded.push(char::from(DIGITS[(bits >> shift) as usize % 64]));
         }
     }
     encoded

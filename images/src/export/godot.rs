@@ -54,6 +54,9 @@ pub(super) fn write(material: &Material, sources: &[&Image]) -> String {
         let scale = heightmap_scale(relief, sources);
         properties += &format!("heightmap_scale = {scale:.2}\n");
     }
+    if !material.wraps {
+        properties += "texture_repeat = false\n";
+    }
 
     // With no texture, an ORM material reads white and so is wholly metal.
     let class = match material.surface {

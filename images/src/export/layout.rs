@@ -6,15 +6,12 @@
 use super::error::Cause;
 use super::extensions::{self, Property, Texture};
 use super::map_set::{DISPLACEMENT, MapSet, MapSource, is_common_role};
-use super::packed::Lane;
 use super::scaling::Fit;
 use super::unity::UnityTexture;
-use super::{Body, Channel, ExportError, ExportFile, Format, Map, Preset};
+use super::{Binding, Body, ExportError, ExportFile, Expression, Format, Map, Preset};
 use crate::Content;
 use crate::formats::exr::Alpha;
 use crate::usage::{Usage, is_color};
-
-const WHITE: Lane<Channel> = Lane::Constant(1.0);
 
 /// The files to write for these outputs, which are given by name and kind. No texel is needed yet.
 ///
@@ -95,21 +92,9 @@ impl Layout<'_> {
         if !preset.formats().contains(&self.format) {
             return Err(Cause::UnusableFormat(preset, self.format));
         }
-        for (position, map) in self.set.maps.iter().enumerate() {
-            let Some(usage) = self.set.usage_of(map) else {
-                continue;
-            };
-            if let Some(first) = self.set.find(usage).filter(|&first| first != position) {
-                return Err(Cause::UsageClaimedTwice {
-                    usage: usage.name(),
-                    first: self.set.maps[first].name.to_owned(),
-                    second: map.name.to_owned(),
-                });
-            }
-            if usage == Usage::Normal && map.content.channels() < 3 {
-                return Err(Cause::FlatNormal {
-                    name: map.name.to_owned(),
-                });
+        for map in &self.set.maps {
+            if let Some(usage) = self.set.usage_of(map) {
+                self.set.check_usage(usage)?;
             }
         }
         Ok(())
@@ -136,9 +121,9 @@ impl Layout<'_> {
         };
         let is_factor = map.constant.is_some() && preset.writes_material();
         match self.set.usage_of(map) {
-            // One that is not named for its usage may be wanted for something else too.
+            // A material's map that is not named for its role may be wanted for something else too.
             Some(Occlusion | Roughness | Metallic | Opacity) => {
-                !map.is_optional && Usage::of(map.name).is_none()
+                self.set.material.is_some() && !map.is_optional && Usage::of(map.name).is_none()
             }
             _ if !map.is_optional => true,
             Some(BaseColor) => !is_factor || self.varies(Opacity),
@@ -155,25 +140,25 @@ impl Layout<'_> {
     fn own_file(&self, source: usize) -> ExportFile {
         let map = &self.set.maps[source];
         let usage = map.usage();
-        let mut lanes: Vec<_> = (0..map.content.channels())
-            .map(|channel| Lane::Copy(Channel { source, channel }))
-            .collect();
-        if lanes.len() == 2 {
-            lanes.push(Lane::Constant(0.0));
-        }
-        if usage == Some(Usage::Normal) && self.preset == Some(Preset::Unreal) {
-            lanes[1] = Lane::Invert(Channel { source, channel: 1 });
-        }
+        let name = self.set.own(map.name);
         if self.set.usage_of(map) == Some(Usage::BaseColor)
             && self.preset.is_some()
             && self.set.find(Usage::Opacity).is_some()
         {
-            lanes.resize(3, lanes[0]);
-            lanes.extend(self.opacity_lane());
-            return self.image(&self.set.own(map.name), lanes, usage, Content::Color);
+            return self.base_color_with_opacity(&name);
         }
 
-        let mut file = self.image(&self.set.own(map.name), lanes, usage, map.content);
+        let mut file = self.image(&name, usage, map.content);
+        file.sources = vec![source];
+        if usage == Some(Usage::Normal) && self.preset == Some(Preset::Unreal) {
+            let code = match map.content.channels() {
+                1 => "normal",
+                2 => "vec2(normal.x, 1 - normal.y)",
+                3 => "vec3(normal.x, 1 - normal.y, normal.z)",
+                _ => "vec4(normal.x, 1 - normal.y, normal.z, normal.w)",
+            };
+            file = file.holding(code, [("normal", Binding::of_map(source, map.content))]);
+        }
         if let Body::Image(image) = &mut file.body {
             self.suit_to_role(image, map);
         }
@@ -193,74 +178,83 @@ impl Layout<'_> {
 
     /// Opacity is the base colour's alpha, so without one it needs a white one.
     fn white_with_opacity(&self) -> Option<ExportFile> {
-        if self.set.find(Usage::BaseColor).is_some() {
+        let opacity = self.set.find(Usage::Opacity)?;
+        if self.set.find(Usage::BaseColor).is_some() || self.is_only_a_factor(opacity) {
             return None;
         }
-        let lanes = vec![WHITE, WHITE, WHITE, self.opacity_lane()?];
-        let name = self.set.own(Usage::BaseColor.name());
-        Some(self.image(&name, lanes, Some(Usage::BaseColor), Content::Color))
+        Some(self.base_color_with_opacity(&self.set.own(Usage::BaseColor.name())))
     }
 
-    /// The base colour's alpha, unless there is no opacity or the material holds it as a number.
-    fn opacity_lane(&self) -> Option<Lane<Channel>> {
-        let source = self.set.find(Usage::Opacity)?;
-        (!self.is_only_a_factor(source)).then(|| self.lane(source, 0))
+    /// Opacity replaces the base colour's alpha. Where the material holds it as a number, the file
+    /// has none.
+    fn base_color_with_opacity(&self, name: &str) -> ExportFile {
+        let [base_color, opacity] = self.bind([Usage::BaseColor, Usage::Opacity]);
+        let file = |content| self.image(name, Some(Usage::BaseColor), content);
+        if opacity
+            .1
+            .map()
+            .is_some_and(|source| self.is_only_a_factor(source))
+        {
+            file(Content::Rgb).holding("base_color.rgb", [base_color])
+        } else {
+            file(Content::Color).holding("vec4(base_color.rgb, opacity)", [base_color, opacity])
+        }
     }
 
     /// The file that holds occlusion, roughness and metallic, if any of them needs one.
     fn packed(&self, preset: Preset) -> Option<ExportFile> {
-        let usages = [Usage::Occlusion, Usage::Roughness, Usage::Metallic];
-        let sources = usages.map(|usage| self.set.find(usage));
-        let mut present = sources.into_iter().flatten();
+        let bindings = self.bind([Usage::Occlusion, Usage::Roughness, Usage::Metallic]);
+        let mut present = bindings.iter().filter_map(|(_, binding)| binding.map());
         if present.all(|source| self.is_only_a_factor(source)) && !self.is_occluded() {
             return None;
         }
-
-        let [occlusion, roughness, metallic] = sources;
-        let lane = |source: Option<usize>, missing| match source {
-            Some(source) => self.lane(source, 0),
-            None => Lane::Constant(missing),
+        let (name, content, code) = match preset {
+            Preset::Unity => (
+                "mask",
+                Content::Vec4,
+                "vec4(metallic, occlusion, 0, 1 - roughness)",
+            ),
+            _ => ("orm", Content::Vec3, "vec3(occlusion, roughness, metallic)"),
         };
-        let occlusion = lane(occlusion, 1.0);
-        let roughness = lane(roughness, 1.0);
-        let metallic = lane(metallic, 0.0);
-        Some(if preset == Preset::Unity {
-            let smoothness = roughness.inverted();
-            let lanes = vec![metallic, occlusion, Lane::Constant(0.0), smoothness];
-            self.image(&self.set.own("mask"), lanes, None, Content::Vec4)
-        } else {
-            let lanes = vec![occlusion, roughness, metallic];
-            self.image(&self.set.own("orm"), lanes, None, Content::Vec3)
-        })
+        let file = self.image(&self.set.own(name), None, content);
+        Some(file.holding(code, bindings))
     }
 
     /// The files for those of glTF's extensions that read a map from a channel of their choosing.
     fn repacked_for_extensions(&self) -> Vec<ExportFile> {
+        // The material turns the map by a constant direction.
+        let direction = self.set.find_role(extensions::DIRECTION);
+        let direction = direction.filter(|&at| self.set.maps[at].constant.is_none());
+        let direction = direction.map(|at| ("direction", Binding::of_map(at, Content::Vec2)));
+
         let mut files = Vec::new();
         for (source, map) in self.set.maps.iter().enumerate() {
             let Some(property) = self.property(map) else {
                 continue;
             };
             let name = self.set.own(&property.repacked_name());
-            let lanes = match property.texture {
-                Texture::Alpha(_) if map.constant.is_none() => {
-                    vec![WHITE, WHITE, WHITE, self.lane(source, 0)]
+            let file = |content| self.image(&name, None, content);
+            let amount = ("amount", Binding::of_map(source, Content::Float));
+            files.push(match (property.texture, direction) {
+                (Texture::Anisotropy(_), Some(direction)) => {
+                    file(Content::Vec3).holding("vec3(direction, amount)", [direction, amount])
                 }
-                Texture::Anisotropy(_) => {
-                    let direction = self.set.find_role(extensions::DIRECTION);
-                    let direction = direction.filter(|&at| self.set.maps[at].constant.is_none());
-                    // The material turns the map by a constant direction.
-                    match direction {
-                        Some(at) => vec![self.lane(at, 0), self.lane(at, 1), self.lane(source, 0)],
-                        None if map.constant.is_some() => continue,
-                        None => vec![WHITE, Lane::Constant(0.5), self.lane(source, 0)],
-                    }
+                _ if map.constant.is_some() => continue,
+                (Texture::Anisotropy(_), None) => {
+                    file(Content::Vec3).holding("vec3(1, 0.5, amount)", [amount])
+                }
+                (Texture::Alpha(_), _) => {
+                    file(Content::Vec4).holding("vec4(1, 1, 1, amount)", [amount])
                 }
                 _ => continue,
-            };
-            files.push(self.image(&name, lanes, None, Content::Vec4));
+            });
         }
         files
+    }
+
+    /// Some usages, under their own names.
+    fn bind<const N: usize>(&self, usages: [Usage; N]) -> [(&'static str, Binding); N] {
+        usages.map(|usage| (usage.name(), self.set.bind_usage(usage)))
     }
 
     /// Where the preset's material puts a map whose role is no usage.
@@ -291,48 +285,19 @@ impl Layout<'_> {
         has_factors && map.is_optional && map.constant.is_some()
     }
 
-    /// A channel of a map. An optional constant is not rendered just to be copied.
-    fn lane(&self, source: usize, channel: usize) -> Lane<Channel> {
-        let map = &self.set.maps[source];
-        match map.constant {
-            Some(constant) if map.is_optional => Lane::Constant(constant[channel]),
-            _ => Lane::Copy(Channel { source, channel }),
-        }
-    }
-
-    /// An image file, from lanes whose sources are positions in the set's maps.
-    fn image(
-        &self,
-        name: &str,
-        lanes: Vec<Lane<Channel>>,
-        usage: Option<Usage>,
-        content: Content,
-    ) -> ExportFile {
-        // The file lists the outputs that it reads, and its lanes refer to that list.
-        let mut sources: Vec<_> = lanes
-            .iter()
-            .filter_map(|lane| Some(lane.plane()?.source))
-            .collect();
-        sources.dedup();
-        let renumber = |Channel { source, channel }| {
-            Some(Channel {
-                source: sources.iter().position(|&own| own == source)?,
-                channel,
-            })
-        };
+    /// An image file that has no source yet.
+    fn image(&self, name: &str, usage: Option<Usage>, content: Content) -> ExportFile {
         let is_color = is_color(usage, content);
         let map = Map {
-            lanes: lanes
-                .into_iter()
-                .map(|lane| lane.map(0.0, renumber))
-                .collect(),
-            format: if self.format == Format::Png && usage == Some(Usage::Height) {
-                Format::Png16
-            } else {
-                self.format
+            channels: content.channels(),
+            format: match usage {
+                Some(Usage::Height) => self.format.with_bits(16).unwrap_or(self.format),
+                _ => self.format,
             },
             usage,
+            wraps: true,
             is_color,
+            is_alpha_data: false,
             // Engines take an EXR's values as they are, and expect straight alpha.
             exr_alpha: if is_color && self.preset.is_none() {
                 Alpha::Premultiplied
@@ -346,7 +311,8 @@ impl Layout<'_> {
         ExportFile {
             name: name.to_owned(),
             file_name: self.set.image_file(name, extension, self.preset),
-            sources,
+            sources: Vec::new(),
+            expression: None,
             body: Body::Image(map),
         }
     }
@@ -373,12 +339,33 @@ impl Layout<'_> {
             name: format!("{}.meta", texture.name),
             file_name: format!("{}.meta", texture.file_name),
             sources,
+            expression: None,
             body: Body::Unity(UnityTexture {
                 usage,
                 is_srgb: texture.is_srgb(),
                 opacity,
+                wraps: true,
                 salt: String::new(),
             }),
         })
+    }
+}
+
+impl ExportFile {
+    /// Gives an image file an expression, whose maps are then its sources.
+    fn holding<const N: usize>(
+        self,
+        code: &'static str,
+        bindings: [(&'static str, Binding); N],
+    ) -> Self {
+        let maps = bindings.iter().filter_map(|(_, binding)| binding.map());
+        Self {
+            sources: maps.collect(),
+            expression: Some(Expression {
+                code,
+                bindings: bindings.into(),
+            }),
+            ..self
+        }
     }
 }

@@ -1,62 +1,48 @@
-//! An image file: which channels of its sources it is packed from, and how it is encoded.
+//! How an image file is encoded from its one source.
 
 use std::error::Error;
 
 use super::scaling::{Fit, Scaling};
-use super::{Depth, Encoded, Format, Lane, LaneSet, Packed};
+use super::{Depth, Encoded, Format, Lane, Packed};
 use crate::Image;
 use crate::cancel::Cancel;
-use crate::formats::blocks::MipChain;
-use crate::formats::{exr, png};
+use crate::formats::blocks::{Codec, MipChain};
+use crate::formats::{exr, png, tga, tiff};
 use crate::usage::Usage;
 
-/// What each lane reads as if its source is missing.
-pub(super) const OPAQUE_BLACK: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
+/// What each lane reads as if the source lacks it.
+const OPAQUE_BLACK: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
 
 #[derive(Clone, Debug)]
 pub(super) struct Map {
-    pub(super) lanes: Vec<Lane<Channel>>,
+    /// Those of its source.
+    pub(super) channels: usize,
     pub(super) format: Format,
     pub(super) usage: Option<Usage>,
+    pub(super) wraps: bool,
     pub(super) is_color: bool,
+    /// Whether a colour's fourth channel is data, and no coverage.
+    pub(super) is_alpha_data: bool,
     pub(super) exr_alpha: exr::Alpha,
     pub(super) warns_if_translucent: bool,
     /// `None` if the format holds any value, or those outside 0..1 mean nothing.
     pub(super) fit: Option<Fit>,
 }
 
-/// A channel of one of a file's sources.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Channel {
-    pub(super) source: usize,
-    pub(super) channel: usize,
-}
-
-impl Channel {
-    pub(super) fn plane<'a>(self, sources: &[&'a Image]) -> Option<&'a [f32]> {
-        sources.get(self.source)?.plane(self.channel)
-    }
-}
-
 impl Map {
-    /// Makes the file. [`Encoded::not_finite`] holds positions in `sources`, perhaps repeated.
+    /// Makes the file.
     pub(super) fn encode(
         &self,
-        size: [u32; 2],
-        sources: &[&Image],
+        source: &Image,
         cancel: Cancel<'_>,
     ) -> Result<Encoded, Box<dyn Error>> {
         let scaling = match &self.fit {
-            Some(fit) => fit.scaling(sources[0]),
+            Some(fit) => fit.scaling(source),
             None => Scaling::NONE,
         };
-        let stored;
-        let packed = if scaling != Scaling::NONE && self.is_rescaled() {
-            stored = scaling.stored(sources[0]);
-            self.packed(size, &[&stored])
-        } else {
-            self.packed(size, sources)
-        };
+        let is_changed = scaling != Scaling::NONE && self.is_rescaled();
+        let rescaled = is_changed.then(|| scaling.stored(source));
+        let packed = self.packed(source.size(), rescaled.as_ref().unwrap_or(source).planes());
 
         // Alpha is left out if the file would hold nothing but 1 there.
         let depth = self.depth();
@@ -67,7 +53,7 @@ impl Map {
         let (bytes, not_finite) = self.write(&packed, cancel)?;
         Ok(Encoded {
             bytes,
-            not_finite: self.sources_of(not_finite),
+            not_finite,
             translucent: self.is_wrongly_translucent(&packed),
             scaling,
         })
@@ -85,64 +71,66 @@ impl Map {
         !matches!(self.fit, None | Some(Fit::ClipLight))
     }
 
-    /// The lanes over these sources. One of another size counts as missing.
-    pub(super) fn packed<'a>(&self, size: [u32; 2], sources: &[&'a Image]) -> Packed<'a> {
-        let find = |channel: Channel| {
-            let fits = sources.get(channel.source)?.size() == size;
-            channel.plane(sources).filter(|_| fits)
-        };
-        self.packed_from(size, find)
+    /// The channels of the file. No format has two, so blue is then 0.
+    pub(super) fn lane_count(&self) -> usize {
+        if self.channels == 2 { 3 } else { self.channels }
     }
 
-    /// The lanes over whichever planes `find` gives.
-    pub(super) fn packed_from<'a>(
+    /// The file's lanes, given each channel that its source has.
+    pub(super) fn lanes<Plane>(&self, planes: impl IntoIterator<Item = Plane>) -> Vec<Lane<Plane>> {
+        let planes = planes.into_iter().take(self.channels);
+        let mut lanes: Vec<_> = planes.map(Lane::Copy).collect();
+        let missing = &OPAQUE_BLACK[lanes.len()..self.lane_count()];
+        lanes.extend(missing.iter().copied().map(Lane::Constant));
+        lanes
+    }
+
+    /// The map over some planes of this size.
+    pub(super) fn packed<'a>(
         &self,
         size: [u32; 2],
-        find: impl Fn(Channel) -> Option<&'a [f32]> + Copy,
+        planes: impl IntoIterator<Item = &'a [f32]>,
     ) -> Packed<'a> {
-        let lanes = self.lanes.iter().zip(OPAQUE_BLACK);
         Packed {
             size,
-            lanes: lanes
-                .map(|(lane, missing)| lane.map(missing, find))
-                .collect(),
+            lanes: self.lanes(planes),
             is_color: self.is_color,
+            is_alpha_coverage: self.is_alpha_coverage(),
             usage: self.usage,
+            wraps: self.wraps,
         }
+    }
+
+    /// Whether a fourth channel says how much of a colour is there.
+    pub(super) fn is_alpha_coverage(&self) -> bool {
+        self.is_color && !self.is_alpha_data
     }
 
     pub(super) fn depth(&self) -> Depth {
         match self.format {
-            Format::Png16 => Depth::Sixteen,
+            Format::Png16 | Format::Tiff16 => Depth::Sixteen,
             _ => Depth::Eight,
         }
     }
 
-    /// The file's bytes, and the lanes that held a value that is not finite.
+    /// The file's bytes, and whether it met a value that is not finite.
     fn write(
         &self,
         packed: &Packed<'_>,
         cancel: Cancel<'_>,
-    ) -> Result<(Vec<u8>, LaneSet), Box<dyn Error>> {
+    ) -> Result<(Vec<u8>, bool), Box<dyn Error>> {
+        let mips = |codec| MipChain::new(packed, codec, cancel);
         let bytes = match self.format {
             // This writer notices such values as it goes, which saves a scan.
             Format::Png | Format::Png16 => return Ok(png::write(packed, self.depth(), cancel)),
             Format::Exr => exr::write(packed.to_image(cancel), self.exr_alpha, cancel)?,
-            Format::Ktx2 => MipChain::new(packed, cancel).to_ktx2()?,
-            Format::Dds => MipChain::new(packed, cancel).to_dds()?,
+            Format::Tga => tga::write(packed, cancel)?,
+            Format::Tiff | Format::Tiff16 => tiff::write(packed, self.depth(), cancel)?,
+            Format::Ktx2 => mips(Codec::best_for(packed)).to_ktx2()?,
+            Format::Dds => mips(Codec::best_for(packed)).to_dds()?,
+            Format::Bc1 => mips(Codec::Bc1).to_dds()?,
+            Format::Astc => mips(Codec::Astc).to_ktx2()?,
         };
-        Ok((bytes, packed.not_finite()))
-    }
-
-    pub(super) fn sources_of(&self, lanes: LaneSet) -> Vec<usize> {
-        let mut sources = Vec::new();
-        for (position, lane) in self.lanes.iter().enumerate() {
-            if lanes.contains(position)
-                && let Some(channel) = lane.plane()
-            {
-                sources.push(channel.source);
-            }
-        }
-        sources
+        Ok((bytes, packed.has_not_finite()))
     }
 }

@@ -1,6 +1,7 @@
 //! The outputs that are exported together, and the names of their files.
 
 use super::Preset;
+use super::error::Cause;
 use crate::Content;
 use crate::usage::Usage;
 
@@ -19,6 +20,8 @@ pub struct MapSet<'a> {
     pub prefix: Option<&'a str>,
     /// The UDIM tile, which ends the name of each file.
     pub tile: Option<u32>,
+    /// The frame of an animation, which comes before that.
+    pub frame: Option<u32>,
     /// An output is listed once for each role that it plays.
     pub maps: Vec<MapSource<'a>>,
 }
@@ -79,6 +82,24 @@ impl MapSet<'_> {
         self.maps.iter().position(has_usage)
     }
 
+    /// Refuses two maps with one usage, and a normal map that is no vector.
+    pub(super) fn check_usage(&self, usage: Usage) -> Result<(), Cause> {
+        let has_usage = |map: &&MapSource| self.usage_of(map) == Some(usage);
+        let mut maps = self.maps.iter().filter(has_usage);
+        match (maps.next(), maps.next()) {
+            (Some(first), Some(second)) => Err(Cause::UsageClaimedTwice {
+                usage: usage.name(),
+                first: first.name.to_owned(),
+                second: second.name.to_owned(),
+            }),
+            (Some(map), None) if usage == Usage::Normal && map.content.channels() < 3 => {
+                let name = map.name.to_owned();
+                Err(Cause::FlatNormal { name })
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The position of the map that states this role.
     pub(super) fn find_role(&self, role: &str) -> Option<usize> {
         self.maps.iter().position(|map| map.role == Some(role))
@@ -119,32 +140,33 @@ impl MapSet<'_> {
     }
 
     fn file(&self, start: &str, extension: &str) -> String {
-        match self.tile {
-            Some(tile) => format!("{start}.{tile}.{extension}"),
-            None => format!("{start}.{extension}"),
-        }
+        format!(
+            "{start}{}{}.{extension}",
+            self.frame_ending(),
+            self.tile_ending()
+        )
     }
 
-    /// On Windows, a file whose name up to the first dot is that of a device, as in `aux.tres`, is
-    /// that device.
+    /// What its frame adds to a file's name, such as `_0007`.
+    pub fn frame_ending(&self) -> String {
+        self.frame
+            .map(|frame| format!("_{frame:04}"))
+            .unwrap_or_default()
+    }
+
+    /// What its tile adds to a file's name, such as `.1001`.
+    pub fn tile_ending(&self) -> String {
+        self.tile.map(|tile| format!(".{tile}")).unwrap_or_default()
+    }
+
     fn safe_stem(&self, preset: Option<Preset>) -> String {
-        let mut stem = sanitize(self.stem);
-        let first = stem.split('.').next().unwrap_or_default();
-        let is_device = matches!(
-            first.trim_end().to_ascii_lowercase().as_bytes(),
-            b"con"
-                | b"prn"
-                | b"aux"
-                | b"nul"
-                | [b'c', b'o', b'm', b'0'..=b'9']
-                | [b'l', b'p', b't', b'0'..=b'9']
-        );
+        let stem = sanitize(self.stem);
         // Only a material's file has nothing between the stem and its extension.
-        let has_material = preset.is_some_and(Preset::writes_material);
-        if is_device && (stem.contains('.') || has_material) {
-            stem.insert(first.len(), '_');
+        if stem.contains('.') || preset.is_some_and(Preset::writes_material) {
+            no_device(&stem)
+        } else {
+            stem
         }
-        stem
     }
 }
 
@@ -152,8 +174,33 @@ impl MapSet<'_> {
 const FIRST_TILE: u32 = 1001;
 
 /// Replaces each character that some platform forbids in a file's name.
-fn sanitize(name: &str) -> String {
-    name.replace(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c), "_")
+pub fn sanitize(name: &str) -> String {
+    name.replace(is_forbidden_in_names, "_")
+}
+
+/// Whether some platform forbids a character in a file's name.
+pub fn is_forbidden_in_names(character: char) -> bool {
+    character.is_control() || r#"/\:*?"<>|"#.contains(character)
+}
+
+/// On Windows, a file whose name up to the first dot is that of a device, as in `aux.tres`, is that
+/// device. Such a name gains a `_`.
+pub fn no_device(name: &str) -> String {
+    let first = name.split('.').next().unwrap_or_default();
+    let is_device = matches!(
+        first.trim_end().to_ascii_lowercase().as_bytes(),
+        b"con"
+            | b"prn"
+            | b"aux"
+            | b"nul"
+            | [b'c', b'o', b'm', b'0'..=b'9']
+            | [b'l', b'p', b't', b'0'..=b'9']
+    );
+    let mut name = name.to_owned();
+    if is_device {
+        name.insert(first.len(), '_');
+    }
+    name
 }
 
 #[cfg(test)]

@@ -3,12 +3,15 @@
 //! A material refers to a file only if something in that file varies. Otherwise it states the
 //! number.
 
+use std::sync::Arc;
+
 use super::extensions::{self, Extra, Texture};
 use super::layout::Layout;
 use super::scaling::{self, Fit};
-use super::{Body, Channel, ExportFile, Preset};
+use super::{Body, ExportFile, Preset};
 use crate::Image;
 use crate::cutout::Transparency;
+use crate::model::Model;
 use crate::usage::Usage;
 
 /// A material, with the file name of each map that it reads. Its sources are positions in those of
@@ -28,6 +31,17 @@ pub(super) struct Material {
     pub(super) light: Light,
     pub(super) relief: Option<Relief>,
     pub(super) extras: Vec<Extra>,
+    /// Whether its maps repeat.
+    pub(super) wraps: bool,
+    /// What a `.gltf` puts it on, if not a rectangle.
+    pub(super) model: Option<Arc<Model>>,
+}
+
+/// A channel of one of a file's sources.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Channel {
+    source: usize,
+    channel: usize,
 }
 
 /// What decides how a material is blended.
@@ -76,7 +90,12 @@ pub(super) struct Relief {
 
 impl Opacity {
     pub(super) fn transparency(self, sources: &[&Image]) -> Transparency {
-        let plane = |alpha: Channel| alpha.plane(sources).unwrap_or_default();
+        let plane = |alpha: Channel| {
+            let plane = sources
+                .get(alpha.source)
+                .and_then(|image| image.plane(alpha.channel));
+            plane.unwrap_or_default()
+        };
         match self {
             Self::Constant(alpha) => Transparency::exactly(&[alpha]),
             Self::Approximate(alpha) => Transparency::of(plane(alpha)),
@@ -138,11 +157,14 @@ impl Layout<'_> {
             light: self.light(files, &mut sources),
             relief: self.relief(files, &mut sources),
             extras: self.extras(files, &mut sources),
+            wraps: true,
+            model: None,
         };
         Some(ExportFile {
             name: self.set.own(extension),
             file_name: self.set.material_file(extension, self.preset),
             sources,
+            expression: None,
             body: match preset {
                 Preset::Godot => Body::Godot(material),
                 _ => Body::Gltf(material),
@@ -173,7 +195,7 @@ impl Layout<'_> {
         if file.is_none() {
             factor = self.constant(Usage::BaseColor).unwrap_or(factor);
         }
-        if file.and_then(alpha_of).is_none()
+        if file.and_then(|file| self.alpha_of(file)).is_none()
             && let Some([opacity, ..]) = self.constant(Usage::Opacity)
         {
             factor[3] = opacity;
@@ -183,7 +205,7 @@ impl Layout<'_> {
 
     /// The alpha of a base colour's file.
     pub(super) fn opacity(&self, file: Option<&ExportFile>, sources: &mut Vec<usize>) -> Opacity {
-        let Some(alpha) = file.and_then(alpha_of) else {
+        let Some(alpha) = file.and_then(|file| self.alpha_of(file)) else {
             return Opacity::Constant(1.0);
         };
         if let Some(constant) = self.set.maps[alpha.source].constant {
@@ -197,6 +219,21 @@ impl Layout<'_> {
             Some(_) => Opacity::Exact(alpha),
             None => Opacity::Approximate(alpha),
         }
+    }
+
+    /// The channel that is a base colour's alpha, with its source as a position in the set's maps.
+    fn alpha_of(&self, file: &ExportFile) -> Option<Channel> {
+        let channel = match file.expression {
+            Some(_) => Channel {
+                source: self.set.find(Usage::Opacity)?,
+                channel: 0,
+            },
+            None => Channel {
+                source: file.sources[0],
+                channel: 3,
+            },
+        };
+        (file.map()?.channels == 4).then_some(channel)
     }
 
     fn surface(&self, files: &[ExportFile]) -> Surface {
@@ -288,13 +325,4 @@ fn add(sources: &mut Vec<usize>, source: usize) -> usize {
 fn named(files: &[ExportFile], name: &str) -> Option<String> {
     let file = files.iter().rfind(|file| file.name == name)?;
     Some(file.file_name.clone())
-}
-
-/// The channel that is a file's alpha, with its source as a position in the set's maps.
-fn alpha_of(file: &ExportFile) -> Option<Channel> {
-    let Channel { source, channel } = file.map()?.lanes.get(3)?.plane()?;
-    Some(Channel {
-        source: file.sources[source],
-        channel,
-    })
 }

@@ -1,8 +1,13 @@
-//! Turns outputs into files: which there are, what each is packed from, and its bytes.
+//! Turns outputs into files: which there are, what each holds, and its bytes.
+//!
+//! An image file is encoded from one image. Where a preset packs several outputs into one, the file
+//! has an [`Expression`] for that image, which the caller computes.
 
+mod custom;
 mod error;
 mod extensions;
 mod gltf;
+mod gltf_geometry;
 mod godot;
 mod layout;
 mod map;
@@ -16,38 +21,47 @@ mod packing;
 mod rows;
 mod scaling;
 mod stream;
+mod texel;
 mod unity;
+
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use self::custom::CustomFile;
 use self::error::Cause;
 pub use self::error::ExportError;
 pub use self::layout::layout;
-use self::map::{Channel, Map};
-pub use self::map_set::{MapSet, MapSource, is_common_role};
+use self::map::Map;
+pub use self::map_set::{
+    MapSet, MapSource, is_common_role, is_forbidden_in_names, no_device, sanitize,
+};
 use self::material::Material;
 pub use self::notes::notes;
 pub use self::options::{Format, Preset, UnknownName};
 use self::packed::Lane;
-pub(crate) use self::packed::{Depth, LaneSet, Packed};
+pub(crate) use self::packed::{Depth, Packed};
 pub use self::packing::{LaneCodes, PackedImage, Packing};
 pub(crate) use self::rows::Rows;
 pub use self::scaling::Scaling;
 pub use self::stream::RowEncoder;
+pub use self::texel::{Binding, Bound, Expression};
 use self::unity::UnityTexture;
 use crate::Image;
 use crate::cancel::Cancel;
 use crate::formats::png;
+use crate::model::Model;
 
 /// One file to write, as [`layout`] planned it.
 ///
-/// The methods that take `sources` want one image for each entry of [`sources`](Self::sources), in
-/// that order and all of the given size.
+/// The methods that take `sources` want the image of its [`expression`](Self::expression), or with
+/// none an image for each entry of [`sources`](Self::sources). All are of the given size.
 #[derive(Clone, Debug)]
 pub struct ExportFile {
     name: String,
     file_name: String,
     sources: Vec<usize>,
+    expression: Option<Expression>,
     body: Body,
 }
 
@@ -65,9 +79,8 @@ enum Body {
 pub struct Encoded {
     /// The whole file.
     pub bytes: Vec<u8>,
-    /// The positions, among the outputs, of those that held NaN or infinity. Such values were taken
-    /// as 0.
-    pub not_finite: Vec<usize>,
+    /// Whether its image held NaN or infinity. Such values were taken as 0.
+    pub not_finite: bool,
     /// Whether a `Vec4` left the base colour translucent, which is usually a mistake.
     pub translucent: bool,
     /// What it takes to bring the values into 0..1, if the file [has a
@@ -91,6 +104,11 @@ impl ExportFile {
     /// The positions, among the outputs, of those whose texels it needs.
     pub fn sources(&self) -> &[usize] {
         &self.sources
+    }
+
+    /// How its image is computed from those outputs, unless it is just one of them.
+    pub fn expression(&self) -> Option<&Expression> {
+        self.expression.as_ref()
     }
 
     /// Everything that the bytes depend on other than the size and the sources' texels, to be
@@ -164,6 +182,27 @@ impl ExportFile {
         self
     }
 
+    /// Says whether the maps tile, as they do by default. If not, their mips take nothing from the
+    /// far side, and an engine is told to clamp them.
+    #[must_use]
+    pub fn with_wrapping(mut self, wraps: bool) -> Self {
+        match &mut self.body {
+            Body::Image(map) => map.wraps = wraps,
+            Body::Gltf(material) | Body::Godot(material) => material.wraps = wraps,
+            Body::Unity(texture) => texture.wraps = wraps,
+        }
+        self
+    }
+
+    /// Has a `.gltf` hold this model in place of a rectangle. Other files are left as they are.
+    #[must_use]
+    pub fn with_model(mut self, model: &Arc<Model>) -> Self {
+        if let Body::Gltf(material) = &mut self.body {
+            material.model = Some(model.clone());
+        }
+        self
+    }
+
     /// Makes the file's bytes.
     pub fn encode(&self, size: [u32; 2], sources: &[&Image]) -> Result<Encoded, ExportError> {
         self.encode_unless(&|| false, size, sources)
@@ -177,8 +216,13 @@ impl ExportFile {
         size: [u32; 2],
         sources: &[&Image],
     ) -> Result<Encoded, ExportError> {
+        let wanted = if self.is_image() {
+            1
+        } else {
+            self.sources.len()
+        };
         let sources_fit =
-            sources.len() == self.sources.len() && sources.iter().all(|image| image.size() == size);
+            sources.len() == wanted && sources.iter().all(|image| image.size() == size);
         if size.contains(&0) || !sources_fit {
             let file = self.file_name.clone();
             return Err(Cause::WrongSources { file }.into());
@@ -186,7 +230,7 @@ impl ExportFile {
         let text = match &self.body {
             Body::Image(map) => {
                 let cancel = Cancel(is_cancelled);
-                return self.conclude(map.encode(size, sources, cancel), cancel);
+                return self.conclude(map.encode(sources[0], cancel), cancel);
             }
             Body::Gltf(material) => gltf::write(material, size, sources),
             Body::Godot(material) => godot::write(material, sources),
@@ -194,13 +238,13 @@ impl ExportFile {
         };
         Ok(Encoded {
             bytes: text.into_bytes(),
-            not_finite: Vec::new(),
+            not_finite: false,
             translucent: false,
             scaling: Scaling::NONE,
         })
     }
 
-    /// The linear values of the map, packed and flipped as in the file, in one, three or four
+    /// The linear values of the map as in the file, in one, three or four
     /// channels.
     ///
     /// Alpha is kept even if it is all 1, and nothing is rescaled. A source
@@ -233,13 +277,19 @@ impl ExportFile {
 
     fn packed<'a>(&self, size: [u32; 2], sources: &[&'a Image]) -> Packed<'a> {
         let size = size.map(|side| side.max(1));
+        let source = sources
+            .first()
+            .copied()
+            .filter(|image| image.size() == size);
         match self.map() {
-            Some(map) => map.packed(size, sources),
+            Some(map) => map.packed(size, source.into_iter().flat_map(|image| image.planes())),
             None => Packed {
                 size,
                 lanes: vec![Lane::Constant(0.0)],
                 is_color: false,
+                is_alpha_coverage: false,
                 usage: None,
+                wraps: true,
             },
         }
     }
@@ -253,18 +303,11 @@ impl ExportFile {
         if cancel.is_requested() {
             return Err(Cause::Cancelled.into());
         }
-        let mut encoded = encoded.map_err(|error| Cause::Encoder {
+        let failure = |error: Box<dyn std::error::Error>| Cause::Encoder {
             file: self.file_name.clone(),
             message: error.to_string(),
-        })?;
-
-        // The map numbers its own sources, and the caller knows them as outputs.
-        for source in &mut encoded.not_finite {
-            *source = self.sources[*source];
-        }
-        encoded.not_finite.sort_unstable();
-        encoded.not_finite.dedup();
-        Ok(encoded)
+        };
+        Ok(encoded.map_err(failure)?)
     }
 }
 

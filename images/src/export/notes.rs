@@ -35,7 +35,13 @@ fn notes_on(file: &ExportFile, [width, height]: [u32; 2], preset: Option<Preset>
     let mut notes = Vec::new();
     let is_whole_blocks = width.is_multiple_of(4) && height.is_multiple_of(4);
     match &file.body {
-        Body::Image(map) if matches!(map.format, Format::Ktx2 | Format::Dds) => {
+        Body::Image(map) if map.format.is_block_compressed() => {
+            if map.format == Format::Bc1 && !map.is_alpha_coverage() && map.channels == 4 {
+                notes.push(format!(
+                    "`{}` lacks its fourth channel, since BC1 holds three of data; dds holds four",
+                    file.file_name
+                ));
+            }
             if preset == Some(Preset::Unreal) {
                 notes.push(format!(
                     "Unreal cannot import block-compressed {} files; give it png or exr, which it \

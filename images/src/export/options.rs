@@ -18,11 +18,32 @@ pub enum Format {
     Ktx2,
     /// DirectDraw Surface, block-compressed, with a full mip chain.
     Dds,
+    /// TGA of 8 bits.
+    Tga,
+    /// TIFF of 8 bits, but 16 for `height`.
+    Tiff,
+    /// TIFF of 16 bits.
+    Tiff16,
+    /// BC1 in a DDS file, with a full mip chain. A colour's alpha has one bit.
+    Bc1,
+    /// ASTC with blocks of 4×4 in a KTX 2.0 file, with a full mip chain.
+    Astc,
 }
 
 impl Format {
     /// Every format.
-    pub const ALL: &'static [Self] = &[Self::Png, Self::Png16, Self::Exr, Self::Ktx2, Self::Dds];
+    pub const ALL: &'static [Self] = &[
+        Self::Png,
+        Self::Png16,
+        Self::Exr,
+        Self::Ktx2,
+        Self::Dds,
+        Self::Tga,
+        Self::Tiff,
+        Self::Tiff16,
+        Self::Bc1,
+        Self::Astc,
+    ];
 
     /// The name that [`FromStr`] reads.
     pub fn name(self) -> &'static str {
@@ -32,15 +53,58 @@ impl Format {
             Self::Exr => "exr",
             Self::Ktx2 => "ktx2",
             Self::Dds => "dds",
+            Self::Tga => "tga",
+            Self::Tiff => "tiff",
+            Self::Tiff16 => "tiff16",
+            Self::Bc1 => "bc1",
+            Self::Astc => "astc",
         }
     }
 
-    pub(super) fn extension(self) -> &'static str {
-        if self == Self::Png16 {
-            "png"
-        } else {
-            self.name()
+    /// The extension of its files, without the dot.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Png16 => "png",
+            Self::Tiff16 => "tiff",
+            Self::Bc1 => "dds",
+            Self::Astc => "ktx2",
+            _ => self.name(),
         }
+    }
+
+    /// The usual format for files with this extension, in either case.
+    ///
+    /// ```
+    /// # use texgraph_images::Format;
+    /// let tiff = Format::from_extension("TIF").unwrap();
+    /// assert_eq!(tiff.with_bits(16), Some(Format::Tiff16));
+    /// assert_eq!(Format::Tga.with_bits(16), None);
+    /// ```
+    pub fn from_extension(extension: &str) -> Option<Self> {
+        if extension.eq_ignore_ascii_case("tif") {
+            return Some(Self::Tiff);
+        }
+        let mut formats = Self::ALL.iter().copied();
+        formats.find(|format| format.extension().eq_ignore_ascii_case(extension))
+    }
+
+    /// The format of the same kind that has so many bits in each channel, if there is one. Those
+    /// that compress blocks count as having 8.
+    pub fn with_bits(self, bits: u32) -> Option<Self> {
+        match (self, bits) {
+            (Self::Png | Self::Png16, 8) => Some(Self::Png),
+            (Self::Png | Self::Png16, 16) => Some(Self::Png16),
+            (Self::Tiff | Self::Tiff16, 8) => Some(Self::Tiff),
+            (Self::Tiff | Self::Tiff16, 16) => Some(Self::Tiff16),
+            (Self::Exr, 32) => Some(self),
+            (Self::Tga | Self::Ktx2 | Self::Dds | Self::Bc1 | Self::Astc, 8) => Some(self),
+            _ => None,
+        }
+    }
+
+    /// Whether it holds compressed blocks, and mips.
+    pub(super) fn is_block_compressed(self) -> bool {
+        matches!(self, Self::Ktx2 | Self::Dds | Self::Bc1 | Self::Astc)
     }
 }
 
@@ -74,10 +138,13 @@ impl Preset {
 
     /// The formats that the preset's own files can describe.
     pub(super) fn formats(self) -> &'static [Format] {
+        use Format::{Astc, Bc1, Dds, Exr, Ktx2, Png, Png16, Tga, Tiff, Tiff16};
+
         match self {
-            Self::Gltf => &[Format::Png, Format::Png16],
-            Self::Unity => &[Format::Png, Format::Png16, Format::Exr],
-            Self::Godot | Self::Unreal => Format::ALL,
+            Self::Gltf => &[Png, Png16],
+            Self::Godot => &[Png, Png16, Exr, Ktx2, Dds, Tga, Bc1, Astc],
+            Self::Unity => &[Png, Png16, Exr, Tga, Tiff, Tiff16],
+            Self::Unreal => Format::ALL,
         }
     }
 

@@ -1,4 +1,4 @@
-//! A map as it goes into a file: a view of other images' planes, so that packing copies nothing.
+//! A map as it goes into a file: a view of an image's planes, so that nothing is copied.
 
 use rayon::prelude::*;
 
@@ -11,14 +11,18 @@ use crate::usage::Usage;
 /// The values in one piece of a parallel scan.
 pub(super) const SCAN_CHUNK: usize = 1 << 14;
 
-/// The channels of one file, which are called lanes to tell them from those of its sources.
+/// The channels of one file, which are called lanes to tell them from those of its source.
 #[derive(Clone)]
 pub(crate) struct Packed<'a> {
     pub(crate) size: [u32; 2],
     /// Grey, or red, green and blue, with or without alpha.
     pub(crate) lanes: Vec<Lane<&'a [f32]>>,
     pub(crate) is_color: bool,
+    /// Whether a fourth lane says how much of a colour is there, and so weights its mips.
+    pub(crate) is_alpha_coverage: bool,
     pub(crate) usage: Option<Usage>,
+    /// Whether its mips are filtered across the border.
+    pub(crate) wraps: bool,
 }
 
 /// Where one channel of a file comes from.
@@ -26,39 +30,6 @@ pub(crate) struct Packed<'a> {
 pub(crate) enum Lane<Plane> {
     Constant(f32),
     Copy(Plane),
-    /// One minus the plane.
-    Invert(Plane),
-}
-
-impl<Plane: Copy> Lane<Plane> {
-    pub(crate) fn plane(self) -> Option<Plane> {
-        match self {
-            Self::Constant(_) => None,
-            Self::Copy(plane) | Self::Invert(plane) => Some(plane),
-        }
-    }
-
-    /// One minus this lane.
-    pub(crate) fn inverted(self) -> Self {
-        match self {
-            Self::Constant(value) => Self::Constant(1.0 - value),
-            Self::Copy(plane) => Self::Invert(plane),
-            Self::Invert(plane) => Self::Copy(plane),
-        }
-    }
-
-    /// The same lane over another plane. One that is not found reads as `missing`.
-    pub(crate) fn map<Other>(
-        self,
-        missing: f32,
-        find: impl FnOnce(Plane) -> Option<Other>,
-    ) -> Lane<Other> {
-        match self {
-            Self::Constant(value) => Lane::Constant(value),
-            Self::Copy(plane) => find(plane).map_or(Lane::Constant(missing), Lane::Copy),
-            Self::Invert(plane) => find(plane).map_or(Lane::Constant(1.0 - missing), Lane::Invert),
-        }
-    }
 }
 
 impl Lane<&[f32]> {
@@ -71,11 +42,6 @@ impl Lane<&[f32]> {
                     *written = finite(value);
                 }
             }
-            Self::Invert(plane) => {
-                for (written, &value) in output.iter_mut().zip(&plane[start..]) {
-                    *written = 1.0 - finite(value);
-                }
-            }
         }
     }
 
@@ -84,39 +50,15 @@ impl Lane<&[f32]> {
         // Not stopping within a chunk lets the test vectorise.
         let scan = |chunk: &[f32]| {
             let mut found = false;
-            if let Self::Invert(_) = self {
-                for &value in chunk {
-                    found |= test(1.0 - finite(value));
-                }
-            } else {
-                for &value in chunk {
-                    found |= test(finite(value));
-                }
+            for &value in chunk {
+                found |= test(finite(value));
             }
             found
         };
         match self {
             Self::Constant(value) => test(value),
-            Self::Copy(plane) | Self::Invert(plane) => plane.par_chunks(SCAN_CHUNK).any(scan),
+            Self::Copy(plane) => plane.par_chunks(SCAN_CHUNK).any(scan),
         }
-    }
-}
-
-/// Some of the lanes of a map, as a bit for each.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct LaneSet(u8);
-
-impl LaneSet {
-    pub(super) fn insert(&mut self, lane: usize) {
-        self.0 |= 1 << lane;
-    }
-
-    pub(crate) fn insert_all(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
-
-    pub(super) fn contains(self, lane: usize) -> bool {
-        self.0 & (1 << lane) != 0
     }
 }
 
@@ -153,7 +95,9 @@ impl<'a> Packed<'a> {
             size: image.size(),
             lanes,
             is_color: false,
+            is_alpha_coverage: false,
             usage: None,
+            wraps: true,
         }
     }
 
@@ -191,17 +135,12 @@ impl<'a> Packed<'a> {
         Image::new(self.size, self.lanes.iter().map(plane).collect())
     }
 
-    /// The lanes that hold a value that is not finite.
-    pub(crate) fn not_finite(&self) -> LaneSet {
-        let mut lanes = LaneSet::default();
-        for (position, lane) in self.lanes.iter().enumerate() {
-            if let Some(plane) = lane.plane()
-                && plane.par_chunks(SCAN_CHUNK).any(has_not_finite)
-            {
-                lanes.insert(position);
-            }
-        }
-        lanes
+    /// Whether any value is NaN or infinite.
+    pub(crate) fn has_not_finite(&self) -> bool {
+        self.lanes.iter().any(|lane| match lane {
+            Lane::Copy(plane) => plane.par_chunks(SCAN_CHUNK).any(has_not_finite),
+            Lane::Constant(_) => false,
+        })
     }
 
     /// The quantizers for the first three lanes and for alpha, which is never sRGB.

@@ -5,20 +5,20 @@
 //! counting the *steps*, the floats at which it changes, that lie at or below the value. The steps
 //! are found by bisecting the quantizer itself.
 
-use super::map::{Channel, Map, OPAQUE_BLACK};
-use super::{Depth, Encoded, ExportError, ExportFile, Lane, LaneSet, Scaling};
+use super::map::Map;
+use super::{Depth, Encoded, ExportError, ExportFile, Lane, Scaling};
 use crate::cancel::Cancel;
 use crate::formats::png::{Layout, ReadRows, Writer};
 use crate::quantize::Quantizer;
 
-/// How a map's bytes follow from its sources' values: row by row and lane by lane, the high byte
+/// How a map's bytes follow from its source's values: row by row and lane by lane, the high byte
 /// first.
 ///
 /// ```
 /// use texgraph_images::{Content, Format, LaneCodes, layout};
 ///
 /// let files = layout("wall", &[("roughness", Content::Float)], Format::Png, None)?;
-/// let packing = files[0].packing(&[1]).unwrap();
+/// let packing = files[0].packing(1).unwrap();
 /// let LaneCodes::Counted { steps, .. } = &packing.lanes[0] else { unreachable!() };
 /// assert_eq!(steps.iter().filter(|&&step| step <= 0.2_f32.to_bits()).count(), 51);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -39,12 +39,8 @@ pub enum LaneCodes {
     /// The code is the number of steps at or below a value's bits. The value is first clamped to
     /// 0..1, and one that is not finite is 0.
     Counted {
-        /// The image, by its position among the file's sources.
-        source: usize,
-        /// Its channel.
+        /// The source's channel.
         channel: usize,
-        /// Whether the count is taken from the largest code, as the lane is one minus the value.
-        is_inverted: bool,
         /// As many as the largest code, in order.
         steps: Vec<u32>,
     },
@@ -55,10 +51,10 @@ pub enum LaneCodes {
 pub struct PackedImage {
     /// The rows, with nothing between them.
     pub bytes: Vec<u8>,
-    /// Whether each lane met a value that is not finite.
-    pub not_finite: [bool; 4],
-    /// The least and the greatest clamped value that a counted fourth lane met.
-    pub alpha_range: [f32; 2],
+    /// Whether any lane met a value that is not finite.
+    pub not_finite: bool,
+    /// The least clamped value that a counted fourth lane met, or else 1.
+    pub least_alpha: f32,
 }
 
 impl ExportFile {
@@ -68,33 +64,32 @@ impl ExportFile {
         self.can_stream() && !self.has_scaling()
     }
 
-    /// How its texels are packed, given the number of channels in each source.
-    pub fn packing(&self, channels: &[usize]) -> Option<Packing> {
+    /// How its texels are packed, given the number of channels in its source.
+    pub fn packing(&self, channels: usize) -> Option<Packing> {
         let map = self.map().filter(|_| self.can_pack())?;
-        Some(map.packing(&map.lanes_over(channels), map.depth()))
+        Some(map.packing(&map.lanes(0..channels), map.depth()))
     }
 
     /// The same for [`to_rgba8`](Self::to_rgba8), if it is an image.
-    pub fn rgba8_packing(&self, channels: &[usize]) -> Option<Packing> {
+    pub fn rgba8_packing(&self, channels: usize) -> Option<Packing> {
         let map = self.map()?;
-        let mut lanes = map.lanes_over(channels);
+        let mut lanes = map.lanes(0..channels);
         lanes.resize(lanes.len().max(3), lanes[0]);
         lanes.resize(4, Lane::Constant(1.0));
         Some(map.packing(&lanes, Depth::Eight))
     }
 
     /// What [`encode_unless`](Self::encode_unless) gives, from the bytes of its
-    /// [`packing`](Self::packing) for the same channels.
+    /// [`packing`](Self::packing).
     pub fn encode_packed(
         &self,
         is_cancelled: &(dyn Fn() -> bool + Sync),
         size: [u32; 2],
-        channels: &[usize],
         image: &PackedImage,
     ) -> Result<Encoded, ExportError> {
         let cancel = Cancel(is_cancelled);
         let encoded = match self.map() {
-            Some(map) => Ok(map.encode_packed(size, channels, image, cancel)),
+            Some(map) => Ok(map.encode_packed(size, image, cancel)),
             None => Err("it is not an image".into()),
         };
         self.conclude(encoded, cancel)
@@ -102,15 +97,8 @@ impl ExportFile {
 }
 
 impl Map {
-    /// The lanes over sources that have so many channels each.
-    fn lanes_over(&self, channels: &[usize]) -> Vec<Lane<Channel>> {
-        let find = |own: Channel| (own.channel < *channels.get(own.source)?).then_some(own);
-        let lanes = self.lanes.iter().zip(OPAQUE_BLACK);
-        lanes.map(|(lane, black)| lane.map(black, find)).collect()
-    }
-
-    fn packing(&self, lanes: &[Lane<Channel>], depth: Depth) -> Packing {
-        let [color, alpha] = self.packed([1, 1], &[]).quantizers(depth);
+    fn packing(&self, lanes: &[Lane<usize>], depth: Depth) -> Packing {
+        let [color, alpha] = self.packed([1, 1], []).quantizers(depth);
         let quantizers = [&color, &color, &color, &alpha];
         let codes = |(&lane, quantizer)| LaneCodes::new(lane, quantizer, depth);
         Packing {
@@ -119,70 +107,49 @@ impl Map {
         }
     }
 
-    fn encode_packed(
-        &self,
-        size: [u32; 2],
-        channels: &[usize],
-        image: &PackedImage,
-        cancel: Cancel<'_>,
-    ) -> Encoded {
-        let [least, greatest] = image.alpha_range;
-        let least_alpha = match self.lanes_over(channels).get(3) {
-            None => 1.0,
-            Some(&Lane::Constant(alpha)) => alpha,
-            Some(Lane::Copy(_)) => least,
-            Some(Lane::Invert(_)) => 1.0 - greatest,
-        };
-
+    fn encode_packed(&self, size: [u32; 2], image: &PackedImage, cancel: Cancel<'_>) -> Encoded {
         // Alpha is left out if the file would hold nothing but 1 there.
         let depth = self.depth();
-        let mut written = self.packed(size, &[]);
-        if !depth.is_translucent(least_alpha) {
+        let mut written = self.packed(size, []);
+        if !depth.is_translucent(image.least_alpha) {
             written.lanes.truncate(3);
         }
         let rows = PackedRows {
             bytes: &image.bytes,
             width: size[0] as usize,
-            texel_bytes: self.lanes.len() * depth.bytes(),
+            texel_bytes: self.lane_count() * depth.bytes(),
         };
         let mut writer = Writer::new(Layout::of(&written, size, depth));
         writer.push(size[1] as usize, || rows, cancel);
 
-        let mut not_finite = LaneSet::default();
-        for lane in (0..written.lanes.len()).filter(|&lane| image.not_finite[lane]) {
-            not_finite.insert(lane);
-        }
         Encoded {
             bytes: writer.finish(),
-            not_finite: self.sources_of(not_finite),
-            translucent: self.warns_if_translucent && Depth::Eight.is_translucent(least_alpha),
+            not_finite: image.not_finite,
+            translucent: self.warns_if_translucent
+                && Depth::Eight.is_translucent(image.least_alpha),
             scaling: Scaling::NONE,
         }
     }
 }
 
 impl LaneCodes {
-    fn new(lane: Lane<Channel>, quantizer: &Quantizer, depth: Depth) -> Self {
-        let (Channel { source, channel }, is_inverted) = match lane {
-            Lane::Copy(channel) => (channel, false),
-            Lane::Invert(channel) => (channel, true),
+    fn new(lane: Lane<usize>, quantizer: &Quantizer, depth: Depth) -> Self {
+        match lane {
+            Lane::Copy(channel) => Self::Counted {
+                channel,
+                steps: find_steps(quantizer, depth),
+            },
             Lane::Constant(value) => {
                 let mut code = [0];
                 quantizer.quantize(&[value], &mut code);
-                return Self::Constant(code[0]);
+                Self::Constant(code[0])
             }
-        };
-        Self::Counted {
-            source,
-            channel,
-            is_inverted,
-            steps: find_steps(quantizer, depth, is_inverted),
         }
     }
 }
 
 /// The bits of the first value in 0..1 that has each count from 1 up.
-fn find_steps(quantizer: &Quantizer, depth: Depth, is_inverted: bool) -> Vec<u32> {
+fn find_steps(quantizer: &Quantizer, depth: Depth) -> Vec<u32> {
     const ONE: u32 = 1f32.to_bits();
     let largest = match depth {
         Depth::Eight => u8::MAX.into(),
@@ -195,13 +162,11 @@ fn find_steps(quantizer: &Quantizer, depth: Depth, is_inverted: bool) -> Vec<u32
     let mut codes = vec![0; short.len()];
     for bit in (0..=ONE.ilog2()).rev().map(|position| 1 << position) {
         for (value, bits) in values.iter_mut().zip(&short) {
-            let tried = f32::from_bits(ONE.min(bits | bit));
-            *value = if is_inverted { 1.0 - tried } else { tried };
+            *value = f32::from_bits(ONE.min(bits | bit));
         }
         quantizer.quantize(&values, &mut codes);
         for ((bits, &code), wanted) in short.iter_mut().zip(&codes).zip(1..=largest) {
-            let count = if is_inverted { largest - code } else { code };
-            if count < wanted {
+            if code < wanted {
                 *bits |= bit;
             }
         }

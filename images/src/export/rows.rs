@@ -1,21 +1,20 @@
 //! Turns the rows of a packed map into the integers that files hold.
 
-use super::packed::{Depth, Lane, LaneSet, Packed, has_not_finite};
+use super::packed::{Depth, Lane, Packed, has_not_finite};
 use crate::formats::png::ReadRows;
 use crate::quantize::Quantizer;
-use crate::texels::finite;
 
 /// Reads a map's rows as interleaved integers, the high byte first.
 pub(crate) struct Rows<'a> {
     map: &'a Packed<'a>,
     quantizers: &'a [Quantizer; 2],
     depth: Depth,
-    /// One row of a lane that is not a plain copy.
+    /// One row of a lane that is constant.
     values: Vec<f32>,
     /// One row of each lane, end to end.
     codes: Vec<u16>,
-    /// The lanes in which a value that is not finite has been read.
-    pub(crate) not_finite: LaneSet,
+    /// Whether a value that is not finite has been read.
+    pub(crate) not_finite: bool,
 }
 
 impl<'a> Rows<'a> {
@@ -27,7 +26,7 @@ impl<'a> Rows<'a> {
             depth,
             values: vec![0.0; width],
             codes: vec![0; width * map.lanes.len()],
-            not_finite: LaneSet::default(),
+            not_finite: false,
         }
     }
 
@@ -45,29 +44,17 @@ impl<'a> Rows<'a> {
             .iter()
             .zip(self.codes.chunks_exact_mut(width));
         for (position, (lane, codes)) in lanes.enumerate() {
-            let row = match lane.plane() {
-                Some(plane) => &plane[y * width..][..width],
-                None => &[],
-            };
             let values = match *lane {
-                Lane::Copy(_) => row,
+                Lane::Copy(plane) => &plane[y * width..][..width],
                 Lane::Constant(value) => {
                     self.values.fill(value);
-                    &self.values
-                }
-                Lane::Invert(_) => {
-                    for (inverted, &value) in self.values.iter_mut().zip(row) {
-                        *inverted = 1.0 - finite(value);
-                    }
                     &self.values
                 }
             };
             let [color, alpha] = self.quantizers;
             let quantizer = if position < 3 { color } else { alpha };
             quantizer.quantize(values, codes);
-            if has_not_finite(row) {
-                self.not_finite.insert(position);
-            }
+            self.not_finite |= has_not_finite(values);
         }
         match self.map.lanes.len() {
             1 => interleave::<1>(&self.codes, self.depth, output),
@@ -83,7 +70,7 @@ impl ReadRows for Rows<'_> {
         Rows::read(self, y, output);
     }
 
-    fn not_finite(&self) -> LaneSet {
+    fn not_finite(&self) -> bool {
         self.not_finite
     }
 }

@@ -1,10 +1,10 @@
-//! Encodes a file from its rows as they come, so that its images need never be whole.
+//! Encodes a file from its rows as they come, so that its image need never be whole.
 
 use std::error::Error;
 
-use super::map::{Channel, Map};
+use super::map::Map;
 use super::scaling::{divisor, extremes};
-use super::{Encoded, ExportError, ExportFile, Format, LaneSet, Scaling};
+use super::{Encoded, ExportError, ExportFile, Format, Scaling};
 use crate::cancel::Cancel;
 use crate::formats::png::{Layout, Writer};
 use crate::quantize::Quantizer;
@@ -18,7 +18,7 @@ pub struct RowEncoder {
     quantizers: [Quantizer; 2],
     /// An error is kept as its message, until the end.
     writer: Result<Writer, String>,
-    not_finite: LaneSet,
+    not_finite: bool,
     translucent: bool,
     /// The greatest value so far, if the map is light.
     brightest: f32,
@@ -36,7 +36,7 @@ impl ExportFile {
     pub fn row_encoder(&self, size: [u32; 2]) -> Option<RowEncoder> {
         let map = self.map().filter(|_| self.can_stream())?;
         // The file has no alpha until some row needs it.
-        let mut opaque = map.packed(size, &[]);
+        let mut opaque = map.packed(size, []);
         opaque.lanes.truncate(3);
         Some(RowEncoder {
             file: self.clone(),
@@ -44,7 +44,7 @@ impl ExportFile {
             size,
             quantizers: opaque.quantizers(map.depth()),
             writer: Ok(Writer::new(Layout::of(&opaque, size, map.depth()))),
-            not_finite: LaneSet::default(),
+            not_finite: false,
             translucent: false,
             brightest: 0.0,
         })
@@ -52,18 +52,19 @@ impl ExportFile {
 }
 
 impl RowEncoder {
-    /// Adds the next rows. `sources` has those rows of each plane of each of the file's sources.
+    /// Adds the next rows. `planes` has those rows of each plane of the file's source.
     pub fn push(
         &mut self,
         rows: usize,
-        sources: &[Vec<&[f32]>],
+        planes: &[&[f32]],
         is_cancelled: &(dyn Fn() -> bool + Sync),
     ) {
         let cancel = Cancel(is_cancelled);
-        let find = |channel: Channel| sources.get(channel.source)?.get(channel.channel).copied();
-        let mut packed = self.map.packed_from([self.size[0], rows as u32], find);
+        let mut packed = self
+            .map
+            .packed([self.size[0], rows as u32], planes.iter().copied());
         if self.map.fit.is_some() {
-            let [_, highest] = extremes(sources[0].iter().copied());
+            let [_, highest] = extremes(planes.iter().copied());
             self.brightest = self.brightest.max(highest);
         }
 
@@ -80,8 +81,7 @@ impl RowEncoder {
 
         self.translucent = self.translucent || self.map.is_wrongly_translucent(&packed);
         if let Ok(writer) = &mut self.writer {
-            let not_finite = writer.push_floats(&packed, &self.quantizers, cancel);
-            self.not_finite.insert_all(not_finite);
+            self.not_finite |= writer.push_floats(&packed, &self.quantizers, cancel);
         }
     }
 
@@ -96,7 +96,7 @@ impl RowEncoder {
         let writer = self.writer.map_err(Box::<dyn Error>::from);
         let encoded = writer.map(|writer| Encoded {
             bytes: writer.finish(),
-            not_finite: self.map.sources_of(self.not_finite),
+            not_finite: self.not_finite,
             translucent: self.translucent,
             scaling: Scaling {
                 scale: divisor(self.brightest),

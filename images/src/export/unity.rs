@@ -12,6 +12,7 @@ pub(super) struct UnityTexture {
     pub(super) is_srgb: bool,
     /// Its alpha, if it is the base colour.
     pub(super) opacity: Opacity,
+    pub(super) wraps: bool,
     pub(super) salt: String,
 }
 
@@ -42,9 +43,9 @@ TextureImporter:
     serializedVersion: 2
     filterMode: 2
     aniso: 4
-    wrapU: 0
-    wrapV: 0
-    wrapW: 0
+    wrapU: {clamps}
+    wrapV: {clamps}
+    wrapW: {clamps}
   nPOTScale: 0
   alphaUsage: 1
   alphaIsTransparency: {transparency}
@@ -59,6 +60,7 @@ TextureImporter:
 ",
             guid = &hash[..32],
             srgb = u8::from(self.is_srgb),
+            clamps = u8::from(!self.wraps),
             largest = size[0].max(size[1]).clamp(2048, 16_384).next_power_of_two(),
             transparency = u8::from(self.usage == Some(Usage::BaseColor)),
             texture_type = u8::from(self.usage == Some(Usage::Normal)),

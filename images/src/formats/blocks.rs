@@ -8,7 +8,8 @@ use ddsfile::{AlphaMode, D3D10ResourceDimension, Dds, DxgiFormat, NewDxgiParams}
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
-use super::bc7;
+use super::ramp::Texels;
+use super::{astc, bc1, bc7};
 use crate::Image;
 use crate::cancel::Cancel;
 use crate::cutout::Coverage;
@@ -20,62 +21,89 @@ use crate::usage::Usage;
 pub(crate) struct MipChain {
     size: [u32; 2],
     codec: Codec,
+    is_srgb: bool,
     has_alpha: bool,
     levels: Vec<Vec<u8>>,
 }
 
+/// A way to compress blocks of 4×4 texels.
 #[derive(Clone, Copy, PartialEq)]
-enum Codec {
-    /// BC4.
-    Grey,
-    /// BC5, which keeps x and y.
-    Normal,
-    /// BC7.
-    Data,
-    /// BC7, through the sRGB curve.
-    Color,
+pub(crate) enum Codec {
+    Bc1,
+    /// Keeps grey.
+    Bc4,
+    /// Keeps red and green.
+    Bc5,
+    Bc7,
+    Astc,
 }
 
 impl Codec {
+    /// The one of Direct3D's that keeps the most of this map.
+    pub(crate) fn best_for(map: &Packed<'_>) -> Self {
+        // BC4 has no sRGB form, so a grey colour is BC7.
+        if map.is_color {
+            Self::Bc7
+        } else if map.lanes.len() == 1 {
+            Self::Bc4
+        } else if map.usage == Some(Usage::Normal) {
+            Self::Bc5
+        } else {
+            Self::Bc7
+        }
+    }
+
     fn block_bytes(self) -> usize {
-        if self == Self::Grey { 8 } else { 16 }
+        match self {
+            Self::Bc1 | Self::Bc4 => 8,
+            Self::Bc5 | Self::Bc7 | Self::Astc => 16,
+        }
     }
 }
 
+/// A codec, with the tables that it needs.
+enum Compressor {
+    Bc1(Box<bc1::Encoder>),
+    Bc4Or5(CompressionVariant),
+    Bc7,
+    Astc(Box<astc::Encoder>),
+}
+
 impl MipChain {
-    pub(crate) fn new(map: &Packed<'_>, cancel: Cancel<'_>) -> Self {
-        let has_alpha = map.lanes.len() == 4;
-        // BC4 has no sRGB form, so a grey colour is BC7.
-        let codec = if map.is_color {
-            Codec::Color
-        } else if map.lanes.len() == 1 {
-            Codec::Grey
-        } else if map.usage == Some(Usage::Normal) {
-            Codec::Normal
-        } else {
-            Codec::Data
-        };
-        let mut levels = vec![compress(map, codec, cancel)];
+    pub(crate) fn new(map: &Packed<'_>, codec: Codec, cancel: Cancel<'_>) -> Self {
+        let mut map = map.clone();
+        // BC1 turns a transparent texel black, which would destroy the other channels of data.
+        if codec == Codec::Bc1 && !map.is_alpha_coverage {
+            map.lanes.truncate(3);
+        }
+        let compressor = Compressor::new(codec);
+        let compress = |level: &Packed<'_>| compressor.compress(level, codec.block_bytes(), cancel);
+        let mut levels = vec![compress(&map)];
         if !cancel.is_requested() {
-            levels.extend(smaller_levels(map, codec, cancel));
+            levels.extend(smaller_levels(&map, compress, cancel));
         }
         Self {
             size: map.size,
             codec,
-            has_alpha,
+            is_srgb: map.is_color,
+            has_alpha: map.lanes.len() == 4,
             levels,
         }
     }
 
     pub(crate) fn to_ktx2(&self) -> Result<Vec<u8>, Box<dyn Error>> {
-        let format = match self.codec {
-            Codec::Grey => ktx2::Format::BC4_UNORM_BLOCK,
-            Codec::Normal => ktx2::Format::BC5_UNORM_BLOCK,
-            Codec::Data => ktx2::Format::BC7_UNORM_BLOCK,
-            Codec::Color => ktx2::Format::BC7_SRGB_BLOCK,
+        let format = match (self.codec, self.is_srgb) {
+            (Codec::Bc1, false) => ktx2::Format::BC1_RGBA_UNORM_BLOCK,
+            (Codec::Bc1, true) => ktx2::Format::BC1_RGBA_SRGB_BLOCK,
+            (Codec::Bc4, _) => ktx2::Format::BC4_UNORM_BLOCK,
+            (Codec::Bc5, _) => ktx2::Format::BC5_UNORM_BLOCK,
+            (Codec::Bc7, false) => ktx2::Format::BC7_UNORM_BLOCK,
+            (Codec::Bc7, true) => ktx2::Format::BC7_SRGB_BLOCK,
+            (Codec::Astc, false) => ktx2::Format::ASTC_4x4_UNORM_BLOCK,
+            (Codec::Astc, true) => ktx2::Format::ASTC_4x4_SRGB_BLOCK,
         };
         let (mut basic, type_size) = ktx2::dfd::Basic::from_format(format)?;
-        if self.codec != Codec::Color {
+        if !self.is_srgb {
             basic.color_primaries = None;
         }
         let descriptor = ktx2::dfd::Block::Basic(basic).to_vec();
@@ -133,21 +161,24 @@ impl MipChain {
             width: self.size[0],
             height: self.size[1],
             depth: None,
-            format: match self.codec {
-                Codec::Grey => DxgiFormat::BC4_UNorm,
-                Codec::Normal => DxgiFormat::BC5_UNorm,
-                Codec::Data => DxgiFormat::BC7_UNorm,
-                Codec::Color => DxgiFormat::BC7_UNorm_sRGB,
+            format: match (self.codec, self.is_srgb) {
+                (Codec::Bc1, false) => DxgiFormat::BC1_UNorm,
+                (Codec::Bc1, true) => DxgiFormat::BC1_UNorm_sRGB,
+                (Codec::Bc4, _) => DxgiFormat::BC4_UNorm,
+                (Codec::Bc5, _) => DxgiFormat::BC5_UNorm,
+                (Codec::Bc7, false) => DxgiFormat::BC7_UNorm,
+                (Codec::Bc7, true) => DxgiFormat::BC7_UNorm_sRGB,
+                (Codec::Astc, _) => return Err("DDS cannot hold ASTC".into()),
             },
             mipmap_levels: Some(self.levels.len() as u32),
             array_layers: None,
             caps2: None,
             is_cubemap: false,
             resource_dimension: D3D10ResourceDimension::Texture2D,
-            alpha_mode: match self.codec {
-                Codec::Color if self.has_alpha => AlphaMode::Straight,
-                Codec::Data if self.has_alpha => AlphaMode::Custom,
-                _ => AlphaMode::Opaque,
+            alpha_mode: match (self.has_alpha, self.is_srgb) {
+                (true, true) => AlphaMode::Straight,
+                (true, false) => AlphaMode::Custom,
+                (false, _) => AlphaMode::Opaque,
             },
         })?;
         dds.data = self.levels.concat();
@@ -159,8 +190,12 @@ impl MipChain {
 
 /// Every level but the first. Each is filtered from the one before, as that was before it was
 /// corrected.
-fn smaller_levels(map: &Packed<'_>, codec: Codec, cancel: Cancel<'_>) -> Vec<Vec<u8>> {
-    let is_weighted = codec == Codec::Color && map.lanes.len() == 4;
+fn smaller_levels(
+    map: &Packed<'_>,
+    compress: impl Fn(&Packed<'_>) -> Vec<u8>,
+    cancel: Cancel<'_>,
+) -> Vec<Vec<u8>> {
+    let is_weighted = map.is_alpha_coverage && map.lanes.len() == 4;
     let mut planes = map.to_image(cancel).into_planes();
     for plane in &mut planes {
         if cancel.is_requested() {
@@ -174,7 +209,7 @@ fn smaller_levels(map: &Packed<'_>, codec: Codec, cancel: Cancel<'_>) -> Vec<Vec
     // A cutout must cover as much at every level as it does at the first.
     let alpha_lane = match map.usage {
         Some(Usage::BaseColor) if is_weighted => Some(3),
-        Some(Usage::Opacity) if codec == Codec::Grey => Some(0),
+        Some(Usage::Opacity) if !map.is_color && map.lanes.len() == 1 => Some(0),
         _ => None,
     };
     let cutout = alpha_lane.and_then(|lane| Some((lane, Coverage::of(&planes[lane])?)));
@@ -184,12 +219,15 @@ fn smaller_levels(map: &Packed<'_>, codec: Codec, cancel: Cancel<'_>) -> Vec<Vec
 
     let mut levels = Vec::new();
     let mut level = Image::new(map.size, planes);
-    while let Some(next) = level.next_mip(cancel).filter(|_| !cancel.is_requested()) {
+    while let Some(next) = level
+        .next_mip(map.wraps, cancel)
+        .filter(|_| !cancel.is_requested())
+    {
         // Correct a copy, so that corrections do not add up from level to level.
         let mut planes = next.clone().into_planes();
         if is_weighted {
             unpremultiply(&mut planes);
-        } else if codec == Codec::Normal {
+        } else if !map.is_color && map.usage == Some(Usage::Normal) {
             renormalize(&mut planes);
         }
         if let Some((lane, coverage)) = cutout {
@@ -198,43 +236,64 @@ fn smaller_levels(map: &Packed<'_>, codec: Codec, cancel: Cancel<'_>) -> Vec<Vec
         let finished = Image::new(next.size(), planes);
         let mut packed = Packed::data(&finished);
         packed.is_color = map.is_color;
-        levels.push(compress(&packed, codec, cancel));
+        levels.push(compress(&packed));
         level = next;
     }
     levels
 }
 
-/// Compresses one level, with its rows of blocks in parallel.
-fn compress(map: &Packed<'_>, codec: Codec, cancel: Cancel<'_>) -> Vec<u8> {
-    let map = map.to_rgba();
-    let quantizers = map.quantizers(Depth::Eight);
-    let height = map.size[1] as usize;
-    let padded_width = map.size[0].next_multiple_of(4);
-    let row_bytes = padded_width as usize / 4 * codec.block_bytes();
-    let level = Level::new();
-
-    let mut blocks = vec![0; row_bytes * height.div_ceil(4)];
-    let block_rows = blocks.par_chunks_mut(row_bytes).enumerate();
-    block_rows.for_each(|(row, blocks)| {
-        if cancel.is_requested() {
-            return;
+impl Compressor {
+    fn new(codec: Codec) -> Self {
+        match codec {
+            Codec::Bc1 => Self::Bc1(Box::new(bc1::Encoder::new())),
+            Codec::Bc4 => Self::Bc4Or5(CompressionVariant::BC4),
+            Codec::Bc5 => Self::Bc4Or5(CompressionVariant::BC5),
+            Codec::Bc7 => Self::Bc7,
+            Codec::Astc => Self::Astc(Box::new(astc::Encoder::new())),
         }
-        let rows = Rows::new(&map, &quantizers, Depth::Eight);
-        let texels = dispatch!(level, _simd => read_block_row(rows, 4 * row, height));
-        let variant = match codec {
-            Codec::Grey => CompressionVariant::BC4,
-            Codec::Normal => CompressionVariant::BC5,
-            Codec::Data | Codec::Color => {
-                let encoded = bc7::encode(level, &split_into_blocks(&texels), cancel);
-                for (block, encoded) in blocks.as_chunks_mut().0.iter_mut().zip(encoded) {
-                    *block = encoded.bytes;
-                }
-                return;
+    }
+
+    /// Compresses one level, with its rows of blocks in parallel.
+    fn compress(&self, map: &Packed<'_>, block_bytes: usize, cancel: Cancel<'_>) -> Vec<u8> {
+        let map = map.to_rgba();
+        let quantizers = map.quantizers(Depth::Eight);
+        let [width, height] = map.size.map(|side| side as usize);
+        let row_bytes = width.div_ceil(4) * block_bytes;
+
+        let mut blocks = vec![0; row_bytes * height.div_ceil(4)];
+        let block_rows = blocks.par_chunks_mut(row_bytes).enumerate();
+        block_rows.for_each(|(row, blocks)| {
+            if !cancel.is_requested() {
+                let rows = Rows::new(&map, &quantizers, Depth::Eight);
+                let texels =
+                    dispatch!(Level::new(), _simd => read_block_row(rows, 4 * row, height));
+                self.compress_row(&texels, blocks, cancel);
             }
-        };
-        compress_rgba8(variant, &texels, blocks, padded_width, 4, 4 * padded_width);
-    });
-    blocks
+        });
+        blocks
+    }
+
+    /// Fills `blocks` from four rows of RGBA bytes.
+    fn compress_row(&self, rows: &[u8], blocks: &mut [u8], cancel: Cancel<'_>) {
+        match self {
+            &Self::Bc4Or5(variant) => {
+                let row_bytes = rows.len() as u32 / 4;
+                compress_rgba8(variant, rows, blocks, row_bytes / 4, 4, row_bytes);
+            }
+            Self::Bc7 => {
+                let encoded = bc7::encode(Level::new(), &split_into_blocks(rows), cancel);
+                fill(blocks, &encoded, |encoded| encoded.bytes);
+            }
+            Self::Bc1(bc1) => fill(blocks, &split_into_blocks(rows), |block| bc1.encode(block)),
+            Self::Astc(astc) => fill(blocks, &split_into_blocks(rows), |block| astc.encode(block)),
+        }
+    }
+}
+
+fn fill<T, const BYTES: usize>(blocks: &mut [u8], from: &[T], encode: impl Fn(&T) -> [u8; BYTES]) {
+    for (block, source) in blocks.as_chunks_mut().0.iter_mut().zip(from) {
+        *block = encode(source);
+    }
 }
 
 /// Four rows of RGBA bytes from `top`. Where blocks overhang, the last column or row is repeated.
@@ -252,10 +311,10 @@ fn read_block_row(mut rows: Rows<'_>, top: usize, height: usize) -> Vec<u8> {
 }
 
 /// Four rows of RGBA bytes, as the texels of each block.
-fn split_into_blocks(rows: &[u8]) -> Vec<bc7::Texels> {
+fn split_into_blocks(rows: &[u8]) -> Vec<Texels> {
     let (texels, _) = rows.as_chunks::<4>();
     let width = texels.len() / 4;
-    let mut blocks = vec![bc7::Texels::default(); width / 4];
+    let mut blocks = vec![Texels::default(); width / 4];
     for (y, row) in texels.chunks_exact(width).enumerate() {
         for (block, line) in blocks.iter_mut().zip(row.chunks_exact(4)) {
             block[4 * y..][..4].copy_from_slice(line);

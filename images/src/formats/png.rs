@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::deflate::{self, Checksum};
 use super::png_filter::Filter;
 use crate::cancel::Cancel;
-use crate::export::{Depth, LaneSet, Packed, Rows};
+use crate::export::{Depth, Packed, Rows};
 use crate::quantize::Quantizer;
 
 /// Strips depend on the image alone, which is what keeps the bytes the same with any number of
@@ -25,8 +25,8 @@ const PERCEPTUAL_INTENT: u8 = 0;
 /// 1 / 2.2, in hundred-thousandths.
 const SRGB_GAMMA: u32 = 45_455;
 
-/// The file, and the lanes that held a value that is not finite.
-pub(crate) fn write(map: &Packed<'_>, depth: Depth, cancel: Cancel<'_>) -> (Vec<u8>, LaneSet) {
+/// The file, and whether it met a value that is not finite.
+pub(crate) fn write(map: &Packed<'_>, depth: Depth, cancel: Cancel<'_>) -> (Vec<u8>, bool) {
     let mut writer = Writer::new(Layout::of(map, map.size, depth));
     let not_finite = writer.push_floats(map, &map.quantizers(depth), cancel);
     (writer.finish(), not_finite)
@@ -93,9 +93,9 @@ pub(crate) trait ReadRows {
     /// Fills `output` with a row, counted from the first of these.
     fn read(&mut self, y: usize, output: &mut [u8]);
 
-    /// The lanes in which it has read a value that is not finite.
-    fn not_finite(&self) -> LaneSet {
-        LaneSet::default()
+    /// Whether it has read a value that is not finite.
+    fn not_finite(&self) -> bool {
+        false
     }
 }
 
@@ -135,13 +135,13 @@ impl Writer {
         }
     }
 
-    /// Adds all the rows of a map, and gives the lanes that held a value that is not finite.
+    /// Adds all the rows of a map, and says whether any value was not finite.
     pub(crate) fn push_floats(
         &mut self,
         map: &Packed<'_>,
         quantizers: &[Quantizer; 2],
         cancel: Cancel<'_>,
-    ) -> LaneSet {
+    ) -> bool {
         let depth = self.layout.depth;
         let new_reader = || Rows::new(map, quantizers, depth);
         self.push(map.size[1] as usize, new_reader, cancel)
@@ -153,7 +153,7 @@ impl Writer {
         count: usize,
         new_reader: impl Fn() -> R + Sync,
         cancel: Cancel<'_>,
-    ) -> LaneSet {
+    ) -> bool {
         let layout = self.layout;
         let strip_rows = layout.strip_rows();
         let given = self.given + count;
@@ -195,7 +195,7 @@ impl Writer {
         for strip in strips {
             self.file.extend_from_slice(&strip.chunk);
             self.checksums.push(strip.checksum);
-            not_finite.insert_all(strip.not_finite);
+            not_finite |= strip.not_finite;
         }
         self.given = given;
         self.written = written;
@@ -269,7 +269,7 @@ impl<R: ReadRows> Source<'_, R> {
 struct Strip {
     chunk: Vec<u8>,
     checksum: Checksum,
-    not_finite: LaneSet,
+    not_finite: bool,
 }
 
 /// Buffers that a thread keeps from one strip to the next.

@@ -35,11 +35,19 @@ const OCCLUSION: usize = 9;
 const EMISSIVE: usize = 10;
 const TEXEL_CHANNELS: usize = 13;
 
+/// What lies beyond a side of the maps.
+#[derive(Clone, Copy)]
+pub(super) enum Edges {
+    Wrap,
+    Clamp,
+}
+
 pub(super) struct Material {
     /// The tile's sides, the longer being 1.
     pub(super) tile: [f32; 2],
     /// How far the lowest point lies under the highest, in the same unit.
     pub(super) relief: f32,
+    edges: Edges,
     texels: Mips<TEXEL_CHANNELS>,
     /// How far each texel lies under the highest.
     depths: Mips<1>,
@@ -60,7 +68,7 @@ pub(super) struct Surface {
 
 impl Material {
     /// Gathers the maps, reduced so that no side is longer than `longest`.
-    pub(super) fn new(outputs: &[Output<'_>], longest: u32) -> Self {
+    pub(super) fn new(outputs: &[Output<'_>], longest: u32, edges: Edges) -> Self {
         let sizes = outputs.iter().map(|(_, _, image)| image.size());
         let largest = sizes
             .max_by_key(|size| size[0].max(size[1]))
@@ -78,7 +86,7 @@ impl Material {
             Some(normal) => heights.depth_implied_by(normal),
             None => DEFAULT_DEPTH,
         };
-        let texel = |at| maps.texel(at, &heights, depth);
+        let texel = |at| maps.texel(at, &heights, depth, edges);
         let texels = (0..count).into_par_iter().map(texel).collect();
 
         // The relief is carved down from the highest point.
@@ -94,6 +102,7 @@ impl Material {
         Self {
             tile: size.map(|side| side as f32 / size[0].max(size[1]) as f32),
             relief: (highest - lowest) * carved_depth,
+            edges,
             texels: Mips::new(heights.size, texels),
             depths: Mips::new(heights.size, depths.collect()),
         }
@@ -110,6 +119,10 @@ impl Material {
     }
 
     pub(super) fn surface(&self, uv: [f32; 2], level: f32) -> Surface {
+        let uv = match self.edges {
+            Edges::Wrap => uv,
+            Edges::Clamp => self.texels.inside(uv, level),
+        };
         let texel = self.texels.trilinear(uv, level);
         let vector_at = |start: usize| vector(texel[start], texel[start + 1], texel[start + 2]);
 
@@ -179,7 +192,7 @@ impl<'a> Maps<'a> {
     }
 
     /// With no normal map, the normal is that of `heights` at this `depth`.
-    fn texel(&self, at: usize, heights: &Heights, depth: f32) -> Texel {
+    fn texel(&self, at: usize, heights: &Heights, depth: f32, edges: Edges) -> Texel {
         let saturate = |value: f32| value.clamp(0.0, 1.0);
         let base_color = color(&self.base_color, at).unwrap_or(grey(DEFAULT_ALBEDO));
         let opacity = read(&self.opacity, 0, at).or(read(&self.base_color, 3, at));
@@ -187,7 +200,10 @@ impl<'a> Maps<'a> {
         let normal = match color(&self.normal, at) {
             Some(encoded) => (encoded - grey(0.5)).map(|part| part.clamp(-1.0, 1.0)),
             None => {
-                let [right, up] = heights.slope(at);
+                let [right, up] = heights.slope(match edges {
+                    Edges::Wrap => at,
+                    Edges::Clamp => off_the_border(at, heights.size),
+                });
                 vector(-right * depth, -up * depth, 1.0)
             }
         };
@@ -211,6 +227,12 @@ impl<'a> Maps<'a> {
         texel[OCCLUSION] = saturate(read(&self.occlusion, 0, at).unwrap_or(1.0));
         texel
     }
+}
+
+/// The nearest texel that has a neighbour on every side, if the size allows one.
+fn off_the_border(at: usize, [width, height]: [usize; 2]) -> usize {
+    let inward = |position: usize, side: usize| position.max(1).min(side.saturating_sub(2));
+    inward(at / width, height) * width + inward(at % width, width)
 }
 
 fn read(map: &Map<'_>, channel: usize, at: usize) -> Option<f32> {

@@ -27,6 +27,15 @@ impl<const CHANNELS: usize> Mips<CHANNELS> {
         libm::log2f(texels).min((self.levels.len() - 1) as f32)
     }
 
+    /// The nearest position at which sampling `level` takes nothing from the far side.
+    pub(super) fn inside(&self, uv: [f32; 2], level: f32) -> [f32; 2] {
+        let size = self.levels[level.ceil() as usize].size;
+        std::array::from_fn(|axis| {
+            let half_texel = 0.5 / size[axis] as f32;
+            uv[axis].clamp(half_texel, 1.0 - half_texel)
+        })
+    }
+
     /// Samples the finer of the two levels around `level`.
     #[inline(always)]
     pub(super) fn bilinear(&self, uv: [f32; 2], level: f32) -> [f32; CHANNELS] {

@@ -1,8 +1,11 @@
 //! Pictures to judge a material by: lit shapes and labelled sheets.
 
+mod camera;
 mod canvas;
 mod material;
 mod mips;
+mod model_view;
+mod raster;
 mod render;
 mod shapes;
 mod studio;
@@ -11,11 +14,13 @@ mod vector;
 
 use rayon::prelude::*;
 
+use self::camera::View;
 use self::canvas::Canvas;
-use self::material::Material;
+use self::material::{Edges, Material};
+use self::model_view::render_model;
 use self::render::render;
 use self::thumbnail::{crossed_out, fitted, thumbnail};
-use crate::{Content, Image};
+use crate::{Content, Image, Model};
 
 /// An output's name, kind and texels.
 type Output<'a> = (&'a str, Content, &'a Image);
@@ -54,26 +59,54 @@ pub enum PreviewShape {
 /// assert!(encode_srgb_png(&picture).starts_with(b"\x89PNG"));
 /// ```
 pub fn preview(size: [u32; 2], outputs: &[(&str, Content, &Image)]) -> Image {
-    let side = size[0].max(size[1]).clamp(512, 1024) * SHAPE_SIDE / 1024;
-    let width = 2 * side + 3 * GAP;
+    let side = shape_side(size);
+    let material = Material::new(outputs, finest_useful(side), Edges::Wrap);
+    let shapes = [PreviewShape::Sphere, PreviewShape::Plane];
+    let pictures = shapes.map(|shape| ("", render(shape, side, &material)));
+    above_thumbnails(&pictures, side, outputs)
+}
+
+/// Like [`preview`], but with the material on a [`Model`], which is seen from four sides.
+///
+/// The maps do not repeat, and height does not carve the model.
+pub fn preview_on(model: &Model, size: [u32; 2], outputs: &[(&str, Content, &Image)]) -> Image {
+    let side = shape_side(size);
+    // A view shows only a part of the maps, and so shows it larger.
+    let material = Material::new(outputs, finest_useful(2 * side), Edges::Clamp);
+    let pictures = View::ALL.map(|view| (view.label, render_model(model, &view, side, &material)));
+    above_thumbnails(&pictures, side, outputs)
+}
+
+/// The side of each lit picture in the preview of maps of this size.
+fn shape_side(size: [u32; 2]) -> u32 {
+    size[0].max(size[1]).clamp(512, 1024) * SHAPE_SIDE / 1024
+}
+
+/// Square pictures with their captions, two in a row, above a thumbnail of every output.
+fn above_thumbnails(pictures: &[(&str, Image)], side: u32, outputs: &[Output<'_>]) -> Image {
+    let pitch = side + GAP;
+    let width = 2 * pitch + GAP;
+    let height = pictures.len().div_ceil(2) as u32 * pitch;
     let grid = Grid {
         columns: THUMBNAILS_IN_A_ROW,
         cell: [(width - GAP) / THUMBNAILS_IN_A_ROW - GAP; 2],
     };
     let [grid_width, grid_height] = grid.size(outputs.len());
-    let mut canvas = Canvas::new([width, side + GAP + grid_height]);
+    let mut canvas = Canvas::new([width, height + grid_height]);
 
-    let material = Material::new(outputs, finest_useful(side));
-    let sphere = render(PreviewShape::Sphere, side, &material);
-    canvas.place(&sphere, [GAP, GAP]);
-    let plane = render(PreviewShape::Plane, side, &material);
-    canvas.place(&plane, [side + 2 * GAP, GAP]);
+    for (number, (caption, picture)) in (0..).zip(pictures) {
+        let left = GAP + number % 2 * pitch;
+        let top = GAP + number / 2 * pitch;
+        canvas.place(picture, [left, top]);
+        let caption_top = top + side - Canvas::label_height(side);
+        canvas.label(caption, [left, caption_top], side);
+    }
 
     let cells: Vec<_> = outputs
         .iter()
         .map(|&(name, content, image)| (name, Some((content, image))))
         .collect();
-    grid.draw(&mut canvas, &cells, [(width - grid_width) / 2, side + GAP]);
+    grid.draw(&mut canvas, &cells, [(width - grid_width) / 2, height]);
     canvas.finish()
 }
 
@@ -85,7 +118,8 @@ pub fn preview(size: [u32; 2], outputs: &[(&str, Content, &Image)]) -> Image {
 /// as the normal map's slopes imply.
 pub fn lit(shape: PreviewShape, side: u32, outputs: &[(&str, Content, &Image)]) -> Image {
     let side = side.clamp(1, LONGEST_SIDE);
-    render(shape, side, &Material::new(outputs, finest_useful(side)))
+    let material = Material::new(outputs, finest_useful(side), Edges::Wrap);
+    render(shape, side, &material)
 }
 
 /// A contact sheet in three linear channels: each image as its PNG would look, over its label.

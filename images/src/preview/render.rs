@@ -12,7 +12,7 @@ use super::PreviewShape;
 use super::material::Material;
 use super::shapes::{Frame, Plane, Shape, Sphere};
 use super::studio::{KEY_DIRECTION, Studio, tone_map};
-use super::vector::{Vector, grey, smoothstep, vector};
+use super::vector::{Vector, grey, smoothstep, to_image, vector};
 use crate::Image;
 
 /// Where in a pixel the rays go.
@@ -68,10 +68,7 @@ impl<'a, S: Shape> Scene<'a, S> {
         let side = self.side as usize;
         let pixel = |at: usize| self.pixel(at % side, at / side);
         let pixels: Vec<Vector> = (0..side * side).into_par_iter().map(pixel).collect();
-        let red = pixels.iter().map(|color| color.x).collect();
-        let green = pixels.iter().map(|color| color.y).collect();
-        let blue = pixels.iter().map(|color| color.z).collect();
-        Image::new([self.side; 2], vec![red, green, blue])
+        to_image([self.side; 2], &pixels)
     }
 
     fn pixel(&self, column: usize, row: usize) -> Vector {

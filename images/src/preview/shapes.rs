@@ -87,15 +87,20 @@ impl Shape for Sphere {
     }
 
     fn backdrop(x: f32, y: f32) -> Vector {
-        let glow = 1.0 / (1.0 + 0.9 * ((x + 0.15) * (x + 0.15) + (y - 0.1) * (y - 0.1)));
-        let wall = vector(0.058, 0.061, 0.068) * (glow + 0.45 * smoothstep(-0.35, -1.0, y));
         let shadow = |centre: f32, width: f32, height: f32| {
             let across = (x - centre) / width;
             let along = (y + 0.85) / height;
             smoothstep(0.0, 1.0, (across * across + along * along).sqrt())
         };
-        wall * ((0.3 + 0.7 * shadow(0.16, 1.0, 0.2)) * (0.25 + 0.75 * shadow(0.03, 0.55, 0.09)))
+        wall(x, y)
+            * ((0.3 + 0.7 * shadow(0.16, 1.0, 0.2)) * (0.25 + 0.75 * shadow(0.03, 0.55, 0.09)))
     }
+}
+
+/// The studio's back wall, at a point of the picture given from −1 to 1 with y up.
+pub(super) fn wall(x: f32, y: f32) -> Vector {
+    let glow = 1.0 / (1.0 + 0.9 * ((x + 0.15) * (x + 0.15) + (y - 0.1) * (y - 0.1)));
+    vector(0.058, 0.061, 0.068) * (glow + 0.45 * smoothstep(-0.35, -1.0, y))
 }
 
 /// A plane that leans back, seen so that its far edge is two tiles wide.

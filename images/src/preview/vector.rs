@@ -2,6 +2,8 @@
 
 use std::ops::{Add, Mul, Sub};
 
+use crate::Image;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Vector {
     pub(super) x: f32,
@@ -47,6 +49,12 @@ impl Vector {
     }
 }
 
+impl From<[f32; 3]> for Vector {
+    fn from([x, y, z]: [f32; 3]) -> Self {
+        vector(x, y, z)
+    }
+}
+
 impl Add for Vector {
     type Output = Self;
 
@@ -77,6 +85,14 @@ impl Mul<f32> for Vector {
     fn mul(self, scale: f32) -> Self {
         self.map(|part| part * scale)
     }
+}
+
+/// A picture of these colours, which are in rows from the top left.
+pub(super) fn to_image(size: [u32; 2], pixels: &[Vector]) -> Image {
+    let red = pixels.iter().map(|color| color.x).collect();
+    let green = pixels.iter().map(|color| color.y).collect();
+    let blue = pixels.iter().map(|color| color.z).collect();
+    Image::new(size, vec![red, green, blue])
 }
 
 /// Eases from 0 to 1 as `value` goes from `start` to `end`.

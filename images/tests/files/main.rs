@@ -1,10 +1,12 @@
 //! Checks what is written with readers that others wrote, and what is read against files that
 //! others wrote.
 
+mod bc1_and_astc;
 mod blocks;
 mod presets;
 mod previews;
 mod reading;
+mod tga_and_tiff;
 mod writing;
 
 use std::io::Cursor;

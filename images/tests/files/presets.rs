@@ -1,7 +1,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gltf::material::AlphaMode;
-use texgraph_images::Preset;
+use texgraph_expr::{Expr, Functions, Value};
+use texgraph_images::{Bound, Expression, Preset};
 
 use super::*;
 
@@ -32,11 +33,11 @@ fn export(stem: &str, outputs: &[Output], preset: Preset, salt: &str) -> BTreeMa
     let mut files = BTreeMap::new();
     for file in layout(stem, &kinds, Format::Png, Some(preset)).unwrap() {
         let file = file.with_salt(salt);
-        let sources: Vec<_> = file
-            .sources()
-            .iter()
-            .map(|&output| &images[output])
-            .collect();
+        let packed = file.expression().map(|code| evaluate(code, outputs));
+        let sources: Vec<_> = match &packed {
+            Some(packed) => vec![packed],
+            None => file.sources().iter().map(|&at| &images[at]).collect(),
+        };
         assert_eq!(
             file.keeps_existing(),
             file.file_name().ends_with(".tres") || file.file_name().ends_with(".meta")
@@ -47,6 +48,24 @@ fn export(stem: &str, outputs: &[Output], preset: Preset, salt: &str) -> BTreeMa
         );
     }
     files
+}
+
+fn evaluate(expression: &Expression, outputs: &[Output]) -> Image {
+    let value_of = |name: &str| {
+        let (_, binding) = expression.bindings.iter().find(|(own, _)| *own == name)?;
+        let channels = match &binding.value {
+            Bound::Map(position) => outputs[*position].2,
+            Bound::Missing(default) => default,
+        };
+        Value::from_slice(&channels[..binding.content.channels()])
+    };
+    let code = Expr::parse(expression.code).unwrap();
+    flat(
+        [1, 1],
+        code.eval(&Functions::default(), value_of)
+            .unwrap()
+            .as_slice(),
+    )
 }
 
 #[test]
@@ -90,14 +109,14 @@ fn missing_maps_have_defaults() {
 fn hosts_get_the_same_maps_as_files_do() {
     let files = layout(
         "a",
-        &[("normal", Content::Vec3), ("emissive", Content::Float)],
+        &[("flow", Content::Vec2), ("emissive", Content::Float)],
         Format::Dds,
         Some(Preset::Unreal),
     );
     let files = files.unwrap();
     assert_eq!(
-        files[0].pack([2, 1], &[&flat([2, 1], &[0.5, 0.25, 1.0])]),
-        flat([2, 1], &[0.5, 0.75, 1.0])
+        files[0].pack([2, 1], &[&flat([2, 1], &[0.5, 0.25])]),
+        flat([2, 1], &[0.5, 0.25, 0.0])
     );
     assert_eq!(
         files[1].to_rgba8([1, 2], &[&flat([1, 2], &[0.5])]),

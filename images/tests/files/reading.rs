@@ -495,7 +495,7 @@ fn what_is_not_read_is_named() {
         ),
         (b"8BPS\0\x01", "PSD", "flattened"),
         (b"\xabKTX 20\xbb\r\n\x1a\n", "KTX2", "made from"),
-        (b"<?xml version=\"1.0\"?>\n<svg>", "SVG", "PNG"),
+        (b"<?xml version=\"1.0\"?>\n<svg>", "SVG", "source/svg"),
         (b"\0\0\0\x1cftypavif\0\0\0\0avifmif1", "AVIF", "PNG"),
         (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "HEIC", "PNG"),
         (&fixture("htj2k.exr"), "HTJ2K", "ZIP or PIZ"),

@@ -104,11 +104,6 @@ fn only_a_vec4_that_leaves_base_color_translucent_is_reported() {
 
 #[test]
 fn what_is_not_finite_is_written_as_zero_and_reported() {
-    let outputs = [
-        ("tint", Content::Float),
-        ("metallic", Content::Float),
-        ("roughness", Content::Float),
-    ];
     let with = |odd: f32| {
         image(
             [5, 3],
@@ -117,16 +112,11 @@ fn what_is_not_finite_is_written_as_zero_and_reported() {
         )
     };
     for &format in Format::ALL {
-        let orm = &layout("test", &outputs, format, Some(Preset::Unreal)).unwrap()[1];
-        assert_eq!(orm.sources(), [2, 1]);
-        let clean = orm.encode([5, 3], &[&with(0.0), &with(0.5)]).unwrap();
-        assert_eq!(clean.not_finite, [0; 0]);
+        let clean = encode("out", Content::Float, format, &with(0.0));
+        assert!(!clean.not_finite);
         for odd in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY] {
-            let faulty = orm.encode([5, 3], &[&with(odd), &with(0.5)]).unwrap();
-            assert_eq!(
-                (faulty.not_finite, faulty.bytes),
-                (vec![2], clean.bytes.clone())
-            );
+            let faulty = encode("out", Content::Float, format, &with(odd));
+            assert!(faulty.not_finite && faulty.bytes == clean.bytes, "{format}");
         }
     }
 }
@@ -241,7 +231,10 @@ fn bytes_are_the_same_everywhere() {
     let checksum = |&format| crc32fast::hash(&encode("out", Content::Color, format, &source).bytes);
     assert_eq!(
         Format::ALL.iter().map(checksum).collect::<Vec<_>>(),
-        [2935118157, 4254179685, 2581751653, 1240378589, 1386094271]
+        [
+            2935118157, 4254179685, 2581751653, 1240378589, 1386094271, 134892408, 1738340730,
+            3026579023, 865161956, 1013629614
+        ]
     );
 }
 
@@ -265,10 +258,6 @@ fn a_recipe_changes_with_the_encoding_and_not_with_names() {
     assert_ne!(
         recipe("a", "one", Format::Png, None),
         recipe("a", "one", Format::Png16, None)
-    );
-    assert_ne!(
-        recipe("a", "normal", Format::Png, None),
-        recipe("a", "normal", Format::Png, Some(Preset::Unreal))
     );
 }
 

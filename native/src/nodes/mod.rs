@@ -12,6 +12,7 @@
 mod blur;
 mod distance;
 mod extremes;
+mod histogram;
 mod regions;
 
 use crate::NativeNode;
@@ -28,9 +29,14 @@ type Constructor = fn() -> Arc<dyn NativeNode>;
 
 const NODES: &[(&str, Constructor)] = &[
     ("color/auto_levels", || Arc::new(extremes::AutoLevels)),
+    ("color/equalize", || {
+        Arc::new(histogram::Histogram::Equalize)
+    }),
+    ("color/match", || Arc::new(histogram::Histogram::Match)),
     ("filter/blur", || Arc::new(blur::Blur)),
     ("region/distance", || Arc::new(distance::Distance)),
     ("region/flood_fill", || Arc::new(regions::FloodFill)),
+    ("region/nearest", || Arc::new(distance::Nearest)),
 ];
 
 /// The shipped native node of this type.

@@ -48,6 +48,8 @@ fn find_adapter() -> Result<wgpu::Adapter, RunError> {
     }
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.flags = wgpu::InstanceFlags::empty();
+    // A host may have built wgpu with OpenGL for its window, which lacks what the passes need.
+    descriptor.backends = wgpu::Backends::PRIMARY;
     let instance = wgpu::Instance::new(descriptor.with_env());
 
     let power_preference =

@@ -6,7 +6,7 @@
 use crate::{RunError, lock};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::task::Poll;
 
 /// A device and its queue.
@@ -35,22 +35,32 @@ impl Submission {
     }
 }
 
+/// Sets a flag when the callback that holds it has run, or has been dropped.
+///
+/// If a host resizes its surface while work is being submitted, wgpu refuses, and drops the
+/// callbacks of the work that had finished without calling them.
+struct Signal(Arc<AtomicBool>);
+
+impl Drop for Signal {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Release);
+    }
+}
+
 /// A buffer that can be read once the work submitted so far has finished.
 pub(super) struct Mapping {
     buffer: wgpu::Buffer,
-    /// Set by wgpu, on whichever thread polls the device.
-    result: Arc<OnceLock<Result<(), wgpu::BufferAsyncError>>>,
+    /// Set by wgpu, on whichever thread polls the device, whether or not the buffer was mapped.
+    is_over: Arc<AtomicBool>,
 }
 
 impl Mapping {
     /// Call it inside [`Device::guard`].
     pub(super) fn start(buffer: wgpu::Buffer) -> Self {
-        let result = Arc::new(OnceLock::new());
-        let shared = result.clone();
-        buffer.map_async(wgpu::MapMode::Read, .., move |outcome| {
-            shared.get_or_init(|| outcome);
-        });
-        Self { buffer, result }
+        let is_over = Arc::new(AtomicBool::new(false));
+        let signal = Signal(is_over.clone());
+        buffer.map_async(wgpu::MapMode::Read, .., move |_| drop(signal));
+        Self { buffer, is_over }
     }
 }
 
@@ -127,9 +137,8 @@ impl Device {
             index: self.queue.submit(commands),
             is_finished: Arc::default(),
         };
-        let is_finished = submission.is_finished.clone();
-        self.queue
-            .on_submitted_work_done(move || is_finished.store(true, Ordering::Release));
+        let signal = Signal(submission.is_finished.clone());
+        self.queue.on_submitted_work_done(move || drop(signal));
 
         let mut in_flight = lock(&self.in_flight);
         in_flight.retain(|earlier| !earlier.is_finished());
@@ -157,13 +166,11 @@ impl Device {
         mapping: &Mapping,
         read: impl FnOnce(&[u8]) -> T,
     ) -> Result<T, RunError> {
-        self.until(|| mapping.result.get().is_some()).await?;
+        let is_over = || mapping.is_over.load(Ordering::Acquire);
+        self.until(is_over).await?;
         // The guard reports a lost device, which is the likely cause of a failure.
         self.guard(|| {
             let failed = || RunError::Device("an image could not be read back from the GPU".into());
-            if mapping.result.get() != Some(&Ok(())) {
-                return Err(failed());
-            }
             let mapped = mapping.buffer.get_mapped_range(..).map_err(|_| failed())?;
             let value = read(&mapped);
             drop(mapped);

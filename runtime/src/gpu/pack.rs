@@ -12,7 +12,6 @@ use super::transfer::layout;
 use crate::executor::Task;
 use crate::{RunError, Stats, Texels};
 use std::ops::Range;
-use std::sync::Arc;
 use texgraph_images::{LaneCodes, PackedImage, Packing};
 use wgpu::BufferUsages as Usages;
 
@@ -22,11 +21,11 @@ const STRIP_BYTES: usize = 16 << 20;
 const MOST_STRIP_ROWS: usize = u16::MAX as usize;
 /// What one workgroup writes. Rows are padded to it, as a copy to a texture also requires.
 const WORKGROUP_BYTES: usize = 256;
-const FINDINGS_BYTES: u64 = 12;
+const FINDINGS_BYTES: u64 = 8;
 
 pub(super) fn shader() -> Source {
     let steps = buffer_type(wgpu::BufferBindingType::Storage { read_only: true });
-    let bindings = [steps, STORAGE, STORAGE, SAMPLED, SAMPLED, SAMPLED, SAMPLED];
+    let bindings = [steps, STORAGE, STORAGE, SAMPLED];
     Source::new(include_str!("pack.wgsl"), bindings)
 }
 
@@ -94,15 +93,14 @@ impl Gpu {
     }
 
     async fn packer(&self, packing: &Packing, sources: &[Texels]) -> Result<Packer, RunError> {
-        let mut images = Vec::new();
-        for texels in sources {
-            images.push(self.uploaded(texels).await?);
-        }
+        let [source] = sources else {
+            return Err(RunError::malformed("a map is packed from one image"));
+        };
+        let source = self.uploaded(source).await?;
         // It is no shader of the plan's, so no job counts it.
         let pipeline = self.pipelines.get(shader(), &mut Stats::default()).await?;
         let device = &self.device;
-        let unfit = || RunError::malformed("a map's sources are missing or differ in size");
-        device.guard(|| Packer::new(device, pipeline, packing, &images).ok_or_else(unfit))
+        device.guard(|| Ok(Packer::new(device, pipeline, packing, &source)))
     }
 }
 
@@ -112,8 +110,9 @@ struct Packer {
     size: [u32; 2],
     lane_count: u32,
     code_bytes: u32,
-    /// Each as the shader's `Lane`, with the image that it reads.
-    lanes: [([u32; 4], wgpu::TextureView); 4],
+    /// Each as the shader's `Lane`.
+    lanes: [[u32; 4]; 4],
+    source: wgpu::TextureView,
     row_bytes: usize,
     padded_row_bytes: usize,
     strip_rows: usize,
@@ -124,31 +123,17 @@ struct Packer {
 
 /// Call these inside [`Device::guard`].
 impl Packer {
-    fn new(
-        device: &Device,
-        pipeline: Pipeline,
-        packing: &Packing,
-        sources: &[Arc<DeviceImage>],
-    ) -> Option<Self> {
-        let first = sources.first()?;
-        let size = first.size();
+    fn new(device: &Device, pipeline: Pipeline, packing: &Packing, source: &DeviceImage) -> Self {
+        let size = source.size();
 
-        // A lane that reads nothing must still bind an image, and a binding cannot be empty.
-        let mut lanes = [(); 4].map(|()| ([0; 4], first.view()));
+        // A binding cannot be empty.
         let mut all_steps = vec![0];
+        let mut lanes = [[0; 4]; 4];
         for (lane, codes) in lanes.iter_mut().zip(&packing.lanes) {
             match codes {
-                &LaneCodes::Constant(code) => lane.0 = [0, 0, 0, code.into()],
-                LaneCodes::Counted {
-                    source,
-                    channel,
-                    is_inverted,
-                    steps,
-                } => {
-                    let image = sources.get(*source).filter(|image| image.size() == size)?;
-                    let kind = if *is_inverted { 2 } else { 1 };
-                    let fields = [kind, *channel as u32, all_steps.len() as u32, 0];
-                    *lane = (fields, image.view());
+                &LaneCodes::Constant(code) => *lane = [0, 0, 0, code.into()],
+                LaneCodes::Counted { channel, steps } => {
+                    *lane = [1, *channel as u32, all_steps.len() as u32, 0];
                     all_steps.extend_from_slice(steps);
                 }
             }
@@ -162,19 +147,20 @@ impl Packer {
         let padded_row_bytes = row_bytes.max(1).next_multiple_of(WORKGROUP_BYTES);
         let strip_rows = (STRIP_BYTES / padded_row_bytes).clamp(1, height.min(MOST_STRIP_ROWS));
         let written = Usages::STORAGE | Usages::COPY_SRC;
-        Some(Self {
+        Self {
             pipeline,
             size,
             lane_count: packing.lanes.len() as u32,
             code_bytes: packing.code_bytes as u32,
             lanes,
+            source: source.view(),
             row_bytes,
             padded_row_bytes,
             strip_rows,
             steps,
             findings: device.buffer(FINDINGS_BYTES, written),
             strip: device.buffer((strip_rows * padded_row_bytes) as u64, written),
-        })
+        }
     }
 
     /// The rows of each strip.
@@ -197,13 +183,13 @@ impl Packer {
             ],
             [self.code_bytes, 0, 0, 0],
         ];
-        uniforms.extend(self.lanes.iter().map(|(fields, _)| *fields));
+        uniforms.extend(self.lanes);
 
         let mut bindings = vec![device.bind_uniforms(&uniforms)];
         for buffer in [&self.steps, &self.findings, &self.strip] {
             bindings.push(Bound::Buffer(buffer.clone()));
         }
-        bindings.extend(self.lanes.iter().map(|(_, view)| Bound::View(view.clone())));
+        bindings.push(Bound::View(self.source.clone()));
         let across = (self.padded_row_bytes / WORKGROUP_BYTES) as u32;
         device.record(&self.pipeline, &bindings, [across, rows.len() as u32, 1])
     }
@@ -249,12 +235,12 @@ impl ReadBack {
             device.read(&strip, append).await?;
         }
 
-        let findings = device.read(&self.findings, bytemuck::pod_read_unaligned::<[u32; 3]>);
-        let [not_finite, least_below_one, greatest] = findings.await?;
+        let findings = device.read(&self.findings, bytemuck::pod_read_unaligned::<[u32; 2]>);
+        let [not_finite, least_below_one] = findings.await?;
         Ok(PackedImage {
             bytes,
-            not_finite: [0, 1, 2, 3].map(|lane| not_finite & (1 << lane) != 0),
-            alpha_range: [1f32.to_bits() - least_below_one, greatest].map(f32::from_bits),
+            not_finite: not_finite != 0,
+            least_alpha: f32::from_bits(1f32.to_bits() - least_below_one),
         })
     }
 }

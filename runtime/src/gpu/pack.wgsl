@@ -21,24 +21,18 @@ struct Strip {
 
 // Each of these starts at 0 and only grows.
 struct Findings {
-    // A bit for each lane.
     not_finite: atomic<u32>,
     // How far the bits of the least alpha are below those of 1.
     least_alpha_below_one: atomic<u32>,
-    greatest_alpha: atomic<u32>,
 }
 
 @group(0) @binding(0) var<uniform> strip: Strip;
 @group(0) @binding(1) var<storage, read> steps: array<u32>;
 @group(0) @binding(2) var<storage, read_write> findings: Findings;
 @group(0) @binding(3) var<storage, read_write> words: array<u32>;
-@group(0) @binding(4) var source_0: texture_2d<f32>;
-@group(0) @binding(5) var source_1: texture_2d<f32>;
-@group(0) @binding(6) var source_2: texture_2d<f32>;
-@group(0) @binding(7) var source_3: texture_2d<f32>;
+@group(0) @binding(4) var source: texture_2d<f32>;
 
 const CONSTANT = 0u;
-const INVERTED = 2u;
 const ALPHA = 3u;
 const ONE = 0x3f800000u;
 const INFINITY = 0x7f800000u;
@@ -68,35 +62,25 @@ fn code_at(texel: vec2u, index: u32) -> u32 {
     if lane.kind == CONSTANT {
         return lane.code;
     }
-    let bits = clamp_bits(bitcast<u32>(load(texel, index)[lane.channel]), index);
+    let bits = clamp_bits(bitcast<u32>(textureLoad(source, texel, 0)[lane.channel]));
     if index == ALPHA {
         note_alpha(bits);
     }
 
     // Count the steps at or below the value, a bit of the count at a time.
-    let largest = (1u << (8u * strip.code_bytes)) - 1u;
     var count = 0u;
-    for (var bit = (largest + 1u) >> 1u; bit > 0u; bit >>= 1u) {
+    for (var bit = 1u << (8u * strip.code_bytes - 1u); bit > 0u; bit >>= 1u) {
         if steps[lane.first_step + count + bit - 1u] <= bits {
             count += bit;
         }
     }
-    return select(count, largest - count, lane.kind == INVERTED);
-}
-
-fn load(texel: vec2u, lane: u32) -> vec4f {
-    switch lane {
-        case 0u: { return textureLoad(source_0, texel, 0); }
-        case 1u: { return textureLoad(source_1, texel, 0); }
-        case 2u: { return textureLoad(source_2, texel, 0); }
-        default: { return textureLoad(source_3, texel, 0); }
-    }
+    return count;
 }
 
 // Brings a float into 0..1. One that is not finite is noted, and becomes 0.
-fn clamp_bits(bits: u32, lane: u32) -> u32 {
+fn clamp_bits(bits: u32) -> u32 {
     if (bits & INFINITY) == INFINITY {
-        atomicOr(&findings.not_finite, 1u << lane);
+        atomicOr(&findings.not_finite, 1u);
         return 0u;
     }
     let is_negative = (bits >> 31u) == 1u;
@@ -107,8 +91,5 @@ fn clamp_bits(bits: u32, lane: u32) -> u32 {
 fn note_alpha(bits: u32) {
     if ONE - bits > atomicLoad(&findings.least_alpha_below_one) {
         atomicMax(&findings.least_alpha_below_one, ONE - bits);
-    }
-    if bits > atomicLoad(&findings.greatest_alpha) {
-        atomicMax(&findings.greatest_alpha, bits);
     }
 }

@@ -11,6 +11,7 @@ mod front_end;
 mod hand_fused;
 mod materialx;
 mod measure;
+mod meshes;
 mod peers;
 mod table;
 
@@ -20,7 +21,7 @@ use texgraph::Backend;
 
 type Section = (&'static str, fn() -> Vec<Table>);
 
-const SECTIONS: [Section; 8] = [
+const SECTIONS: [Section; 9] = [
     ("examples", examples::tables),
     ("largest", examples::largest),
     ("first-release", first_release::tables),
@@ -29,6 +30,7 @@ const SECTIONS: [Section; 8] = [
     ("editing", editing::tables),
     ("front-end", front_end::tables),
     ("materialx", materialx::tables),
+    ("meshes", meshes::tables),
 ];
 
 /// It takes minutes, so it runs only when it is named.

@@ -176,21 +176,18 @@ impl RowSink for Encoder {
                 *state = State::Streaming(Box::new(encoder));
             }
             if let State::Streaming(encoder) = &mut *state {
-                encoder.push(rows.len(), sources, &|| self.progress.is_cancelled());
+                encoder.push(rows.len(), &sources[0], &|| self.progress.is_cancelled());
             }
         });
     }
 
     fn packing(&self, channels: &[usize]) -> Option<Packing> {
-        self.file.packing(channels)
+        self.file.packing(*channels.first()?)
     }
 
-    fn take_packed(&self, channels: &[usize], image: &PackedImage) {
+    fn take_packed(&self, image: &PackedImage) {
         let is_cancelled = || self.progress.is_cancelled();
-        let encode = || {
-            self.file
-                .encode_packed(&is_cancelled, self.size, channels, image)
-        };
+        let encode = || self.file.encode_packed(&is_cancelled, self.size, image);
         *self.state() = State::Done(self.stopwatch.time(encode));
     }
 }

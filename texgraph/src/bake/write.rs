@@ -10,9 +10,10 @@ use crate::save::Staging;
 use crate::temporary::Sweeper;
 use crate::{Compiled, Export};
 use rayon::prelude::*;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
-use texgraph_graph_model::{Code, Diagnostic, FlatDiagnostic, FlatNodeId, Operand, Severity};
+use texgraph_graph_model::{Code, Diagnostic, FlatDiagnostic, FlatNodeId, Severity};
 use texgraph_images::{Encoded, Image, Scaling};
 use texgraph_runtime::{DiskCache, Progress, Runtime};
 
@@ -31,10 +32,11 @@ pub struct ComputedBake {
     pub(super) progress: Progress,
 }
 
-/// What encoding found wrong with the texels of an operand.
+/// What encoding found wrong with the texels of a file's image.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum TexelWarning {
-    NotFinite(Operand),
-    Translucent(Operand),
+    NotFinite,
+    Translucent,
 }
 
 /// A file that is encoded, and ready to take its place.
@@ -62,14 +64,8 @@ impl ComputedBake {
         self.commit(&mut prepared)?;
 
         // An engine's own file is in place by now, so a note can say what it holds.
-        let read_beside = |name: &str| {
-            let bytes = self.destination.read(&self.export.folder.join(name))?;
-            String::from_utf8(bytes).ok()
-        };
-        for (file, prepared) in self.files.iter().zip(&prepared) {
-            let note = file.recipe.file.closing_note(prepared.scaling, read_beside);
-            self.baked.notes.extend(note);
-        }
+        let notes = self.closing_notes(&prepared);
+        self.baked.notes.extend(notes);
 
         // The next graph of a batch can use the images' memory.
         for file in self.files {
@@ -105,8 +101,15 @@ impl ComputedBake {
 
     /// Adds each warning to the result once, or fails on the first if warnings are denied.
     fn report_warnings(&mut self, prepared: &[Prepared]) -> Result<(), Diagnostic> {
-        for warning in prepared.iter().flat_map(|file| &file.warnings) {
-            let warning = self.diagnose(warning);
+        let mut found = Vec::new();
+        for (file, prepared) in self.files.iter().zip(prepared) {
+            found.extend(prepared.warnings.iter().map(|&warning| (file, warning)));
+        }
+        // Finding the cause takes a render, so one frame speaks for the others.
+        let mut seen = HashSet::new();
+        found.retain(|&(file, warning)| seen.insert((file.recipe.file.name(), warning)));
+        for (file, warning) in found {
+            let warning = self.diagnose(file, warning);
             check_cancelled(&self.progress)?;
             if self.export.least_fatal == Severity::Warning {
                 return Err(warning.with_severity(Severity::Error));
@@ -116,6 +119,38 @@ impl ComputedBake {
             }
         }
         Ok(())
+    }
+
+    /// What the user must know of the files as they now are.
+    fn closing_notes(&self, prepared: &[Prepared]) -> Vec<String> {
+        let read_beside = |name: &str| {
+            let bytes = self.destination.read(&self.export.folder.join(name))?;
+            String::from_utf8(bytes).ok()
+        };
+        let files = self
+            .files
+            .iter()
+            .map(|file| &file.recipe.file)
+            .zip(prepared);
+        let mut peaks = HashMap::new();
+        for (file, Prepared { scaling, .. }) in files.clone() {
+            let peak = peaks.entry(file.name()).or_insert(scaling.scale);
+            *peak = scaling.scale.max(*peak);
+        }
+
+        let mut notes = Vec::new();
+        for (file, &Prepared { scaling, .. }) in files {
+            // Of frames that are clipped, only the brightest is worth a note.
+            let is_clipped = file.has_scaling() && !file.is_rescaled();
+            if is_clipped && peaks.get(file.name()) != Some(&scaling.scale) {
+                continue;
+            }
+            if is_clipped {
+                peaks.remove(file.name());
+            }
+            notes.extend(file.closing_note(scaling, read_beside));
+        }
+        notes
     }
 
     /// Moves the staged files into place, and lists every file in the result.
@@ -133,6 +168,7 @@ impl ComputedBake {
             self.baked.files.push(WrittenFile {
                 name: file.recipe.file.name().into(),
                 path: file.path.clone(),
+                frame: file.frame.0.flipbook.number,
                 written,
                 kept: !written && file.recipe.file.keeps_existing(),
                 scale: applied.scale,
@@ -149,7 +185,7 @@ impl ComputedBake {
     fn encoding_bytes(&self, file: &File) -> u64 {
         match file.state {
             State::Computed(_) | State::Spilled(_) => {
-                file.recipe.file.working_bytes(self.compiled.size())
+                file.recipe.file.working_bytes(self.compiled.file_size())
             }
             State::Current | State::Cached(_) | State::Encoded(_) => 0,
         }
@@ -208,7 +244,7 @@ impl ComputedBake {
         images: &[Arc<Image>],
         staging: &Staging,
     ) -> Result<Prepared, Diagnostic> {
-        let encoded = file.encode(&self.compiled, images, &self.progress)?;
+        let encoded = file.encode(images, &self.progress)?;
         self.stage(file, &encoded, staging)
     }
 
@@ -225,15 +261,11 @@ impl ComputedBake {
             .stage(staging, &file.path, &encoded.bytes)?;
 
         let mut warnings = Vec::new();
-        for (output, source) in recipe.file.sources().iter().zip(&recipe.sources) {
-            if encoded.not_finite.contains(output) {
-                warnings.push(TexelWarning::NotFinite(source.clone()));
-            }
+        if encoded.not_finite {
+            warnings.push(TexelWarning::NotFinite);
         }
-        if encoded.translucent
-            && let Some(color) = recipe.sources.first()
-        {
-            warnings.push(TexelWarning::Translucent(color.clone()));
+        if encoded.translucent {
+            warnings.push(TexelWarning::Translucent);
         }
 
         check_cancelled(&self.progress)?;
@@ -253,30 +285,44 @@ impl ComputedBake {
         })
     }
 
-    /// A warning as a diagnostic on the node that caused it.
-    fn diagnose(&self, warning: &TexelWarning) -> Diagnostic {
+    /// A warning about an image file, on the node or the preset's expression that caused it.
+    fn diagnose(&self, file: &File, warning: TexelWarning) -> Diagnostic {
+        let image = &file.recipe.sources[0];
+        let output_node = image.operands().first().and_then(|first| first.node());
+        let expression = &file.recipe.span;
         let found = match warning {
-            TexelWarning::NotFinite(operand) => {
+            TexelWarning::NotFinite => {
                 let progress = self.progress.clone();
-                let first = first_not_finite(&self.runtime, &self.compiled, operand, progress);
-                let message = "this node is the first to make texels that are NaN or infinite";
+                let first = first_not_finite(&self.runtime, &file.frame, image, progress);
+                let node = first.and_then(FlatNodeId::from_index);
                 let help = "they are written as 0; look for a division by zero, \
                             or a root or logarithm of a negative number";
+                let warn = |message| Diagnostic::warning(Code::NOT_FINITE, message).with_help(help);
+                if node.is_none() && expression.source().is_some() {
+                    return warn("this comes to texels that are NaN or infinite")
+                        .at(expression.clone());
+                }
                 FlatDiagnostic {
-                    node: first.and_then(FlatNodeId::from_index).or(operand.node()),
-                    diagnostic: Diagnostic::warning(Code::NOT_FINITE, message).with_help(help),
+                    node: node.or(output_node),
+                    diagnostic: warn(
+                        "this node is the first to make texels that are NaN or infinite",
+                    ),
                 }
             }
-            TexelWarning::Translucent(operand) => {
+            TexelWarning::Translucent => {
                 let message = "this leaves the base colour translucent: its alpha is below 1";
                 let help = "`c * 0.8` scales alpha too; write `vec4(c.rgb * 0.8, c.a)`, \
                             or use `math/multiply`";
+                let diagnostic = Diagnostic::warning(Code::TRANSLUCENT, message).with_help(help);
+                if !image.is_operand() && expression.source().is_some() {
+                    return diagnostic.at(expression.clone());
+                }
                 FlatDiagnostic {
-                    node: operand.node(),
-                    diagnostic: Diagnostic::warning(Code::TRANSLUCENT, message).with_help(help),
+                    node: output_node,
+                    diagnostic,
                 }
             }
         };
-        self.compiled.0.flattened.origins.locate(found)
+        file.frame.0.flattened.origins.locate(found)
     }
 }

@@ -12,7 +12,7 @@
 //!
 //! [`Edit::preserving`] then checks the result, since a host's resolver may depend on more.
 
-use super::{Edit, free_name, refusal, source_node, sources};
+use super::{Edit, conditions, free_name, refusal, source_node, sources};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use texgraph_graph_model::{Diagnostic, Endpoint, Graph, IndexMap, Kind, Name, Node, Port};
@@ -37,7 +37,9 @@ impl Edit<'_> {
         self.preserving(|edit, suspects| {
             check_convex(edit.graph(), &selected)?;
             // A `*` wire goes by the names of ports, which the border would change.
-            edit.spell_out_stars(|id, from| is_selected(id) != is_selected(from))?;
+            edit.spell_out_stars(|reader, from| {
+                reader.is_some_and(|id| selected.contains(id)) != selected.contains(from)
+            })?;
 
             // Copy the nodes into the sub-graph, and cut the wires that enter it.
             let type_name = edit.free_type_name(name);
@@ -94,7 +96,7 @@ impl Edit<'_> {
                 let kind = passing_kind(&ports, port);
                 let input = entering.entry((source.clone(), kind)).or_insert_with(|| {
                     let is_taken = |name: &str| {
-                        taken.contains(name) || matches!(name, "seed" | "repeat" | "*")
+                        taken.contains(name) || matches!(name, "seed" | "repeat" | "edges" | "*")
                     };
                     let name = free_name(output.unwrap_or(from), is_taken);
                     taken.insert(name.clone());
@@ -114,6 +116,7 @@ impl Edit<'_> {
                 inner.inputs.push(port.clone());
             }
         }
+        conditions::forget_missing_inputs(&mut inner.inputs, &self.graph().inputs);
         Ok(())
     }
 

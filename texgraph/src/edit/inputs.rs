@@ -1,7 +1,7 @@
 //! Making, renaming and removing a graph's inputs.
 
 use super::keys::{Replacement, describe};
-use super::{Edit, refusal, rename_key, sources};
+use super::{Edit, conditions, refusal, rename_key, sources};
 use texgraph_flatten::SubGraphValues;
 use texgraph_graph_model::{Diagnostic, Name, Port};
 
@@ -23,7 +23,7 @@ impl Edit<'_> {
 
     /// Refuses a name that is taken, or that would hide one which a key already reads, such as
     /// `time`.
-    fn check_new_input(&self, name: &str) -> Result<(), Diagnostic> {
+    pub(super) fn check_new_input(&self, name: &str) -> Result<(), Diagnostic> {
         if name.is_empty() || name == "seed" || name == "*" || self.graph().input(name).is_some() {
             return Err(refusal(format!(
                 "an input cannot be called `{name}`: that name is taken"
@@ -51,16 +51,22 @@ impl Edit<'_> {
         Ok(())
     }
 
-    /// Removes an input, and the wires and outputs that read it.
+    /// Removes an input, the wires and outputs that read it, its values in variants, and each
+    /// `shown_if` that depends on it.
     pub fn remove_input(&mut self, name: &str) -> Result<(), Diagnostic> {
         let position = self.input_position(name)?;
         let source = format!("${name}");
         let graph = self.graph_mut();
+        let before = graph.inputs.clone();
         graph.inputs.remove(position);
+        conditions::forget_missing_inputs(&mut graph.inputs, &before);
         for node in graph.nodes.values_mut() {
             node.wires.retain(|_, wire| *wire != source.as_str());
         }
         graph.outputs.retain(|_, wire| *wire != source.as_str());
+        for values in graph.variants.values_mut() {
+            values.shift_remove(name);
+        }
         Ok(())
     }
 
@@ -101,8 +107,8 @@ impl Edit<'_> {
         })
     }
 
-    /// Renames an input in every wire and key that reads it and, for a sub-graph, on every instance
-    /// in the file.
+    /// Renames an input in every wire, key, variant and `shown_if` that names it and, for a
+    /// sub-graph, on every instance in the file.
     pub fn rename_input(&mut self, name: &str, new_name: &str) -> Result<(), Diagnostic> {
         let position = self.input_position(name)?;
         if name == new_name {
@@ -111,6 +117,7 @@ impl Edit<'_> {
         self.check_new_input(new_name)?;
         self.preserving(|edit, suspects| {
             edit.rename_in_keys(name, new_name)?;
+            conditions::follow_input(&mut edit.graph_mut().inputs, name, new_name)?;
 
             let old = edit.graph().inputs[position].clone();
             let mut new = old.clone();
@@ -124,6 +131,9 @@ impl Edit<'_> {
                 if source.strip_prefix('$') == Some(name) {
                     *source = format!("${new_name}").into();
                 }
+            }
+            for values in graph.variants.values_mut() {
+                rename_key(values, name, new_name);
             }
             graph.inputs[position] = new;
             Ok(())
@@ -145,21 +155,16 @@ impl Edit<'_> {
     }
 
     /// Renames a port in the wires, values and keys of this graph's instances of a type.
-    fn rename_on_instances(
+    pub(super) fn rename_on_instances(
         &mut self,
         type_name: &Name,
         old: &Port,
         new: &Port,
         suspects: &mut Vec<String>,
     ) -> Result<(), Diagnostic> {
-        let instances = self
-            .graph()
-            .nodes
-            .iter()
-            .filter(|(_, node)| node.type_name == *type_name);
-        for id in instances.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
+        for id in self.instances_of(type_name) {
             // A `*` goes by name, so it would lose this port or gain it.
-            self.spell_out_star(&id)?;
+            self.spell_out_wires(&id)?;
             for key in self.session.keys_of(self.node(&id)?, old) {
                 let renamed = key
                     .rsplit_once(old.name.as_str())

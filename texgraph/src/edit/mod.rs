@@ -1,13 +1,29 @@
 //! Changes to a graph file.
 
+mod conditions;
 mod group;
 mod inputs;
 mod keys;
+mod options;
 mod outputs;
+mod pasted_inputs;
+mod paths;
+mod ports;
+mod publish;
 mod references;
+mod retype;
+mod rewire;
 mod stand_in;
+mod stars;
 mod transplant;
+mod types;
 mod ungroup;
+mod variants;
+mod wgsl;
+
+pub use ports::PortList;
+
+pub use rewire::WireEnd;
 
 use crate::{Image, Options, Picture, Session, Target};
 use std::sync::Arc;
@@ -269,8 +285,8 @@ impl<'a> Edit<'a> {
     /// Removes a port's wire. If that is its share of a `*` wire, the other ports get wires of
     /// their own.
     pub fn disconnect(&mut self, node: &str, port: &str) -> Result<(), Diagnostic> {
-        if port != "*" && !self.node(node)?.wires.contains_key(port) {
-            self.spell_out_star(node)?;
+        if !port.ends_with('*') && !self.node(node)?.wires.contains_key(port) {
+            self.spell_out_wires(node)?;
         }
         self.node_mut(node)?.wires.shift_remove(port);
         Ok(())
@@ -321,15 +337,24 @@ impl<'a> Edit<'a> {
             return Ok(());
         };
         let type_name = self.file.subgraphs.keys()[entered].clone();
+        self.in_every_graph(|edit| change(edit, &type_name))
+    }
+
+    /// Calls `change` while each graph of the file is entered in turn.
+    fn in_every_graph(
+        &mut self,
+        mut change: impl FnMut(&mut Self) -> Result<(), Diagnostic>,
+    ) -> Result<(), Diagnostic> {
+        let entered = self.subgraph;
         let mut result = Ok(());
-        for user in (0..self.file.subgraphs.len()).map(Some).chain([None]) {
-            self.subgraph = user;
-            result = change(self, &type_name);
+        for graph in (0..self.file.subgraphs.len()).map(Some).chain([None]) {
+            self.subgraph = graph;
+            result = change(self);
             if result.is_err() {
                 break;
             }
         }
-        self.subgraph = Some(entered);
+        self.subgraph = entered;
         result
     }
 
@@ -376,51 +401,6 @@ impl<'a> Edit<'a> {
             .find(|port| port.name == name)
             .cloned()
             .ok_or_else(unknown)
-    }
-
-    /// Replaces a node's `*` wire by a wire for each port that it feeds.
-    fn spell_out_star(&mut self, id: &str) -> Result<(), Diagnostic> {
-        let node = self.node(id)?;
-        let Some(from) = node.wires.get("*") else {
-            return Ok(());
-        };
-        let source_type = self.node_type(&self.node(from)?.type_name)?;
-        let can_repeat = self.node_type(&node.type_name)?.can_repeat();
-        let is_fed = |port: &Port| {
-            let is_common = port.name == "seed" || (can_repeat && port.name == "repeat");
-            let has_its_own = node.wires.contains_key(&port.name)
-                || node.values.contains_key(&port.name)
-                || !self.session.keys_of(node, port).is_empty();
-            !has_its_own && !is_common && source_type.output_names().contains(&&port.name)
-        };
-        let mut wires = Vec::new();
-        for port in self.ports(node)? {
-            if is_fed(&port) {
-                let source = format!("{from}.{}", port.name);
-                wires.push((port.name, source.into()));
-            }
-        }
-        let node = self.node_mut(id)?;
-        node.wires.shift_remove("*");
-        node.wires.extend(wires);
-        Ok(())
-    }
-
-    /// Spells out each `*` wire that `is_chosen` by the ids of its node and of its source.
-    fn spell_out_stars(
-        &mut self,
-        is_chosen: impl Fn(&Name, &Name) -> bool,
-    ) -> Result<(), Diagnostic> {
-        let mut chosen = Vec::new();
-        for (id, node) in &self.graph().nodes {
-            if node.wires.get("*").is_some_and(|from| is_chosen(id, from)) {
-                chosen.push(id.clone());
-            }
-        }
-        for id in &chosen {
-            self.spell_out_star(id)?;
-        }
-        Ok(())
     }
 
     /// Makes a change that must leave every image as it is, and takes it back if it does not.
@@ -484,7 +464,7 @@ impl<'a> Edit<'a> {
             old.key(&target)
                 .is_some_and(|key| new.key(&target) != Some(key))
         };
-        let Some(output) = before.outputs.keys().find(differs) else {
+        let Some(output) = old.graph().outputs.keys().find(differs) else {
             return Ok(());
         };
         let mut message = format!("this would change the output `{output}`");
@@ -498,7 +478,7 @@ impl<'a> Edit<'a> {
 }
 
 /// Every port that a node of a type could be given, `seed` last. An `expr` node has one for each
-/// name in its code, and most other nodes have `repeat`.
+/// name in its code, and most other nodes have `edges` and `repeat`.
 pub fn ports_of(node_type: &NodeType, node: &Node) -> Vec<Port> {
     let mut ports = node_type.inputs().to_vec();
     if let NodeType::Primitive(primitive) = node_type
@@ -511,6 +491,9 @@ pub fn ports_of(node_type: &NodeType, node: &Node) -> Vec<Port> {
                 ports.push(Port::new(name, Kind::Any));
             }
         }
+    }
+    if node_type.takes_edges() {
+        ports.push(Port::edges());
     }
     if node_type.can_repeat() {
         ports.push(Port::repeat());

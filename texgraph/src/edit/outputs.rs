@@ -14,6 +14,7 @@ impl Edit<'_> {
     /// Renames an output and, for a sub-graph, the wires that read it from every instance in the
     /// file.
     pub fn rename_output(&mut self, name: &str, new_name: &str) -> Result<(), Diagnostic> {
+        self.spell_out_outputs();
         let outputs = &self.graph().outputs;
         if !outputs.contains_key(name) {
             return Err(refusal(format!("there is no output `{name}`"))
@@ -32,6 +33,7 @@ impl Edit<'_> {
         })?;
         let graph = self.graph_mut();
         rename_key(&mut graph.outputs, name, new_name);
+        rename_key(&mut graph.usages, name, new_name);
         let materials = graph.materials.values_mut();
         let of_materials =
             materials.flat_map(|material| material.maps.values_mut().chain(&mut material.others));
@@ -44,7 +46,7 @@ impl Edit<'_> {
     }
 
     /// Points the wires that read an output of a type's instances at its new name.
-    fn follow_output(
+    pub(super) fn follow_output(
         &mut self,
         type_name: &Name,
         name: &str,
@@ -58,15 +60,24 @@ impl Edit<'_> {
         };
 
         // A `*` wire goes by names, so it would lose this output or gain it.
-        let has_either_name = |port: &Port| port.name == name || port.name == new_name;
+        let mut readers = Vec::new();
         for (id, node) in &nodes {
-            if node.wires.get("*").is_some_and(|from| is_instance(from))
-                && let Ok(ports) = self.ports(node)
-                && ports.iter().any(has_either_name)
-            {
-                self.spell_out_star(id)?;
+            for wire in node.star_wires() {
+                let has_either_name = |port: &Port| {
+                    let output = wire.output_for(&port.name);
+                    output == Some(name) || output == Some(new_name)
+                };
+                if self
+                    .ports(node)
+                    .is_ok_and(|ports| ports.iter().any(has_either_name))
+                {
+                    readers.push((id.as_str(), wire.node()));
+                }
             }
         }
+        self.spell_out_stars(|reader, from| {
+            is_instance(from) && reader.is_none_or(|id| readers.contains(&(id, Some(from))))
+        })?;
         for source in sources(self.graph_mut()) {
             if let Some((id, port)) = source.split_once('.')
                 && port == name
@@ -80,6 +91,9 @@ impl Edit<'_> {
 
     /// Removes an output.
     pub fn remove_output(&mut self, name: &str) -> Result<(), Diagnostic> {
+        if !name.ends_with('*') {
+            self.spell_out_outputs();
+        }
         let graph = self.graph_mut();
         if graph.outputs.shift_remove(name).is_none() {
             return Err(refusal(format!("there is no output `{name}`")));
@@ -91,8 +105,13 @@ impl Edit<'_> {
 
 /// Takes the outputs that are gone out of the lists that name them.
 pub(super) fn forget_removed_outputs(graph: &mut Graph) {
+    // Any name may be among those that a star stands for.
+    if graph.has_star_outputs() {
+        return;
+    }
     let exists = |name: &Name| graph.outputs.contains_key(name);
     graph.default_outputs.retain(exists);
+    graph.usages.retain(|output, _| exists(output));
     for material in graph.materials.values_mut() {
         material.retain_outputs(exists);
     }

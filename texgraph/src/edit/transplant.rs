@@ -1,22 +1,19 @@
-//! Moving nodes between files: copying, pasting and publishing.
+//! Moving nodes between files: copying and pasting.
 
-use super::{Edit, free_name, refusal, source_node, with_node};
+use super::{Edit, free_name, source_node, with_node};
 use crate::Document;
 use crate::document::keep_import_errors;
-use crate::file_change::Contents;
 use crate::relocate::{each_graph, folder_of, real_folder, relocate};
 use std::collections::{HashMap, HashSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
-use texgraph_graph_model::{
-    Diagnostic, Graph, Name, Node, Ron, RonData, Source, Span, resolve_path,
-};
+use texgraph_graph_model::{Diagnostic, Graph, Name, Node, Ron, RonData, Source};
 
 /// The key, in the `meta` of copied nodes, of the folder that their paths are relative to.
 const COPIED_FROM: &str = "copied_from";
 
 /// `graph` as a file of its own, with the sub-graphs and kernels of `file` that it needs.
-fn extract(file: &Graph, mut graph: Graph) -> Arc<Graph> {
+pub(super) fn extract(file: &Graph, mut graph: Graph) -> Arc<Graph> {
     let types = |graph: &Graph| {
         graph
             .nodes
@@ -53,17 +50,6 @@ fn text_of_type(file: &Graph, name: &Name) -> String {
     fresh_text(Arc::unwrap_or_clone(extract(file, user)))
 }
 
-/// A sub-graph's text as a file of its own, less its indentation. It is nowhere if the sub-graph
-/// has no text yet.
-fn as_own_file(subgraph: &Span) -> Span {
-    let last_line = subgraph.text().lines().skip(1).last().unwrap_or("");
-    let indent = &last_line[..last_line.len() - last_line.trim_start().len()];
-    let text = subgraph.text().replace(&format!("\n{indent}"), "\n") + "\n";
-    Graph::read(&Source::new("", text))
-        .map(|file| file.span)
-        .unwrap_or_default()
-}
-
 impl Document {
     /// Some nodes as the text of a graph, for [`Edit::paste`]. `subgraph` is as in [`Edit::enter`].
     pub fn copy<T: AsRef<str>>(&self, subgraph: Option<&str>, nodes: &[T]) -> String {
@@ -71,6 +57,8 @@ impl Document {
             .and_then(|name| self.graph().subgraphs.get(name))
             .unwrap_or(self.graph());
         let mut copied = Graph::default();
+        // Only resolvers know which inputs the nodes' keys read, so the paste picks those out.
+        copied.inputs = from.inputs.clone();
         copied.nodes = from.nodes.clone();
         copied
             .nodes
@@ -88,8 +76,11 @@ impl Document {
 }
 
 impl Edit<'_> {
-    /// Adds the nodes of a graph's text, with the sub-graphs and kernels that they need, and gives
-    /// their ids.
+    /// Adds the nodes of a graph's text, with the inputs, sub-graphs and kernels that they need, and
+    /// gives their ids.
+    ///
+    /// An input of the same name and kind is used in place of the text's. If the name is that of
+    /// another kind, the new input gets a number, in the nodes' wires and keys too.
     ///
     /// A wire from outside the text is kept if its source exists here. Seeds are kept, so a copy
     /// looks like its original. Paths in text from [`Document::copy`] go on leading to the same
@@ -105,7 +96,9 @@ impl Edit<'_> {
         {
             pasted = read_in(Path::new(folder))?;
         }
+        let pasted = self.with_inputs_for_here(pasted)?;
         let mut pasted = self.adopt(&Arc::new(pasted));
+        self.add_missing_inputs(pasted.inputs.clone())?;
         self.lift_references(&mut pasted);
 
         // Which outside sources exist is settled first, since a pasted node may take such a name.
@@ -185,69 +178,13 @@ impl Edit<'_> {
         new_names
     }
 
-    /// Saves one of the file's sub-graphs, with all that it needs, as `<folder>/<name>.ron`, and
-    /// gives that path.
-    ///
-    /// If the session searches that folder, the sub-graph leaves the file and its instances use the
-    /// published one. A different file of that name is never replaced. Undoing the step does not
-    /// remove the new file.
-    pub fn publish(
-        &mut self,
-        subgraph: &str,
-        folder: impl AsRef<Path>,
-    ) -> Result<PathBuf, Diagnostic> {
-        let graph = self
-            .file
-            .subgraphs
-            .get(subgraph)
-            .ok_or_else(|| refusal(format!("`{subgraph}` is not a sub-graph of this file")))?;
-        let relative = resolve_path(Path::new(""), &format!("{subgraph}.ron"));
-        if !relative
-            .components()
-            .all(|part| matches!(part, Component::Normal(_)))
-        {
-            return Err(refusal(format!(
-                "`{subgraph}` is no name for a file inside a library folder"
-            )));
-        }
-        let path = folder.as_ref().join(relative);
-        let home = path.parent().unwrap_or(folder.as_ref());
-        let mut published = relocate(
-            self.session,
-            &extract(&self.file, Graph::clone(graph)),
-            Some(home),
-        );
-        // The sub-graph may leave the file, so its comments must go with it.
-        published.span = as_own_file(&graph.span);
-        let text = published.to_ron();
-        let destination = self.session.destination();
-        if destination.has(&path) && destination.contents(&path) != Contents::of(text.as_bytes()) {
-            return Err(refusal(format!("`{}` exists already", path.display()))
-                .with_help("remove it, or publish under another name"));
-        }
-        destination.save(&path, text.as_bytes())?;
-        if self
-            .session
-            .library_folders()
-            .iter()
-            .any(|searched| searched == folder.as_ref())
-        {
-            // If an earlier folder has another type of this name, the file keeps its own.
-            _ = self.preserving(|edit, _| {
-                edit.remove_subgraph(subgraph);
-                Ok(())
-            });
-        }
-        Ok(path)
-    }
-
     pub(super) fn forget_if_unused(&mut self, subgraph: &str) {
         if !self.uses_type(subgraph) {
             self.remove_subgraph(subgraph);
         }
     }
 
-    fn remove_subgraph(&mut self, name: &str) {
+    pub(super) fn remove_subgraph(&mut self, name: &str) {
         let Some((position, ..)) = self.file.subgraphs.shift_remove_full(name) else {
             return;
         };

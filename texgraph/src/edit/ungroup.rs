@@ -4,6 +4,7 @@
 //! them:
 //!
 //! - Its seed becomes a prefix of each node's own, as a list.
+//! - Its edges are typed on each node that would have inherited them.
 //! - Each input gets a [`StandIn`], which replaces it in wires and in keys.
 //! - The wires that read its outputs are led to the sources of those outputs.
 //!
@@ -18,7 +19,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use texgraph_expr::Expr;
 use texgraph_graph_model::{
-    Diagnostic, Graph, IndexMap, Name, Node, NodeType, Port, Ron, RonData, Value,
+    Diagnostic, Edges, Graph, IndexMap, Name, Node, NodeType, Port, Ron, RonData, Value,
 };
 
 impl Edit<'_> {
@@ -29,9 +30,11 @@ impl Edit<'_> {
     pub fn ungroup(&mut self, id: &str) -> Result<Vec<Name>, Diagnostic> {
         self.preserving(|edit, suspects| {
             // A `*` wire goes by the names of the instance's ports, which are about to go.
-            edit.spell_out_stars(|reader, from| reader == id || from == id)?;
+            edit.spell_out_stars(|reader, from| reader == Some(id) || from == id)?;
             let instance = edit.node(id)?.clone();
             let mut inner = edit.contents(id, &instance)?;
+            inner.outputs = edit.outputs_spelled_out(&inner);
+            edit.hand_down_edges(id, &instance, &mut inner)?;
             edit.lift_references(&mut inner);
             let seeds = edit.seed_prefix(id, &instance)?;
             let mut stand_ins = HashMap::new();
@@ -92,6 +95,44 @@ impl Edit<'_> {
         node.wires.contains_key("repeat")
             || !self.session.keys_of(node, &Port::repeat()).is_empty()
             || typed.is_some_and(|count| count.as_number() != Some(1.0))
+    }
+
+    /// Types the edges that an instance gives its inside on each node there that has none of its own.
+    fn hand_down_edges(
+        &self,
+        id: &str,
+        instance: &Node,
+        inner: &mut Graph,
+    ) -> Result<(), Diagnostic> {
+        let port = Port::edges();
+        let is_computed = |node: &Node| {
+            node.wires.contains_key("edges") || !self.session.keys_of(node, &port).is_empty()
+        };
+        let typed = |node: &Node| Edges::from_choice(&port.read(node.values.get("edges")?).ok()?);
+
+        let mut edges = inner.edges;
+        if self.node_type(&instance.type_name)?.takes_edges() {
+            if is_computed(instance) {
+                let message =
+                    format!("the `edges` of `{id}` cannot be carried over unless they are typed");
+                return Err(refusal(message));
+            }
+            edges = typed(instance).or(edges);
+        }
+        let Some(edges) = edges else {
+            return Ok(());
+        };
+        for node in inner.nodes.values_mut() {
+            let inherits = match self.node_type(&node.type_name) {
+                Ok(NodeType::Graph(graph)) if graph.edges.is_some() => false,
+                Ok(node_type) => node_type.takes_edges(),
+                Err(_) => false,
+            };
+            if inherits && !is_computed(node) && typed(node).is_none() {
+                node.values.insert("edges".into(), edges.name().into());
+            }
+        }
+        Ok(())
     }
 
     /// The seeds that a node puts before those inside it.
@@ -331,6 +372,8 @@ impl Ungrouping<'_> {
     fn adapter(&self, edit: &mut Edit, port: &Port) -> Node {
         let mut graph = Graph::default();
         graph.inputs.push(port.clone());
+        // The inputs that its condition reads stay behind.
+        graph.inputs[0].shown_if = None;
         graph
             .outputs
             .insert("out".into(), format!("${}", port.name).into());

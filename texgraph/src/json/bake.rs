@@ -5,8 +5,8 @@ use super::options::JsonOptions;
 use super::render::refuse_errors;
 use super::reply::Contents;
 use super::request::named;
-use super::{Failure, Reply, written_file};
-use crate::{Compiled, Diagnostic, Export, Graph, Options, Progress, Session};
+use super::{Failure, Json, Reply, value, written_file};
+use crate::{CustomPreset, Diagnostic, Export, Graph, Options, Progress, Session};
 use serde::Deserialize;
 use serde_json::json;
 use std::path::PathBuf;
@@ -23,7 +23,8 @@ pub(super) struct Bake {
     /// What the files' names start with. By default, the name of the graph's file.
     name: Option<String>,
     format: Option<String>,
-    preset: Option<String>,
+    /// A name, or a map of templates.
+    preset: Option<Json>,
     #[serde(default)]
     deny_warnings: bool,
 }
@@ -36,8 +37,9 @@ impl Bake {
         options: &Options,
         progress: &Progress,
     ) -> Result<Reply, Failure> {
-        let export = self.export(graph)?;
-        let tiles = self.compile_tiles(session, graph, options, progress)?;
+        let export = self.export(session, graph, options)?;
+        let first = session.try_compile(graph.clone(), options, progress)?;
+        let tiles = session.with_further_tiles(first, options, progress)?;
         // Nothing is written until every tile is known to be sound.
         for compiled in &tiles {
             refuse_errors(compiled.diagnostics())?;
@@ -77,7 +79,12 @@ impl Bake {
         Ok(reply)
     }
 
-    fn export(&self, graph: &Graph) -> Result<Export, Diagnostic> {
+    fn export(
+        &self,
+        session: &Session,
+        graph: &Graph,
+        options: &Options,
+    ) -> Result<Export, Failure> {
         let file = graph.span.source().and_then(|file| file.path().file_stem());
         let own_name = file.map_or("untitled".into(), |stem| stem.to_string_lossy());
         let folder = self.folder.clone().unwrap_or_default();
@@ -85,31 +92,22 @@ impl Bake {
         if let Some(format) = &self.format {
             export = export.format(named(format)?);
         }
-        if let Some(preset) = &self.preset {
-            export = export.preset(named(preset)?);
+        export = match &self.preset {
+            Some(Json::String(name)) => match session.project() {
+                Some(project) => export.preset_named(name, Some(project))?,
+                None => export.preset(named(name)?),
+            },
+            Some(entries) => export.custom_preset(
+                CustomPreset::read("preset", &value::read(entries)?).map_err(Failure)?,
+            ),
+            None => export,
+        };
+        if let Some(variant) = &options.variant {
+            export = export.variant(variant.clone());
         }
         if self.deny_warnings {
             export = export.deny_warnings();
         }
         Ok(export)
-    }
-
-    /// One compilation for each UDIM tile, unless the options pick one or the graph has none.
-    fn compile_tiles(
-        &self,
-        session: &mut Session,
-        graph: &Arc<Graph>,
-        options: &Options,
-        progress: &Progress,
-    ) -> Result<Vec<Compiled>, Diagnostic> {
-        let first = session.try_compile(graph.clone(), options, progress)?;
-        let mut tiles = vec![first.clone()];
-        if !self.options.picks_tile() {
-            for &tile in first.tiles().iter().skip(1) {
-                let options = options.clone().tile(tile);
-                tiles.push(session.try_compile(graph.clone(), &options, progress)?);
-            }
-        }
-        Ok(tiles)
     }
 }

@@ -3,7 +3,7 @@
 use super::request::bad_request;
 use super::{Json, graph, value};
 use crate::{
-    Compiled, Diagnostic, NodeCost, NodeType, NodeView, Port, PortView, Ron, RonData, Target,
+    Compiled, Diagnostic, NodeCost, NodeType, NodeView, Port, PortView, Ron, RonData, Seam, Target,
     Value, WrittenFile,
 };
 use serde_json::{Map, json};
@@ -17,10 +17,12 @@ pub fn node_type(name: &str, node_type: &NodeType, outputs: &[Port]) -> Json {
     json!({
         "type": name,
         "doc": node_type.doc(),
+        "aliases": graph::names(node_type.aliases()),
         "compound": matches!(node_type, NodeType::Graph(_)),
         "inputs": node_type.inputs().iter().map(port).collect::<Json>(),
         "outputs": outputs.iter().map(output).collect::<Json>(),
         "can_repeat": node_type.can_repeat(),
+        "takes_edges": node_type.takes_edges(),
     })
 }
 
@@ -42,6 +44,7 @@ pub fn port(port: &Port) -> Json {
         "unit": port.unit.map(|unit| format!("{unit:?}")),
         "constant": port.needs_constant(),
         "group": (!port.group.is_empty()).then_some(&port.group),
+        "shown_if": port.shown_if.as_deref(),
         "slider": port.slider.map(|range| value::write(&range.into())),
     })
 }
@@ -64,12 +67,25 @@ fn with_plain_colours(ron: &Ron) -> Json {
     }
 }
 
+/// A node that keeps some outputs from tiling, without its warning.
+pub fn seam(seam: &Seam) -> Json {
+    let axes = [("x", seam.axes.x), ("y", seam.axes.y)];
+    let axes = axes.into_iter().filter(|&(_, has_seam)| has_seam);
+    json!({
+        "node": seam.diagnostic.node(),
+        "path": graph::names(seam.diagnostic.path()),
+        "axes": axes.map(|(axis, _)| axis).collect::<Json>(),
+        "outputs": graph::names(&seam.outputs),
+    })
+}
+
 /// One file of a bake.
 pub fn written_file(file: &WrittenFile) -> Json {
     json!({
         "name": file.name,
         "path": file.path.to_string_lossy(),
         "written": file.written,
+        "frame": file.frame,
         "scale": file.scale,
         "offset": file.offset,
     })

@@ -25,12 +25,16 @@ use std::path::Path;
 pub fn graph(graph: &Graph) -> Json {
     json!({
         "doc": graph.doc,
+        "aliases": names(&graph.aliases),
         "size": graph.size,
         "seed": graph.seed,
+        "edges": graph.edges.map(|edges| edges.to_string()),
         "meta": graph.meta.as_ref().map(value::write),
         "inputs": declarations(&graph.inputs),
+        "variants": object(&graph.variants, |values| object(values, value::write)),
         "nodes": object(&graph.nodes, node),
         "outputs": object(&graph.outputs, name),
+        "usages": object(&graph.usages, name),
         "default_outputs": names(&graph.default_outputs),
         "materials": object(&graph.materials, material),
         "subgraphs": object(&graph.subgraphs, |inner| self::graph(inner)),
@@ -61,6 +65,7 @@ fn material(material: &Material) -> Json {
 fn kernel(kernel: &Kernel) -> Json {
     json!({
         "doc": kernel.doc,
+        "aliases": names(&kernel.aliases),
         "meta": kernel.meta.as_ref().map(value::write),
         "inputs": declarations(&kernel.inputs),
         "outputs": declarations(&kernel.outputs),
@@ -118,8 +123,9 @@ type Tree = Result<Ron, Diagnostic>;
 fn graph_tree(json: &Json) -> Tree {
     record(Some("Graph"), json, |field, json| match field {
         "inputs" => ports_tree(json),
+        "variants" => map(json, |values| map(values, value::read)),
         "nodes" => map(json, node_tree),
-        "outputs" => map(json, value::read),
+        "outputs" | "usages" => map(json, value::read),
         "materials" => map(json, material_tree),
         "subgraphs" => map(json, graph_tree),
         "kernels" => map(json, kernel_tree),

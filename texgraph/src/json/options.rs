@@ -2,13 +2,13 @@
 
 use super::request::{Buffers, bad_request};
 use super::{Json, value};
-use crate::{Diagnostic, Image, Options, Picture, decode_picture};
+use crate::{Diagnostic, Image, MeshOptions, Options, Picture, decode_picture};
 use serde::Deserialize;
 use serde_json::Map;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use texgraph_graph_model::{MAX_SIDE, Material};
+use texgraph_graph_model::MAX_SIDE;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -16,13 +16,18 @@ pub(super) struct JsonOptions {
     size: Option<Size>,
     seed: Option<i64>,
     time: f32,
+    variant: Option<String>,
     inputs: Map<String, Json>,
     /// Inputs as a person would type them.
     typed: BTreeMap<String, String>,
     pictures: BTreeMap<String, PictureSource>,
+    mesh: Option<JsonMesh>,
     outputs: Vec<String>,
     materials: Vec<String>,
     tile: Option<u32>,
+    supersample: Option<u32>,
+    frames: Option<u32>,
+    sheet: Option<[u32; 2]>,
 }
 
 #[derive(Deserialize)]
@@ -33,6 +38,37 @@ pub(super) struct JsonOptions {
 enum Size {
     LongerSide(u32),
     Exact([u32; 2]),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct JsonMesh {
+    low: PathBuf,
+    high: Option<PathBuf>,
+    cage: Option<PathBuf>,
+    reach: Option<f32>,
+    #[serde(default)]
+    match_names: bool,
+    rays: Option<u32>,
+    padding: Option<u32>,
+    material: Option<String>,
+    tile: Option<u32>,
+}
+
+impl JsonMesh {
+    fn read(&self) -> MeshOptions {
+        MeshOptions {
+            low: self.low.clone(),
+            high: self.high.clone(),
+            cage: self.cage.clone(),
+            reach: self.reach,
+            matches_names: self.match_names,
+            rays: self.rays,
+            padding: self.padding,
+            material: self.material.clone(),
+            tile: self.tile,
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -76,9 +112,18 @@ impl JsonOptions {
         if let Some(seed) = self.seed {
             options = options.seed(seed);
         }
+        if let Some(variant) = &self.variant {
+            options = options.variant(variant);
+        }
+        if let Some(mesh) = &self.mesh {
+            options = options.mesh(mesh.read());
+        }
         if let Some(tile) = self.tile {
             options = options.tile(tile);
         }
+        options.supersample = self.supersample;
+        options.frames = self.frames;
+        options.sheet = self.sheet;
         for (name, json) in &self.inputs {
             options = options.set(name, value::read(json)?);
         }
@@ -92,12 +137,6 @@ impl JsonOptions {
         }
         options = self.outputs.iter().fold(options, Options::output);
         Ok(self.materials.iter().fold(options, Options::material))
-    }
-
-    pub(super) fn picks_tile(&self) -> bool {
-        self.tile.is_some()
-            || self.inputs.contains_key(Material::TILE_INPUT)
-            || self.typed.contains_key(Material::TILE_INPUT)
     }
 }
 

@@ -7,6 +7,7 @@ use super::request::{bad_request, named};
 use super::{Failure, Json, Reply, node_costs};
 use crate::preview::{PreviewShape, encode_srgb_png};
 use crate::{Compiled, Diagnostic, Options, Progress, Rendered, Session, Target};
+use indexmap::IndexSet;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -234,7 +235,15 @@ impl Costs {
 pub(super) fn plan(session: &mut Session, compiled: &Compiled, options: &Options) -> Reply {
     let mut reply = Reply::default();
     let mut pictures = serde_json::Map::new();
-    for reference in compiled.pictures_needed() {
+    let plan = session.export_plan(compiled, options);
+    // What is drawn has no path, so only the plan names it.
+    let listed = plan.pictures.iter().map(|need| need.reference.as_str());
+    let references: IndexSet<&str> = compiled
+        .pictures_needed()
+        .into_iter()
+        .chain(listed)
+        .collect();
+    for reference in references {
         let Some(picture) = compiled.picture(reference) else {
             continue;
         };
@@ -248,7 +257,7 @@ pub(super) fn plan(session: &mut Session, compiled: &Compiled, options: &Options
         pictures.insert(reference.into(), entry);
     }
     reply.json = json!({
-        "plan": session.export_plan(compiled, options),
+        "plan": plan,
         "pictures": pictures,
         "diagnostics": compiled.diagnostics(),
     });

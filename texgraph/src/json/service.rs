@@ -3,17 +3,19 @@
 use super::bake::Bake;
 use super::documents::{DocumentId, Documents, GraphSource};
 use super::options::JsonOptions;
+use super::project::SetProject;
 use super::render::{Costs, Preview, Render, plan};
 use super::reply::Contents;
 use super::request::{Buffers, bad_request, parse, read, read_variant};
 use super::settings::{Settings, set_tokens};
 use super::{Failure, Json, Reply, describe, edits};
 use crate::{
-    Code, Compiled, Config, Diagnostic, Document, Edit, Files, Graph, MemoryFiles, Progress,
-    Session, Severity,
+    Code, Compiled, Config, Diagnostic, Document, Edit, Files, Graph, MemoryFiles, NodeType,
+    Options, Progress, Session, Severity, search_types,
 };
 use serde::Deserialize;
 use serde_json::json;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -34,6 +36,7 @@ enum Call {
     NodeTypes {
         graph: Option<GraphSource>,
         names: Option<Vec<String>>,
+        search: Option<String>,
     },
     Compile {
         graph: GraphSource,
@@ -43,6 +46,11 @@ enum Call {
         inside: Vec<String>,
     },
     Plan {
+        graph: GraphSource,
+        #[serde(default)]
+        options: JsonOptions,
+    },
+    Seams {
         graph: GraphSource,
         #[serde(default)]
         options: JsonOptions,
@@ -84,6 +92,7 @@ enum Call {
     SetTokens {
         tokens: Json,
     },
+    SetProject(SetProject),
     WriteFile {
         path: PathBuf,
         buffer: usize,
@@ -133,7 +142,11 @@ impl Service {
                 let file = self.graph_or_empty(graph)?;
                 json!({"names": self.session.type_names(&file)})
             }
-            Call::NodeTypes { graph, names } => self.node_types(graph, names)?,
+            Call::NodeTypes {
+                graph,
+                names,
+                search,
+            } => self.node_types(graph, names, &search.unwrap_or_default())?,
             Call::Compile {
                 graph,
                 options,
@@ -144,6 +157,10 @@ impl Service {
                 let options = options.read(buffers)?;
                 let compiled = self.session.try_compile(graph, &options, progress)?;
                 return Ok(plan(&mut self.session, &compiled, &options));
+            }
+            Call::Seams { graph, options } => {
+                let graph = self.documents.graph(&self.session, &graph)?;
+                self.seams(graph, &options.read(buffers)?, progress)?
             }
             Call::Costs(costs) => {
                 let compiled = self.compile(&costs.graph, &costs.options, buffers, progress)?;
@@ -197,6 +214,7 @@ impl Service {
                 set_tokens(&mut self.session, &tokens)?;
                 json!({})
             }
+            Call::SetProject(call) => call.run(&mut self.session)?,
             Call::WriteFile { path, buffer } => {
                 self.memory_files()?.insert(path, buffers.get(buffer)?);
                 json!({})
@@ -234,6 +252,7 @@ impl Service {
         &mut self,
         source: Option<GraphSource>,
         names: Option<Vec<String>>,
+        query: &str,
     ) -> Result<Json, Diagnostic> {
         let file = self.graph_or_empty(source)?;
         let is_listing = names.is_none();
@@ -241,16 +260,40 @@ impl Service {
         let mut warnings = Vec::new();
         for name in names.unwrap_or_else(|| self.session.type_names(&file)) {
             match self.session.node_type(&file, &name) {
-                Ok(node_type) => {
-                    let outputs = self.session.output_ports(&node_type);
-                    types.push(describe::node_type(&name, &node_type, &outputs));
-                }
+                Ok(node_type) => types.push((name, node_type)),
                 // A library folder may hold files that are not nodes, such as a table of tokens.
                 Err(error) if is_listing => warnings.push(error.with_severity(Severity::Warning)),
                 Err(error) => return Err(error),
             }
         }
-        Ok(json!({"nodes": types, "diagnostics": warnings}))
+
+        let known = types
+            .iter()
+            .map(|(name, node_type)| (name.as_str(), node_type));
+        let by_name: HashMap<&str, &NodeType> = known.clone().collect();
+        let mut nodes = Vec::new();
+        for name in search_types(query, known) {
+            let outputs = self.session.output_ports(by_name[name]);
+            nodes.push(describe::node_type(name, by_name[name], &outputs));
+        }
+        Ok(json!({"nodes": nodes, "diagnostics": warnings}))
+    }
+
+    fn seams(
+        &mut self,
+        graph: Arc<Graph>,
+        options: &Options,
+        progress: &Progress,
+    ) -> Result<Json, Diagnostic> {
+        // A broken graph must not pass for one that tiles.
+        let compiled = self.session.try_compile(graph.clone(), options, progress)?;
+        if let Some(error) = compiled.diagnostics().iter().find(|one| one.is_error()) {
+            return Err(error.clone());
+        }
+        let seams = self.session.find_seams(graph, options, progress)?;
+        let warnings: Vec<_> = seams.iter().map(|seam| &seam.diagnostic).collect();
+        let seams: Json = seams.iter().map(describe::seam).collect();
+        Ok(json!({"seams": seams, "diagnostics": warnings}))
     }
 
     fn open(&mut self, source: &GraphSource) -> Result<Json, Diagnostic> {

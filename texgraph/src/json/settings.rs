@@ -4,7 +4,7 @@ use super::request::bad_request;
 use super::{Failure, Json, value};
 use crate::import::MaterialX;
 use crate::resolve::Tokens;
-use crate::{Backend, Code, Config, Diagnostic, DiskCache, MemoryFiles, Session};
+use crate::{Backend, Config, DiskCache, MemoryFiles, Session};
 use serde::Deserialize;
 use std::path::PathBuf;
 
@@ -49,11 +49,6 @@ impl Settings {
             config = config.file_system(files.clone());
         }
         for folder in &self.libraries {
-            // Files in memory are written later.
-            if files.is_none() && !folder.is_dir() {
-                let message = format!("there is no library folder `{}`", folder.display());
-                return Err(Diagnostic::error(Code::IO, message).into());
-            }
             config = config.library(folder);
         }
         if !self.search_paths.is_empty() {
@@ -62,6 +57,10 @@ impl Settings {
             config = config.importer("mtlx", importer);
         }
         let mut session = Session::new(config);
+        // Files in memory are written later.
+        for folder in self.libraries.iter().filter(|_| files.is_none()) {
+            session.check_library_folder(folder)?;
+        }
         set_tokens(&mut session, &self.tokens)?;
         Ok((session, files))
     }

@@ -5,15 +5,18 @@ use super::Session;
 use super::fold::Folding;
 use crate::bake::check_cancelled;
 use crate::compiled::Parts;
+use crate::flipbook::{Flipbook, compile_frames};
+use crate::inputs::Role;
 use crate::options::Input;
 use crate::pictures::{Found, PictureFinder};
 use crate::purpose::purpose_of;
 use crate::selection::Selection;
+use crate::shown_if::check_conditions;
 use crate::stopwatch::Stopwatch;
 use crate::{Compiled, Options};
 use std::collections::HashMap;
-use std::sync::Arc;
-use texgraph_compiler::{INPUT, MESH_MAP, Program, is_reference};
+use std::sync::{Arc, OnceLock};
+use texgraph_compiler::{Compiler, INPUT, MESH_MAP, Program, is_reference};
 use texgraph_flatten::{FlattenOptions, flatten_and_fold};
 use texgraph_graph_model::{
     Catalog, Code, Diagnostic, FlatDiagnostic, Graph, Kind, Material, Name, Node, Port, Ron,
@@ -42,6 +45,39 @@ impl Session {
         Ok(compiled)
     }
 
+    /// A compilation for each UDIM [tile](Compiled::tiles) that a bake makes, starting with `first`,
+    /// which was compiled with `options`.
+    ///
+    /// That one is all there is if the graph has no tiles, if the options pick one, or if it has
+    /// errors. It fails only if it is cancelled.
+    pub fn with_further_tiles(
+        &mut self,
+        first: Compiled,
+        options: &Options,
+        progress: &Progress,
+    ) -> Result<Vec<Compiled>, Diagnostic> {
+        let graph = first.graph();
+        let mut tiles = vec![first.clone()];
+        if first.has_errors() || options.sets(graph, Material::TILE_INPUT) {
+            return Ok(tiles);
+        }
+        for &tile in first.tiles().iter().skip(1) {
+            let options = options.clone().tile(tile);
+            tiles.push(self.try_compile(graph.clone(), &options, progress)?);
+        }
+        Ok(tiles)
+    }
+
+    /// What it takes to lower a compiled graph's nodes again.
+    pub(crate) fn for_lowering_again(
+        &mut self,
+        compiled: &Compiled,
+    ) -> (&mut Compiler, PictureFinder<'_>) {
+        let mut finder = PictureFinder::new(&self.types.files, &mut self.pictures);
+        finder.supplied = compiled.0.supplied.clone();
+        (&mut self.compiler, finder)
+    }
+
     /// Once it is cancelled, the nodes that are left come out broken.
     fn compile_until(
         &mut self,
@@ -49,23 +85,48 @@ impl Session {
         options: &Options,
         progress: &Progress,
     ) -> Compiled {
+        let compile_frame =
+            |options: &Options| self.compile_frame(graph.clone(), options, progress);
+        compile_frames(options, compile_frame, || progress.is_cancelled())
+    }
+
+    fn compile_frame(
+        &mut self,
+        graph: Arc<Graph>,
+        options: &Options,
+        progress: &Progress,
+    ) -> Parts {
         let started = Stopwatch::start();
         self.compiler.cancelled = progress.cancel_flag();
         self.types.files.begin_compilation(&graph, options);
+        let graph = self.spell_out_outputs(&graph);
         let mut diagnostics = Vec::new();
+        let options = &options.with_variant_of(&graph, &mut diagnostics);
+        let size = options.size_for(&graph);
+        let supersample = options.supersample_for(size).unwrap_or_else(|error| {
+            diagnostics.push(error);
+            1
+        });
+        let mesh = options.mesh.as_ref();
+        let mesh = mesh.map(|mesh| self.mesh_job(mesh, size, supersample).map(Arc::new));
         let mut finder = PictureFinder::new(&self.types.files, &mut self.pictures);
+        finder.mesh = mesh.clone();
 
         // Inline the sub-graphs, and resolve every port.
         let library = &self.types.library;
         let mut selection = Selection::new(&graph, options, &mut diagnostics);
         let mut settings = flatten_options(&graph, options, library, &mut finder, &mut diagnostics);
+        settings = settings.size(size.map(|side| side * supersample));
         if let Some(tile) = selection.default_tile(&graph)
             && !options.inputs.contains_key(Material::TILE_INPUT)
         {
             settings = settings.set(Material::TILE_INPUT, i64::from(tile).into());
         }
+        if let Some(Ok(mesh)) = &mesh {
+            settings = settings.pad_outputs(mesh.padding_node());
+        }
         let settings = settings.cancelled_by(progress.cancel_flag());
-        let resolver_files = self.types.files.for_resolvers();
+        let resolver_files = self.types.files.reading(Role::Data);
         let mut types = self.types.search().resolver_files(&resolver_files);
         let hosts = self.config.resolvers.iter();
         let turns: Vec<_> = hosts.map_while(|host| host.take_turn(progress)).collect();
@@ -102,21 +163,36 @@ impl Session {
                 diagnostics.push(not_an_image(&graph, name, kind));
             }
         }
+        // A mesh that cannot be used is an error even if no node that is needed has met it.
+        if let Some(Err(error)) = &mesh {
+            let is_same = |found: &Diagnostic| found.message() == error.message();
+            diagnostics.retain(|found| found.is_error() || !is_same(found));
+            if !diagnostics.iter().any(is_same) {
+                diagnostics.push(error.clone());
+            }
+        }
+        diagnostics.extend(check_conditions(&graph, &self.functions));
+        diagnostics.sort_by_key(|diagnostic| !diagnostic.is_error());
 
-        Compiled::new(Parts {
+        Parts {
             graph,
             flattened,
             program,
+            formula_compiler: self.formula_compiler.clone(),
             pictures,
             supplied: finder.supplied,
+            mesh: mesh.and_then(Result::ok),
             selection,
             needed,
+            color_uses: OnceLock::new(),
             diagnostics,
             inputs: self.types.files.end_compilation(),
             fusion: options.fusion,
+            supersample,
+            flipbook: Flipbook::default(),
             flatten_time,
             compile_time: started.elapsed() - flatten_time,
-        })
+        }
     }
 }
 
@@ -129,14 +205,13 @@ fn flatten_options(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> FlattenOptions {
     let mut settings = FlattenOptions::default()
-        .size(options.size_for(graph))
         .time(options.time)
         .seed(options.seed.unwrap_or(graph.seed));
-    for (name, input) in &options.inputs {
-        let name = name.as_str();
+    for (written_name, input) in &options.inputs {
+        let name = written_name.as_str();
         match (input, graph.input(name)) {
             (Input::Value(value), port) => {
-                settings = settings.set(name, in_file_of(graph, port, value));
+                settings = settings.set(written_name.clone(), in_file_of(graph, port, value));
             }
             (Input::Text(text), port) => {
                 let kind = port.map_or(Kind::Any, |port| port.kind);
@@ -149,7 +224,7 @@ fn flatten_options(
                 finder.supplied.insert(name.into(), source.clone());
             }
             // Any value makes the flattener report that there is no such input.
-            (Input::Picture(_), None) => settings = settings.set(name, 0.into()),
+            (Input::Picture(_), None) => settings = settings.set(written_name.clone(), 0.into()),
             (Input::Picture(source), Some(port)) => {
                 let reference = format!("{INPUT}{name}");
                 finder.supplied.insert(reference.clone(), source.clone());

@@ -3,7 +3,7 @@
 from . import _native
 from ._diagnostics import Diagnostic, Error, GraphWarning
 from ._document import Document
-from ._options import Options, Picture
+from ._options import Mesh, Options, Picture
 from ._resolver import Answer, Claim, Refusal, Resolver
 from ._session import Graph, Preview, Session
 
@@ -21,6 +21,7 @@ __all__ = [
     "Error",
     "Graph",
     "GraphWarning",
+    "Mesh",
     "Options",
     "Picture",
     "Preview",

@@ -3,13 +3,27 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any, Required, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._diagnostics import bad_request
 from ._json import Json
+
+
+class Mesh(TypedDict, total=False):
+    """The meshes that mesh maps are baked from, and how."""
+
+    low: Required[str | os.PathLike[str]]
+    high: str | os.PathLike[str] | None
+    cage: str | os.PathLike[str] | None
+    reach: float | None
+    match_names: bool
+    rays: int | None
+    padding: int | None
+    material: str | None
+    tile: int | None
 
 
 class Options(TypedDict, total=False):
@@ -19,13 +33,21 @@ class Options(TypedDict, total=False):
     """The longer side, or the width and the height."""
     seed: int | None
     time: float
+    variant: str | None
+    """One of the graph's own sets of values, which `inputs` win over."""
     inputs: Mapping[str, Any]
     """By input or `meshmap:` name: a value, or a picture as an array, a `Path` or a file's bytes."""
     typed: Mapping[str, str]
     """Inputs as text, as after the command line's `--set`."""
+    mesh: Mesh | None
+    """What feeds every `source/mesh_map` that `inputs` has no picture for."""
     outputs: Sequence[str]
     materials: Sequence[str]
     tile: int | None
+    supersample: int | None
+    frames: int | None
+    sheet: tuple[int, int] | None
+    """The columns and the rows that a bake lays its frames out in."""
 
 
 @dataclass(frozen=True)

@@ -41,12 +41,14 @@ class Session:
         *,
         backend: Literal["cpu", "gpu", "auto"] = "cpu",
         libraries: Sequence[Path] = (),
+        project: Path | None = None,
         resolvers: Iterable[Resolver] = (),
         files: Mapping[str, bytes] | None = None,
         **settings: object,
     ) -> None:
         """Starts a session. Given `files`, it reads and writes in memory, and not on the disk.
 
+        `project` is a `texgraph.ron` to take libraries, tokens and presets from.
         `settings` are the others of the JSON form, such as `threads` and `tokens`.
         """
         tokens = settings.pop("tokens", None)
@@ -56,6 +58,9 @@ class Session:
             self.call("write_file", {"path": path, "buffer": 0}, [contents])
         # Their file may be one of those.
         self.call("set_tokens", {"tokens": tokens})
+        if project is not None:
+            reply, _ = self.call("set_project", {"file": project})
+            _warn(reply)
 
     def render(
         self,
@@ -81,7 +86,7 @@ class Session:
         *,
         name: str | None = None,
         format: str | None = None,
-        preset: str | None = None,
+        preset: str | Mapping[str, Any] | None = None,
         **options: Unpack[Options],
     ) -> list[pathlib.Path]:
         """Writes the files that the command line would, and gives their paths."""
@@ -95,7 +100,7 @@ class Session:
         *,
         name: str | None = None,
         format: str | None = None,
-        preset: str | None = None,
+        preset: str | Mapping[str, Any] | None = None,
         **options: Unpack[Options],
     ) -> dict[str, bytes]:
         """Like `bake`, but gives each file's bytes by its name, and writes nothing."""

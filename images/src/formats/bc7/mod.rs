@@ -18,6 +18,7 @@ mod moments;
 mod tests;
 mod translucent;
 
+use super::ramp::Texels;
 use crate::cancel::Cancel;
 use batch::{Batch, LANES};
 use fearless_simd::{Level, Simd, dispatch};
@@ -27,9 +28,6 @@ use line::Line;
 /// The squared error of an opaque block above which it may be split. Rounding to the nearest odd or
 /// even code leaves about this much.
 const TOLERABLE_ERROR: u32 = 24;
-
-/// A block's RGBA texels, in reading order.
-pub(super) type Texels = [[u8; 4]; TEXELS];
 
 /// One encoding of a block. The least has the least error.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

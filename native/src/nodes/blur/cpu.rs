@@ -23,13 +23,15 @@
 //! do not depend on the tiles, the number of threads or the width of the machine's vectors.
 
 mod narrow;
+mod taps;
 
 use super::passes::Resampling;
 use crate::tiles::{Tile, tiles};
 use crate::{Cpu, NativeError};
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use rayon::prelude::*;
-use std::ops::Range;
+use taps::Taps;
+use texgraph_graph_model::Edges;
 
 /// The rows that are resampled along x together, one in each SIMD lane.
 const LANES: usize = 16;
@@ -49,28 +51,37 @@ type Column = [f32; LANES];
 /// Blurs each source plane into its target, which holds the rows that are asked for.
 pub(super) fn blur(
     cpu: &Cpu,
-    size: [u32; 2],
-    sigma: f32,
+    passes: [Vec<Resampling>; 2],
+    edges: Edges,
     sources: Vec<&[f32]>,
     targets: Vec<&mut [f32]>,
 ) -> Result<(), NativeError> {
     let level = cpu.level;
-    let width = size[0] as usize;
-    let across = Taps::for_blur(size[0], sigma);
-    let down = Taps::for_blur(size[1], sigma);
+    let width = passes[0][0].from.length as usize;
+    let [across, down]: [Vec<Taps>; 2] =
+        passes.map(|passes| passes.iter().map(|&pass| Taps::new(pass, edges)).collect());
+    let zeros = &vec![0.0; width];
     let rows = cpu.part.rows.start as isize..cpu.part.rows.end as isize;
     let source_top = cpu
         .part
         .margin
         .map_or(0, |margin| rows.start - margin as isize);
     for (source, target) in sources.into_iter().zip(targets) {
-        let source = Rows::new(source, width, source_top);
+        let source = Rows {
+            values: source,
+            top: source_top,
+            zeros,
+        };
         if let [shrink, grow] = &down[..] {
             let needed = grow.old_texels(rows.clone());
             cpu.with_scratch(width * needed.len(), |shrunken| {
                 resample_down(level, shrink, source, shrunken, needed.start);
                 resample_across(level, &across, shrunken, width);
-                let shrunken = Rows::new(shrunken, width, needed.start);
+                let shrunken = Rows {
+                    values: shrunken,
+                    top: needed.start,
+                    zeros,
+                };
                 resample_down(level, grow, shrunken, target, rows.start);
             })?;
         } else if let [across] = &across[..] {
@@ -87,104 +98,26 @@ pub(super) fn blur(
 #[derive(Clone, Copy)]
 struct Rows<'a> {
     values: &'a [f32],
-    width: usize,
     top: isize,
+    /// A row of them, for the taps that find nothing.
+    zeros: &'a [f32],
 }
 
 impl<'a> Rows<'a> {
-    fn new(values: &'a [f32], width: usize, top: isize) -> Self {
-        Self { values, width, top }
-    }
-}
-
-/// The weights of one pass.
-struct Taps {
-    /// The length of the axis before the pass.
-    from: usize,
-    /// The number of taps per new texel.
-    count: usize,
-    /// Each new texel's first tap, which may lie outside the axis.
-    firsts: Vec<isize>,
-    /// `count` weights for each new texel, until they start to repeat.
-    weights: Vec<f32>,
-}
-
-impl Taps {
-    /// The one or two passes that blur an axis.
-    fn for_blur(length: u32, sigma: f32) -> Vec<Self> {
-        let passes = Resampling::for_blur(length, sigma);
-        passes.into_iter().map(Self::new).collect()
+    fn width(&self) -> usize {
+        self.zeros.len()
     }
 
-    fn new(pass: Resampling) -> Self {
-        let from = u64::from(pass.from);
-        let to = u64::from(pass.to);
-        let radius = pass.radius as isize;
-        // A new texel's centre on the old axis is the exact fraction `centre(texel) / unit`.
-        let centre = |texel: u64| (2 * texel + 1) * from;
-        let unit = 2 * to;
-
-        // The weights depend on where in an old texel the centre falls, and that repeats.
-        let period = (1..to).find(|texel| texel * from % to == 0).unwrap_or(to);
-        let mut weights = Vec::new();
-        for texel in 0..period {
-            let offset = (centre(texel) % unit) as f32 / unit as f32 - 0.5;
-            let start = weights.len();
-            for tap in -radius..=radius {
-                let distance = tap as f32 - offset;
-                weights.push(libm::expf(pass.falloff * distance * distance));
+    /// The row that a tap reads.
+    #[inline(always)]
+    fn row(&self, taps: &Taps, tap: isize) -> &'a [f32] {
+        match taps.old_texel(tap) {
+            Some(row) => {
+                let start = taps.wrap(row as isize - self.top) * self.width();
+                &self.values[start..][..self.width()]
             }
-            normalise(&mut weights[start..]);
+            None => self.zeros,
         }
-
-        let firsts = (0..to).map(|texel| (centre(texel) / unit) as isize - radius);
-        Self {
-            from: from as usize,
-            count: 2 * radius as usize + 1,
-            firsts: firsts.collect(),
-            weights,
-        }
-    }
-
-    /// The length of the axis after the pass.
-    fn new_length(&self) -> usize {
-        self.firsts.len()
-    }
-
-    /// The first tap of a new texel. Past either end of the axis, both go on counting.
-    fn first(&self, texel: isize) -> isize {
-        let length = self.new_length() as isize;
-        let laps = texel.div_euclid(length);
-        self.firsts[texel.rem_euclid(length) as usize] + laps * self.from as isize
-    }
-
-    fn weights(&self, texel: isize) -> &[f32] {
-        let texel = texel.rem_euclid(self.new_length() as isize) as usize;
-        &self.weights[texel * self.count % self.weights.len()..][..self.count]
-    }
-
-    /// The old texels that some new ones are made from, each once.
-    fn old_texels(&self, new: Range<isize>) -> Range<isize> {
-        let start = self.first(new.start);
-        let end = self.first(new.end - 1) + self.count as isize;
-        start..end.min(start + self.from as isize)
-    }
-
-    /// The old texel that a tap reads. Few lie outside the axis, so most need no division.
-    fn wrap(&self, tap: isize) -> usize {
-        if (0..self.from as isize).contains(&tap) {
-            tap as usize
-        } else {
-            tap.rem_euclid(self.from as isize) as usize
-        }
-    }
-}
-
-/// Scales weights so that they add up to 1.
-fn normalise(weights: &mut [f32]) {
-    let total: f64 = weights.iter().copied().map(f64::from).sum();
-    for weight in weights {
-        *weight /= total as f32;
     }
 }
 
@@ -196,7 +129,7 @@ fn resample_down(level: Level, taps: &Taps, source: Rows, target: &mut [f32], to
 
     // Long rows suit the prefetcher and let each thread map its own pages, but a short image must
     // still give every thread work.
-    let width = source.width;
+    let width = source.width();
     let tiles_down = (target.len() / width).div_ceil(TILE_ROWS);
     let tiles_across = (TILES_PER_THREAD * rayon::current_num_threads()).div_ceil(tiles_down);
     let columns = width
@@ -236,7 +169,7 @@ fn resample_tile<S: Simd>(simd: S, taps: &Taps, source: Rows, top: isize, tile: 
                 continue;
             }
             for (row, tap) in rows.iter_mut().zip(low..high) {
-                *row = &source.values[taps.wrap(tap - source.top) * source.width + tile.left..];
+                *row = &source.row(taps, tap)[tile.left..];
             }
             let weights = &all_weights[(low - first) as usize..(high - first) as usize];
             let is_started = low > first;
@@ -336,7 +269,8 @@ fn convolve<S: Simd>(simd: S, taps: &Taps, row: &mut [f32], padded: &mut Vec<f32
 fn convolve_padded<S: Simd>(simd: S, taps: &Taps, padded: &mut [f32], target: &mut [f32]) {
     let radius = taps.count / 2;
     for outside in (0..radius).chain(radius + target.len()..padded.len()) {
-        padded[outside] = padded[radius + taps.wrap(outside as isize - radius as isize)];
+        let inside = taps.old_texel(outside as isize - radius as isize);
+        padded[outside] = inside.map_or(0.0, |column| padded[radius + column]);
     }
     let shifted: [_; MAX_ROWS] = std::array::from_fn(|tap| &padded[tap.min(taps.count)..]);
     let is_started = false;
@@ -416,9 +350,17 @@ fn transpose<S: Simd>(mut vectors: [f32x16<S>; LANES]) -> [f32x16<S>; LANES] {
 /// One pass along x, on a strip that has been transposed.
 #[inline(always)]
 fn resample_columns<S: Simd>(simd: S, taps: &Taps, source: &[Column], target: &mut [Column]) {
-    let weights = taps.weights.chunks_exact(taps.count).cycle();
-    for ((target, &first), mut weights) in target.iter_mut().zip(&taps.firsts).zip(weights) {
+    for (target, (first, mut weights)) in target.iter_mut().zip(taps.each()) {
         let mut sum = f32x16::splat(simd, 0.0);
+        if taps.runs_off_an_end(first) {
+            for (tap, &weight) in (first..).zip(weights) {
+                if let Some(column) = taps.old_texel(tap) {
+                    sum += f32x16::load_array_ref(simd, &source[column]) * weight;
+                }
+            }
+            sum.store_array(target);
+            continue;
+        }
         let mut at = taps.wrap(first);
         // Each round goes as far as the end of the axis, and the next starts again from 0.
         while !weights.is_empty() {

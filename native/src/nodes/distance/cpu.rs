@@ -1,18 +1,20 @@
-//! The exact distance to a mask on the CPU, wrapping at the borders.
+//! The exact distance to a mask on the CPU.
 //!
 //! # Method
 //!
 //! 1. [`sweep_columns`] gives each texel a *height*: its distance to the mask within its column.
 //! 2. The squared distance at column `x` of a row is then the least `(x - site)² + height(site)²`
 //!    over the row's columns, or *sites*. [`Row::search`] tries the sites outwards from `x`, which
-//!    is quick if the answer is near. If it is not, [`Row::envelop`] does the row in linear time.
+//!    is quick if the answer is near. If it is not, an [`Envelope`] does the row in linear time.
 //!
 //! The target holds the heights between the two, so the only working space is a few rows a thread.
 
+use crate::Call;
 use crate::nodes::MASK_THRESHOLD;
 use crate::tiles::{Tile, tiles};
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use rayon::prelude::*;
+use texgraph_maths::envelope::Envelope;
 
 /// The texels that search their row together.
 const BLOCK: usize = 16;
@@ -32,26 +34,32 @@ const SQUARES: [[f32; ROUND]; FARTHEST_SEARCH / ROUND] = {
 };
 
 /// Writes each texel's distance to the mask, as a share of `range` and at most 1.
-pub(super) fn distance(level: Level, size: [u32; 2], mask: &[f32], range: f32, target: &mut [f32]) {
+pub(super) fn distance(level: Level, call: &Call, mask: &[f32], range: f32, target: &mut [f32]) {
+    find_heights(level, call, mask, target);
+    let rows = target.par_chunks_mut(call.size()[0] as usize);
+    let new_row = || Row {
+        wraps: call.wraps(),
+        ..Row::default()
+    };
+    rows.for_each_init(new_row, |work, row| {
+        dispatch!(level, simd => work.replace_heights(simd, row, range));
+    });
+}
+
+/// Writes each texel's height, with a band of whole columns for each thread.
+pub(super) fn find_heights(level: Level, call: &Call, mask: &[f32], target: &mut [f32]) {
     const MIN_BAND_COLUMNS: usize = 256;
     /// A band is a whole number of this many columns, which is a whole number of cache lines.
     const BAND_ALIGNMENT: usize = 64;
 
-    // Find the heights, with a band of whole columns for each thread.
-    let [width, height] = size.map(|side| side as usize);
+    let [width, height] = call.size().map(|side| side as usize);
     let columns = width
         .div_ceil(rayon::current_num_threads())
         .next_multiple_of(BAND_ALIGNMENT)
         .max(MIN_BAND_COLUMNS);
     let bands = tiles(target, width, [columns, height]);
     bands.into_par_iter().for_each(|mut band| {
-        dispatch!(level, _ => sweep_columns(mask, width, &mut band));
-    });
-
-    // Turn each row of heights into distances.
-    let rows = target.par_chunks_mut(width);
-    rows.for_each_init(Row::default, |work, row| {
-        dispatch!(level, simd => work.replace_heights(simd, row, range));
+        dispatch!(level, _ => sweep_columns(mask, width, call.wraps(), &mut band));
     });
 }
 
@@ -64,7 +72,7 @@ fn least(a: f32, b: f32) -> f32 {
 /// Writes each texel's distance to the mask within its column, which is infinite if the column has
 /// none.
 #[inline(always)]
-fn sweep_columns(mask: &[f32], width: usize, band: &mut Tile) {
+fn sweep_columns(mask: &[f32], width: usize, wraps: bool, band: &mut Tile) {
     let mut above = vec![f32::INFINITY; band.rows[0].len()];
     let mut below = above.clone();
 
@@ -81,6 +89,10 @@ fn sweep_columns(mask: &[f32], width: usize, band: &mut Tile) {
     }
 
     // Both now hold what lies across the border. Go back up, with the distance to the mask below.
+    if !wraps {
+        above.fill(f32::INFINITY);
+        below.fill(f32::INFINITY);
+    }
     for (y, row) in band.rows.iter_mut().enumerate().rev() {
         for ((height, above), below) in row.iter_mut().zip(&above).zip(&mut below) {
             *below = least(*below + 1.0, *height);
@@ -94,10 +106,10 @@ fn sweep_columns(mask: &[f32], width: usize, band: &mut Tile) {
 struct Row {
     /// The squared distance at each column. Those beyond the range need not be exact.
     squares: Vec<f32>,
-    /// The squared heights, wrapped to [`FARTHEST_SEARCH`] more columns on each side.
+    /// The squared heights, with [`FARTHEST_SEARCH`] more columns on each side.
     padded: Vec<f32>,
-    /// The parabolas of the lower envelope, from left to right.
-    hull: Vec<Parabola>,
+    envelope: Envelope,
+    wraps: bool,
 }
 
 impl Row {
@@ -105,7 +117,11 @@ impl Row {
     #[inline(always)]
     fn replace_heights<S: Simd>(&mut self, simd: S, row: &mut [f32], range: f32) {
         if !self.search(simd, row, range) {
-            self.envelop(row, range);
+            self.envelope
+                .walk(row, range, self.wraps, |column, nearest| {
+                    self.squares[column] =
+                        nearest.map_or(f32::INFINITY, |at| at.squared_distance as f32);
+                });
         }
         for (value, &squared) in row.iter_mut().zip(&self.squares) {
             // With a range of 0, the share inside the mask is NaN.
@@ -155,43 +171,9 @@ impl Row {
             rest = after;
             column = 0;
         }
-    }
-
-    /// Fills `squares` from the lower envelope of the parabolas that stand on the heights, in time
-    /// that is linear in the width.
-    fn envelop(&mut self, heights: &[f32], range: f32) {
-        // No site beyond the lowest one can beat it, so one turn from there to its next copy covers
-        // all wrapping. Sites and columns are counted from that origin.
-        let origin = lowest_site(heights);
-        let turn = heights[origin..].iter().chain(&heights[..=origin]);
-
-        // Build the envelope from the sites that can be within range.
-        self.hull.clear();
-        for (site, &height) in (0..).zip(turn) {
-            if height < range || height == 0.0 {
-                let new = Parabola::new(site, height);
-                while let [.., left, last] = self.hull[..]
-                    && last.is_hidden_between(left, new)
-                {
-                    self.hull.pop();
-                }
-                self.hull.push(new);
-            }
-        }
-
-        // Walk along it, and move on to the next parabola wherever that is as low.
-        let (before, after) = self.squares[..heights.len()].split_at_mut(origin);
-        let mut hull = &self.hull[..];
-        for (column, square) in (0..).zip(after.iter_mut().chain(before)) {
-            while let [first, second, ..] = *hull
-                && second.at(column) <= first.at(column)
-            {
-                hull = &hull[1..];
-            }
-            *square = match hull.first() {
-                Some(lowest) => lowest.at(column) as f32,
-                None => f32::INFINITY,
-            };
+        if !self.wraps {
+            self.padded[..FARTHEST_SEARCH].fill(f32::INFINITY);
+            self.padded[FARTHEST_SEARCH + width..].fill(f32::INFINITY);
         }
     }
 }
@@ -220,41 +202,4 @@ fn search_block<S: Simd>(simd: S, window: &[f32], reach: usize) -> Option<f32x16
         best = best.min(nearest);
     }
     Some(best)
-}
-
-/// The first site of the least height.
-fn lowest_site(heights: &[f32]) -> usize {
-    // Heights are never negative, so their bits are ordered as they are, and compare faster.
-    let bits = || heights.iter().map(|height| height.to_bits());
-    let lowest = bits().min().unwrap_or(0);
-    bits().position(|bits| bits == lowest).unwrap_or(0)
-}
-
-/// The squared distance to the mask by way of one site, at each column. It is in whole numbers, so
-/// that it is exact.
-#[derive(Clone, Copy)]
-struct Parabola {
-    site: i64,
-    /// Its value at column 0.
-    intercept: i64,
-}
-
-impl Parabola {
-    fn new(site: i64, height: f32) -> Self {
-        let intercept = site * site + (height as i64).pow(2);
-        Self { site, intercept }
-    }
-
-    fn at(self, column: i64) -> i64 {
-        self.intercept + column * (column - 2 * self.site)
-    }
-
-    /// Whether it is nowhere below both its neighbours: the right one passes under it no later than
-    /// it passes under the left one. Both crossings are fractions, here multiplied out.
-    fn is_hidden_between(self, left: Self, right: Self) -> bool {
-        let ends = i128::from(right.intercept - self.intercept) * i128::from(self.site - left.site);
-        let starts =
-            i128::from(self.intercept - left.intercept) * i128::from(right.site - self.site);
-        ends <= starts
-    }
 }

@@ -1,9 +1,10 @@
-// The exact Euclidean distance to a mask, wrapping, by Meijster's method: first the distance within each column,
+// The exact Euclidean distance to a mask, by Meijster's method: first the distance within each column,
 // then along each row the lower envelope of the parabolas that stand on those heights.
 
 struct Uniforms {
     size: vec2u,
     range: f32,
+    wraps: u32,
 }
 
 @group(0) @binding(0) var<uniform> uniforms: Uniforms;
@@ -49,6 +50,10 @@ fn sweep_column(x: u32) {
         heights[y * size.x + x] = above;
     }
     // Both now hold what lies across the border.
+    if uniforms.wraps == 0u {
+        above = NOWHERE;
+        below = NOWHERE;
+    }
     for (var y = size.y; y > 0u; y--) {
         let index = (y - 1u) * size.x + x;
         below = min(below + 1u, heights[index]);
@@ -64,7 +69,7 @@ fn envelop_row(y: u32) {
     // No site beyond the lowest one can beat it, so a turn from there to its next copy covers all wrapping.
     var origin = 0u;
     var lowest = NOWHERE;
-    for (var x = 0u; x < width; x++) {
+    for (var x = 0u; x < width * uniforms.wraps; x++) {
         let height = height_at(y, x);
         origin = select(origin, x, height < lowest);
         lowest = min(lowest, height);
@@ -72,7 +77,7 @@ fn envelop_row(y: u32) {
     // Pushes and pops share one loop, so rows that run in lockstep take at most two turns per site.
     var count = 0u;
     var site = 0u;
-    while site <= width {
+    while site < width + uniforms.wraps {
         let height = height_at(y, origin + site);
         var start = select(width, 0u, height < NOWHERE);
         if height < NOWHERE && count > 0u {
@@ -91,4 +96,32 @@ fn envelop_row(y: u32) {
         site++;
     }
     set_entry(y, 0u, vec2u(origin, count));
+}
+
+struct Nearest {
+    is_found: bool,
+    column: u32,
+    height: u32,
+    squared: u32,
+}
+
+fn nearest_site(texel: vec2u) -> Nearest {
+    let header = entry(texel.y, 0u);
+    if header.y == 0u {
+        return Nearest();
+    }
+    let column = select(texel.x, texel.x + uniforms.size.x, texel.x < header.x) - header.x;
+    var low = 1u;
+    var high = header.y;
+    while low < high {
+        let middle = (low + high + 1u) / 2u;
+        if entry(texel.y, middle).y <= column {
+            low = middle;
+        } else {
+            high = middle - 1u;
+        }
+    }
+    let site = entry(texel.y, low).x;
+    let height = height_at(texel.y, header.x + site);
+    return Nearest(true, (header.x + site) % uniforms.size.x, height, parabola(site, height, column));
 }

@@ -18,6 +18,7 @@ impl NativeNode for AutoLevels {
     fn ports(&self) -> &str {
         r#"Kernel(
             doc: "Stretches an image so that its least value is 0 and its greatest is 1.",
+            aliases: ["Normalize", "Auto Tones", "Stretch Contrast"],
             inputs: {
                 "in": Any(doc: "The image."),
             },

@@ -4,7 +4,7 @@
 //!
 //! 1. Each row is cut into *runs*: stretches of texels that are inside the mask.
 //! 2. Runs of neighbouring rows that share a column join into *pieces*, which stop at the borders.
-//! 3. Pieces that meet across a border join into *regions*, since images wrap.
+//! 3. Pieces that meet across a border join into *regions*, if the image wraps.
 //! 4. Each region gets a key, from which its random number comes, and if need be a bounding box.
 //! 5. Each output is painted run by run.
 //!
@@ -14,7 +14,7 @@
 use super::Output;
 use super::forest::{Forest, Sets};
 use crate::nodes::{MASK_THRESHOLD, X, Y};
-use crate::{NativeError, zeroed};
+use crate::{Call, NativeError, zeroed};
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 use texgraph_maths::hash;
@@ -52,17 +52,17 @@ pub(super) fn scratch_bytes([width, height]: [u32; 2], with_boxes: bool) -> u64 
 impl Regions {
     pub(super) fn find(
         level: Level,
-        size: [u32; 2],
+        call: &Call,
         mask: &[f32],
-        seed: u32,
         with_boxes: bool,
     ) -> Result<Self, NativeError> {
+        let size = call.size();
         let runs = Runs::find(level, size, mask);
         // A forest numbers its elements with 32 bits.
         if u32::try_from(runs.count).is_err() {
             return Err(NativeError::OutOfMemory(scratch_bytes(size, with_boxes)));
         }
-        let pieces = Pieces::join(&runs)?;
+        let pieces = Pieces::join(&runs, call.wraps())?;
         let regions = pieces.join_across(&[X, Y])?;
 
         let keys = pieces.keys(&regions)?;
@@ -79,7 +79,7 @@ impl Regions {
         }
         Ok(Self {
             runs,
-            seed,
+            seed: call.seed(),
             labels,
             keys,
             boxes,
@@ -260,26 +260,28 @@ fn runs_of(row: &[f32], edges: &mut Vec<u32>) -> Vec<Run> {
 struct Pieces<'a> {
     runs: &'a Runs,
     sets: Sets,
+    /// Whether anything lies across the borders.
+    wraps: bool,
 }
 
 impl<'a> Pieces<'a> {
-    fn join(runs: &'a Runs) -> Result<Self, NativeError> {
+    fn join(runs: &'a Runs, wraps: bool) -> Result<Self, NativeError> {
         let mut forest = Forest::new(runs.count)?;
         for y in 1..runs.rows.len() {
             runs.each_overlap(y - 1, y, |a, b| forest.unite(a as u32, b as u32));
         }
         let sets = forest.into_sets();
-        Ok(Self { runs, sets })
+        Ok(Self { runs, sets, wraps })
     }
 
-    /// The sets of pieces that are connected if these axes wrap.
+    /// The sets of pieces that are connected, counting only the borders of these axes.
     fn join_across(&self, axes: &[usize]) -> Result<Sets, NativeError> {
         let runs = self.runs;
         let mut forest = Forest::new(self.sets.count)?;
         let mut unite_runs = |a: usize, b: usize| {
             forest.unite(self.sets.labels[a], self.sets.labels[b]);
         };
-        if axes.contains(&X) {
+        if self.wraps && axes.contains(&X) {
             for (row, &first) in runs.rows.iter().zip(&runs.firsts) {
                 let touches_left = row.first().is_some_and(|run| run.start == 0);
                 let touches_right = row.last().is_some_and(|run| run.end == runs.size[X]);
@@ -288,7 +290,7 @@ impl<'a> Pieces<'a> {
                 }
             }
         }
-        if axes.contains(&Y) {
+        if self.wraps && axes.contains(&Y) {
             runs.each_overlap(runs.rows.len() - 1, 0, unite_runs);
         }
         Ok(forest.into_sets())
@@ -344,7 +346,7 @@ impl<'a> Pieces<'a> {
             self.each_run(|piece, bounds| {
                 let [first, last] = bounds[axis];
                 let [low, high] = touches[parts.of(piece)];
-                let shift = if low & !high { side } else { 0 };
+                let shift = if self.wraps & low & !high { side } else { 0 };
                 let [least, greatest] = &mut boxes[regions.of(piece)][axis];
                 *least = (first + shift).min(*least);
                 *greatest = (last + shift).max(*greatest);

@@ -1,4 +1,4 @@
-// The 4-connected regions of a mask, wrapping, by a lock-free union-find.
+// The 4-connected regions of a mask, by a lock-free union-find. Only an image that wraps runs `join_borders` and `touch`.
 //
 // Two texels side by side can never be in different regions, so each such pair is one element, which halves the
 // memory. To measure a box across a border, a second forest holds the pieces that regions fall into when they are cut

@@ -34,6 +34,7 @@ impl NativeNode for FloodFill {
     fn ports(&self) -> &str {
         r#"Kernel(
             doc: "Finds the separate regions of a mask, whatever their shapes. Texels that share a side are joined.",
+            aliases: ["Fill", "Flood Fill to Position", "Flood Fill to BBox Size", "Islands", "Connected Components"],
             inputs: {
                 "in": Float(doc: "The mask. Texels above 0.5 are inside it."),
             },
@@ -58,8 +59,7 @@ impl NativeNode for FloodFill {
         let [mask] = cpu.input("in")[..] else {
             return Ok(());
         };
-        let regions =
-            cpu::Regions::find(cpu.level, call.size(), mask, call.seed(), needs_boxes(call))?;
+        let regions = cpu::Regions::find(cpu.level, call, mask, needs_boxes(call))?;
         for (name, output) in OUTPUTS {
             regions.paint(output, cpu.output_to_overwrite(name));
         }
@@ -93,8 +93,10 @@ impl NativeNode for FloodFill {
         if with_boxes {
             stages.push(Entry::Grid("copy_forest", pairs));
         }
-        stages.push(Entry::Line("join_borders", border));
-        if with_boxes {
+        if call.wraps() {
+            stages.push(Entry::Line("join_borders", border));
+        }
+        if call.wraps() && with_boxes {
             stages.push(Entry::Line("touch", border));
         }
         stages.push(Entry::Grid("measure", call.size()));
@@ -121,7 +123,8 @@ impl NativeNode for FloodFill {
     }
 
     fn algorithm(&self, call: &Call) -> Option<Algorithm> {
-        Some(Algorithm::Regions { seed: call.seed() })
+        call.wraps()
+            .then(|| Algorithm::Regions { seed: call.seed() })
     }
 }
 

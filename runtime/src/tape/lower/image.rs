@@ -127,6 +127,12 @@ impl<'a> Lowering<'a> {
             ("sample_level", [image, Value::Data(place), Value::Data(level)]) => self
                 .sample_level(image, place[..].try_into().ok()?, level[0])
                 .ok(),
+            ("load_clamp", [image, Value::Data(at)]) => self.load_texel(image, at, ZERO).ok(),
+            ("tg_bilinear", [image, rest @ ..]) => {
+                let words = rest.iter().filter_map(|value| value.data().ok()).flatten();
+                let words: Vec<Id> = words.copied().collect();
+                self.bilinear(image, words[..].try_into().ok()?).ok()
+            }
             _ => None,
         }
     }
@@ -156,6 +162,27 @@ impl<'a> Lowering<'a> {
         let one = self.graph.word(1);
         let [left, right, across, _] = self.graph.op_outputs(Axis, &[x, width, one]);
         let [top, bottom, down, _] = self.graph.op_outputs(Axis, &[y, height, width]);
+        self.blend(image, [left, right, across], [top, bottom, down], level)
+    }
+
+    /// A blend of four texels that are known to lie inside their level.
+    fn bilinear(&mut self, image: &Value, words: [Id; 7]) -> Result<Vec<Id>> {
+        let [left, top, right, bottom, across, down, level] = words;
+        let size = self.image_size(image, level)?;
+        self.check_texel(image, [left, top], size)?;
+        self.check_texel(image, [right, bottom], size)?;
+        let [top, bottom] = [top, bottom].map(|row| self.graph.op(WrappingMul, &[row, size[0]]));
+        self.blend(image, [left, right, across], [top, bottom, down], level)
+    }
+
+    /// Each axis has its two neighbours and the share of the second. A row is given by where it starts.
+    fn blend(
+        &mut self,
+        image: &Value,
+        [left, right, across]: [Id; 3],
+        [top, bottom, down]: [Id; 3],
+        level: Id,
+    ) -> Result<Vec<Id>> {
         let top = self.start_at_hand(image, top)?;
         let bottom = self.start_at_hand(image, bottom)?;
         self.channels(image, level, |this, source, level| {

@@ -49,6 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("as for `texgraph bake`").add_argument
     add("--size", type=_size, metavar="N|WxH")
     add("--time", type=float, default=0.0)
+    add("--variant", metavar="NAME")
     add("--set", type=_pair, action="append", default=[], metavar="NAME=VALUE")
     add("--input", type=_pair, action="append", default=[], metavar="NAME=PICTURE")
     add("--output", action="append", default=[], metavar="NAME")
@@ -92,6 +93,7 @@ def _job(arguments: argparse.Namespace) -> Job:
     options = Options(
         size=arguments.size,
         time=arguments.time,
+        variant=arguments.variant,
         typed=dict(arguments.set),
         inputs={name: Path(picture).absolute() for name, picture in arguments.input},
         outputs=arguments.output,

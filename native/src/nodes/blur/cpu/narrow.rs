@@ -21,7 +21,7 @@ pub(super) fn blur(
     target: &mut [f32],
     top: isize,
 ) {
-    let width = source.width;
+    let width = source.width();
     let padded_width = width + across.count - 1;
     let groups = target.par_chunks_mut(GROUP * width).enumerate();
     groups.with_min_len(FEWEST_GROUPS_PER_TASK).for_each_init(
@@ -31,7 +31,7 @@ pub(super) fn blur(
             let mut rows = [&source.values[..0]; MAX_ROWS];
             let row_count = down.count + target.len() / width - 1;
             for (row, tap) in rows[..row_count].iter_mut().zip(first_tap..) {
-                *row = &source.values[down.wrap(tap - source.top) * width..][..width];
+                *row = source.row(down, tap);
             }
             dispatch!(level, simd => {
                 let middles = padded.chunks_exact_mut(padded_width);

@@ -12,6 +12,9 @@
 //! Imported files come last, so that adding an importer never changes a graph that worked without
 //! it. The nodes of a shipped graph see only their own file and the shipped nodes.
 
+mod star_outputs;
+
+use star_outputs::Spelled;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::io::ErrorKind;
@@ -38,6 +41,9 @@ pub struct TypeSearch<'a> {
     by_path: HashMap<PathBuf, Result<NodeType, Diagnostic>>,
     /// The names that have been looked up outside the asking file.
     by_name: HashMap<Name, Result<Found, Diagnostic>>,
+    /// The warning for each of those that hides another type, until a node has taken it.
+    shadow_warnings: HashMap<Name, Diagnostic>,
+    spelled: Spelled,
     /// The types in the library folders, with the first file of each. Listing them is slow, so it
     /// waits until it is needed.
     listing: Option<BTreeMap<String, PathBuf>>,
@@ -71,6 +77,8 @@ impl<'a> TypeSearch<'a> {
             importers: Importers::default(),
             by_path: HashMap::new(),
             by_name: HashMap::new(),
+            shadow_warnings: HashMap::new(),
+            spelled: Spelled::default(),
             listing: None,
         }
     }
@@ -140,6 +148,15 @@ impl<'a> TypeSearch<'a> {
         name: &Name,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Found, Diagnostic> {
+        let found = self.look_up(home, name);
+        if !home.shipped && !found.as_ref().is_ok_and(|found| found.in_same_file) {
+            warnings.extend(self.shadow_warnings.remove(name));
+        }
+        Ok(self.spell_out_type(found?, home))
+    }
+
+    /// The type as it is written.
+    fn look_up(&mut self, home: &Home, name: &Name) -> Result<Found, Diagnostic> {
         if let Some(found) = Found::in_own_file(&home.file, name) {
             return Ok(found);
         }
@@ -155,7 +172,7 @@ impl<'a> TypeSearch<'a> {
         if let Some(found) = self.by_name.get(name) {
             return found.clone();
         }
-        let found = match self.find_by_name(name, warnings) {
+        let found = match self.find_by_name(name) {
             Some(found) => found,
             None => Err(self.unknown_name(&home.file, name)),
         };
@@ -189,17 +206,14 @@ impl<'a> TypeSearch<'a> {
     }
 
     /// `None` if nothing has this name.
-    fn find_by_name(
-        &mut self,
-        name: &Name,
-        warnings: &mut Vec<Diagnostic>,
-    ) -> Option<Result<Found, Diagnostic>> {
+    fn find_by_name(&mut self, name: &Name) -> Option<Result<Found, Diagnostic>> {
         let mut candidates = self.candidates(name);
         if candidates.is_empty() {
             candidates = self.imported_candidates(name);
         }
         if let [used, hidden, ..] = &candidates[..] {
-            warnings.push(shadowed(name, &used.to_string(), hidden));
+            let warning = shadowed(name, &used.to_string(), hidden);
+            self.shadow_warnings.insert(name.clone(), warning);
         }
         Some(match candidates.into_iter().next()? {
             Candidate::File(path) => self.read(name, &path)?.map(Found::external),
@@ -215,11 +229,27 @@ impl<'a> TypeSearch<'a> {
             return error.with_help(help);
         }
         if self.by_name.len() <= MOST_SUGGESTIONS
-            && let Some(suggestion) = did_you_mean(name, self.names(file))
+            && let Some(suggestion) = self.suggestion(file, name)
         {
             return error.with_help(suggestion);
         }
         error.with_help("check its spelling, or add the library folder that holds it")
+    }
+
+    /// Help that names the type which is spelt nearly so, or else a shipped one that has the name as
+    /// an alias.
+    fn suggestion(&mut self, file: &Graph, name: &str) -> Option<String> {
+        if let Some(help) = did_you_mean(name, self.names(file)) {
+            return Some(help);
+        }
+        let letters = |text: &str| text.to_lowercase().replace([' ', '_', '-'], "");
+        let wanted = letters(name.rsplit('/').next()?);
+        let has_alias = |shipped: &&str| {
+            let node_type = self.catalog.node_type(shipped);
+            node_type.is_some_and(|one| one.aliases().iter().any(|alias| letters(alias) == wanted))
+        };
+        let shipped = self.catalog.names().into_iter().find(has_alias)?;
+        Some(format!("did you mean `{shipped}`?"))
     }
 
     /// The `.ron` files, the host's type and the shipped node of this name, in that order.
