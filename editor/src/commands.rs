@@ -1,20 +1,31 @@
 //! What menus, buttons and keys ask for.
 
 use crate::Editor;
-use crate::dialogs::{Dialog, Leaving};
-use crate::file_dialogs::{Chooser, absolute};
+use crate::canvas::Alignment;
+use crate::dialogs::Dialog;
+use crate::file_dialogs::Chooser;
+use crate::inspector::FileRequest;
+use crate::tabs::TabId;
 use crate::workspace::Workspace;
 use egui::{Button, Context, Event, Key, KeyboardShortcut, Modifiers, Ui};
-use std::path::Path;
+use std::path::PathBuf;
 use texgraph::Name;
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum Command {
     New,
     Open,
+    OpenFile(PathBuf),
     Save,
     SaveAs,
     Export,
+    Settings,
+    /// `None` is the tab on show.
+    CloseTab(Option<TabId>),
+    ShowTab(TabId),
+    NextTab,
+    PreviousTab,
+    StartScreen,
     Quit,
     Undo,
     Redo,
@@ -24,6 +35,9 @@ pub(crate) enum Command {
     Paste,
     Duplicate,
     Delete,
+    /// Deletes, and joins the wires on either side.
+    Dissolve,
+    Replace,
     SelectAll,
     AddNode,
     Group,
@@ -33,21 +47,60 @@ pub(crate) enum Command {
     Enter,
     Leave,
     Arrange,
+    Align(Alignment),
+    AddFrame,
+    AddComment,
+    Find,
+    Minimap,
     Frame,
     /// A node and its port.
     Expose(Name, Name),
+    NewKernel,
+    ChooseFile(Box<FileRequest>),
 }
 
 use Command::*;
 
-pub(crate) const FILE_MENU: &[Command] = &[New, Open, Save, SaveAs, Export, Quit];
-pub(crate) const EDIT_MENU: &[Command] =
-    &[Undo, Redo, Cut, Copy, Paste, Duplicate, Delete, SelectAll];
+/// Only a command that is in one of these answers to its keys.
+pub(crate) const MENUS: [(&str, &[Command]); 5] = [
+    ("File", FILE_MENU),
+    ("Edit", EDIT_MENU),
+    ("Graph", GRAPH_MENU),
+    ("Arrange", ARRANGE_MENU),
+    ("View", VIEW_MENU),
+];
+const FILE_MENU: &[Command] = &[
+    New,
+    Open,
+    Save,
+    SaveAs,
+    Export,
+    Settings,
+    CloseTab(None),
+    Quit,
+];
+const VIEW_MENU: &[Command] = &[Frame, Minimap, StartScreen, NextTab, PreviousTab];
+pub(crate) const EDIT_MENU: &[Command] = &[
+    Undo, Redo, Cut, Copy, Paste, Duplicate, Delete, Dissolve, SelectAll, Find,
+];
 pub(crate) const GRAPH_MENU: &[Command] = &[
-    AddNode, Group, Ungroup, Bypass, Publish, Enter, Leave, Arrange, Frame,
+    AddNode, NewKernel, Replace, Group, Ungroup, Bypass, Publish, Enter, Leave,
+];
+const ARRANGE_MENU: &[Command] = &[
+    AddFrame,
+    AddComment,
+    Arrange,
+    Align(Alignment::Left),
+    Align(Alignment::Right),
+    Align(Alignment::Top),
+    Align(Alignment::Bottom),
+    Align(Alignment::Row),
+    Align(Alignment::SpreadAcross),
+    Align(Alignment::SpreadDown),
 ];
 pub(crate) const NODE_MENU: &[Command] = &[
-    Enter, Cut, Copy, Duplicate, Delete, Bypass, Group, Ungroup, Publish,
+    Enter, Cut, Copy, Duplicate, Delete, Dissolve, Replace, Bypass, AddFrame, Group, Ungroup,
+    Publish,
 ];
 
 impl Command {
@@ -59,12 +112,23 @@ impl Command {
             Modifiers::COMMAND | Modifiers::SHIFT,
         ]
         .map(with);
+        let shift = with(Modifiers::SHIFT);
         match self {
             New => ("New", control(Key::N)),
+            OpenFile(_) | ShowTab(_) => ("Open", None),
             Open => ("Open…", control(Key::O)),
             Save => ("Save", control(Key::S)),
             SaveAs => ("Save as…", shifted(Key::S)),
             Export => ("Export…", control(Key::E)),
+            Settings => ("Libraries and project…", control(Key::Comma)),
+            CloseTab(_) => ("Close the tab", control(Key::W)),
+            // On a Mac, Command and Tab belongs to the system.
+            NextTab => ("Next tab", with(Modifiers::CTRL)(Key::Tab)),
+            PreviousTab => (
+                "Previous tab",
+                with(Modifiers::CTRL | Modifiers::SHIFT)(Key::Tab),
+            ),
+            StartScreen => ("Start screen", None),
             Quit => ("Quit", control(Key::Q)),
             Undo => ("Undo", control(Key::Z)),
             Redo => ("Redo", shifted(Key::Z)),
@@ -73,6 +137,8 @@ impl Command {
             Paste => ("Paste", control(Key::V)),
             Duplicate => ("Duplicate", control(Key::D)),
             Delete => ("Delete", plain(Key::Delete)),
+            Dissolve => ("Delete and reconnect", control(Key::Delete)),
+            Replace => ("Replace with…", with(Modifiers::SHIFT)(Key::Space)),
             SelectAll => ("Select all", control(Key::A)),
             AddNode => ("Add a node…", plain(Key::Space)),
             Group => ("Group…", control(Key::G)),
@@ -82,26 +148,64 @@ impl Command {
             Enter => ("Enter", plain(Key::I)),
             Leave => ("Leave", plain(Key::U)),
             Arrange => ("Arrange nodes", plain(Key::L)),
-            Frame => ("Frame", plain(Key::F)),
+            Align(Alignment::Left) => ("Align left", shift(Key::A)),
+            Align(Alignment::Right) => ("Align right", shift(Key::D)),
+            Align(Alignment::Top) => ("Align tops", shift(Key::W)),
+            Align(Alignment::Bottom) => ("Align bottoms", shift(Key::S)),
+            Align(Alignment::Row) => ("Align middles", shift(Key::M)),
+            Align(Alignment::SpreadAcross) => ("Distribute across", shift(Key::H)),
+            Align(Alignment::SpreadDown) => ("Distribute down", shift(Key::V)),
+            AddFrame => ("Add a frame", plain(Key::J)),
+            AddComment => ("Add a comment", plain(Key::C)),
+            Find => ("Find…", control(Key::F)),
+            Minimap => ("Show or hide the minimap", plain(Key::M)),
+            Frame => ("Zoom to fit", plain(Key::F)),
+            NewKernel => ("New kernel", None),
+            ChooseFile(_) => ("Choose a file…", None),
             Expose(..) => ("Expose as an input…", None),
         }
+    }
+
+    /// Whether it is about the window, and so makes sense with no document on show.
+    fn is_for_window(&self) -> bool {
+        let is_for_tabs = matches!(self, CloseTab(Some(_)) | ShowTab(_) | NextTab | PreviousTab);
+        is_for_tabs
+            || matches!(
+                self,
+                New | Open | OpenFile(_) | Settings | StartScreen | Quit
+            )
+    }
+
+    /// Whether it opens a field on the canvas, for the letters that follow.
+    pub(crate) fn opens_field(&self) -> bool {
+        matches!(self, AddNode | Replace | AddFrame | AddComment | Find)
+    }
+
+    pub(crate) fn works_while_typing(&self) -> bool {
+        self.is_for_window() || FILE_MENU.contains(self)
     }
 
     pub(crate) fn is_possible(&self, workspace: &Workspace) -> bool {
         let is_instance = || {
             workspace
                 .only_selected()
-                .is_some_and(|id| workspace.compiled.inside(&workspace.path_to(&id)).is_some())
+                .is_some_and(|id| workspace.is_instance(&workspace.path_to(&id)))
         };
         match self {
-            New | Open | Save | SaveAs | Export | Quit | SelectAll | Frame => true,
+            New | Open | OpenFile(_) | Save | SaveAs | Export | Settings | Quit => true,
+            CloseTab(_) | ShowTab(_) | NextTab | PreviousTab | StartScreen => true,
+            SelectAll | Frame | Find | Minimap => true,
             Undo => workspace.document.can_undo(),
             Redo => workspace.document.can_redo(),
             Enter => is_instance(),
             Leave => !workspace.instance.is_empty(),
             _ if !workspace.is_editable() => false,
-            Paste | AddNode | Arrange | Expose(..) => true,
+            Paste | AddNode | AddFrame | AddComment | Arrange | Expose(..) => true,
+            Align(_) => workspace.selection.len() > 1,
             Cut | Copy | Duplicate | Delete | Group | Bypass => !workspace.selection.is_empty(),
+            NewKernel | ChooseFile(_) => true,
+            Dissolve => !workspace.selection.is_empty(),
+            Replace => workspace.only_selected().is_some(),
             Ungroup => is_instance(),
             Publish => selected_subgraph(workspace).is_some(),
         }
@@ -114,18 +218,24 @@ impl Command {
         asked: &mut Vec<Self>,
     ) {
         for command in commands {
-            let (label, shortcut) = command.describe();
-            let keys = shortcut
-                .map(|shortcut| ui.ctx().format_shortcut(&shortcut))
-                .unwrap_or_default();
-            let button = ui.add_enabled(
-                command.is_possible(workspace),
-                Button::new(label).shortcut_text(keys),
-            );
-            if crate::theme::named(button, label).clicked() {
-                asked.push(command.clone());
-            }
+            command.entry(ui, command.is_possible(workspace), asked);
         }
+    }
+
+    /// Its line of a menu.
+    pub(crate) fn entry(&self, ui: &mut Ui, is_enabled: bool, asked: &mut Vec<Self>) {
+        let label = self.describe().0;
+        let button = Button::new(label).shortcut_text(self.keys(ui.ctx()));
+        if crate::theme::named(ui.add_enabled(is_enabled, button), label).clicked() {
+            asked.push(self.clone());
+        }
+    }
+
+    /// Its shortcut, for reading.
+    pub(crate) fn keys(&self, context: &Context) -> String {
+        let shortcut = self.describe().1;
+        let keys = shortcut.map_or(String::new(), |keys| context.format_shortcut(&keys));
+        keys.replace("Comma", ",")
     }
 
     /// A button for it, if it is possible.
@@ -143,8 +253,9 @@ impl Command {
             Event::Key {
                 key: Key::Backspace,
                 pressed: true,
+                modifiers,
                 ..
-            } => Some(Delete),
+            } => Some(if modifiers.command { Dissolve } else { Delete }),
             Event::Key {
                 key: Key::Y,
                 pressed: true,
@@ -160,7 +271,7 @@ impl Command {
                 let is_it = |keys: KeyboardShortcut| {
                     keys.logical_key == key && modifiers.matches_exact(keys.modifiers)
                 };
-                let mut commands = [FILE_MENU, EDIT_MENU, GRAPH_MENU].into_iter().flatten();
+                let mut commands = MENUS.into_iter().flat_map(|(_, menu)| menu);
                 commands
                     .find(|command| command.describe().1.is_some_and(is_it))
                     .cloned()
@@ -200,27 +311,47 @@ fn toggle_bypass(workspace: &mut Workspace) {
 }
 
 impl Editor {
+    pub(crate) fn can_obey(&self, command: &Command) -> bool {
+        match self.start {
+            Some(_) => command.is_for_window(),
+            None if matches!(command, Cut | Copy | Duplicate | Delete)
+                && self.canvas.has_selected_notes() =>
+            {
+                self.workspace.is_editable()
+            }
+            None => command.is_possible(&self.workspace),
+        }
+    }
+
     pub(crate) fn obey(&mut self, context: &Context, command: Command) {
-        let workspace = &mut self.workspace;
-        if !command.is_possible(workspace) {
+        if !self.can_obey(&command) {
             return;
         }
+        let workspace = &mut self.workspace;
         let selection = workspace.selection.clone();
-        let path = workspace.document.path().to_owned();
-        let folder = path
-            .parent()
-            .filter(|folder| folder != &Path::new(""))
-            .unwrap_or(Path::new("."));
         match command {
-            New => self.leave_if_saved(context, Leaving::New),
+            New => self.show_new_graph(),
             Quit => self.quit(context),
-            Open => self.dialog = Some(Dialog::File(Chooser::open(folder, &workspace.session))),
+            Open => {
+                let chooser = Chooser::open(&self.folder_to_browse(), &self.workspace.session);
+                self.dialog = Some(Dialog::File(chooser));
+            }
+            OpenFile(path) => self.open_or_explain(&path),
+            Settings => {
+                workspace.notice = None;
+                self.dialog = Some(Dialog::Settings);
+            }
+            CloseTab(id) => self.close_tab_if_saved(id.unwrap_or(self.file.id)),
+            ShowTab(id) => self.show_tab(id),
+            NextTab => self.step_through_tabs(1),
+            PreviousTab => self.step_through_tabs(-1),
+            StartScreen => self.show_start_screen(),
             Save => self.save(context, None),
             SaveAs => self.ask_where_to_save(None),
             Export if self.export.is_some() => {
                 workspace.say_error("An export is running: wait for it, or stop it".into())
             }
-            Export => self.dialog = Some(Dialog::Export),
+            Export => self.begin_exporting(),
             Undo | Redo => {
                 if command == Undo {
                     workspace.document.undo();
@@ -240,16 +371,15 @@ impl Editor {
                 let text = self.canvas.copy(workspace);
                 self.canvas.paste(workspace, &text, None);
             }
-            Delete => {
-                workspace.change(|edit| {
-                    for id in &selection {
-                        edit.remove_node(id)?;
-                    }
-                    Ok(())
-                });
+            Delete => self.canvas.delete_selection(workspace),
+            Dissolve => {
+                workspace.change(|edit| selection.iter().try_for_each(|id| edit.dissolve_node(id)));
             }
-            SelectAll => workspace.selection = workspace.graph().nodes.keys().cloned().collect(),
+            Replace => self.canvas.ask_for_other_type(selection[0].clone()),
+            SelectAll => self.canvas.select_all(workspace),
             AddNode => self.canvas.open_palette(),
+            NewKernel => self.canvas.add_new_kernel(workspace),
+            ChooseFile(request) => self.ask_for_file(*request),
             Group => self.dialog = Some(Dialog::Group("group".into())),
             Ungroup => {
                 if let Some(ids) = workspace.change(|edit| edit.ungroup(&selection[0])) {
@@ -259,18 +389,18 @@ impl Editor {
             }
             Bypass => toggle_bypass(workspace),
             Publish => {
-                let library = workspace
-                    .session
-                    .library_folders()
-                    .first()
-                    .map_or(folder, |library| library);
-                let folder = absolute(library).to_string_lossy().into();
-                let subgraph = selected_subgraph(workspace);
-                self.dialog = subgraph.map(|subgraph| Dialog::Publish { subgraph, folder });
+                if let Some(subgraph) = selected_subgraph(workspace) {
+                    self.begin_publishing(subgraph);
+                }
             }
             Enter => workspace.enter(workspace.path_to(&selection[0])),
             Leave => workspace.enter(workspace.instance[..workspace.instance.len() - 1].to_vec()),
             Arrange => self.canvas.arrange(workspace),
+            Align(alignment) => self.canvas.align(workspace, alignment),
+            AddFrame => self.canvas.add_frame(workspace),
+            AddComment => self.canvas.add_comment(workspace),
+            Find => self.canvas.open_finder(workspace),
+            Minimap => self.canvas.toggle_minimap(),
             Frame => self.canvas.frame(&selection),
             Expose(node, port) => {
                 self.dialog = Some(Dialog::Expose {

@@ -1,17 +1,25 @@
 //! Questions that must be answered before work goes on.
+//!
+//! A dialog's name field takes the focus, or else its usual answer. Enter gives that answer unless
+//! another button has the focus, and Escape cancels.
 
-use crate::file_dialogs::{Chooser, Purpose};
+use crate::editor::name_of;
+use crate::file_dialogs::Chooser;
+use crate::inspector::Sampler;
+use crate::publish::PublishChoices;
+use crate::recovery::LostWork;
 use crate::saving::Loss;
 use crate::{Editor, theme};
-use egui::{Align, Button, Context, Id, Key, Layout, Modal, ProgressBar, TextEdit, Ui};
-use std::path::{Path, PathBuf};
+use egui::{
+    Align, Button, Context, Event, Id, Key, Layout, Modal, Popup, ProgressBar, TextEdit, Ui,
+};
+use std::path::PathBuf;
 use texgraph::{FileChange, Name};
 
 /// Something that drops the document.
-#[derive(Clone)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Leaving {
-    New,
-    Open(PathBuf),
+    CloseTab,
     Quit,
 }
 
@@ -27,10 +35,10 @@ pub(crate) enum Dialog {
     /// Another file has the name that was chosen.
     SaveOverFile(PathBuf, Option<Leaving>),
     Export,
-    Publish {
-        subgraph: Name,
-        folder: String,
-    },
+    Publish(PublishChoices),
+    Recover(Vec<LostWork>),
+    Settings,
+    Sample(Box<Sampler>),
     Group(String),
     Expose {
         node: Name,
@@ -39,89 +47,134 @@ pub(crate) enum Dialog {
     },
 }
 
+/// In egui's memory while the dialog on show has been given the focus.
+#[derive(Clone)]
+struct HasFocus;
+
+/// True for the first widget of a dialog that asks, once.
+fn takes_focus(ui: &Ui) -> bool {
+    let is_due =
+        !ui.is_sizing_pass() && ui.data(|data| data.get_temp::<HasFocus>(Id::NULL).is_none());
+    if is_due {
+        ui.data_mut(|data| data.insert_temp(Id::NULL, HasFocus));
+    }
+    is_due
+}
+
+fn forget_focus(context: &Context) {
+    context.data_mut(|data| data.remove::<HasFocus>(Id::NULL));
+}
+
 /// A row of buttons, of which the first is the usual answer. Gives the one that was pressed.
-fn answer<'a>(ui: &mut Ui, answers: &[&'a str]) -> Option<&'a str> {
+pub(crate) fn answer<'a>(ui: &mut Ui, answers: &[&'a str]) -> Option<&'a str> {
+    // A field has given up the focus by now, if that is where Enter was pressed.
+    let is_entered = ui.input(|input| input.key_pressed(Key::Enter))
+        && ui.memory(|memory| memory.focused().is_none())
+        && !Popup::is_any_open(ui.ctx());
+    let mut pressed = is_entered.then_some(answers[0]);
+
     ui.add_space(8.0);
     let size = [ui.available_width(), 24.0].into();
-    let mut pressed = None;
     ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
         for &text in answers {
             let button = Button::new(text).selected(text == answers[0]);
-            if ui.add(button.min_size([80.0, 24.0].into())).clicked() {
+            let button = ui.add(button.min_size([80.0, 24.0].into()));
+            if takes_focus(ui) {
+                button.request_focus();
+            }
+            if button.clicked() {
                 pressed = Some(text);
             }
         }
     });
+    // The dialog may stay, or be followed by another like it.
+    if pressed.is_some() {
+        forget_focus(ui.ctx());
+    }
     pressed
 }
 
-/// What the user did to a folder's field.
-#[derive(PartialEq)]
-enum FolderAction {
-    Nothing,
-    Entered,
-    Browse,
-}
-
-/// A folder's path, which need not exist, beside a button that asks for a file dialog.
-fn ask_folder(ui: &mut Ui, folder: &mut String) -> FolderAction {
-    let mut action = FolderAction::Nothing;
+/// A folder's path, which need not exist. Says whether the user wants to browse for one.
+pub(crate) fn folder_field(ui: &mut Ui, folder: &mut String) -> bool {
     let size = [ui.available_width(), 20.0].into();
-    ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
-        if ui.button("Browse…").clicked() {
-            action = FolderAction::Browse;
-        }
+    let row = ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
+        let is_browsing = ui.button("Browse…").clicked();
         let field = ui.add(TextEdit::singleline(folder).desired_width(f32::INFINITY));
-        let field = theme::named(field, "Folder");
-        if field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
-            action = FolderAction::Entered;
-        }
+        theme::named(field, "Folder");
+        is_browsing
     });
-    action
+    row.inner
 }
 
-/// A field for a name, and buttons. Gives whether it was accepted, once it is answered.
-fn ask_name(ui: &mut Ui, name: &mut String, verb: &str) -> Option<bool> {
+/// A field that takes the focus with all its text selected.
+pub(crate) fn name_field(ui: &mut Ui, name: &mut String) {
     let mut field = TextEdit::singleline(name)
         .desired_width(f32::INFINITY)
         .show(ui);
     let response = theme::named(field.response.response.clone(), "Name");
-    let is_entered = response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-    if !is_entered && ui.memory(|memory| memory.focused().is_none()) {
+    if takes_focus(ui) {
         response.request_focus();
-        field
-            .state
-            .cursor
-            .set_char_range(Some(egui::text::CCursorRange::select_all(&field.galley)));
+        let all = egui::text::CCursorRange::select_all(&field.galley);
+        field.state.cursor.set_char_range(Some(all));
         field.state.store(ui.ctx(), response.id);
     }
-    confirm(ui, verb, is_entered)
 }
 
-/// Buttons for a verb and for Cancel. Gives whether it was accepted, once it is answered.
-fn confirm(ui: &mut Ui, verb: &str, is_entered: bool) -> Option<bool> {
-    answer(ui, &[verb, "Cancel"])
-        .map(|answer| answer == verb)
-        .or(is_entered.then_some(true))
+/// A field for a name, and buttons. Gives whether it was accepted, once it is answered.
+fn ask_name(ui: &mut Ui, name: &mut String, verb: &str) -> Option<bool> {
+    name_field(ui, name);
+    Some(answer(ui, &[verb, "Cancel"])? == verb)
+}
+
+/// An Enter that is held must not go on to answer the next question, such as whether to replace a
+/// file.
+fn ignore_held_enter(context: &Context) {
+    let is_held_enter = |event: &Event| {
+        matches!(
+            event,
+            Event::Key {
+                key: Key::Enter,
+                repeat: true,
+                ..
+            }
+        )
+    };
+    context.input_mut(|input| input.events.retain(|event| !is_held_enter(event)));
 }
 
 impl Editor {
     pub(crate) fn show_dialog(&mut self, context: &Context) {
-        let mut dialog = match self.dialog.take() {
-            None => return,
-            Some(Dialog::File(chooser)) => return self.show_chooser(context, chooser),
-            Some(dialog) => dialog,
+        let Some(mut dialog) = self.dialog.take() else {
+            return forget_focus(context);
         };
+        ignore_held_enter(context);
+        if let Dialog::File(chooser) = dialog {
+            return self.show_chooser(context, chooser);
+        }
+
         let id = Id::new(("dialog", std::mem::discriminant(&dialog)));
         let frame = egui::Frame::popup(&context.global_style()).inner_margin(16);
         let modal = Modal::new(id).frame(frame).show(context, |ui| {
-            ui.set_width(460.0);
-            let is_done = self.ask(ui, &mut dialog).is_some();
-            is_done || ui.input(|input| input.key_pressed(Key::Escape))
+            ui.set_width(520.0);
+            self.ask(ui, &mut dialog).is_some()
         });
+        // Escape closes an open menu first.
+        let is_escaped =
+            !modal.any_popup_open && context.input(|input| input.key_pressed(Key::Escape));
         // An answer may have led to another dialog, which then takes this one's place.
-        if !modal.inner {
-            self.dialog.get_or_insert(dialog);
+        if modal.inner || is_escaped || self.dialog.is_some() {
+            forget_focus(context);
+            context.request_repaint();
+        } else {
+            self.dialog = Some(dialog);
+        }
+    }
+
+    /// Repeats the status line's error, for a dialog that stays open when something is refused.
+    pub(crate) fn show_error(&self, ui: &mut Ui) {
+        let notice = self.workspace.notice.as_ref();
+        if let Some(error) = notice.filter(|notice| notice.is_error) {
+            ui.colored_label(theme::ERROR, &error.text);
         }
     }
 
@@ -129,7 +182,7 @@ impl Editor {
         format!(
             "{} {}",
             self.file_name(),
-            self.loss.map_or("has changed on disk", Loss::describe)
+            self.file.loss.map_or("has changed on disk", Loss::describe)
         )
     }
 
@@ -139,7 +192,7 @@ impl Editor {
         let file_name = self.file_name();
         match dialog {
             Dialog::Unsaved(leaving) => {
-                if let Some(loss) = self.loss {
+                if let Some(loss) = self.file.loss {
                     ui.heading(format!("Save {file_name}?"));
                     ui.label(format!(
                         "The file {}, so this may be the only good copy.",
@@ -149,8 +202,8 @@ impl Editor {
                     ui.heading(format!("Save the changes to {file_name}?"));
                 }
                 match answer(ui, &["Save", "Discard", "Cancel"])? {
-                    "Save" => self.save(context, Some(leaving.clone())),
-                    "Discard" => self.leave(context, leaving.clone()),
+                    "Save" => self.save(context, Some(*leaving)),
+                    "Discard" => self.discard(context, *leaving),
                     _ => {}
                 }
             }
@@ -163,7 +216,7 @@ impl Editor {
                         .map_or(1.0, |export| export.progress.fraction()),
                 ));
                 if answer(ui, &["Cancel", "Stop and quit"])? == "Stop and quit" {
-                    self.leave_if_saved(context, Leaving::Quit);
+                    self.quit_if_saved(context);
                 }
             }
             Dialog::ChangedOnDisk(change) => {
@@ -194,10 +247,7 @@ impl Editor {
                 }
             }
             Dialog::SaveOverFile(path, then) => {
-                ui.heading(format!(
-                    "{} exists already",
-                    path.file_name().unwrap_or_default().display()
-                ));
+                ui.heading(format!("{} exists already", name_of(path)));
                 ui.label("Replacing it loses what it holds now.");
                 match answer(ui, &["Cancel", "Replace"])? {
                     "Replace" => self.save_over(context, path, then.take()),
@@ -207,9 +257,10 @@ impl Editor {
             // It has a window of its own.
             Dialog::File(_) => {}
             Dialog::Export => self.ask_how_to_export(ui)?,
-            Dialog::Publish { subgraph, folder } => {
-                self.ask_where_to_publish(ui, subgraph, folder)?
-            }
+            Dialog::Publish(choices) => self.ask_how_to_publish(ui, choices)?,
+            Dialog::Recover(found) => self.ask_what_to_recover(ui, found)?,
+            Dialog::Settings => self.ask_for_settings(ui)?,
+            Dialog::Sample(sampler) => sampler.ask(ui, &mut self.workspace)?,
             Dialog::Group(name) => {
                 ui.heading("Name the new sub-graph");
                 if ask_name(ui, name, "Group")? {
@@ -222,46 +273,6 @@ impl Editor {
                     self.workspace
                         .change(|edit| edit.expose(node, port, name.trim()));
                 }
-            }
-        }
-        Some(())
-    }
-
-    fn ask_how_to_export(&mut self, ui: &mut Ui) -> Option<()> {
-        ui.heading("Export the maps");
-        if ask_folder(ui, &mut self.export_choices.folder) == FolderAction::Browse {
-            let start = Path::new(self.export_choices.folder.trim());
-            self.dialog = Some(Dialog::File(Chooser::folder(start, Purpose::ExportFolder)));
-            return Some(());
-        }
-        self.export_choices.show(ui, &self.workspace.compiled);
-        if answer(ui, &["Export", "Cancel"])? == "Export" {
-            self.start_export(ui.ctx());
-        }
-        Some(())
-    }
-
-    fn ask_where_to_publish(
-        &mut self,
-        ui: &mut Ui,
-        subgraph: &Name,
-        folder: &mut String,
-    ) -> Option<()> {
-        ui.heading(format!("Publish {subgraph} to a library folder"));
-        let action = ask_folder(ui, folder);
-        let path = PathBuf::from(folder.trim());
-        if action == FolderAction::Browse {
-            let purpose = Purpose::PublishFolder {
-                subgraph: subgraph.clone(),
-                folder: folder.clone(),
-            };
-            self.dialog = Some(Dialog::File(Chooser::folder(&path, purpose)));
-        } else if confirm(ui, "Publish", action == FolderAction::Entered)? {
-            let published = self
-                .workspace
-                .change(|edit| edit.enter(None)?.publish(subgraph, path));
-            if let Some(file) = published {
-                self.workspace.say(format!("Published {}", file.display()));
             }
         }
         Some(())

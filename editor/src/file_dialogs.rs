@@ -2,12 +2,14 @@
 
 use crate::Editor;
 use crate::dialogs::{Dialog, Leaving};
-use egui::{Align2, Context, Event, Key, Vec2};
+use crate::inspector::{FileKind, FileRequest};
+use crate::publish::PublishChoices;
+use crate::settings::ProjectChoice;
+use crate::views::{MeshRole, use_mesh};
+use egui::{Align2, Context, Vec2};
 use egui_file_dialog::{DialogState, FileDialog, Filter};
 use std::path::{Path, PathBuf};
-use texgraph::{Name, Session};
-
-const GRAPH_FILTER: &str = "Graphs";
+use texgraph::Session;
 
 /// An open file dialog, and what its answer is for.
 pub(crate) struct Chooser {
@@ -17,31 +19,70 @@ pub(crate) struct Chooser {
 
 pub(crate) enum Purpose {
     Open,
+    Mesh(MeshRole),
+    /// For a port or a node of the graph.
+    Request(Box<FileRequest>),
     /// With what to do once it is saved.
     SaveAs(Option<Leaving>),
-    /// This and the next go back to the dialog that asked for a folder.
+    /// This and the rest go back to the dialog that asked.
     ExportFolder,
-    PublishFolder {
-        subgraph: Name,
-        folder: String,
-    },
+    PublishFolder(PublishChoices),
+    LibraryFolder,
+    Tokens,
+    Project,
 }
 
 impl Chooser {
     pub(crate) fn open(folder: &Path, session: &Session) -> Self {
-        let mut extensions = vec!["ron".to_owned()];
-        extensions.extend(session.imported_extensions().into_iter().map(String::from));
-        let is_graph = move |path: &Path| {
-            let extension = path.extension().unwrap_or_default();
-            extensions
-                .iter()
-                .any(|known| extension.eq_ignore_ascii_case(known))
-        };
-        let mut dialog = new_dialog("Open a graph", "Open", folder)
-            .add_file_filter(GRAPH_FILTER, Filter::new(is_graph))
-            .default_file_filter(GRAPH_FILTER);
+        let dialog = new_dialog("Open a graph", "Open", folder);
+        Self::of_kind(dialog, FileKind::Graph, session, Purpose::Open)
+    }
+
+    pub(crate) fn for_request(request: FileRequest, folder: &Path, session: &Session) -> Self {
+        let [one, _] = request.kind.names();
+        let dialog = new_dialog(&format!("Choose {one}"), "Choose", folder);
+        Self::of_kind(
+            dialog,
+            request.kind,
+            session,
+            Purpose::Request(Box::new(request)),
+        )
+    }
+
+    fn of_kind(
+        mut dialog: FileDialog,
+        kind: FileKind,
+        session: &Session,
+        purpose: Purpose,
+    ) -> Self {
+        let extensions = kind.extensions(session);
+        if !extensions.is_empty() {
+            let is_of_kind = move |path: &Path| {
+                let extension = path.extension().unwrap_or_default();
+                extensions
+                    .iter()
+                    .any(|known| extension.eq_ignore_ascii_case(known))
+            };
+            let [_, several] = kind.names();
+            dialog = dialog
+                .add_file_filter(several, Filter::new(is_of_kind))
+                .default_file_filter(several);
+        }
         dialog.pick_file();
-        Self::new(dialog, Purpose::Open)
+        Self::new(dialog, purpose)
+    }
+
+    pub(crate) fn mesh(start: &Path, role: MeshRole) -> Self {
+        let title = match role {
+            MeshRole::Low => "Load a mesh",
+            MeshRole::High => "Load the high mesh",
+        };
+        let is_mesh = |path: &Path| MeshRole::of(path).is_some();
+        let mut dialog = new_dialog(title, "Load", start)
+            .add_file_filter("Meshes", Filter::new(is_mesh))
+            .default_file_filter("Meshes");
+        dialog.pick_file();
+        Self::new(dialog, Purpose::Mesh(role))
     }
 
     pub(crate) fn save_as(path: &Path, then: Option<Leaving>) -> Self {
@@ -49,6 +90,14 @@ impl Chooser {
         let mut dialog = new_dialog("Save the graph as", "Save", path).default_file_name(&name);
         dialog.save_file();
         Self::new(dialog, Purpose::SaveAs(then))
+    }
+
+    pub(crate) fn ron_file(title: &str, start: &Path, purpose: Purpose) -> Self {
+        let mut dialog = new_dialog(title, "Choose", start)
+            .add_file_filter_extensions("RON files", vec!["ron"])
+            .default_file_filter("RON files");
+        dialog.pick_file();
+        Self::new(dialog, purpose)
     }
 
     pub(crate) fn folder(start: &Path, purpose: Purpose) -> Self {
@@ -89,40 +138,57 @@ pub(crate) fn absolute(path: &Path) -> PathBuf {
 }
 
 impl Editor {
+    /// The document's folder, or for one that has none that of the last file.
+    pub(crate) fn folder_to_browse(&self) -> PathBuf {
+        let own = self.document().path();
+        let has_folder = self.file.is_named || own.parent() != Some(Path::new(""));
+        let last = self.recent.first().filter(|_| !has_folder);
+        absolute(last.map_or(own, |last| last)).with_file_name("")
+    }
+
+    pub(crate) fn open_or_explain(&mut self, path: &Path) {
+        let opened = self.open_in_tab(path);
+        self.workspace.report(opened);
+    }
+
     /// Shows a file dialog for one frame, and acts on its answer if it has one.
     pub(crate) fn show_chooser(&mut self, context: &Context, mut chooser: Chooser) {
-        // An Enter that is held on a name must not go on to agree to replacing that file.
-        let is_held_enter = |event: &Event| {
-            matches!(
-                event,
-                Event::Key {
-                    key: Key::Enter,
-                    repeat: true,
-                    ..
-                }
-            )
-        };
-        context.input_mut(|input| input.events.retain(|event| !is_held_enter(event)));
-
         chooser.dialog.update(context);
-        if *chooser.dialog.state() == DialogState::Open {
+        // The dialog itself would spend the first Escape on leaving the name's field.
+        let is_escaped = matches!(chooser.purpose, Purpose::SaveAs(_))
+            && context.input(|input| input.key_pressed(egui::Key::Escape));
+        if *chooser.dialog.state() == DialogState::Open && !is_escaped {
             self.dialog = Some(Dialog::File(chooser));
             return;
         }
         context.request_repaint();
         match (chooser.purpose, chooser.dialog.take_picked()) {
-            (Purpose::Open, Some(path)) => self.leave_if_saved(context, Leaving::Open(path)),
+            (Purpose::Open, Some(path)) => self.open_or_explain(&path),
             (Purpose::SaveAs(then), Some(path)) => self.save_as(context, &path, then),
-            (Purpose::Open | Purpose::SaveAs(_), None) => {}
+            (Purpose::Request(request), Some(path)) => self.use_file(context, *request, path),
+            (Purpose::Mesh(role), Some(path)) => use_mesh(&mut self.workspace, role, path),
+            (Purpose::Open | Purpose::SaveAs(_) | Purpose::Mesh(_) | Purpose::Request(_), None) => {
+            }
             (Purpose::ExportFolder, picked) => {
                 if let Some(picked) = picked {
-                    self.export_choices.folder = picked.to_string_lossy().into();
+                    self.file.export_choices.folder = picked.to_string_lossy().into();
                 }
                 self.dialog = Some(Dialog::Export);
             }
-            (Purpose::PublishFolder { subgraph, folder }, picked) => {
-                let folder = picked.map_or(folder, |picked| picked.to_string_lossy().into());
-                self.dialog = Some(Dialog::Publish { subgraph, folder });
+            (Purpose::PublishFolder(mut choices), picked) => {
+                if let Some(picked) = picked {
+                    choices.folder = picked.to_string_lossy().into();
+                }
+                self.dialog = Some(Dialog::Publish(choices));
+            }
+            (purpose @ (Purpose::LibraryFolder | Purpose::Tokens | Purpose::Project), picked) => {
+                match (purpose, picked) {
+                    (_, None) => {}
+                    (Purpose::LibraryFolder, Some(folder)) => self.add_library(folder),
+                    (Purpose::Tokens, Some(file)) => self.choose_tokens(Some(file)),
+                    (_, Some(file)) => self.choose_project(ProjectChoice::File(file)),
+                }
+                self.dialog = Some(Dialog::Settings);
             }
         }
     }

@@ -14,21 +14,42 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod autosave;
+mod backup_file;
 mod canvas;
 mod commands;
+mod compiling;
+mod costs;
 mod dialogs;
+mod drawable;
+mod drops;
 mod editor;
 mod export;
 mod file_dialogs;
+mod gpu;
 mod inspector;
+mod menus;
+mod meta;
+mod overdue;
+mod pacing;
 mod palette;
 mod pictures;
 mod problems;
+mod publish;
+mod recovery;
 mod saving;
+mod seams;
+mod search_field;
+mod settings;
+mod start;
+mod state;
+mod tabs;
 mod task;
 mod theme;
-mod viewport;
+mod timeline;
+mod views;
 mod watch;
+mod window;
 mod workspace;
 
 pub use editor::Editor;

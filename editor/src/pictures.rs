@@ -1,341 +1,288 @@
-//! Keeping the thumbnails and the preview up to date, off the window's thread.
+//! Keeping the thumbnails up to date, off the window's thread.
 //!
-//! Pictures are made in two passes, with at most one of each running:
+//! After each compilation every thumbnail must be *checked*: its image's key is compared with that of
+//! the one on show, and it is rendered only if they differ. So moving a node renders nothing. A stale
+//! thumbnail stays until its successor arrives.
 //!
-//! - The *quick* pass makes the thumbnails that are stale and a draft of the preview, from the
-//!   small compilation. It is never cancelled, so pictures keep arriving during a drag. Changes
-//!   that come while it runs are taken up together by the next one.
-//! - The *fine* pass makes the preview at full size, once the graph has been still for a moment.
-//!   It is cancelled when a quick pass finds that another preview is wanted.
-//!
-//! What is stale is decided by keys and not by edits, so moving or renaming a node renders no new
-//! preview. A result is shown only if it is still wanted: thumbnails must be of the instance on the
-//! canvas, and a fine preview must have the [`Identity`] that was last asked for.
+//! They are checked in passes, one at a time. Those that the canvas has just asked for go first, and
+//! an edit cancels their pass only once the graph is still, so that they keep arriving during a drag.
+//! The rest wait until the graph is still, and give way as soon as one in view needs checking.
 
+use crate::costs::Costs;
+use crate::drawable::Drawable;
+use crate::gpu::Gpu;
 use crate::task::Task;
 use crate::workspace::Workspace;
-use egui::{Color32, ColorImage, Context, TextureHandle, TextureOptions};
+use egui::{Context, TextureOptions};
+use std::cell::Cell;
 use std::collections::HashMap;
-use std::sync::Arc;
-use std::time::Duration;
-use texgraph::Key;
-use texgraph::preview::PreviewShape;
-use texgraph::{Compiled, Diagnostic, Name, Progress, Rendered, Target};
+use texgraph::{Code, Compiled, Diagnostic, Key, Name, Progress, Session, Target};
 
-/// How many seconds a graph must be still before the fine pass starts.
-const SETTLING_TIME: f64 = 0.15;
-const DRAFT_SIDE: u32 = 160;
+/// The most that one pass renders, so that the first of a large graph's come soon.
+const MOST_PER_PASS: usize = 64;
 
-/// What the preview should show.
-#[derive(Clone, PartialEq)]
-pub(crate) enum Subject {
-    /// The outputs on a shape, in a picture of this side.
-    Lit(PreviewShape, u32),
-    Flat(Target),
-}
-
-/// What the window asks to see. When it changes, some pictures may be stale.
-#[derive(PartialEq)]
-struct Request {
-    revision: u64,
-    instance: Vec<Name>,
-    subject: Subject,
-}
-
-/// Everything that a preview's pixels depend on.
-#[derive(Clone, PartialEq)]
-struct Identity {
-    subject: Subject,
-    images: Vec<KeyedImage>,
-}
-
-/// An image to make, for the output or the node of this name.
-#[derive(Clone, PartialEq)]
-struct KeyedImage {
-    name: Name,
-    target: Target,
-    key: Key,
-}
+/// How long a graph must be still before the thumbnails that are out of view are checked.
+const SECONDS_TO_SETTLE: f64 = 0.3;
 
 #[derive(Default)]
 pub(crate) struct Pictures {
-    /// By the node's id, for the instance on the canvas.
-    thumbnails: HashMap<Name, (Key, TextureHandle)>,
-    preview: Option<(Arc<ColorImage>, TextureHandle)>,
-    /// What the last quick pass was started for.
-    request: Option<Request>,
-    /// The preview that it found to be wanted. `None` if there can be none.
-    wanted: Option<Identity>,
-    /// Whether a fine pass has yet to start for `wanted`.
-    needs_fine: bool,
-    changed_at: f64,
-    quick: Option<Task<QuickPictures>>,
-    fine: Option<Task<(Identity, ColorImage)>>,
+    /// By the node's id, for `instance`.
+    thumbnails: HashMap<Name, Thumbnail>,
+    instance: Vec<Name>,
+    /// The number of the compilation that they should show, and when it came.
+    compilation: u64,
+    compiled_at: f64,
+    /// Whether every thumbnail has been checked against it.
+    is_complete: bool,
+    pass: Option<Task<Vec<Checked>>>,
+    running: Running,
+    /// Of the same instance.
+    pub(crate) costs: Costs,
 }
 
-struct QuickPictures {
-    instance: Vec<Name>,
-    thumbnails: Vec<(KeyedImage, ColorImage)>,
-    draft: Option<ColorImage>,
+#[derive(Default)]
+struct Thumbnail {
+    /// `None` if it could not be made.
+    picture: Option<Drawable>,
+    identity: Option<Identity>,
+    /// The number of the compilation that it was last checked against.
+    checked: u64,
+    /// Whether the canvas has asked for it in this frame.
+    is_in_view: Cell<bool>,
 }
+
+/// All that a thumbnail's pixels depend on.
+#[derive(Clone, Copy, PartialEq)]
+struct Identity {
+    key: Key,
+    is_color: bool,
+}
+
+/// What the pass that is running was started for.
+#[derive(Default)]
+struct Running {
+    compilation: u64,
+    is_for_view: bool,
+    ids: Vec<Name>,
+}
+
+/// All that a pass needs on its own thread.
+struct Pass {
+    context: Context,
+    session: Session,
+    gpu: Option<Gpu>,
+    small: Compiled,
+    instance: Vec<Name>,
+    /// The nodes to check, the most urgent first, with what each shows now.
+    shown: Vec<(Name, Option<Identity>)>,
+}
+
+struct Checked {
+    id: Name,
+    identity: Option<Identity>,
+    /// What takes the place of its picture, if that was stale.
+    successor: Option<Drawn>,
+}
+
+type Drawn = Result<Drawable, Diagnostic>;
 
 impl Pictures {
-    pub(crate) fn thumbnail(&self, id: &str) -> Option<&TextureHandle> {
-        self.thumbnails.get(id).map(|(_, texture)| texture)
-    }
-
-    pub(crate) fn preview(&self) -> Option<&(Arc<ColorImage>, TextureHandle)> {
-        self.preview.as_ref()
+    /// A node's thumbnail. Asking for it puts it among those that are made first.
+    pub(crate) fn thumbnail(&self, id: &str) -> Option<&Drawable> {
+        let thumbnail = self.thumbnails.get(id)?;
+        thumbnail.is_in_view.set(true);
+        thumbnail.picture.as_ref()
     }
 
     pub(crate) fn is_busy(&self, workspace: &Workspace) -> bool {
-        let revision = self.request.as_ref().map(|request| request.revision);
-        let is_stale = revision != Some(workspace.revision);
-        is_stale || self.quick.is_some() || self.fine.is_some() || self.needs_fine
+        let is_current =
+            self.compilation == workspace.compilations && self.instance == workspace.instance;
+        !(is_current && self.is_complete)
     }
 
-    /// Takes up the passes that have ended and starts those that are due. Called once a frame.
-    pub(crate) fn update(
-        &mut self,
-        context: &Context,
-        workspace: &mut Workspace,
-        subject: Subject,
-    ) {
-        self.receive_quick(context, workspace);
-        self.receive_fine(context, workspace);
+    /// Takes up a pass that has ended and starts one that is due. Called after the canvas is drawn.
+    pub(crate) fn update(&mut self, context: &Context, workspace: &mut Workspace) {
+        self.follow(context, workspace);
+        if let Some(result) = Task::finished(&mut self.pass) {
+            self.receive(result, workspace);
+            context.request_repaint();
+        }
 
-        let now = context.input(|input| input.time);
-        let request = Request {
-            revision: workspace.revision,
-            instance: workspace.instance.clone(),
-            subject,
-        };
-        if self.request.as_ref() != Some(&request) {
-            self.changed_at = now;
-            if self.quick.is_none() {
-                self.start_quick(context, workspace, request);
+        let mut in_view = Vec::new();
+        let mut out_of_view = Vec::new();
+        for (id, thumbnail) in &self.thumbnails {
+            match thumbnail.is_in_view.take() {
+                _ if thumbnail.checked == self.compilation => {}
+                true => in_view.push(id.clone()),
+                false => out_of_view.push(id.clone()),
             }
         }
-
-        if !self.needs_fine {
-            return;
-        }
-        if now - self.changed_at < SETTLING_TIME {
-            context.request_repaint_after(Duration::from_secs_f64(SETTLING_TIME));
-        } else if self.quick.is_none() && self.fine.is_none() {
-            self.start_fine(context, workspace);
-        }
-    }
-
-    fn start_quick(&mut self, context: &Context, workspace: &Workspace, request: Request) {
-        if self
-            .request
-            .as_ref()
-            .is_some_and(|last| last.instance != request.instance)
-        {
-            self.thumbnails.clear();
-        }
-        let stale = self.stale_thumbnails(workspace);
-        let draft = self.want_preview(Identity::of(&request.subject, &workspace.compiled));
-        self.request = Some(request);
-        if stale.is_empty() && draft.is_none() {
+        self.is_complete = in_view.is_empty() && out_of_view.is_empty();
+        if self.is_complete {
             return;
         }
 
-        // One render makes both: the draft's images, and then the thumbnails.
-        let mut targets = draft.as_ref().map(Identity::targets).unwrap_or_default();
-        let first_thumbnail = targets.len();
-        targets.extend(stale.iter().map(|image| image.target.clone()));
-        let progress = Progress::default();
-        let render = workspace
-            .session
-            .start_render(&workspace.small, &targets, progress.clone());
-        let size = workspace.small.size();
-        let instance = workspace.instance.clone();
-        self.quick = Some(Task::start(context, progress, move || {
-            let rendered = render.finish()?;
-            let mut thumbnails = Vec::new();
-            for (position, image) in (first_thumbnail..).zip(stale) {
-                if let Ok(picture) = flat(&rendered, position, size) {
-                    thumbnails.push((image, picture));
-                }
+        let unsettled = self.compiled_at + SECONDS_TO_SETTLE - context.input(|input| input.time);
+        let is_still = unsettled <= 0.0;
+        if !is_still {
+            context.request_repaint_after_secs(unsettled as f32);
+        }
+        let is_for_view = !in_view.is_empty();
+        if let Some(pass) = &self.pass {
+            let is_in_the_way = is_for_view && !self.running.is_for_view;
+            let is_outdated = self.running.compilation != self.compilation;
+            if is_in_the_way || is_outdated && is_still {
+                pass.progress.cancel();
             }
-            let draft = draft.and_then(|draft| draft.draw(&rendered, size, DRAFT_SIDE).ok());
-            Ok(QuickPictures {
-                instance,
-                thumbnails,
-                draft,
-            })
-        }));
+        } else if is_for_view {
+            self.start(context, workspace, in_view, is_for_view);
+        } else if is_still {
+            self.start(context, workspace, out_of_view, is_for_view);
+        }
     }
 
-    /// Drops the thumbnails of nodes that are gone or broken, and lists those to make. A stale one
-    /// stays on show until its successor arrives.
-    fn stale_thumbnails(&mut self, workspace: &Workspace) -> Vec<KeyedImage> {
+    /// Keeps an entry for each node on the canvas, and no other.
+    fn follow(&mut self, context: &Context, workspace: &Workspace) {
+        if self.instance != workspace.instance {
+            *self = Self::default();
+            self.instance = workspace.instance.clone();
+        }
+        if self.compilation == workspace.compilations {
+            return;
+        }
+        self.compilation = workspace.compilations;
+        self.compiled_at = context.input(|input| input.time);
         let graph = workspace.graph();
         self.thumbnails.retain(|id, _| graph.nodes.contains_key(id));
-        let mut stale = Vec::new();
         for id in graph.nodes.keys() {
-            let target = Target::node(workspace.path_to(id));
-            let Some(key) = workspace.small.key(&target) else {
-                self.thumbnails.remove(id);
+            if !self.thumbnails.contains_key(id) {
+                self.thumbnails.insert(id.clone(), Thumbnail::default());
+                // The next frame says whether it is in view.
+                context.request_repaint();
+            }
+        }
+    }
+
+    fn start(
+        &mut self,
+        context: &Context,
+        workspace: &Workspace,
+        mut ids: Vec<Name>,
+        is_for_view: bool,
+    ) {
+        // Among equals the file's order counts, so that a drag asks for the same shaders each time.
+        let graph = workspace.graph();
+        ids.sort_by_cached_key(|id| (self.thumbnails[id].checked, graph.nodes.get_index_of(id)));
+        let with_identity = |id: &Name| (id.clone(), self.thumbnails[id].identity);
+        let pass = Pass {
+            context: context.clone(),
+            session: workspace.session.sibling(),
+            gpu: workspace.gpu.clone(),
+            small: workspace.small.clone(),
+            instance: self.instance.clone(),
+            shown: ids.iter().map(with_identity).collect(),
+        };
+        self.pass = Some(Task::start(context, move |progress| pass.run(progress)));
+        self.running = Running {
+            compilation: self.compilation,
+            is_for_view,
+            ids,
+        };
+    }
+
+    fn receive(&mut self, result: Result<Vec<Checked>, Diagnostic>, workspace: &mut Workspace) {
+        let running = std::mem::take(&mut self.running);
+        let all_checked = match result {
+            Ok(all_checked) => all_checked,
+            Err(error) if error.code() == Code::CANCELLED => return,
+            Err(error) => {
+                workspace.report::<()>(Err(error));
+                running.ids.into_iter().map(Checked::broken).collect()
+            }
+        };
+        for checked in all_checked {
+            let Some(thumbnail) = self.thumbnails.get_mut(&checked.id) else {
                 continue;
             };
-            if self
-                .thumbnails
-                .get(id)
-                .is_none_or(|(shown, _)| *shown != key)
-            {
-                stale.push(KeyedImage {
-                    name: id.clone(),
-                    target,
-                    key,
-                });
+            thumbnail.checked = running.compilation;
+            thumbnail.identity = checked.identity;
+            if let Some(successor) = checked.successor {
+                thumbnail.picture = workspace.report(successor);
+            } else if checked.identity.is_none() {
+                thumbnail.picture = None;
             }
         }
-        stale
+    }
+}
+
+impl Checked {
+    fn broken(id: Name) -> Self {
+        Self {
+            id,
+            identity: None,
+            successor: None,
+        }
+    }
+}
+
+impl Pass {
+    /// Checks nodes until it has enough to render. The others are left for the next pass.
+    fn run(self, progress: Progress) -> Result<Vec<Checked>, Diagnostic> {
+        let mut all_checked = Vec::new();
+        let mut stale = Vec::new();
+        let mut targets = Vec::new();
+        for (id, shown) in self.shown.iter().cloned() {
+            let target = Target::node(self.instance.iter().chain([&id]));
+            let identity = self.small.key(&target).map(|key| Identity {
+                key,
+                is_color: self.small.is_color(&target),
+            });
+            let checked = Checked {
+                id,
+                identity,
+                successor: None,
+            };
+            if identity.is_none() || identity == shown {
+                all_checked.push(checked);
+                continue;
+            }
+            stale.push(checked);
+            targets.push(target);
+            if targets.len() == MOST_PER_PASS {
+                break;
+            }
+        }
+        for (mut checked, picture) in stale.into_iter().zip(self.draw(&targets, &progress)?) {
+            checked.successor = Some(picture);
+            all_checked.push(checked);
+        }
+        Ok(all_checked)
     }
 
-    /// Notes which preview is wanted, and gives it back if it is a new one, which needs a draft.
-    fn want_preview(&mut self, wanted: Option<Identity>) -> Option<Identity> {
-        if wanted == self.wanted {
-            return None;
+    /// Each target's picture, or why it has none. It fails only if it is cancelled.
+    fn draw(&self, targets: &[Target], progress: &Progress) -> Result<Vec<Drawn>, Diagnostic> {
+        if targets.is_empty() {
+            return Ok(Vec::new());
         }
-        if let Some(fine) = &self.fine {
-            fine.progress.cancel();
-        }
-        if wanted.is_none() {
-            self.preview = None;
-        }
-        self.needs_fine = wanted.is_some();
-        self.wanted = wanted.clone();
-        wanted
-    }
-
-    fn start_fine(&mut self, context: &Context, workspace: &Workspace) {
-        self.needs_fine = false;
-        let Some(wanted) = self.wanted.clone() else {
-            return;
-        };
-        let compiled = &workspace.compiled;
-        let progress = Progress::default();
-        let render = workspace
+        let render = self
             .session
-            .start_render(compiled, &wanted.targets(), progress.clone());
-        let size = compiled.size();
-        self.fine = Some(Task::start(context, progress, move || {
-            let picture = wanted.draw(&render.finish()?, size, u32::MAX)?;
-            Ok((wanted, picture))
-        }));
-    }
-
-    fn receive_quick(&mut self, context: &Context, workspace: &mut Workspace) {
-        let Some(result) = Task::finished(&mut self.quick) else {
-            return;
-        };
-        let Some(quick) = workspace.report(result) else {
-            return;
-        };
-        if quick.instance == workspace.instance {
-            for (image, picture) in quick.thumbnails {
-                let options = mipmapped(TextureOptions::LINEAR);
-                let texture = context.load_texture("thumbnail", picture, options);
-                self.thumbnails.insert(image.name, (image.key, texture));
+            .start_render(&self.small, targets, progress.clone());
+        match render.finish() {
+            Ok(rendered) => {
+                let gpu = self.gpu.as_ref();
+                let options = TextureOptions::LINEAR;
+                let draw = |target| Drawable::new(&self.context, gpu, &rendered, target, options);
+                Ok((0..targets.len()).map(draw).collect())
+            }
+            Err(error) if progress.is_cancelled() => Err(error),
+            Err(error) if targets.len() == 1 => Ok(vec![Err(error)]),
+            // One node that fails as it runs stops a whole render, so the others are tried without it.
+            Err(_) => {
+                let (first, second) = targets.split_at(targets.len() / 2);
+                let mut pictures = self.draw(first, progress)?;
+                pictures.extend(self.draw(second, progress)?);
+                Ok(pictures)
             }
         }
-        if let Some(draft) = quick.draft {
-            self.set_preview(context, draft);
-        }
     }
-
-    fn receive_fine(&mut self, context: &Context, workspace: &mut Workspace) {
-        // A cancelled pass ends in an error that is no news to the user.
-        let was_cancelled = self
-            .fine
-            .as_ref()
-            .is_some_and(|task| task.progress.is_cancelled());
-        if let Some(result) = Task::finished(&mut self.fine)
-            && !was_cancelled
-            && let Some((identity, picture)) = workspace.report(result)
-            && self.wanted == Some(identity)
-        {
-            self.set_preview(context, picture);
-        }
-    }
-
-    fn set_preview(&mut self, context: &Context, picture: ColorImage) {
-        let picture = Arc::new(picture);
-        let options = mipmapped(TextureOptions::LINEAR_REPEAT);
-        let texture = context.load_texture("preview", picture.clone(), options);
-        self.preview = Some((picture, texture));
-    }
-}
-
-impl Identity {
-    /// `None` if nothing of the subject can be made.
-    fn of(subject: &Subject, compiled: &Compiled) -> Option<Self> {
-        let mut images = Vec::new();
-        let mut add = |name: Name, target: Target| {
-            if let Some(key) = compiled.key(&target) {
-                images.push(KeyedImage { name, target, key });
-            }
-        };
-        match subject {
-            Subject::Lit(..) => {
-                for name in compiled.outputs() {
-                    add(name.clone(), Target::output(name.as_str()));
-                }
-            }
-            Subject::Flat(target) => add(Name::from(""), target.clone()),
-        }
-        let subject = subject.clone();
-        (!images.is_empty()).then_some(Self { subject, images })
-    }
-
-    fn targets(&self) -> Vec<Target> {
-        self.images
-            .iter()
-            .map(|image| image.target.clone())
-            .collect()
-    }
-
-    /// Its images are the first of `rendered`, and the only outputs there.
-    fn draw(
-        &self,
-        rendered: &Rendered,
-        size: [u32; 2],
-        longest_side: u32,
-    ) -> Result<ColorImage, Diagnostic> {
-        let Subject::Lit(shape, side) = self.subject else {
-            return flat(rendered, 0, size);
-        };
-        let picture = rendered.lit(shape, side.min(longest_side))?;
-        let [width, height] = picture.size();
-        let mut pixels = Vec::new();
-        for y in 0..height {
-            for x in 0..width {
-                let [red, green, blue, _] = picture.texel(x, y).unwrap_or_default();
-                pixels.push(Color32::from(egui::Rgba::from_rgb(red, green, blue)));
-            }
-        }
-        Ok(ColorImage::new([width as usize, height as usize], pixels))
-    }
-}
-
-fn mipmapped(options: TextureOptions) -> TextureOptions {
-    options.with_mipmap_mode(Some(egui::TextureFilter::Linear))
-}
-
-fn flat(rendered: &Rendered, target: usize, size: [u32; 2]) -> Result<ColorImage, Diagnostic> {
-    let mut bytes = rendered.rgba8(target)?;
-    // The fourth number of anything but a colour is data, and would only darken the other three.
-    if rendered.kind(target) != Some(texgraph::Kind::Color) {
-        for alpha in bytes.iter_mut().skip(3).step_by(4) {
-            *alpha = u8::MAX;
-        }
-    }
-    Ok(ColorImage::from_rgba_unmultiplied(
-        size.map(|side| side as usize),
-        &bytes,
-    ))
 }

@@ -3,12 +3,11 @@
 use crate::canvas::Canvas;
 use crate::theme;
 use crate::workspace::Workspace;
-use egui::{Button, RichText, ScrollArea, Ui};
+use egui::{AtomExt, Button, RichText, ScrollArea, Ui};
 use texgraph::{Diagnostic, Name};
 
 pub(crate) fn show(ui: &mut Ui, workspace: &mut Workspace, canvas: &mut Canvas) {
-    let compiled = workspace.compiled.clone();
-    let diagnostics = compiled.diagnostics();
+    let diagnostics: Vec<Diagnostic> = workspace.diagnostics().cloned().collect();
     theme::section(ui, &format!("Problems ({})", diagnostics.len()));
     ScrollArea::vertical().auto_shrink(false).show_rows(
         ui,
@@ -22,14 +21,15 @@ pub(crate) fn show(ui: &mut Ui, workspace: &mut Workspace, canvas: &mut Canvas) 
                     "warning"
                 });
                 let location = RichText::new(location(diagnostic)).color(theme::FORMULA);
+                let explanation = theme::explain(diagnostic);
                 let text = (
                     severity.color(theme::of_severity(diagnostic)),
                     location,
-                    theme::explain(diagnostic),
+                    explanation.as_str().atom_shrink(true),
                 );
                 let entry = ui.add(Button::new(text).frame_when_inactive(false).truncate());
                 let hint = format!(
-                    "{}\nClick to select the node here, or double-click to go to the cause.",
+                    "{explanation}\n{}\nClick to select the node here, or double-click to go to the cause.",
                     diagnostic.span()
                 );
                 let entry = entry.on_hover_text(hint);

@@ -4,9 +4,11 @@
 //! disk for itself.
 
 use crate::dialogs::{Dialog, Leaving};
-use crate::editor::{Editor, UNTITLED, field_in_use};
+use crate::editor::{Editor, field_in_use};
 use crate::export::ExportChoices;
 use crate::file_dialogs::{Chooser, absolute};
+use crate::tabs::{TabFile, TabId};
+use crate::watch::Watched;
 use egui::{Context, ViewportCommand};
 use std::path::Path;
 use texgraph::{Diagnostic, Document, FileChange};
@@ -30,17 +32,20 @@ impl Loss {
 }
 
 impl Editor {
-    fn file_change(&self) -> Option<FileChange> {
-        if !self.is_named {
+    pub(crate) fn file_change(&self) -> Option<FileChange> {
+        if !self.file.is_named {
             return None;
         }
         self.document().file_change()
     }
 
-    /// Why the file that the document came from no longer opens, if it does not.
-    fn find_loss(&self) -> Option<Loss> {
-        let change = self.file_change()?;
-        if self.workspace.session.open(self.document().path()).is_ok() {
+    /// Why the file that a document came from no longer opens, if it does not.
+    fn find_loss(&self, file: &TabFile, document: &Document) -> Option<Loss> {
+        if !file.is_named {
+            return None;
+        }
+        let change = document.file_change()?;
+        if self.workspace.session.open(document.path()).is_ok() {
             return None;
         }
         Some(if change.is_deletion() {
@@ -52,20 +57,35 @@ impl Editor {
         })
     }
 
-    /// Has the watcher report the file's next change.
-    pub(crate) fn watch_document(&mut self) {
-        if self.is_named {
-            self.watch
-                .watch_document(&self.workspace.session, self.workspace.document.path());
-        } else {
-            self.watch.forget_document();
+    /// The tabs that cannot be closed without losing something.
+    fn tabs_at_risk(&self) -> Vec<TabId> {
+        let mut at_risk = Vec::new();
+        for (file, document) in self.each_tab() {
+            if document.is_modified() || self.find_loss(file, document).is_some() {
+                at_risk.push(file.id);
+            }
         }
-        self.loss = self.find_loss();
+        at_risk
+    }
+
+    /// Has the watcher report the file's next change, even if it is missing or broken.
+    pub(crate) fn watch_document(&mut self) {
+        if self.file.is_named {
+            let session = &self.workspace.session;
+            session.take_files_read();
+            // Only the record of what was read is wanted.
+            let _ = session.open(self.document().path());
+            self.watch
+                .follow(Watched::Document, session.take_files_read());
+        } else {
+            self.watch.forget(Watched::Document);
+        }
+        self.file.loss = self.find_loss(&self.file, self.document());
     }
 
     pub(crate) fn meet_change_on_disk(&mut self) {
         self.watch_document();
-        if let Some(loss @ Loss::Deleted) = self.loss {
+        if let Some(loss @ Loss::Deleted) = self.file.loss {
             self.workspace.say_error(format!(
                 "{} {}; saving writes it again",
                 self.file_name(),
@@ -91,7 +111,7 @@ impl Editor {
     }
 
     pub(crate) fn save(&mut self, context: &Context, then: Option<Leaving>) {
-        if !self.is_named {
+        if !self.file.is_named {
             self.ask_where_to_save(then);
         } else if let Some(change) = self.file_change().filter(|change| !change.is_deletion()) {
             self.watch_document();
@@ -103,7 +123,8 @@ impl Editor {
     }
 
     pub(crate) fn ask_where_to_save(&mut self, then: Option<Leaving>) {
-        let chooser = Chooser::save_as(self.document().path(), then);
+        let path = self.folder_to_browse().join(self.file_name());
+        let chooser = Chooser::save_as(&path, then);
         self.dialog = Some(Dialog::File(chooser));
     }
 
@@ -117,7 +138,7 @@ impl Editor {
         // just added, and takes a broken link for no file.
         let was_asked = path == absolute(picked) && path.exists();
         let is_taken = path.symlink_metadata().is_ok() && !path.is_dir();
-        if self.is_named && path == absolute(self.document().path()) {
+        if self.file.is_named && path == absolute(self.document().path()) {
             self.save(context, then);
         } else if is_taken && !was_asked {
             self.dialog = Some(Dialog::SaveOverFile(path, then));
@@ -133,9 +154,8 @@ impl Editor {
             .document
             .save_as(&self.workspace.session, path);
         if saved.is_ok() {
-            self.is_named = true;
-            self.export_choices = ExportChoices::for_document(path);
-            self.workspace.compile();
+            self.file.is_named = true;
+            self.file.export_choices = ExportChoices::for_document(path);
         }
         self.after_saving(context, saved, then);
     }
@@ -147,11 +167,16 @@ impl Editor {
         then: Option<Leaving>,
     ) {
         if self.workspace.report(saved).is_some() {
+            let path = self.document().path().to_owned();
             self.watch_document();
-            self.workspace
-                .say(format!("Saved {}", self.document().path().display()));
-            if let Some(leaving) = then {
-                self.leave(context, leaving);
+            self.remember_file(&path);
+            self.workspace.say(format!("Saved {}", path.display()));
+            // It may be in another folder now.
+            self.follow_project();
+            match then {
+                Some(Leaving::CloseTab) => self.drop_tab(self.file.id),
+                Some(Leaving::Quit) => self.quit_if_saved(context),
+                None => {}
             }
         }
     }
@@ -167,11 +192,7 @@ impl Editor {
         if let Some(field) = field {
             context.memory_mut(|memory| memory.surrender_focus(field));
         }
-        if field.is_some()
-            || self.export.is_some()
-            || self.document().is_modified()
-            || self.find_loss().is_some()
-        {
+        if field.is_some() || self.export.is_some() || !self.tabs_at_risk().is_empty() {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
             self.was_asked_to_close = true;
         }
@@ -181,37 +202,42 @@ impl Editor {
         if self.export.is_some() {
             self.dialog = Some(Dialog::Exporting);
         } else {
-            self.leave_if_saved(context, Leaving::Quit);
+            self.quit_if_saved(context);
         }
     }
 
-    pub(crate) fn leave_if_saved(&mut self, context: &Context, leaving: Leaving) {
-        self.loss = self.find_loss();
-        if self.document().is_modified() || self.loss.is_some() {
-            self.dialog = Some(Dialog::Unsaved(leaving));
+    /// Asks about the first tab that has something to lose. Its answer leads back here.
+    pub(crate) fn quit_if_saved(&mut self, context: &Context) {
+        if let Some(&id) = self.tabs_at_risk().first() {
+            return self.ask_before_leaving(id, Leaving::Quit);
+        }
+        // Ending the process under an export could leave temporary files, or half a set of maps.
+        if let Some(export) = self.export.take() {
+            export.stop();
+        }
+        self.may_close = true;
+        context.send_viewport_cmd(ViewportCommand::Close);
+    }
+
+    pub(crate) fn close_tab_if_saved(&mut self, id: TabId) {
+        if self.tabs_at_risk().contains(&id) {
+            self.ask_before_leaving(id, Leaving::CloseTab);
         } else {
-            self.leave(context, leaving);
+            self.drop_tab(id);
         }
     }
 
-    pub(crate) fn leave(&mut self, context: &Context, leaving: Leaving) {
-        match leaving {
-            Leaving::New => self.replace(Document::empty(UNTITLED), false),
-            Leaving::Open(path) => {
-                let opened = self.open(path);
-                self.workspace.report(opened);
-            }
-            Leaving::Quit => {
-                // Ending the process under an export could leave temporary files, or half a set of
-                // maps.
-                if let Some(export) = self.export.take() {
-                    export.stop();
-                }
-                self.may_close = true;
-                context.send_viewport_cmd(ViewportCommand::Close);
-            }
+    fn ask_before_leaving(&mut self, id: TabId, leaving: Leaving) {
+        self.show_tab(id);
+        self.file.loss = self.find_loss(&self.file, self.document());
+        self.dialog = Some(Dialog::Unsaved(leaving));
+    }
+
+    pub(crate) fn discard(&mut self, context: &Context, leaving: Leaving) {
+        self.drop_tab(self.file.id);
+        if leaving == Leaving::Quit {
+            self.quit_if_saved(context);
         }
-        context.request_repaint();
     }
 }
 
@@ -244,12 +270,14 @@ mod tests {
             );
 
         let (hold, held) = channel();
-        let task = Task::start(&harness.ctx, progress.clone(), move || {
+        let task = Task::start_with(&harness.ctx, progress.clone(), move || {
             let timed_out = Err(std::sync::mpsc::RecvTimeoutError::Timeout);
             while !progress.is_cancelled()
                 && held.recv_timeout(Duration::from_millis(5)) == timed_out
             {}
-            bake.compute()?.write()
+            let mut report = crate::export::ExportReport::default();
+            report.add(bake.compute()?.write()?);
+            Ok(report)
         });
         harness.state_mut().export = Some(task);
         (harness, hold)

@@ -1,6 +1,9 @@
 //! Colours, and the small pieces that every panel is made of.
 
-use egui::{Color32, CornerRadius, FontId, Response, RichText, Stroke, TextStyle, Ui, vec2};
+use egui::epaint::text::{FontInsert, FontPriority, InsertFontFamily};
+use egui::{
+    Color32, CornerRadius, FontId, Pos2, Rect, Response, RichText, Stroke, TextStyle, Ui, vec2,
+};
 use texgraph::{Diagnostic, Graph, Kind, Value};
 
 pub(crate) const CANVAS: Color32 = Color32::from_rgb(24, 25, 28);
@@ -14,8 +17,12 @@ pub(crate) const FORMULA: Color32 = Color32::from_rgb(125, 200, 245);
 pub(crate) const ERROR: Color32 = Color32::from_rgb(245, 95, 90);
 pub(crate) const WARNING: Color32 = Color32::from_rgb(235, 200, 80);
 
+/// The UVs of all of a texture.
+pub(crate) const WHOLE: Rect = Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0));
+
 pub(crate) fn apply(context: &egui::Context) {
     context.set_theme(egui::Theme::Dark);
+    add_symbols(context);
     context.global_style_mut(|style| {
         style
             .text_styles
@@ -39,6 +46,8 @@ pub(crate) fn apply(context: &egui::Context) {
         visuals.weak_text_color = Some(FAINT);
         visuals.selection.bg_fill = Color32::from_rgb(150, 96, 40);
         visuals.selection.stroke = Stroke::new(1.0, Color32::from_rgb(255, 232, 205));
+        // Each blink would draw the whole window.
+        visuals.text_cursor.blink = false;
         visuals.slider_trailing_fill = true;
         visuals.handle_shape = egui::style::HandleShape::Rect { aspect_ratio: 0.45 };
         let widgets = &mut visuals.widgets;
@@ -50,6 +59,20 @@ pub(crate) fn apply(context: &egui::Context) {
             widget.corner_radius = CornerRadius::same(3);
         }
     });
+}
+
+/// Has running text fall back on egui's monospace font, which alone has arrows and shapes. A host's
+/// own fonts stay.
+fn add_symbols(context: &egui::Context) {
+    let Some(font) = egui::FontDefinitions::default().font_data.remove("Hack") else {
+        return;
+    };
+    let last_resort = InsertFontFamily {
+        family: egui::FontFamily::Proportional,
+        priority: FontPriority::Lowest,
+    };
+    let data = egui::FontData::clone(&font);
+    context.add_font(FontInsert::new("symbols", data, vec![last_resort]));
 }
 
 /// The colour of pins and wires that carry a kind.
@@ -132,6 +155,10 @@ pub(crate) fn section(ui: &mut Ui, title: &str) {
 pub(crate) fn named(response: Response, name: &str) -> Response {
     response
         .ctx
-        .accesskit_node_builder(response.id, |node| node.set_label(name));
+        .accesskit_node_builder(response.id, |node| match node.role() {
+            // What is read out of a label is its value.
+            egui::accesskit::Role::Label => node.set_value(name),
+            _ => node.set_label(name),
+        });
     response
 }

@@ -1,85 +1,122 @@
-//! Noticing files that change on disk, by comparing their contents on another thread every second.
+//! Noticing files that change on disk, without waking the window for those that do not.
+//!
+//! A thread asks for the files' times and lengths a few times a second, which costs next to
+//! nothing. Those only say when to look: the contents decide. A host's own files have no times, so
+//! the contents are also compared now and then, as seldom as keeps that cheap.
 
 use crate::task::Task;
 use crate::workspace::Workspace;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
-use texgraph::{Diagnostic, FilesRead, Progress, Session};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
+use texgraph::{FilesRead, Progress};
 
-const SECONDS_BETWEEN_LOOKS: f64 = 1.0;
+const BETWEEN_GLANCES: Duration = Duration::from_millis(400);
+const LEAST_BETWEEN_READINGS: Duration = Duration::from_secs(2);
+/// With no sign of a change, the pause after a reading is this many times as long as it took.
+const PAUSE_PER_READING: u32 = 1000;
+
+/// What some files are to the editor.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Watched {
+    Project,
+    Tokens,
+    Document,
+    /// What compiling read.
+    Dependencies,
+}
+
+type Lists = BTreeMap<Watched, Arc<FilesRead>>;
+type Change = (Watched, Arc<FilesRead>);
 
 #[derive(Default)]
 pub(crate) struct Watch {
-    document: Option<FilesRead>,
-    tokens: Option<(PathBuf, FilesRead)>,
-    look: Option<Task<Changes>>,
-    looked_at: f64,
-}
-
-/// What a look found to have changed.
-struct Changes {
-    document: bool,
-    tokens: bool,
-    dependencies: bool,
+    lists: Arc<Mutex<Lists>>,
+    /// The workspace's compilation that the dependencies are of.
+    compilation: Option<u64>,
+    /// It ends at the first change.
+    waiting: Option<Task<Option<Change>>>,
 }
 
 impl Watch {
-    /// Watches a graph's file from now on, even if it is missing or broken.
-    pub(crate) fn watch_document(&mut self, session: &Session, path: &Path) {
-        session.take_files_read();
-        // Only the record of what was read is wanted.
-        let _ = session.open(path);
-        self.document = Some(session.take_files_read());
-        self.look = None;
+    /// Watches these files, in place of the last of their kind, until one changes.
+    pub(crate) fn follow(&mut self, watched: Watched, files: FilesRead) {
+        lock(&self.lists).insert(watched, Arc::new(files));
     }
 
-    pub(crate) fn forget_document(&mut self) {
-        self.document = None;
-        self.look = None;
+    pub(crate) fn forget(&mut self, watched: Watched) {
+        lock(&self.lists).remove(&watched);
     }
 
-    pub(crate) fn load_tokens(
+    /// For when another workspace takes the place of the last.
+    pub(crate) fn forget_dependencies(&mut self) {
+        self.compilation = None;
+        self.forget(Watched::Dependencies);
+    }
+
+    /// Gives what has changed, if anything has.
+    pub(crate) fn update(
         &mut self,
-        workspace: &mut Workspace,
-        path: PathBuf,
-    ) -> Result<(), Diagnostic> {
-        workspace.session.take_files_read();
-        let errors = workspace.session.load_tokens(&path).err();
-        self.tokens = Some((path, workspace.session.take_files_read()));
-        workspace.compile();
-        match errors.into_iter().flatten().next() {
-            Some(first) => Err(first),
-            None => Ok(()),
+        context: &egui::Context,
+        workspace: &Workspace,
+    ) -> Option<Watched> {
+        if self.compilation.replace(workspace.compilations) != Some(workspace.compilations) {
+            self.follow(Watched::Dependencies, workspace.dependencies.clone());
         }
-    }
+        let change = Task::finished(&mut self.waiting).and_then(|ended| ended.ok().flatten());
 
-    /// Takes up changes to other files, and says whether the document's own has changed.
-    pub(crate) fn update(&mut self, context: &egui::Context, workspace: &mut Workspace) -> bool {
-        context.request_repaint_after(Duration::from_secs_f64(SECONDS_BETWEEN_LOOKS));
-        if let Some(Ok(changes)) = Task::finished(&mut self.look) {
-            if let Some((path, _)) = self.tokens.take_if(|_| changes.tokens) {
-                let loaded = self.load_tokens(workspace, path);
-                workspace.report(loaded);
-            } else if changes.dependencies {
-                workspace.compile();
+        // Files that have been read anew in the meantime are not stale.
+        let mut changed = None;
+        if let Some((watched, files)) = change {
+            let mut lists = lock(&self.lists);
+            if lists
+                .get(&watched)
+                .is_some_and(|now| Arc::ptr_eq(now, &files))
+            {
+                lists.remove(&watched);
+                changed = Some(watched);
             }
-            return changes.document;
         }
-        let now = context.input(|input| input.time);
-        if self.look.is_none() && now - self.looked_at >= SECONDS_BETWEEN_LOOKS {
-            let tokens = self.tokens.as_ref().map(|(_, files)| files.clone());
-            let document = self.document.clone();
-            let dependencies = workspace.dependencies.clone();
-            let look = move || {
-                Ok(Changes {
-                    document: document.is_some_and(|files| files.has_changed()),
-                    tokens: tokens.is_some_and(|files| files.has_changed()),
-                    dependencies: dependencies.has_changed(),
-                })
-            };
-            self.look = Some(Task::start(context, Progress::default(), look));
-            self.looked_at = now;
+
+        if self.waiting.is_none() {
+            let lists = self.lists.clone();
+            let wait = move |progress| Ok(wait_for_change(&lists, &progress));
+            self.waiting = Some(Task::start(context, wait));
         }
-        false
+        changed
     }
+}
+
+fn lock(lists: &Mutex<Lists>) -> MutexGuard<'_, Lists> {
+    lists.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// `None` if it is cancelled first.
+fn wait_for_change(lists: &Mutex<Lists>, progress: &Progress) -> Option<Change> {
+    let mut last_stamps = Vec::new();
+    let mut next_reading = Instant::now();
+    loop {
+        std::thread::sleep(BETWEEN_GLANCES);
+        if progress.is_cancelled() {
+            return None;
+        }
+        let lists = lock(lists).clone();
+        let stamps = stamps(&lists);
+        let started = Instant::now();
+        if stamps == last_stamps && started < next_reading {
+            continue;
+        }
+        if let Some(change) = lists.into_iter().find(|(_, files)| files.has_changed()) {
+            return Some(change);
+        }
+        last_stamps = stamps;
+        next_reading = started + LEAST_BETWEEN_READINGS.max(started.elapsed() * PAUSE_PER_READING);
+    }
+}
+
+/// The time and the length of each file that is on the disk.
+fn stamps(lists: &Lists) -> Vec<Option<(SystemTime, u64)>> {
+    let paths = lists.values().flat_map(|files| files.paths());
+    let stamp = |file: std::fs::Metadata| Some((file.modified().ok()?, file.len()));
+    paths.map(|path| stamp(path.metadata().ok()?)).collect()
 }

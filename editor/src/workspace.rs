@@ -1,24 +1,44 @@
 //! The document, what it compiles to, and where in it the user is.
 
+use crate::compiling::Compiler;
+use crate::gpu::Gpu;
 use crate::theme;
 use std::sync::Arc;
-use texgraph::{Compiled, Diagnostic, Document, Edit, FilesRead, Graph, Name, Options, Session};
-
-const THUMBNAIL_SIDE: u32 = 128;
+use texgraph::{
+    Compiled, Diagnostic, Document, Edit, FilesRead, Graph, MeshOptions, Name, NodeType, NodeView,
+    Options, Session, Target,
+};
 
 /// What every panel reads and changes. The document is the only truth; the rest follows from it.
 pub(crate) struct Workspace {
     pub(crate) session: Session,
+    /// The window's device, unless the host has given none.
+    pub(crate) gpu: Option<Gpu>,
     pub(crate) document: Document,
-    /// At the preview's size. Values and diagnostics come from this one.
+    /// The document's graph, with every output such as `"*"` spelled out.
+    spelled_out: Arc<Graph>,
+    /// What it is compiled for. Whoever changes one of these four calls [`Self::compile`].
+    pub(crate) variant: Option<Name>,
+    pub(crate) time: f32,
+    pub(crate) mesh: Option<MeshOptions>,
+    pub(crate) preview_side: u32,
+    pub(crate) compiler: Compiler,
+    /// At the preview's size. It may be behind the document, so ask [`Self::node`] about nodes.
     pub(crate) compiled: Compiled,
-    /// At the thumbnails' size.
+    /// The same at the thumbnails' size.
     pub(crate) small: Compiled,
+    pub(crate) reads_time: bool,
+    /// What the last search for seams found. It stays while the next is on its way.
+    pub(crate) seams: Vec<Diagnostic>,
     /// The other files that compiling read.
     pub(crate) dependencies: FilesRead,
-    /// Counts compilations, so that what is derived from one knows when it is stale.
+    /// Counts changes of the document and of `compiled`, so that what is derived from either knows
+    /// when it is stale.
     pub(crate) revision: u64,
-    pub(crate) preview_side: u32,
+    /// Counts changes of `compiled`.
+    pub(crate) compilations: u64,
+    /// Counts those that changed an output's image or a node's id.
+    pub(crate) contents_revision: u64,
     /// The ids that lead to the instance that is on the canvas.
     pub(crate) instance: Vec<Name>,
     pub(crate) selection: Vec<Name>,
@@ -53,15 +73,25 @@ impl Scope {
 
 impl Workspace {
     pub(crate) fn new(mut session: Session, document: Document) -> Self {
-        let compiled = session.compile(document.graph().clone(), &Options::default());
+        let nothing = session.compile(Graph::default(), &Options::default());
         let mut workspace = Self {
             dependencies: session.take_files_read(),
-            small: compiled.clone(),
-            compiled,
             session,
+            gpu: None,
+            spelled_out: document.graph().clone(),
             document,
-            revision: 0,
+            variant: None,
+            time: 0.0,
+            mesh: None,
             preview_side: 1024,
+            compiler: Compiler::default(),
+            small: nothing.clone(),
+            compiled: nothing,
+            reads_time: false,
+            seams: Vec::new(),
+            revision: 0,
+            compilations: 0,
+            contents_revision: 0,
             instance: Vec::new(),
             selection: Vec::new(),
             notice: None,
@@ -71,14 +101,40 @@ impl Workspace {
         workspace
     }
 
-    pub(crate) fn compile(&mut self) {
-        self.small = self.compile_at(THUMBNAIL_SIDE.min(self.preview_side));
-        self.compiled = self.compile_at(self.preview_side);
-        self.dependencies = self.session.take_files_read();
-        self.revision += 1;
+    /// One for another document in the same window.
+    pub(crate) fn for_another(&self, document: Document) -> Self {
+        let mut another = Self::new(self.session.sibling(), document);
+        another.preview_side = self.preview_side;
+        another
+    }
 
-        // The change may have removed the instance on the canvas, or selected nodes.
-        while !self.instance.is_empty() && self.compiled.inside(&self.instance).is_none() {
+    /// Starts afresh with another document, so that nothing of the last one's is shown for it.
+    pub(crate) fn replace_document(&mut self, document: Document) {
+        self.document = document;
+        self.variant = None;
+        self.time = 0.0;
+        self.mesh = None;
+        self.notice = None;
+        self.instance.clear();
+        self.selection.clear();
+        self.forget_compilation();
+        self.compile();
+    }
+
+    /// Takes up a change to the document, the session or what it is compiled for. `compiled` follows
+    /// in a later frame.
+    pub(crate) fn compile(&mut self) {
+        self.spelled_out = spell_out(&self.session, self.file());
+        let variants = &self.spelled_out.variants;
+        self.variant.take_if(|name| !variants.contains_key(name));
+        self.compiler.mark_due();
+        self.revise();
+    }
+
+    /// Counts a change, which may have removed the instance on the canvas, or selected nodes.
+    pub(crate) fn revise(&mut self) {
+        self.revision += 1;
+        while !self.is_instance(&self.instance) {
             self.instance.pop();
             self.selection.clear();
         }
@@ -86,17 +142,32 @@ impl Workspace {
         self.selection.retain(|id| graph.nodes.contains_key(id));
     }
 
-    fn compile_at(&mut self, side: u32) -> Compiled {
-        let options = Options::default().longer_side(side);
-        self.session
-            .compile(self.document.graph().clone(), &options)
+    /// What the document is compiled for, at its own size.
+    pub(crate) fn options(&self) -> Options {
+        match &self.mesh {
+            Some(mesh) => self.options_without_mesh().mesh(mesh.clone()),
+            None => self.options_without_mesh(),
+        }
     }
 
-    /// The graph on the canvas.
+    pub(crate) fn options_without_mesh(&self) -> Options {
+        let options = Options::default().time(self.time);
+        match &self.variant {
+            Some(variant) => options.variant(variant.as_str()),
+            None => options,
+        }
+    }
+
+    /// All that is wrong with the graph, errors first.
+    pub(crate) fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.compiled.diagnostics().iter().chain(&self.seams)
+    }
+
+    /// The graph on the canvas, as it is now.
     pub(crate) fn graph(&self) -> Shown {
-        Shown {
-            compiled: self.compiled.clone(),
-            instance: self.instance.clone(),
+        match self.locate(&self.instance) {
+            Some((_, graph)) => graph,
+            None => Shown::Own(self.spelled_out.clone()),
         }
     }
 
@@ -105,28 +176,65 @@ impl Workspace {
     }
 
     pub(crate) fn scope(&self) -> Scope {
+        self.locate(&self.instance)
+            .map_or(Scope::File, |(scope, _)| scope)
+    }
+
+    /// Follows ids through the document's sub-graphs, and through `compiled` once they leave it.
+    fn locate(&self, instance: &[Name]) -> Option<(Scope, Shown)> {
         let mut scope = Scope::File;
-        for (depth, id) in self.instance.iter().enumerate() {
-            let outer = if depth == 0 {
-                Some(&**self.file())
+        let mut graph = Shown::Own(self.spelled_out.clone());
+        for (depth, id) in instance.iter().enumerate() {
+            let name = graph.nodes.get(id)?.type_name.clone();
+            let own = self.spelled_out.subgraphs.get(&name);
+            if let Some(own) = own.filter(|_| !matches!(scope, Scope::Foreign(_))) {
+                scope = Scope::Subgraph(name);
+                graph = Shown::Own(own.clone());
             } else {
-                self.compiled.inside(&self.instance[..depth])
-            };
-            let Some(name) = outer
-                .and_then(|outer| outer.nodes.get(id))
-                .map(|node| node.type_name.clone())
-            else {
-                return Scope::Foreign(id.clone());
-            };
-            let is_own =
-                !matches!(scope, Scope::Foreign(_)) && self.file().subgraphs.contains_key(&name);
-            scope = if is_own {
-                Scope::Subgraph(name)
-            } else {
-                Scope::Foreign(name)
-            };
+                let path = &instance[..=depth];
+                self.compiled.inside(path)?;
+                scope = Scope::Foreign(name);
+                graph = Shown::Foreign(self.compiled.clone(), path.to_vec());
+            }
         }
-        scope
+        Some((scope, graph))
+    }
+
+    /// Whether some ids lead to a graph that the canvas can show. No ids lead to the file's.
+    pub(crate) fn is_instance(&self, path: &[Name]) -> bool {
+        let may_be_inlined = self.is_compiling() || self.compiled.inside(path).is_some();
+        path.is_empty() || may_be_inlined && self.locate(path).is_some()
+    }
+
+    /// A node's type and ports. Until it has been compiled they are as its type declares them.
+    pub(crate) fn node(&self, path: &[Name]) -> Option<NodeView> {
+        let Some(type_name) = self.uncompiled_type(path) else {
+            return self.compiled.node(path);
+        };
+        let node_type = self.session.node_type(self.file(), &type_name);
+        node_type.ok().map(NodeView::declared)
+    }
+
+    /// Whether a type is one of the file's own sub-graphs or kernels.
+    pub(crate) fn declares(&self, type_name: &str) -> bool {
+        let file = self.file();
+        file.subgraphs.contains_key(type_name) || file.kernels.contains_key(type_name)
+    }
+
+    /// Whether a node is known to make no image.
+    pub(crate) fn is_broken(&self, path: &[Name]) -> bool {
+        self.uncompiled_type(path).is_none() && self.compiled.key(&Target::node(path)).is_none()
+    }
+
+    /// The type of a node that `compiled` lacks, or has with another type.
+    fn uncompiled_type(&self, path: &[Name]) -> Option<Name> {
+        let (id, around) = path.split_last().filter(|_| self.is_compiling())?;
+        let (_, graph) = self.locate(around)?;
+        let type_name = &graph.nodes.get(id)?.type_name;
+        let compiled = self.compiled.inside(around);
+        let before = compiled.and_then(|graph| graph.nodes.get(id));
+        let is_new = before.is_none_or(|before| before.type_name != *type_name);
+        is_new.then(|| type_name.clone())
     }
 
     pub(crate) fn is_editable(&self) -> bool {
@@ -147,7 +255,7 @@ impl Workspace {
 
     /// Shows the inside of an instance, if there is one at that path.
     pub(crate) fn enter(&mut self, instance: Vec<Name>) {
-        if instance.is_empty() || self.compiled.inside(&instance).is_some() {
+        if self.is_instance(&instance) {
             let left = self
                 .instance
                 .get(instance.len())
@@ -181,9 +289,13 @@ impl Workspace {
             ));
             return None;
         }
-        let change = |edit: &mut Edit| change(edit.enter(scope.subgraph())?);
+        let change = |edit: &mut Edit| {
+            let value = change(edit.enter(scope.subgraph())?)?;
+            crate::canvas::follow_wires(&before, edit)?;
+            Ok(value)
+        };
         let result = if self.is_dragging {
-            self.document.amend(&mut self.session, change)
+            self.document.amend_graph(&mut self.session, change)
         } else {
             self.document.edit(&mut self.session, change)
         };
@@ -193,6 +305,18 @@ impl Workspace {
             self.compile();
         }
         self.report(result)
+    }
+
+    /// Ends the step that [`adjust`](Self::adjust) has been adding to. Until then the document's text
+    /// has only the step's first change.
+    pub(crate) fn end_drag(&mut self) {
+        self.is_dragging = false;
+        let before = self.file().clone();
+        let written = self.document.update_text();
+        self.report(written);
+        if !Arc::ptr_eq(&before, self.file()) {
+            self.compile();
+        }
     }
 
     /// Why a wire would be refused, if it would.
@@ -205,16 +329,6 @@ impl Workspace {
         let scope = self.scope();
         self.document
             .check_wire(&mut self.session, scope.subgraph(), source, node, port)
-    }
-
-    pub(crate) fn connect(&mut self, source: &str, node: &str, port: &str) {
-        if let Err(error) = self.check_wire(source, node, port)
-            && self.is_editable()
-        {
-            self.say_error(format!("No wire: {}", theme::explain(&error)));
-        } else {
-            self.change(|edit| edit.connect(source, node, port));
-        }
     }
 
     /// A result's value, or else `None` with its error in the status line.
@@ -252,17 +366,34 @@ fn locate(diagnostic: &Diagnostic) -> String {
     }
 }
 
+/// A file with the outputs that `"*"` stands for, in its own graph and in its sub-graphs.
+fn spell_out(session: &Session, file: &Arc<Graph>) -> Arc<Graph> {
+    let mut spelled_out = session.spell_out_outputs(file);
+    for (name, subgraph) in &file.subgraphs {
+        if subgraph.has_star_outputs()
+            && let Ok(NodeType::Graph(subgraph)) = session.node_type(file, name)
+        {
+            let subgraphs = &mut Arc::make_mut(&mut spelled_out).subgraphs;
+            subgraphs.insert(name.clone(), subgraph);
+        }
+    }
+    spelled_out
+}
+
 /// A graph that stays as it is while a panel changes the workspace.
-pub(crate) struct Shown {
-    compiled: Compiled,
-    instance: Vec<Name>,
+pub(crate) enum Shown {
+    Own(Arc<Graph>),
+    /// The inside of an instance of another file's graph.
+    Foreign(Compiled, Vec<Name>),
 }
 
 impl std::ops::Deref for Shown {
     type Target = Graph;
 
     fn deref(&self) -> &Graph {
-        let inside = (!self.instance.is_empty()).then(|| self.compiled.inside(&self.instance));
-        inside.flatten().unwrap_or(self.compiled.graph())
+        match self {
+            Self::Own(graph) => graph,
+            Self::Foreign(compiled, path) => compiled.inside(path).unwrap_or(compiled.graph()),
+        }
     }
 }

@@ -1,16 +1,47 @@
 //! The graph on the canvas as boxes and wires, ready to be drawn.
 
+use super::face::Face;
+use super::reroutes;
 use crate::theme;
 use crate::workspace::Workspace;
-use egui::{Vec2, vec2};
-use egui_snarl::{NodeId, OutPinId};
+use egui::Vec2;
 use std::collections::HashMap;
-use texgraph::{Diagnostic, Endpoint, Graph, Kind, Name, Node, NodeType, Port, Target, Value};
+use texgraph::{Diagnostic, Endpoint, Graph, Kind, Name, Node, NodeType, Port, Value};
 
+/// Of a node's card, and of its thumbnail.
 pub(super) const WIDTH: f32 = 128.0;
+/// Unless a long name takes more lines.
 pub(super) const TITLE_HEIGHT: f32 = 36.0;
-pub(super) const ROW_HEIGHT: f32 = 17.0;
-pub(super) const FOOT_HEIGHT: f32 = 5.0;
+
+/// A position in the canvas's `cards` and `areas`, which holds until the next refresh.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct CardId(pub(super) usize);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct InPin {
+    pub(super) card: CardId,
+    pub(super) input: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct OutPin {
+    pub(super) card: CardId,
+    pub(super) output: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum PinId {
+    In(InPin),
+    Out(OutPin),
+}
+
+impl PinId {
+    pub(super) fn card(self) -> CardId {
+        match self {
+            Self::In(InPin { card, .. }) | Self::Out(OutPin { card, .. }) => card,
+        }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Role {
@@ -35,14 +66,23 @@ pub(super) struct Card {
     pub(super) is_bypassed: bool,
     pub(super) is_instance: bool,
     pub(super) diagnostics: Vec<Diagnostic>,
+    pub(super) face: Face,
 }
 
+#[derive(Default)]
 pub(super) struct Pin {
-    /// `None` on the pin that stands for a port that is yet to be chosen or made.
+    /// `None` on the spare pin, which stands for a port that is yet to be chosen or made.
     pub(super) name: Option<Name>,
+    /// What it carries now.
     pub(super) kind: Option<Kind>,
+    /// What an input's port is declared as.
+    pub(super) takes: Option<Kind>,
+    /// Whether the graph has no such port until a wire is dropped on it.
+    pub(super) is_offer: bool,
     /// The output that feeds it.
-    pub(super) source: Option<OutPinId>,
+    pub(super) source: Option<OutPin>,
+    /// The [reroute points](reroutes) of that wire.
+    pub(super) reroutes: Vec<Vec2>,
 }
 
 impl Pin {
@@ -50,15 +90,23 @@ impl Pin {
         Self {
             name: Some(name.clone()),
             kind,
-            source: None,
+            ..Self::default()
         }
     }
 
-    const SPARE: Self = Self {
-        name: None,
-        kind: None,
-        source: None,
-    };
+    fn of_port(port: &Port) -> Self {
+        Self {
+            takes: Some(port.kind),
+            ..Self::new(&port.name, Some(port.kind))
+        }
+    }
+
+    fn spare() -> Self {
+        Self {
+            is_offer: true,
+            ..Self::default()
+        }
+    }
 }
 
 impl Card {
@@ -76,6 +124,7 @@ impl Card {
             is_bypassed: false,
             is_instance: false,
             diagnostics: Vec::new(),
+            face: Face::default(),
         }
     }
 
@@ -87,17 +136,17 @@ impl Card {
         }
     }
 
-    /// The height of its title and thumbnail.
-    pub(super) fn header_height(&self) -> f32 {
-        TITLE_HEIGHT + 3.0 + if self.id().is_some() { WIDTH } else { 0.0 }
+    pub(super) fn size(&self) -> Vec2 {
+        self.face.size
     }
 
-    pub(super) fn size(&self) -> Vec2 {
-        let rows = self.inputs.len().max(self.outputs.len());
-        vec2(
-            WIDTH,
-            self.header_height() + rows as f32 * ROW_HEIGHT + FOOT_HEIGHT,
-        )
+    /// What is written beside one of its pins.
+    pub(super) fn text_of<'a>(&self, pin: &'a Pin) -> &'a str {
+        match &pin.name {
+            Some(name) => port_text(name),
+            None if self.role == Role::Outputs => "new…",
+            None => "more…",
+        }
     }
 
     /// Every port that could take a wire, with a pin or not.
@@ -123,37 +172,65 @@ pub(super) fn of(workspace: &Workspace) -> Vec<Card> {
     for port in &graph.inputs {
         inputs.outputs.push(Pin::new(&port.name, Some(port.kind)));
     }
-    let mut outputs = Card::new(Role::Outputs, "Outputs", "of this graph");
-    for name in graph.outputs.keys() {
-        outputs.inputs.push(Pin::new(name, None));
-    }
-    if workspace.is_editable() {
-        outputs.inputs.push(Pin::SPARE);
-    }
 
     let mut cards = vec![inputs];
     for (id, node) in &graph.nodes {
         cards.push(of_node(workspace, id, node));
     }
-    cards.push(outputs);
+    cards.push(of_outputs(workspace, &graph));
     add_wires(&mut cards, &graph);
     add_diagnostics(&mut cards, workspace);
+    for card in &mut cards {
+        card.face = Face::of(card);
+    }
     cards
+}
+
+pub(super) fn port_text(port: &str) -> &str {
+    if port == "*" { "all by name" } else { port }
+}
+
+/// The file's own graph has a pin for each of a material's maps, whether or not it has that output.
+fn of_outputs(workspace: &Workspace, graph: &Graph) -> Card {
+    let mut card = Card::new(Role::Outputs, "Outputs", "of this graph");
+    if workspace.instance.is_empty() && !graph.has_star_outputs() {
+        for slot in texgraph::usage_slots(graph) {
+            match slot.output {
+                Some(output) => card.inputs.push(Pin::new(&output, None)),
+                // That name has been given another usage.
+                None if graph.outputs.contains_key(slot.usage) => {}
+                None => card.inputs.push(Pin {
+                    is_offer: true,
+                    ..Pin::new(&slot.usage.into(), Some(slot.kind))
+                }),
+            }
+        }
+    }
+    for name in graph.outputs.keys() {
+        if find_pin(&card.inputs, name).is_none() {
+            card.inputs.push(Pin::new(name, None));
+        }
+    }
+    if workspace.is_editable() {
+        card.inputs.push(Pin::spare());
+    }
+    card
 }
 
 fn add_wires(cards: &mut [Card], graph: &Graph) {
     // Every card but the first has wires that lead into it.
-    let wires_of_nodes = graph.nodes.values().map(|node| &node.wires);
-    for (to, wires) in (1..).zip(wires_of_nodes.chain([&graph.outputs])) {
+    let of_nodes = graph.nodes.values().map(|node| (&node.wires, &node.meta));
+    for (to, (wires, meta)) in (1..).zip(of_nodes.chain([(&graph.outputs, &graph.meta)])) {
         for (port, source) in wires {
             let Some(from) = output_pin(cards, graph, source) else {
                 continue;
             };
-            let kind = cards[from.node.0].outputs[from.output].kind;
+            let kind = cards[from.card.0].outputs[from.output].kind;
             if let Some(input) = find_pin(&cards[to].inputs, port) {
                 let pin = &mut cards[to].inputs[input];
                 pin.source = Some(from);
                 pin.kind = kind;
+                pin.reroutes = reroutes::read(meta, port);
             }
         }
     }
@@ -161,12 +238,12 @@ fn add_wires(cards: &mut [Card], graph: &Graph) {
 
 /// The pin that a source names, unless its node is missing. A card that lacks the pin gains it, so
 /// that a node of an unknown type has the outputs that wires ask of it.
-fn output_pin(cards: &mut [Card], graph: &Graph, source: &str) -> Option<OutPinId> {
-    let (node, name) = match Endpoint::parse(source) {
-        Endpoint::Input(name) => (NodeId(0), Some(name)),
-        Endpoint::Node(id, name) => (NodeId(graph.nodes.get_index_of(id)? + 1), name),
+fn output_pin(cards: &mut [Card], graph: &Graph, source: &str) -> Option<OutPin> {
+    let (card, name) = match Endpoint::parse(source) {
+        Endpoint::Input(name) => (CardId(0), Some(name)),
+        Endpoint::Node(id, name) => (CardId(graph.nodes.get_index_of(id)? + 1), name),
     };
-    let pins = &mut cards[node.0].outputs;
+    let pins = &mut cards[card.0].outputs;
     let found = match name {
         Some(name) => find_pin(pins, name),
         None => (!pins.is_empty()).then_some(0),
@@ -175,7 +252,7 @@ fn output_pin(cards: &mut [Card], graph: &Graph, source: &str) -> Option<OutPinI
     if found.is_none() {
         pins.push(Pin::new(&name.unwrap_or("out").into(), None));
     }
-    Some(OutPinId { node, output })
+    Some(OutPin { card, output })
 }
 
 fn find_pin(pins: &[Pin], name: &str) -> Option<usize> {
@@ -183,35 +260,48 @@ fn find_pin(pins: &[Pin], name: &str) -> Option<usize> {
         .position(|pin| pin.name.as_deref() == Some(name))
 }
 
+/// Brings the constants and the badges up to date, and leaves the rest as it is.
+pub(super) fn update_values(cards: &mut [Card], workspace: &Workspace) {
+    for card in cards.iter_mut().filter(|card| card.constant.is_some()) {
+        let path = card.id().map(|id| workspace.path_to(id));
+        if let Some(view) = path.and_then(|path| workspace.compiled.node(&path)) {
+            card.constant = constant_of(&view);
+        }
+    }
+    add_diagnostics(cards, workspace);
+}
+
+fn constant_of(view: &texgraph::NodeView) -> Option<Value> {
+    let (_, first) = view.outputs.first()?;
+    first.value.clone()
+}
+
 /// Gives each diagnostic to the card that it lies in, however deep.
-fn add_diagnostics(cards: &mut [Card], workspace: &Workspace) {
+pub(super) fn add_diagnostics(cards: &mut [Card], workspace: &Workspace) {
     let mut by_node: HashMap<&str, Vec<Diagnostic>> = HashMap::new();
-    for diagnostic in workspace.compiled.diagnostics() {
+    for diagnostic in workspace.diagnostics() {
         if let Some(id) = diagnostic.node_within(&workspace.instance) {
             by_node.entry(id).or_default().push(diagnostic.clone());
         }
     }
     for card in cards {
-        if let Some(own) = card.id().and_then(|id| by_node.remove(id.as_str())) {
-            card.diagnostics = own;
-        }
+        let own = card.id().and_then(|id| by_node.remove(id.as_str()));
+        card.diagnostics = own.unwrap_or_default();
     }
 }
 
 fn of_node(workspace: &Workspace, id: &Name, node: &Node) -> Card {
     let path = workspace.path_to(id);
-    let view = workspace.compiled.node(&path);
+    let view = workspace.node(&path);
     let node_type = view.as_ref().and_then(|view| view.node_type.as_ref());
     let mut card = Card::new(Role::Node(id.clone()), id, &node.type_name);
     card.is_instance = matches!(node_type, Some(NodeType::Graph(_)));
     card.is_bypassed = node.bypass;
-    card.is_broken = workspace
-        .compiled
-        .key(&Target::node(path.clone()))
-        .is_none();
+    card.is_broken = workspace.is_broken(&path);
     card.colour = theme::of_type(workspace.file(), &node.type_name);
 
     // Most ports are set in the inspector. A pin for each would bury those that want an image.
+    let stars = node.star_wires();
     let has_star_wire = node.wires.contains_key("*");
     let mut ports = Vec::new();
     if let Some(node_type) = node_type {
@@ -221,8 +311,11 @@ fn of_node(workspace: &Workspace, id: &Name, node: &Node) -> Card {
             if port.kind == Kind::Text && !is_wired {
                 continue;
             }
-            if is_wired || !has_star_wire && wants_image(workspace, node_type, node, port) {
-                card.inputs.push(Pin::new(&port.name, Some(port.kind)));
+            let is_starred = stars
+                .iter()
+                .any(|wire| wire.output_for(&port.name).is_some());
+            if is_wired || !is_starred && wants_image(workspace, node_type, node, port) {
+                card.inputs.push(Pin::of_port(port));
             } else {
                 card.other_ports.push(port.name.clone());
             }
@@ -238,17 +331,14 @@ fn of_node(workspace: &Workspace, id: &Name, node: &Node) -> Card {
         card.other_ports.push("*".into());
     }
     if !card.other_ports.is_empty() && workspace.is_editable() {
-        card.inputs.push(Pin::SPARE);
+        card.inputs.push(Pin::spare());
     }
 
     if let Some(view) = &view {
         for (name, output) in &view.outputs {
             card.outputs.push(Pin::new(name, output.kind));
         }
-        card.constant = view
-            .outputs
-            .first()
-            .and_then(|(_, first)| first.value.clone());
+        card.constant = constant_of(view);
     }
     card
 }
@@ -263,7 +353,25 @@ fn wants_image(workspace: &Workspace, node_type: &NodeType, node: &Node, port: &
         return false;
     }
     let has_default = port.default.is_some() || port.defaults_to_uv;
-    port.name == "in" || port.kind == Kind::Any || port.gather || !has_default
+    let has_range = port.slider.is_some() || port.min.is_some() || port.max.is_some();
+    let is_setting = has_default || has_range || port.unit.is_some();
+    port.kind == Kind::Any || port.gather || !is_setting || is_named_as_image(node_type, &port.name)
+}
+
+/// Whether a port that looks like a setting is usually given an image all the same.
+fn is_named_as_image(node_type: &NodeType, name: &str) -> bool {
+    let inputs = node_type.inputs();
+    let takes_a_material = || inputs.iter().any(|port| port.name == "base_color");
+    let mixes_two = || inputs.iter().filter(|port| port.kind == Kind::Any).count() > 1;
+    let is_usage = |name| {
+        let slots = texgraph::usage_slots(&Graph::default());
+        slots.iter().any(|slot| slot.usage == name)
+    };
+    match name {
+        "in" | "mask" | "r" | "g" | "b" | "a" => true,
+        "amount" | "opacity" if mixes_two() => true,
+        _ => takes_a_material() && is_usage(name.trim_start_matches("top_")),
+    }
 }
 
 /// Whether a name means something in a per-texel expression without being fed.

@@ -4,14 +4,16 @@
 //! moves a column's nodes towards the middles of their neighbours, and then apart.
 
 use super::cards::WIDTH;
-use egui::{Pos2, pos2};
+use egui::{Pos2, Vec2, pos2};
 
-pub(super) const COLUMN_PITCH: f32 = WIDTH + 64.0;
+const COLUMN_GAP: f32 = 64.0;
+pub(super) const COLUMN_PITCH: f32 = WIDTH + COLUMN_GAP;
 const GAP: f32 = 26.0;
 const SWEEPS: usize = 6;
 
-/// The top left corners for boxes of these heights, given the wires between them as (from, to).
-pub(super) fn arrange(heights: &[f32], wires: &[(usize, usize)]) -> Vec<Pos2> {
+/// The top left corners for boxes of these sizes, given the wires between them as (from, to).
+pub(super) fn arrange(sizes: &[Vec2], wires: &[(usize, usize)]) -> Vec<Pos2> {
+    let heights: Vec<f32> = sizes.iter().map(|size| size.y).collect();
     let mut sources = vec![Vec::new(); heights.len()];
     let mut readers = vec![Vec::new(); heights.len()];
     for &(from, to) in wires {
@@ -41,16 +43,22 @@ pub(super) fn arrange(heights: &[f32], wires: &[(usize, usize)]) -> Vec<Pos2> {
                 };
                 wishes.push((wish, node));
             }
-            stack(wishes, heights, &mut middles);
+            stack(wishes, &heights, &mut middles);
         }
     }
-    let corner = |node: usize| {
-        pos2(
-            depths[node] as f32 * COLUMN_PITCH,
-            (middles[node] - heights[node] / 2.0).round(),
-        )
-    };
-    (0..heights.len()).map(corner).collect()
+
+    // A column is as wide as its widest box.
+    let mut corners = vec![Pos2::ZERO; sizes.len()];
+    let mut left = 0.0;
+    for column in &columns {
+        let mut width = WIDTH;
+        for &node in column {
+            corners[node] = pos2(left, (middles[node] - heights[node] / 2.0).round());
+            width = width.max(sizes[node].x);
+        }
+        left += width + COLUMN_GAP;
+    }
+    corners
 }
 
 /// Puts a column's nodes near the middles that they wish for, with no overlap.
@@ -110,25 +118,23 @@ mod tests {
     fn wires_run_rightwards_and_no_boxes_overlap() {
         let mut random = fastrand::Rng::with_seed(1);
         for round in 0..200 {
-            let heights: Vec<f32> = (0..random.usize(2..30))
-                .map(|_| random.u16(60..400).into())
+            let sizes: Vec<Vec2> = (0..random.usize(2..30))
+                .map(|_| Vec2::new(random.u16(60..900).into(), random.u16(60..400).into()))
                 .collect();
             let may_loop = round % 2 == 0;
             let wires = (0..random.usize(..50))
-                .map(|_| (random.usize(..heights.len()), random.usize(..heights.len())));
+                .map(|_| (random.usize(..sizes.len()), random.usize(..sizes.len())));
             let wires: Vec<_> = wires.filter(|(from, to)| may_loop || from < to).collect();
-            let corners = arrange(&heights, &wires);
+            let corners = arrange(&sizes, &wires);
             assert!(
                 may_loop
                     || wires
                         .iter()
-                        .all(|&(from, to)| corners[from].x + WIDTH < corners[to].x)
+                        .all(|&(from, to)| corners[from].x + sizes[from].x < corners[to].x)
             );
-            let area = |node: usize| {
-                egui::Rect::from_min_size(corners[node], egui::vec2(WIDTH, heights[node]))
-            };
+            let area = |node: usize| egui::Rect::from_min_size(corners[node], sizes[node]);
             assert!(
-                (0..heights.len())
+                (0..sizes.len())
                     .all(|node| (0..node).all(|other| !area(node).intersects(area(other))))
             );
         }

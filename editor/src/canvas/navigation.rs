@@ -14,7 +14,7 @@ const FRAME_MARGIN: f32 = 24.0;
 const ZOOM_PER_POINT: f32 = 0.004;
 
 impl Canvas {
-    /// Fits some nodes, or the whole graph if there are none, into the next frame.
+    /// Fits some nodes and the selected notes, or else the whole graph, into the next frame.
     pub(crate) fn frame(&mut self, nodes: &[Name]) {
         self.to_frame = Some(nodes.into());
     }
@@ -34,8 +34,10 @@ impl Canvas {
         let mut view = match self.views.get(&workspace.instance) {
             Some(&view) if to_frame.is_none() => view,
             _ => {
-                let area = self
-                    .bounds_of(&to_frame.unwrap_or_default())
+                let area =
+                    self.bounds_of_parts(&self.with_selected_notes(&to_frame.unwrap_or_default()));
+                let area = area
+                    .unwrap_or_else(|| self.bounds_of(&[]))
                     .expand(FRAME_MARGIN);
                 let zoom_to_fit = (size / area.size()).min_elem();
                 centred(area, zoom_to_fit.clamp(*ZOOMS.start(), 1.0))
@@ -48,8 +50,19 @@ impl Canvas {
                 view = centred(selected, view.scaling);
             }
         }
+        // The first compilation may bring a timeline or problems, which take some of the room.
+        if workspace.is_opening() {
+            self.to_frame = Some(Vec::new());
+        }
         self.views.insert(workspace.instance.clone(), view);
         view
+    }
+
+    /// Moves what is in view by a way in the graph's space.
+    pub(super) fn move_view(&mut self, instance: &[Name], way: Vec2) {
+        if let Some(view) = self.views.get_mut(instance) {
+            view.translation -= way * view.scaling;
+        }
     }
 
     pub(super) fn pan_and_zoom(&mut self, ui: &Ui, instance: &[Name]) {

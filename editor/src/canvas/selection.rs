@@ -1,16 +1,14 @@
 //! Selecting cards, by a click or a box, and dragging them.
 
 use super::Canvas;
+use super::cards::CardId;
+use super::parts::Parts;
+use super::pen::Pen;
 use crate::commands::{Command, NODE_MENU};
-use crate::theme;
 use crate::workspace::Workspace;
-use egui::emath::TSTransform;
-use egui::{Context, PointerButton, Rect, Response, Stroke, StrokeKind, Ui};
-use egui_snarl::NodeId;
+use crate::{meta, theme};
+use egui::{Context, PointerButton, Rect, Response, Stroke, Ui, Vec2};
 use texgraph::Name;
-
-/// A press this near to a card may be on one of its pins.
-const PIN_REACH: f32 = 8.0;
 
 impl Canvas {
     pub(super) fn select_by_marquee(
@@ -18,24 +16,17 @@ impl Canvas {
         ui: &Ui,
         background: &Response,
         workspace: &mut Workspace,
-        view: TSTransform,
+        pen: &Pen,
     ) {
+        let view = pen.view;
         let pointer = ui.input(|input| input.pointer.clone());
         let adds = adds_to_selection(ui.ctx());
         if background.clicked() && !adds {
-            workspace.selection.clear();
+            self.select_parts(Parts::default(), workspace);
         }
-
-        // With Shift down, the snarl takes the background's drags for itself.
-        let is_near_card = |at| {
-            self.areas
-                .iter()
-                .any(|area| area.expand(PIN_REACH).contains(at))
-        };
-        let is_shift_press = ui.input(|input| input.modifiers.shift)
-            && pointer.primary_pressed()
-            && self.pointer.is_some_and(|at| !is_near_card(at));
-        if background.drag_started_by(PointerButton::Primary) || is_shift_press {
+        if ui.input(|input| input.key_pressed(egui::Key::Escape)) {
+            self.marquee_start = None;
+        } else if background.drag_started_by(PointerButton::Primary) {
             self.marquee_start = pointer.press_origin().map(|at| view.inverse() * at);
         }
         let (Some(start), Some(end)) = (self.marquee_start, pointer.latest_pos()) else {
@@ -43,90 +34,126 @@ impl Canvas {
         };
         let marquee = Rect::from_two_pos(start, view.inverse() * end);
         if pointer.primary_down() {
-            paint_marquee(ui, background, marquee, view);
+            pen.fill(marquee, 0.0, theme::ACCENT.gamma_multiply(0.08));
+            pen.outline(marquee, 0.0, Stroke::new(1.0, theme::ACCENT));
             return;
         }
 
-        // The button is up, so what the box touches is selected.
+        // The button is up, so the cards that the box touches are selected, and the notes within it.
         self.marquee_start = None;
-        if !adds {
-            workspace.selection.clear();
+        let is_touched = |card: &usize| self.areas[*card].intersects(marquee);
+        let mut parts = Parts {
+            cards: (0..self.cards.len()).filter(is_touched).collect(),
+            notes: self.notes.within(marquee).collect(),
+        };
+        if adds {
+            parts.add(self.selected_parts(workspace));
         }
-        for (card, area) in self.cards.iter().zip(&self.areas) {
-            if let Some(id) = card.id()
-                && area.intersects(marquee)
-            {
-                workspace.selection.retain(|other| other != id);
-                workspace.selection.push(id.clone());
-            }
-        }
+        self.select_parts(parts, workspace);
     }
 
-    /// Acts on what the pointer did to a card in this frame.
-    pub(super) fn handle_card(
+    /// Acts on the clicks that a card had in this frame.
+    pub(super) fn click_card(
         &mut self,
-        card: NodeId,
+        card: CardId,
         response: &Response,
         workspace: &mut Workspace,
         commands: &mut Vec<Command>,
     ) {
-        let id = self.card(card).id();
-        select_by_click(id, response, &mut workspace.selection);
+        let id = self.cards[card.0].id();
+        if select_by_click(id, response, &mut workspace.selection) {
+            let mut notes = std::mem::take(&mut self.notes.selected);
+            if !adds_to_selection(&response.ctx) {
+                notes.clear();
+            }
+            self.notes.select(notes, workspace);
+        }
         if response.double_clicked() && !adds_to_selection(&response.ctx) {
             commands.push(Command::Enter);
         }
         if id.is_some() {
             response.context_menu(|ui| Command::menu(NODE_MENU, ui, workspace, commands));
         }
-        if response.dragged_by(PointerButton::Primary)
-            || response.drag_stopped_by(PointerButton::Primary)
-        {
-            self.drag(card, response, workspace);
-        }
     }
 
-    /// Moves a card, and the selection with it if it is a node. The document changes only at the
-    /// drop, so that a whole drag is one step.
-    fn drag(&mut self, grabbed: NodeId, response: &Response, workspace: &mut Workspace) {
-        let is_node = self.card(grabbed).id().is_some();
+    /// Moves a card that is being dragged, and the selection with it if it is a node. The document
+    /// changes only at the drop, so that a whole drag is one step.
+    pub(super) fn drag_card(
+        &mut self,
+        ui: &Ui,
+        grabbed: CardId,
+        response: &Response,
+        workspace: &mut Workspace,
+        zoom: f32,
+    ) {
         let is_dropped = response.drag_stopped_by(PointerButton::Primary);
-        let is_kept_in_file = is_node && workspace.is_editable();
-        for (index, (card, area)) in self.cards.iter().zip(&mut self.areas).enumerate() {
-            let is_selected = card.id().is_some_and(|id| workspace.selection.contains(id));
-            let moves = NodeId(index) == grabbed || is_node && is_selected;
-            if !moves {
-                continue;
-            }
-            let mut corner = area.min + response.drag_delta();
-            if is_dropped {
-                corner = corner.round();
-            }
-            *area = Rect::from_min_size(corner, area.size());
-            if !is_kept_in_file {
-                let places = self.places.entry(workspace.scope()).or_default();
-                places.insert(card.role.clone(), corner);
-            }
+        if !is_dropped && !response.dragged_by(PointerButton::Primary) {
+            return;
         }
-        response.ctx.request_repaint();
-        if is_dropped && is_kept_in_file {
-            self.save_places(workspace);
+        self.is_dragging = true;
+        let node = self.card(grabbed).id().cloned();
+        let mut moving = match node {
+            Some(_) => self.selected_parts(workspace),
+            None => Parts::default(),
+        };
+        moving.add(Parts {
+            cards: vec![grabbed.0],
+            notes: Vec::new(),
+        });
+        self.shift(&moving, drag_movement(response) / zoom);
+        if is_dropped {
+            self.settle(&moving);
+        }
+        ui.ctx().request_repaint();
+
+        let has_room = node.is_some() || meta::has_room(&workspace.graph().meta);
+        if !has_room || !workspace.is_editable() {
+            let places = self.places.entry(workspace.scope()).or_default();
+            for &card in &moving.cards {
+                places.insert(self.cards[card].role.clone(), self.areas[card].min);
+            }
+            return;
+        }
+        if node.is_some() && workspace.only_selected() == node {
+            self.aim_card(ui, workspace, grabbed);
+        }
+        if is_dropped {
+            workspace.change(|edit| {
+                self.write_moved(edit, &moving)?;
+                match &node {
+                    Some(id) => self.insert(edit, id, self.areas[grabbed.0].min),
+                    None => Ok(()),
+                }
+            });
         }
     }
 }
 
-fn adds_to_selection(context: &Context) -> bool {
+/// How far a drag has gone on the screen in this frame. Its first frame makes up for the way that
+/// the pointer went while it could still have been a click.
+pub(super) fn drag_movement(response: &Response) -> Vec2 {
+    match response.total_drag_delta() {
+        Some(whole_way) if response.drag_started() => whole_way,
+        // A quick drag may move and end within one frame.
+        _ if response.drag_stopped() => response.ctx.input(|input| input.pointer.delta()),
+        _ => response.drag_delta(),
+    }
+}
+
+pub(super) fn adds_to_selection(context: &Context) -> bool {
     context.input(|input| input.modifiers.shift || input.modifiers.command)
 }
 
-/// `id` is `None` for the cards of the graph's inputs and outputs, which cannot be selected.
-fn select_by_click(id: Option<&Name>, response: &Response, selection: &mut Vec<Name>) {
+/// Says whether there was a click that selects. `id` is `None` for the cards of the graph's inputs
+/// and outputs, which cannot be selected.
+fn select_by_click(id: Option<&Name>, response: &Response, selection: &mut Vec<Name>) -> bool {
     let was_selected = id.is_some_and(|id| selection.contains(id));
     // Grabbing one of several selected cards keeps them all, for the drag or the menu to act on.
     let is_grabbed =
         response.drag_started_by(PointerButton::Primary) || response.secondary_clicked();
     let selects = response.clicked() || is_grabbed && !was_selected;
     if !selects {
-        return;
+        return false;
     }
     let adds = adds_to_selection(&response.ctx);
     if !adds {
@@ -138,12 +165,5 @@ fn select_by_click(id: Option<&Name>, response: &Response, selection: &mut Vec<N
         None => {}
     }
     response.ctx.request_repaint();
-}
-
-fn paint_marquee(ui: &Ui, background: &Response, marquee: Rect, view: TSTransform) {
-    let painter = ui.ctx().layer_painter(background.layer_id);
-    let painter = painter.with_clip_rect(view.inverse() * ui.clip_rect());
-    let fill = theme::ACCENT.gamma_multiply(0.08);
-    let stroke = Stroke::new(1.0 / view.scaling, theme::ACCENT);
-    painter.rect(marquee, 0.0, fill, stroke, StrokeKind::Inside);
+    true
 }

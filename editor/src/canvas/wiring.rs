@@ -1,227 +1,233 @@
-//! Making and removing wires, and the menus that a wire dropped away from a pin opens.
+//! Making, moving and removing wires.
 
-use super::cards::Role;
-use super::viewer::Wiring;
-use super::{Canvas, free_name};
-use crate::palette::Palette;
+use super::cards::{CardId, InPin, OutPin, PinId, Role};
+use super::menus::{Choice, Menu};
+use super::wires::Stretch;
+use super::{Canvas, free_name, reroutes};
 use crate::theme;
 use crate::workspace::Workspace;
-use egui::emath::TSTransform;
-use egui::{Button, Id, Key, Pos2, Ui};
-use egui_snarl::{InPinId, NodeId, OutPinId};
-use texgraph::{Diagnostic, Name};
+use egui::{PointerButton, Response};
+use texgraph::{Diagnostic, Edit, Name, WireEnd};
 
 /// A wire with one end in the air.
 #[derive(Clone)]
 pub(crate) enum Loose {
     From(String),
-    /// A node and its port.
-    To(Name, Name),
+    To(End),
 }
 
-pub(super) enum Menu {
-    /// Asks for a type of node to add, perhaps on the end of a wire.
-    Palette(Option<Loose>),
-    /// Asks which of a node's ports a source is to feed.
-    Ports {
-        source: String,
-        node: Name,
-        ports: Vec<PortChoice>,
-    },
+/// Where a wire ends, by names. Unlike a pin, it outlasts a refresh.
+#[derive(Clone, PartialEq)]
+pub(crate) struct End {
+    /// `None` for one of the graph's outputs.
+    pub(super) node: Option<Name>,
+    pub(super) port: Name,
 }
 
-pub(super) struct PortChoice {
-    name: Name,
-    /// Why it would not take the wire.
-    refusal: Option<Diagnostic>,
+impl End {
+    pub(super) fn as_wire_end(&self) -> WireEnd<'_> {
+        match &self.node {
+            Some(node) => WireEnd::Port(node, &self.port),
+            None => WireEnd::Output(&self.port),
+        }
+    }
+
+    /// Why it would not take a wire from a source, if it would not.
+    pub(super) fn check(&self, workspace: &mut Workspace, source: &str) -> Result<(), Diagnostic> {
+        match &self.node {
+            Some(node) => workspace.check_wire(self.read(source), node, &self.port),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn connect(&self, edit: &mut Edit, source: &str) -> Result<(), Diagnostic> {
+        match &self.node {
+            Some(node) => edit.connect(self.read(source), node, &self.port),
+            None => edit.set_output(&self.port, source),
+        }
+    }
+
+    fn disconnect(&self, edit: &mut Edit) -> Result<(), Diagnostic> {
+        match &self.node {
+            Some(node) => edit.disconnect(node, &self.port),
+            None => edit.remove_output(&self.port),
+        }
+    }
+
+    /// The `*` wire reads a whole node, and not one of its outputs.
+    fn read<'a>(&self, source: &'a str) -> &'a str {
+        match source.split_once('.') {
+            Some((node, _)) if self.port.ends_with('*') => node,
+            _ => source,
+        }
+    }
 }
 
 impl Canvas {
-    pub(super) fn handle_wiring(&mut self, wiring: Wiring, workspace: &mut Workspace) {
-        match wiring {
-            Wiring::Connect(from, to) => self.connect_pins(workspace, from, to),
-            Wiring::Disconnect(pin) => self.disconnect(workspace, pin),
-            _ if !workspace.is_editable() => {}
-            Wiring::DroppedOutput(pin) => {
-                let Some(source) = self.card(pin.node).source(pin.output) else {
-                    return;
-                };
-                match self.card_under_pointer() {
-                    Some(card) if card == pin.node => {}
-                    Some(card) => self.connect(workspace, source, card, None),
-                    None => self.open_menu(Menu::Palette(Some(Loose::From(source)))),
-                }
-            }
-            Wiring::DroppedInput(pin) => match self.card_under_pointer() {
-                Some(card) if card == pin.node => {}
-                Some(node) => self.connect_pins(workspace, OutPinId { node, output: 0 }, pin),
-                None => {
-                    let end = self.card(pin.node).id().cloned().zip(self.port_at(pin));
-                    let wire = end.map(|(node, port)| Loose::To(node, port));
-                    self.open_menu(Menu::Palette(wire));
-                }
-            },
+    /// Acts on what the pointer did to a pin in this frame.
+    pub(super) fn handle_pin(
+        &mut self,
+        pin: PinId,
+        response: &Response,
+        workspace: &mut Workspace,
+    ) {
+        if response.drag_started_by(PointerButton::Primary) && workspace.is_editable() {
+            self.hold_wire(pin);
+        }
+        if response.secondary_clicked() {
+            let wires = self.wires();
+            let own = wires.filter(|&(from, to)| pin == PinId::Out(from) || pin == PinId::In(to));
+            let ends: Vec<InPin> = own.map(|(_, to)| to).collect();
+            self.disconnect(workspace, &ends);
         }
     }
 
-    fn card_under_pointer(&self) -> Option<NodeId> {
-        let pointer = self.pointer?;
-        let topmost = self.areas.iter().rposition(|area| area.contains(pointer));
-        topmost.map(NodeId)
+    /// Acts on a click of the background, which has a wire on it or none.
+    pub(super) fn handle_background(
+        &mut self,
+        background: &Response,
+        wire: Option<Stretch>,
+        workspace: &mut Workspace,
+    ) {
+        match wire {
+            Some(stretch) if background.double_clicked() => self.add_reroute(workspace, stretch),
+            Some(stretch) if background.secondary_clicked() => {
+                self.disconnect(workspace, &[stretch.wire])
+            }
+            None if background.secondary_clicked() && workspace.is_editable() => {
+                self.open_palette()
+            }
+            _ => {}
+        }
     }
 
     /// `None` for a spare pin.
-    fn port_at(&self, pin: InPinId) -> Option<Name> {
-        self.card(pin.node).inputs[pin.input].name.clone()
+    pub(super) fn end_at(&self, pin: InPin) -> Option<End> {
+        Some(End {
+            node: self.card(pin.card).id().cloned(),
+            port: self.input(pin).name.clone()?,
+        })
     }
 
-    fn connect_pins(&mut self, workspace: &mut Workspace, from: OutPinId, to: InPinId) {
-        if let Some(source) = self.card(from.node).source(from.output) {
-            self.connect(workspace, source, to.node, self.port_at(to));
-        }
+    /// Removes some wires as one step.
+    pub(super) fn disconnect(&self, workspace: &mut Workspace, wires: &[InPin]) {
+        workspace.change(|edit| {
+            for end in wires.iter().filter_map(|&pin| self.end_at(pin)) {
+                end.disconnect(edit)?;
+            }
+            Ok(())
+        });
     }
 
-    fn disconnect(&self, workspace: &mut Workspace, pin: InPinId) {
-        let Some(port) = self.port_at(pin) else {
-            return;
-        };
-        // These adjust, so that all the wires that one click removes are one step.
-        if let Some(id) = self.card(pin.node).id() {
-            workspace.adjust(|edit| edit.disconnect(id, &port));
-        } else {
-            workspace.adjust(|edit| edit.remove_output(&port));
-        }
-    }
-
-    /// Wires a source to a card. With no port, it asks which, or makes a new output.
-    fn connect(
+    /// A spare pin asks for a port, or makes a new output.
+    pub(super) fn connect_pins(
         &mut self,
         workspace: &mut Workspace,
-        source: String,
-        card: NodeId,
-        port: Option<Name>,
+        from: OutPin,
+        to: InPin,
+        taken_from: Option<InPin>,
     ) {
-        let card = self.card(card);
-        match (&card.role, port) {
-            (Role::Inputs, _) => {}
-            (Role::Node(id), Some(port)) => {
-                workspace.connect(source_for(&source, &port), id, &port)
-            }
-            (Role::Node(id), None) => {
-                let mut ports = Vec::new();
-                for port in card.wirable_ports() {
-                    let refusal = workspace
-                        .check_wire(source_for(&source, port), id, port)
-                        .err();
-                    ports.push(PortChoice {
-                        name: port.clone(),
-                        refusal,
-                    });
-                }
-                let node = id.clone();
-                self.open_menu(Menu::Ports {
-                    source,
-                    node,
-                    ports,
-                });
-            }
-            (Role::Outputs, name) => {
-                let wanted = source.rsplit(['.', '$']).next().unwrap_or_default();
-                let name = name.unwrap_or_else(|| {
-                    free_name(wanted, |name| workspace.graph().outputs.contains_key(name)).into()
-                });
-                workspace.change(|edit| edit.set_output(&name, &source));
-            }
-        }
-    }
-
-    pub(crate) fn open_palette(&mut self) {
-        self.open_menu(Menu::Palette(None));
-    }
-
-    /// Whether a menu is open, which then has the keyboard.
-    pub(crate) fn takes_key(&mut self, event: &egui::Event) -> bool {
-        if let (Some(_), egui::Event::Text(text)) = (&self.menu, event) {
-            self.palette.type_ahead(text);
-        }
-        self.menu.is_some()
-    }
-
-    fn open_menu(&mut self, menu: Menu) {
-        self.palette = Palette::focused();
-        self.menu = Some((self.place_for_new_nodes(), menu));
-    }
-
-    pub(super) fn show_menu(&mut self, ui: &Ui, workspace: &mut Workspace, view: TSTransform) {
-        let Some((at, menu)) = self.menu.take() else {
+        let Some(source) = self.card(from.card).source(from.output) else {
             return;
         };
-        let area = egui::Area::new(Id::new(("canvas menu", std::mem::discriminant(&menu))))
-            .order(egui::Order::Foreground)
-            .fixed_pos(view * at);
-        let shown = area.show(ui.ctx(), |ui| {
-            let frame = egui::Frame::menu(ui.style());
-            frame
-                .show(ui, |ui| self.ask(ui, workspace, &menu, at))
-                .inner
-        });
-        let is_dismissed = ui.input(|input| {
-            let press = input.pointer.press_origin();
-            let is_outside = press.is_some_and(|at| !shown.response.rect.contains(at));
-            input.key_pressed(Key::Escape) || input.pointer.any_pressed() && is_outside
-        });
-        if shown.inner.is_none() && !is_dismissed {
-            self.menu = Some((at, menu));
-        }
-    }
-
-    /// Shows a menu's contents, and gives `Some` once it has acted on a choice.
-    fn ask(&mut self, ui: &mut Ui, workspace: &mut Workspace, menu: &Menu, at: Pos2) -> Option<()> {
-        match menu {
-            Menu::Palette(wire) => {
-                ui.set_width(220.0);
-                ui.set_height(320.0);
-                let type_name = self.palette.show(ui, workspace)?;
-                self.add_node(workspace, &type_name, at, wire.clone());
-            }
-            Menu::Ports {
-                source,
-                node,
-                ports,
-            } => {
-                ui.weak(format!("Wire {source} to"));
-                let port = choose_port(ui, ports)?;
-                let card = self.cards.iter().position(|card| card.id() == Some(node))?;
-                self.connect(workspace, source.clone(), NodeId(card), Some(port));
-            }
-        }
-        Some(())
-    }
-}
-
-/// The `*` wire reads a whole node, and not one of its outputs.
-fn source_for<'a>(source: &'a str, port: &str) -> &'a str {
-    match source.split_once('.') {
-        Some((node, _)) if port == "*" => node,
-        _ => source,
-    }
-}
-
-fn choose_port(ui: &mut Ui, ports: &[PortChoice]) -> Option<Name> {
-    let mut chosen = None;
-    for port in ports {
-        let label = if port.name == "*" {
-            "all by name"
-        } else {
-            port.name.as_str()
+        let end = match self.end_at(to) {
+            Some(end) => end,
+            None if self.card(to.card).role == Role::Outputs => new_output(workspace, &source),
+            None => return self.ask_for_port(workspace, from, to.card, taken_from),
         };
-        let button = Button::new(label).frame_when_inactive(false);
-        let response = ui.add_enabled(port.refusal.is_none(), button);
-        if let Some(refusal) = &port.refusal {
-            response.on_disabled_hover_text(theme::explain(refusal));
-        } else if response.clicked() {
-            chosen = Some(port.name.clone());
+        let taken_from = taken_from.and_then(|pin| self.end_at(pin));
+        connect(workspace, &source, &end, taken_from.as_ref());
+    }
+
+    /// Opens a menu of the ports of a card that a wire could end at.
+    pub(super) fn ask_for_port(
+        &mut self,
+        workspace: &mut Workspace,
+        from: OutPin,
+        card: CardId,
+        taken_from: Option<InPin>,
+    ) {
+        let Some(source) = self.card(from.card).source(from.output) else {
+            return;
+        };
+        let card = self.card(card);
+        let mut choices = Vec::new();
+        for port in card.wirable_ports() {
+            let end = End {
+                node: card.id().cloned(),
+                port: port.clone(),
+            };
+            let pin = card
+                .inputs
+                .iter()
+                .find(|pin| pin.name.as_ref() == Some(port));
+            let replaced = pin.and_then(|pin| pin.source);
+            choices.push(Choice {
+                label: super::cards::port_text(port).into(),
+                note: match replaced {
+                    Some(old) => format!("replaces {}", self.card(old.card).title),
+                    None => String::new(),
+                },
+                refusal: end.check(workspace, &source).err(),
+                end,
+            });
+        }
+        if card.role == Role::Outputs {
+            let end = new_output(workspace, &source);
+            choices.push(Choice {
+                label: "a new output".into(),
+                note: end.port.to_string(),
+                refusal: None,
+                end,
+            });
+        }
+        if !choices.is_empty() {
+            self.open_menu(Menu::Ports {
+                source,
+                choices,
+                taken_from: taken_from.and_then(|pin| self.end_at(pin)),
+            });
         }
     }
-    chosen
+
+    /// Opens the palette, for a node to add on the end of a wire from a pin.
+    pub(super) fn ask_for_node(&mut self, pin: PinId) {
+        let wire = match pin {
+            PinId::Out(from) => self.card(from.card).source(from.output).map(Loose::From),
+            PinId::In(to) => self.end_at(to).map(Loose::To),
+        };
+        self.open_menu(Menu::Palette(wire));
+    }
+}
+
+/// Makes a wire, or moves the one that was taken from another end, or says why not.
+pub(super) fn connect(
+    workspace: &mut Workspace,
+    source: &str,
+    end: &End,
+    taken_from: Option<&End>,
+) {
+    if taken_from == Some(end) {
+        return;
+    }
+    if let Err(error) = end.check(workspace, source) {
+        return workspace.say_error(format!("No wire: {}", theme::explain(&error)));
+    }
+    workspace.change(|edit| {
+        if let Some(origin) = taken_from {
+            origin.disconnect(edit)?;
+        }
+        end.connect(edit, source)?;
+        reroutes::write(edit, end, &[])
+    });
+}
+
+/// An output that the graph does not have yet, named after its source.
+fn new_output(workspace: &Workspace, source: &str) -> End {
+    let wanted = source.rsplit(['.', '$']).next().unwrap_or_default();
+    let name = free_name(wanted, |name| workspace.graph().outputs.contains_key(name));
+    End {
+        node: None,
+        port: name.into(),
+    }
 }

@@ -1,17 +1,14 @@
 //! A control for each kind of value.
 
-use super::ramps;
+use super::field::Field;
+use super::files::{self, FileKind};
+use super::rows::{drop_down, room_beside};
+use super::{colour, curve, gradient};
 use crate::theme;
-use egui::{
-    Align, ComboBox, Key, KeyboardShortcut, Label, Layout, Modifiers, RichText, Slider, TextEdit,
-    TextStyle, Ui, vec2,
-};
-use texgraph::{Kind, Port, Ron, Unit, Value};
+use egui::{RichText, Slider, Ui};
+use texgraph::{Kind, Port, Ron, TextUse, Unit, Value};
 
-const LABEL_WIDTH: f32 = 92.0;
 const FIELD_WIDTH: f32 = 62.0;
-/// The room that is kept at the end of a row for its menu.
-const MENU_WIDTH: f32 = 38.0;
 
 /// What the user did to a control.
 pub(super) enum Change {
@@ -19,109 +16,10 @@ pub(super) enum Change {
     Moved(Ron),
     /// Text, which may be a value or ask for a resolver.
     Typed(String),
-}
-
-/// A row with a label, some controls, and a last widget at its right edge.
-pub(super) fn row<T>(
-    ui: &mut Ui,
-    label: RichText,
-    doc: &str,
-    controls: impl FnOnce(&mut Ui) -> T,
-) -> T {
-    let row = ui.horizontal_top(|ui| {
-        ui.allocate_ui_with_layout(
-            vec2(LABEL_WIDTH, 19.0),
-            Layout::left_to_right(Align::Center),
-            |ui| {
-                ui.set_min_width(LABEL_WIDTH);
-                let label = ui.add(Label::new(label).truncate());
-                if !doc.is_empty() {
-                    label.on_hover_text(doc);
-                }
-            },
-        );
-        controls(ui)
-    });
-    row.inner
-}
-
-/// Lays out the middle of a row, which is all that its menu leaves.
-pub(super) fn middle<T>(ui: &mut Ui, controls: impl FnOnce(&mut Ui) -> T) -> T {
-    let width = (ui.available_width() - MENU_WIDTH).max(FIELD_WIDTH * 2.0);
-    let middle = ui.allocate_ui_with_layout(vec2(width, 0.0), Layout::top_down(Align::Min), |ui| {
-        ui.set_width(width);
-        ui.spacing_mut().item_spacing.y = 2.0;
-        controls(ui)
-    });
-    middle.inner
-}
-
-/// A text field that hands over its text when it is left, unless that is by Escape.
-pub(super) struct Field<'a> {
-    name: &'a str,
-    text: &'a str,
-    is_formula: bool,
-}
-
-impl<'a> Field<'a> {
-    pub(super) fn new(name: &'a str, text: &'a str) -> Self {
-        Self {
-            name,
-            text,
-            is_formula: false,
-        }
-    }
-
-    /// One that wraps, and in which Shift+Enter starts a line.
-    pub(super) fn formula(name: &'a str, text: &'a str) -> Self {
-        Self {
-            name,
-            text,
-            is_formula: true,
-        }
-    }
-
-    pub(super) fn show(self, ui: &mut Ui) -> Option<String> {
-        let id = ui.id().with(("field", self.name));
-        let mut draft = ui.data(|data| data.get_temp::<(String, u64)>(id));
-        // A draft lasts only while the field is shown in every pass.
-        draft.take_if(|(_, pass)| *pass + 1 < ui.ctx().cumulative_pass_nr());
-        let mut text = draft.map_or_else(|| self.text.to_owned(), |(text, _)| text);
-        let is_entered = self.is_formula
-            && ui.memory(|memory| memory.has_focus(id))
-            && ui.input(|input| input.key_pressed(Key::Enter) && !input.modifiers.shift);
-        let editor = if self.is_formula {
-            TextEdit::multiline(&mut text)
-                .desired_rows(1)
-                .return_key(KeyboardShortcut::new(Modifiers::SHIFT, Key::Enter))
-                .font(TextStyle::Monospace)
-                .text_color(theme::FORMULA)
-        } else {
-            TextEdit::singleline(&mut text)
-        };
-        let mut output = editor.id(id).desired_width(f32::INFINITY).show(ui);
-        let response = theme::named(
-            output.response.response.clone(),
-            &format!("{} field", self.name),
-        );
-        if response.gained_focus() && !self.is_formula {
-            output
-                .state
-                .cursor
-                .set_char_range(Some(egui::text::CCursorRange::select_all(&output.galley)));
-            output.state.store(ui.ctx(), id);
-        }
-        if is_entered {
-            response.surrender_focus();
-        }
-        if ui.memory(|memory| memory.has_focus(id)) {
-            let pass = ui.ctx().cumulative_pass_nr();
-            ui.data_mut(|data| data.insert_temp(id, (text, pass)));
-            return None;
-        }
-        ui.data_mut(|data| data.remove::<(String, u64)>(id));
-        (text != self.text && !ui.input(|input| input.key_pressed(Key::Escape))).then_some(text)
-    }
+    /// They want to choose a file, whose path is to be the value.
+    Browse(FileKind),
+    /// They want to take a gradient from a picture.
+    Sample,
 }
 
 /// A value as it is typed into a field.
@@ -147,83 +45,94 @@ pub(super) fn as_typed(port: &Port, value: &Value) -> String {
     }
 }
 
-pub(super) fn value(ui: &mut Ui, port: &Port, value: &Value) -> Option<Change> {
+/// A value as it is shown where it cannot be changed.
+pub(super) fn as_shown(port: &Port, value: &Value) -> String {
+    match value {
+        Value::Choice(_) => as_typed(port, value),
+        _ => theme::brief(value),
+    }
+}
+
+/// `text_use` is what becomes of a `Text`, if that is known.
+pub(super) fn value(
+    ui: &mut Ui,
+    port: &Port,
+    value: &Value,
+    text_use: Option<TextUse>,
+) -> Option<Change> {
     let name = port.name.as_str();
     let text = as_typed(port, value);
-    let field = |ui: &mut Ui| Field::new(name, &text).show(ui).map(Change::Typed);
     let moved = |value: Value| Change::Moved(port.write(&value));
-    // A field that is being typed in takes the whole row, since it may be given an expression.
-    let beside_field =
-        |ui: &mut Ui, width: f32, control: &mut dyn FnMut(&mut Ui, f32) -> Option<Change>| {
-            let row = ui.horizontal(|ui| {
-                let is_typing = ui.memory(|memory| memory.has_focus(ui.id().with(("field", name))));
-                let room = ui.available_width() - width - ui.spacing().item_spacing.x;
-                let change = if is_typing { None } else { control(ui, room) };
-                field(ui).or(change)
-            });
-            row.inner
-        };
     match value {
-        &Value::Float(number) => beside_field(ui, FIELD_WIDTH, &mut |ui, room| {
-            slider(ui, port, name, 0, number.into(), room)
-                .map(|number| moved(Value::Float(number as f32)))
+        &Value::Float(number) => beside_field(ui, name, &text, FIELD_WIDTH, |ui, room| {
+            let number = slider(ui, port, name, 0, number.into(), room)?;
+            Some(moved(Value::Float(number as f32)))
         }),
-        &Value::Int(number) => beside_field(ui, FIELD_WIDTH, &mut |ui, room| {
-            slider(ui, port, name, 0, number as f64, room)
-                .map(|number| moved(Value::Int(number as i64)))
+        &Value::Int(number) => beside_field(ui, name, &text, FIELD_WIDTH, |ui, room| {
+            let number = slider(ui, port, name, 0, number as f64, room)?;
+            Some(moved(Value::Int(number as i64)))
         }),
         Value::Vec2(_) | Value::Vec3(_) | Value::Vec4(_) => {
-            let mut change = field(ui);
-            let mut channels = value.channels().to_vec();
-            for (index, axis) in ["x", "y", "z", "w"]
-                .into_iter()
-                .enumerate()
-                .take(channels.len())
-            {
-                ui.horizontal(|ui| {
-                    ui.label(RichText::new(axis).monospace().weak());
-                    let name = format!("{name} {axis}");
-                    let room = ui.available_width();
-                    if let Some(number) =
-                        slider(ui, port, &name, index, channels[index].into(), room)
-                    {
-                        channels[index] = number as f32;
-                        change = Value::from_numbers(&channels).map(moved);
-                    }
-                });
-            }
-            change
+            let typed = Field::new(name, &text).show(ui).map(Change::Typed);
+            vector(ui, port, value.channels()).map(moved).or(typed)
         }
-        &Value::Color(linear) => beside_field(ui, FIELD_WIDTH + 20.0, &mut |ui, room| {
+        &Value::Color(linear) => beside_field(ui, name, &text, FIELD_WIDTH + 20.0, |ui, room| {
             ui.spacing_mut().interact_size.x = room;
-            colour(ui, name, linear).map(|linear| moved(Value::Color(linear)))
+            Some(moved(Value::Color(colour::swatch(ui, name, linear)?)))
         }),
-        &Value::Bool(mut is_on) => beside_field(ui, FIELD_WIDTH, &mut |ui, room| {
+        &Value::Bool(mut is_on) => beside_field(ui, name, &text, FIELD_WIDTH, |ui, room| {
             let checkbox = theme::named(ui.add(egui::Checkbox::without_text(&mut is_on)), name);
             ui.add_space(room - checkbox.rect.width());
             checkbox.changed().then(|| moved(Value::Bool(is_on)))
         }),
-        &Value::Choice(index) => {
-            let mut chosen = index;
-            let menu = ComboBox::from_id_salt("choice")
-                .width(ui.available_width())
-                .selected_text(&text)
-                .show_ui(ui, |ui| {
-                    for (index, option) in (0..).zip(&port.options) {
-                        ui.selectable_value(&mut chosen, index, option.as_str());
-                    }
-                });
-            theme::named(menu.response, name);
-            (chosen != index).then(|| moved(Value::Choice(chosen)))
+        Value::Choice(_) => {
+            let position = drop_down(ui, name, text, &port.options)?;
+            Some(moved(Value::Choice(position as u32)))
         }
-        Value::Gradient(stops) => {
-            ramps::gradient(ui, name, stops).map(|stops| moved(Value::Gradient(stops.into())))
-        }
-        Value::Curve(points) => {
-            ramps::curve(ui, name, points).map(|points| moved(Value::Curve(points.into())))
-        }
-        _ => field(ui),
+        Value::Gradient(stops) => gradient::show(ui, name, stops),
+        Value::Curve(points) => Some(moved(Value::Curve(curve::show(ui, name, points)?.into()))),
+        Value::Text(_) => match FileKind::for_text(text_use) {
+            Some(kind) => files::path_field(ui, Field::new(name, &text), name, kind),
+            None => Field::prose(name, &text).show(ui).map(Change::Typed),
+        },
+        _ => Field::new(name, &text).show(ui).map(Change::Typed),
     }
+}
+
+/// A control, which is told its width, and then a field of some width. A field that is being typed
+/// in takes the whole row, since it may be given an expression.
+fn beside_field(
+    ui: &mut Ui,
+    name: &str,
+    text: &str,
+    field_width: f32,
+    control: impl FnOnce(&mut Ui, f32) -> Option<Change>,
+) -> Option<Change> {
+    let row = ui.horizontal(|ui| {
+        let mut change = None;
+        if !Field::is_in_use(ui, name) {
+            change = control(ui, room_beside(ui, field_width));
+        }
+        let typed = Field::new(name, text).show(ui);
+        typed.map(Change::Typed).or(change)
+    });
+    row.inner
+}
+
+/// A slider for each channel.
+fn vector(ui: &mut Ui, port: &Port, before: &[f32]) -> Option<Value> {
+    let mut channels = before.to_vec();
+    for (index, (channel, axis)) in channels.iter_mut().zip(["x", "y", "z", "w"]).enumerate() {
+        ui.horizontal(|ui| {
+            ui.label(RichText::new(axis).monospace().weak());
+            let name = format!("{} {axis}", port.name);
+            let room = ui.available_width();
+            if let Some(number) = slider(ui, port, &name, index, (*channel).into(), room) {
+                *channel = number as f32;
+            }
+        });
+    }
+    Value::from_numbers(&channels).filter(|_| channels != before)
 }
 
 fn slider(
@@ -281,50 +190,4 @@ fn range(port: &Port, channel: usize) -> [f32; 2] {
     } else {
         [low, low + low.abs().max(1.0)]
     }
-}
-
-/// A linear colour as the bytes of sRGB.
-pub(super) fn to_srgb([red, green, blue, alpha]: [f32; 4]) -> [u8; 4] {
-    let [red, green, blue] = [red, green, blue].map(egui::ecolor::gamma_u8_from_linear_f32);
-    [
-        red,
-        green,
-        blue,
-        egui::ecolor::linear_u8_from_linear_f32(alpha),
-    ]
-}
-
-/// The nearest colour that a file can write in hexadecimal.
-pub(super) fn from_srgb(bytes: [u8; 4]) -> Option<[f32; 4]> {
-    let hexadecimal = format!("#{:08x}", u32::from_be_bytes(bytes));
-    Port::new("", Kind::Color)
-        .read(&hexadecimal.as_str().into())
-        .ok()?
-        .channels()
-        .try_into()
-        .ok()
-}
-
-/// A swatch that opens a picker.
-pub(super) fn colour(ui: &mut Ui, name: &str, linear: [f32; 4]) -> Option<[f32; 4]> {
-    let id = ui.id().with("colour");
-    let before = to_srgb(linear);
-    // Bytes forget the hue of a grey and jitter the rest, so the picker's own state is kept while
-    // it still matches.
-    let remembered = ui.data(|data| data.get_temp::<egui::ecolor::Hsva>(id));
-    let mut picked = remembered
-        .filter(|picked| picked.to_srgba_unmultiplied() == before)
-        .unwrap_or_else(|| egui::ecolor::Hsva::from_srgba_unmultiplied(before));
-    let response = egui::color_picker::color_edit_button_hsva(
-        ui,
-        &mut picked,
-        egui::color_picker::Alpha::OnlyBlend,
-    );
-    ui.data_mut(|data| data.insert_temp(id, picked));
-    let after = picked.to_srgba_unmultiplied();
-    let response = theme::named(response, &format!("{name} colour"));
-    if !response.changed() || after == before {
-        return None;
-    }
-    from_srgb(after)
 }

@@ -1,7 +1,7 @@
 //! Adding, moving, wiring and copying nodes.
 
 use crate::user::User;
-use egui::{Color32, Event, Key, Modifiers, OutputCommand, vec2};
+use egui::{Color32, Event, Key, Modifiers, vec2};
 
 const CLOUDS: &str = r##"Graph(
     inputs: {"Tint": Color(default: "#f80")},
@@ -45,17 +45,7 @@ fn a_graph_can_be_built_from_nothing() {
 fn letters_that_follow_a_space_at_once_are_a_search_and_not_commands() {
     let mut user = User::opening(CLOUDS);
     for (key, text) in [(Key::Space, " "), (Key::B, "b"), (Key::L, "l")] {
-        let press = Event::Key {
-            key,
-            physical_key: None,
-            pressed: true,
-            repeat: false,
-            modifiers: Modifiers::NONE,
-        };
-        user.harness
-            .input_mut()
-            .events
-            .extend([press, Event::Text(text.into())]);
+        user.type_at_once(key, text);
     }
     user.look();
     assert_eq!(user.text(), CLOUDS);
@@ -101,7 +91,6 @@ fn wires_are_made_refused_and_removed() {
 fn places_are_written_only_once_a_node_is_moved() {
     let mut user = User::opening(CLOUDS);
     user.click("node soft");
-    user.drag_by("node Inputs", vec2(0.0, 50.0));
     assert_eq!(user.text(), CLOUDS);
 
     let before = ["node soft", "node clouds"].map(|label| user.find(label).min);
@@ -127,20 +116,8 @@ fn a_boxed_selection_is_copied_pasted_and_deleted() {
     let (clouds, soft) = (user.find("node clouds"), user.find("node soft"));
     user.drag(clouds.left_top() - vec2(15.0, 15.0), soft.center());
     assert!(user.sees("2 nodes"));
-    user.harness.event(Event::Copy);
-    user.harness.step();
-    let copied = user
-        .harness
-        .output()
-        .platform_output
-        .commands
-        .iter()
-        .find_map(|command| match command {
-            OutputCommand::CopyText(text) => Some(text.clone()),
-            _ => None,
-        });
-    user.harness.event(Event::Paste(copied.unwrap()));
-    user.look();
+    let copied = user.copy();
+    user.paste(&copied);
     assert_eq!(user.graph().nodes["soft_2"].wires["in"], "clouds_2");
 
     user.press(Modifiers::NONE, Key::Delete);
@@ -152,4 +129,24 @@ fn a_boxed_selection_is_copied_pasted_and_deleted() {
     user.harness.event(Event::Paste("a shopping list".into()));
     user.look();
     assert_eq!(user.text(), before);
+}
+
+#[test]
+fn a_new_group_does_not_cover_a_card_that_stood_between_its_members() {
+    let mut user = User::opening(
+        r#"Graph(nodes: {
+            "clouds": (type: "noise/perlin", at: (0, 0)),
+            "between": (type: "noise/voronoi", at: (200, 0)),
+            "soft": (type: "filter/blur", wires: {"in": "clouds"}, at: (400, 0)),
+        })"#,
+    );
+    user.control(Key::A);
+    user.harness
+        .event(Event::ModifiersChanged(Modifiers::SHIFT));
+    user.click("node between");
+    user.harness.event(Event::ModifiersChanged(Modifiers::NONE));
+    user.control(Key::G);
+    user.enter("pair");
+    assert_eq!(user.graph().nodes.len(), 2);
+    assert!(!user.find("node pair").intersects(user.find("node between")));
 }

@@ -48,10 +48,11 @@ fn unsaved_work_is_not_dropped_without_asking() {
     user.click("Cancel");
     assert!(user.text().contains("0.75"));
 
-    user.control(Key::N);
+    user.control(Key::W);
     user.click("Save");
     assert!(user.on_disk().contains("0.75") && user.graph().nodes.is_empty());
 
+    user.click("New graph");
     user.press(Modifiers::NONE, Key::Space);
     user.enter("perlin");
     user.control(Key::S);
@@ -144,4 +145,40 @@ fn an_export_goes_to_the_folder_that_was_browsed_to() {
     user.click("Export");
     user.wait_until(|user| user.reads("Exported"));
     assert!(user.path("library/graph_height.png").is_file());
+}
+
+#[test]
+fn the_project_above_a_graph_gives_it_types_tokens_and_presets() {
+    let mut user = User::opening(
+        r#"Graph(
+            size: 8,
+            inputs: {"Lift": Float()},
+            variants: {"raised": {"Lift": 1}},
+            nodes: {"part": (type: "shade", values: {"@Level": "wear"})},
+            outputs: {"roughness": "part", "height": "$Lift"},
+        )"#,
+    );
+    assert!(user.sees("error on part"));
+    let shade = r#"Graph(inputs: {"Level": Float()}, outputs: {"out": "$Level"})"#;
+    texgraph::save_file(user.path("nodes/shade.ron"), shade.as_bytes()).unwrap();
+    let project = r#"Project(
+        libraries: ["nodes"],
+        tokens: {"wear": 0.25},
+        presets: {"studio": {"{name}_{variant}_{size}.exr": (texel: "roughness + height")}},
+    )"#;
+    texgraph::save_file(user.path("texgraph.ron"), project.as_bytes()).unwrap();
+    user.wait_until(|user| !user.sees("error on part"));
+
+    // A slip in the project is shown, and its last good state stands.
+    texgraph::save_file(user.path("texgraph.ron"), b"Project(").unwrap();
+    user.wait_until(|user| user.reads("texgraph.ron:1"));
+    user.control(Key::E);
+    user.click("studio");
+    user.click("raised");
+    user.wait_until(|user| user.reads("graph_raised_8.exr"));
+    user.click("Export");
+    user.wait_until(|user| user.reads("Exported"));
+    let bytes = std::fs::read(user.path("out/graph_raised_8.exr")).unwrap();
+    let picture = texgraph::decode_picture(&bytes, "sum.exr").unwrap();
+    assert_eq!(picture.image().texel(0, 0).unwrap()[0], 1.25);
 }

@@ -148,3 +148,14 @@ fn the_curve_that_is_drawn_is_the_one_that_a_node_applies() {
         );
     }
 }
+
+#[test]
+fn a_long_label_is_whole_and_above_its_control() {
+    let user = User::opening(
+        r#"Graph(inputs: {"transmission_extra_roughness": Float(), "coat": Float()})"#,
+    );
+    let label = user.find("transmission_extra_roughness");
+    let slider = user.find("transmission_extra_roughness slider");
+    assert!(label.right() > slider.left() && label.bottom() <= slider.top());
+    assert!(user.find("coat").right() < user.find("coat slider").left());
+}

@@ -38,7 +38,7 @@ fn protect(path: &Path) {
     fs::set_permissions(path, permissions).unwrap();
 }
 
-fn save_as(user: &mut User, name: &str) {
+pub(crate) fn save_as(user: &mut User, name: &str) {
     user.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
     let path = user.path(name);
     user.name_the_file(&path);
@@ -51,7 +51,7 @@ fn has_sent(user: &User, command: &ViewportCommand) -> bool {
 }
 
 /// Asks the window to close, and says whether it does so at once.
-fn closes(user: &mut User) -> bool {
+pub(crate) fn closes(user: &mut User) -> bool {
     user.harness
         .input_mut()
         .viewports
@@ -151,7 +151,7 @@ fn a_file_that_appeared_since_is_not_replaced_unasked() {
 fn a_read_only_file_is_left_alone_and_the_work_stays_open() {
     let mut user = editing();
     protect(&user.path("graph.ron"));
-    user.control(Key::N);
+    user.control(Key::W);
     user.click("Save");
     assert!(user.reads("is read-only") && user.on_disk() == MINE && user.text().contains("0.75"));
 
@@ -221,16 +221,10 @@ fn the_only_good_copy_is_not_left_unasked() {
         |user| fs::remove_file(user.path("graph.ron")).unwrap(),
         |user| write(user, ""),
     ];
-    let ways_to_leave: [fn(&mut User); 4] = [
-        |user| user.control(Key::N),
+    let ways_to_leave: [fn(&mut User); 3] = [
+        |user| user.control(Key::W),
         |user| user.control(Key::Q),
         |user| assert!(!closes(user)),
-        |user| {
-            let other = user.path("other.ron");
-            fs::write(&other, THEIRS).unwrap();
-            user.control(Key::O);
-            user.go_to(&other);
-        },
     ];
     for lose in losses {
         for leave in ways_to_leave {
@@ -273,6 +267,7 @@ fn what_cannot_be_read_is_not_replaced_unasked() {
     assert!(
         user.reads("exists already") && published.is_symlink() && user.graph().subgraphs.len() == 1
     );
+    user.click("Cancel");
 
     let path = user.path("graph.ron");
     fs::remove_file(&path).unwrap();

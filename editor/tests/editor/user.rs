@@ -1,5 +1,6 @@
 //! Someone at the editor, with a folder of their own.
 
+use crate::screen::Screen;
 use egui::{Color32, Event, Key, Modifiers, PointerButton, Pos2, Rect, Vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
@@ -13,25 +14,44 @@ use texgraph_editor::Editor;
 pub(crate) struct User {
     pub(crate) harness: Harness<'static, Editor>,
     folder: TempDir,
+    /// Whether a look waits for the edits to be compiled.
+    pub(crate) waits_for_compiling: bool,
 }
 
 impl User {
     /// Opens `graph.ron` with this text, in a folder that has a library folder `library`.
     pub(crate) fn opening(text: &str) -> Self {
+        Self::opening_with(text, Config::default(), None)
+    }
+
+    /// The same with a host's configuration, and perhaps its device.
+    pub(crate) fn opening_with(text: &str, config: Config, screen: Option<&Screen>) -> Self {
         let folder = tempfile::tempdir().unwrap();
         std::fs::create_dir(folder.path().join("library")).unwrap();
         std::fs::write(folder.path().join("graph.ron"), text).unwrap();
-        let mut editor = Editor::new(Session::new(
-            Config::default().library(folder.path().join("library")),
-        ));
+        let mut editor = Editor::new(Session::new(config.library(folder.path().join("library"))));
         editor.set_preview_size(32);
         editor.open(folder.path().join("graph.ron")).unwrap();
-        let builder = Harness::builder()
+        Self::at_screen(editor, folder, screen)
+    }
+
+    /// Sits down at an editor that has been set up.
+    pub(crate) fn at(editor: Editor, folder: TempDir) -> Self {
+        Self::at_screen(editor, folder, None)
+    }
+
+    fn at_screen(mut editor: Editor, folder: TempDir, screen: Option<&Screen>) -> Self {
+        let mut builder = Harness::builder()
             .with_size([1600.0, 1400.0])
             .with_step_dt(0.05);
+        if let Some(screen) = screen {
+            editor.set_render_state(&screen.0);
+            builder = builder.renderer(screen.clone());
+        }
         let mut user = Self {
             harness: builder.build_ui_state(|ui, editor: &mut Editor| editor.show(ui), editor),
             folder,
+            waits_for_compiling: true,
         };
         user.look();
         user
@@ -61,8 +81,14 @@ impl User {
             .map(ToString::to_string)
     }
 
+    /// Lets the edits so far be compiled and shown.
     pub(crate) fn look(&mut self) {
-        self.harness.run_steps(3);
+        for _ in 0..3 {
+            if self.waits_for_compiling {
+                self.harness.state_mut().finish_compiling();
+            }
+            self.harness.step();
+        }
     }
 
     /// The deadline only turns a hang into a failure.
@@ -76,9 +102,14 @@ impl User {
         self.look();
     }
 
+    /// Waits until nothing is on its way.
+    pub(crate) fn rest(&mut self) {
+        self.wait_until(|user| !user.harness.state().is_busy());
+    }
+
     /// The preview's pixels, once it is finished.
     pub(crate) fn picture(&mut self) -> Vec<Color32> {
-        self.wait_until(|user| !user.harness.state().is_busy());
+        self.rest();
         self.harness.state().preview().unwrap().pixels.clone()
     }
 
@@ -111,7 +142,7 @@ impl User {
         });
     }
 
-    fn clicks(&mut self, at: Pos2, button: PointerButton, count: usize) {
+    pub(crate) fn clicks(&mut self, at: Pos2, button: PointerButton, count: usize) {
         // Time passes, so that this is no double click with the last.
         self.harness.hover_at(at);
         self.harness.step();
@@ -123,6 +154,12 @@ impl User {
             self.button(at, button, pressed);
         }
         self.look();
+    }
+
+    /// Rests the pointer on something for as long as a tooltip takes.
+    pub(crate) fn hover(&mut self, label: &str) {
+        self.harness.hover_at(self.find(label).center());
+        self.harness.run_steps(20);
     }
 
     pub(crate) fn click_at(&mut self, at: Pos2) {
@@ -142,12 +179,21 @@ impl User {
     }
 
     pub(crate) fn drag(&mut self, from: Pos2, to: Pos2) {
+        self.hold(from, to);
+        self.let_go(to);
+    }
+
+    /// Drags, and keeps the button down.
+    pub(crate) fn hold(&mut self, from: Pos2, to: Pos2) {
         self.harness.hover_at(from);
         self.button(from, PointerButton::Primary, true);
         for step in 1..=3 {
             self.harness.hover_at(from.lerp(to, step as f32 / 3.0));
         }
-        self.button(to, PointerButton::Primary, false);
+    }
+
+    pub(crate) fn let_go(&mut self, at: Pos2) {
+        self.button(at, PointerButton::Primary, false);
         self.look();
     }
 
@@ -169,6 +215,19 @@ impl User {
         self.press(Modifiers::COMMAND, key);
     }
 
+    /// Presses a letter's key in the same frame as those before, as a fast typist does.
+    pub(crate) fn type_at_once(&mut self, key: Key, text: &str) {
+        let press = Event::Key {
+            key,
+            physical_key: None,
+            pressed: true,
+            repeat: false,
+            modifiers: Modifiers::NONE,
+        };
+        let events = &mut self.harness.input_mut().events;
+        events.extend([press, Event::Text(text.into())]);
+    }
+
     /// Types where the focus is, and presses Enter.
     pub(crate) fn enter(&mut self, text: &str) {
         self.harness.event(Event::Text(text.into()));
@@ -178,8 +237,6 @@ impl User {
     /// Types a path as the name in the file dialog for saving, and presses Enter.
     pub(crate) fn name_the_file(&mut self, path: &Path) {
         self.look();
-        // The field has no label of its own.
-        self.click_at(self.find("File name:").right_center() + Vec2::new(60.0, 0.0));
         self.control(Key::A);
         self.enter(path.to_str().unwrap());
         self.look();
