@@ -247,17 +247,13 @@ impl Destination {
         options
     }
 
-    /// How the graph with this stem is written. One material of a mesh adds its name.
+    /// How the graph with this stem is written.
     pub(crate) fn export(
         &self,
         stem: &str,
-        mesh: Option<&MeshOptions>,
         project: Option<&Project>,
     ) -> Result<Export, Diagnostic> {
-        let mut stem = self.name.as_deref().unwrap_or(stem).to_owned();
-        if let Some(material) = mesh.and_then(MeshOptions::material_name) {
-            stem += &format!("_{}", material.replace(['/', '\\'], "_"));
-        }
+        let stem = self.name.as_deref().unwrap_or(stem);
         let folder = self.out.clone().unwrap_or_else(|| "out".into());
         let export = Export::new(folder, stem).format(self.format);
         match &self.preset {

@@ -59,15 +59,16 @@ fn check_bakes(session: &mut Session, project: &Project, progress: &Progress) ->
     findings
 }
 
-/// Each variant is checked at its first size and seed.
+/// Each variant is checked once: at the first size and seed, and for the first part of a split mesh.
 fn check_bake(
     session: &mut Session,
     set: &BakeSet,
     progress: &Progress,
 ) -> Result<Vec<Diagnostic>, Diagnostic> {
     let graph = Arc::new(session.open(set.graph())?);
-    let mut members = set.members(&graph)?;
-    members.dedup_by(|later, first| later.variant == first.variant);
+    let mut members = set.members(session, &graph)?;
+    let mut variants = HashSet::new();
+    members.retain(|member| variants.insert(member.variant.clone()));
     let mut diagnostics = Vec::new();
     for member in members {
         let compiled = session.try_compile(graph.clone(), &member.options, progress)?;

@@ -72,6 +72,36 @@ fn a_mesh_is_split_by_material_and_by_tile() {
 }
 
 #[test]
+fn a_project_splits_a_mesh_as_the_flags_do() {
+    let sandbox = sandbox();
+    let mesh = r#"(low: "door.obj", high: "sheet.obj", split: ["tile", "material"])"#;
+    let bakes = [
+        r#"(graph: "g.ron", name: "lost", mesh: (low: "dor.obj", split: "material"))"#,
+        &format!(r#"(graph: "g.ron", outputs: ["rise"], seeds: [3], mesh: {mesh})"#),
+    ];
+    sandbox.write(
+        "texgraph.ron",
+        format!("Project(bakes: [{}])", bakes.join(",")),
+    );
+    assert_eq!(sandbox.error("build")["code"], "io");
+    let names = ["g_iron_3_rise.1002.png", "g_wood_3_rise.1001.png"];
+    assert_eq!(sandbox.list("out"), names);
+
+    let flags = "--mesh door.obj --high sheet.obj --split material --split tile";
+    let report = sandbox.json(&format!(
+        "bake g.ron --output rise --seed 3..3 {flags} -o b"
+    ));
+    assert_eq!(report["graphs"][1]["mesh_material"], "iron");
+    assert_eq!(report["graphs"][1]["tile"], 1002);
+    for name in names {
+        assert_eq!(
+            sandbox.read(&format!("out/{name}")),
+            sandbox.read(&format!("b/{name}"))
+        );
+    }
+}
+
+#[test]
 fn outputs_are_padded_as_far_as_the_maps() {
     let sandbox = sandbox();
     let ramp_at = |flags: &str| {
@@ -124,6 +154,8 @@ fn a_mesh_that_cannot_be_used_is_one_error_and_nothing_is_written() {
             "reach",
         ),
         ("bake g.ron --mesh dor.obj --output ramp", "io", "`dor.obj`"),
+        ("bake g.ron --mesh dor.obj", "io", "`dor.obj`"),
+        ("mesh dor.obj --split tile", "io", "`dor.obj`"),
         (
             "mesh door.obj --size 8 --depfile door.obj",
             "same-path",
@@ -133,6 +165,7 @@ fn a_mesh_that_cannot_be_used_is_one_error_and_nothing_is_written() {
     for (command, code, words) in cases {
         let error = sandbox.error(command);
         assert_eq!(error["code"], code, "{command}");
+        assert!(error["node"].is_null(), "{command}");
         assert!(error["message"].to_string().contains(words), "{error}");
     }
     let mut files = sandbox.list(".");

@@ -1,7 +1,8 @@
-//! One graph baked in several variants, sizes and seeds, and the names that tell the files apart.
+//! One graph baked in several variants, sizes and seeds, and for each part of a split mesh, and the
+//! names that tell the files apart.
 
 use crate::options::{Input, Size};
-use crate::{Export, Options};
+use crate::{Export, MeshOptions, Options, Session, Split};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use texgraph_graph_model::{Code, Diagnostic, Graph, IndexMap, Name, Ron, Span};
@@ -23,9 +24,10 @@ const MOST_MEMBERS: usize = 100_000;
 ///     outputs: {"roughness": "$Rough"},
 /// )"#)?;
 /// let set = BakeSet::new("slab.ron", Options::default(), Export::new("maps", "slab"));
-/// let members = set.variant("dry").variant("wet").members(&graph)?;
+/// let mut session = Session::default();
+/// let members = set.variant("dry").variant("wet").members(&mut session, &graph)?;
 ///
-/// let wet = Session::default().compile(graph, &members[1].options);
+/// let wet = session.compile(graph, &members[1].options);
 /// assert!(members[1].export.paths(&wet)?[0].ends_with("slab_wet_roughness.png"));
 /// # Ok::<(), texgraph::Diagnostic>(())
 /// ```
@@ -34,6 +36,7 @@ pub struct BakeSet {
     graph: PathBuf,
     options: Options,
     export: Export,
+    splits: Vec<Split>,
     pub(crate) variants: IndexMap<Name, Variant>,
     pub(crate) sizes: Vec<Size>,
     seeds: Vec<RangeInclusive<i64>>,
@@ -52,6 +55,10 @@ pub(crate) enum Variant {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SetMember {
+    /// Its mesh's material, if the set is [split](BakeSet::split) by those.
+    pub mesh_material: Option<String>,
+    /// Its mesh's UDIM tile, if the set is split by those.
+    pub mesh_tile: Option<u32>,
     /// Its variant's name.
     pub variant: Option<String>,
     /// The width and height that it is compiled for.
@@ -71,11 +78,19 @@ impl BakeSet {
             graph: graph.into(),
             options,
             export,
+            splits: Vec::new(),
             variants: IndexMap::new(),
             sizes: Vec::new(),
             seeds: Vec::new(),
             span: Span::default(),
         }
+    }
+
+    /// Bakes each material or each tile of its [mesh](Options::mesh) apart. Both may be asked for. A
+    /// material's name follows the stem, and a tile's number ends a file's name.
+    pub fn split(mut self, split: Split) -> Self {
+        self.splits.push(split);
+        self
     }
 
     /// Adds one of the graph's own variants.
@@ -108,10 +123,22 @@ impl BakeSet {
 
     /// Its bakes, given the graph that is in its file. Those that differ only in their seeds are
     /// next to each other. It fails if there would be more than 100,000.
-    pub fn members(&self, graph: &Graph) -> Result<Vec<SetMember>, Diagnostic> {
+    ///
+    /// The session reads a mesh that is to be split.
+    pub fn members(
+        &self,
+        session: &mut Session,
+        graph: &Graph,
+    ) -> Result<Vec<SetMember>, Diagnostic> {
+        let meshes = self.split_mesh(session);
         let seeds = self.seeds.iter().cloned().flatten();
         let seeds: Vec<i64> = seeds.take(MOST_MEMBERS + 1).collect();
-        let counts = [self.variants.len(), self.sizes.len(), seeds.len()];
+        let counts = [
+            meshes.len(),
+            self.variants.len(),
+            self.sizes.len(),
+            seeds.len(),
+        ];
         let count = counts.into_iter().map(|count| count.max(1));
         if count.fold(1, usize::saturating_mul) > MOST_MEMBERS {
             let message = "one run bakes a graph for at most 100,000 seeds, sizes and variants";
@@ -119,6 +146,8 @@ impl BakeSet {
         }
 
         let mut plain = SetMember {
+            mesh_material: None,
+            mesh_tile: None,
             variant: self.options.variant.as_ref().map(Name::to_string),
             size: self.options.size_for(graph),
             seed: None,
@@ -126,16 +155,45 @@ impl BakeSet {
             export: self.export.clone(),
         };
         plain.export.variant = plain.export.variant.or(self.options.variant.clone());
+        let members = vary(vec![plain], &meshes, |member, mesh| {
+            self.choose_mesh(member, mesh);
+        });
         let variants: Vec<_> = self.variants.iter().collect();
-        let members = vary(vec![plain], &variants, |member, (name, variant)| {
+        let members = vary(members, &variants, |member, &(name, variant)| {
             self.choose_variant(member, graph, name, variant);
         });
-        let members = vary(members, &self.sizes, |member, size| {
+        let members = vary(members, &self.sizes, |member, &size| {
             self.choose_size(member, graph, size);
         });
-        Ok(vary(members, &seeds, |member, seed| {
+        Ok(vary(members, &seeds, |member, &seed| {
             self.choose_seed(member, seed);
         }))
+    }
+
+    /// A mesh that cannot be read stays whole, and compiling for it says why.
+    fn split_mesh(&self, session: &mut Session) -> Vec<MeshOptions> {
+        let mut meshes = Vec::from_iter(self.options.mesh.clone());
+        // Materials come first, since each has tiles of its own.
+        for split in [Split::Material, Split::Tile] {
+            if self.splits.contains(&split) {
+                let parts = |mesh| session.mesh_sets(&mesh, split).unwrap_or(vec![mesh]);
+                meshes = meshes.into_iter().flat_map(parts).collect();
+            }
+        }
+        meshes
+    }
+
+    fn choose_mesh(&self, member: &mut SetMember, mesh: &MeshOptions) {
+        member.options.mesh = Some(mesh.clone());
+        if self.splits.contains(&Split::Tile) {
+            member.mesh_tile = mesh.tile;
+        }
+        if self.splits.contains(&Split::Material)
+            && let Some(material) = &mesh.material
+        {
+            member.mesh_material = Some(material.clone());
+            member.export.stem += &format!("_{}", material.replace(['/', '\\'], "_"));
+        }
     }
 
     fn choose_variant(
@@ -183,17 +241,17 @@ impl BakeSet {
 }
 
 /// A copy of each member for each choice. With no choices, the members stay as they are.
-fn vary<T: Copy>(
+fn vary<T>(
     members: Vec<SetMember>,
     choices: &[T],
-    choose: impl Fn(&mut SetMember, T),
+    choose: impl Fn(&mut SetMember, &T),
 ) -> Vec<SetMember> {
     if choices.is_empty() {
         return members;
     }
     let mut varied = Vec::new();
     for member in &members {
-        for &choice in choices {
+        for choice in choices {
             let mut member = member.clone();
             choose(&mut member, choice);
             varied.push(member);

@@ -34,7 +34,7 @@ use texgraph_resolvers::Tokens;
 /// session.set_project(Some(project.clone()));
 /// for set in project.bakes() {
 ///     let graph = session.open(set.graph())?;
-///     for member in set.members(&graph)? {
+///     for member in set.members(&mut session, &graph)? {
 ///         let compiled = session.compile(graph.clone(), &member.options);
 ///         let baked = session.bake(&compiled, &member.export)?;
 ///         assert!(baked.files[0].path.starts_with("game/maps"));

@@ -79,7 +79,7 @@ pub(crate) struct MeshFlags {
     split: Vec<SplitBy>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 enum SplitBy {
     Material,
     Tile,
@@ -109,15 +109,10 @@ impl MeshFlags {
         mesh
     }
 
-    /// Materials come first, since each has tiles of its own.
-    pub(crate) fn splits(&self) -> Vec<Split> {
-        let all = [
-            (SplitBy::Material, Split::Material),
-            (SplitBy::Tile, Split::Tile),
-        ];
-        let given = all
-            .into_iter()
-            .filter(|(flag, _)| self.split.contains(flag));
-        given.map(|(_, split)| split).collect()
+    pub(crate) fn splits(&self) -> impl Iterator<Item = Split> {
+        self.split.iter().map(|flag| match flag {
+            SplitBy::Material => Split::Material,
+            SplitBy::Tile => Split::Tile,
+        })
     }
 }

@@ -12,9 +12,12 @@ pub(super) fn run(context: Context, arguments: &Bake) -> ExitCode {
         context.load_tokens(arguments.settings.tokens.as_deref())?;
         let mut requests = Vec::new();
         for file in &arguments.files {
-            let sets =
-                Request::of_flags(context, file, &arguments.destination, &arguments.settings);
-            requests.extend(sets);
+            requests.push(Request::of_flags(
+                context,
+                file,
+                &arguments.destination,
+                &arguments.settings,
+            ));
         }
         batch::bake(context, &requests, arguments.profile).map(drop)
     })

@@ -1,6 +1,7 @@
 //! Baking a batch, as `bake` and `build` do: each graph is encoded while the next is computed.
 //!
-//! A *job* is one graph file with one variant, size, seed and UDIM tile. A batch has two phases:
+//! A *job* is one graph file with one variant, size, seed, UDIM tile and part of a mesh. A batch has
+//! two phases:
 //!
 //! 1. [`plan_jobs`] compiles each variant, size and tile once, and lists the files that the jobs
 //!    would write. Nothing is written until it is known that no job would replace another's file,
@@ -108,7 +109,9 @@ fn plan_jobs<'a>(context: &mut Context, requests: &'a [Request]) -> Option<Vec<J
         let mut started = Instant::now();
         let opened = request.open(context);
         let graph = request.enter(context, opened);
-        let members = request.set.members(&graph.clone().unwrap_or_default());
+        let members = request
+            .set
+            .members(&mut context.session, &graph.clone().unwrap_or_default());
         let members = context.report.accept(members)?;
 
         for seeds in members.chunk_by(differ_only_in_seed) {
@@ -352,7 +355,8 @@ fn to_json(job: &Job) -> Value {
         "variant": job.member.variant,
         "size": baked.is_some().then_some(job.member.size),
         "seed": job.member.seed,
-        "tile": job.tile,
+        "tile": job.tile.or(job.member.mesh_tile),
+        "mesh_material": job.member.mesh_material,
         "reach": outcome.reach,
         "backend": baked.map(|baked| baked.backend.name()),
         "outputs": outputs,

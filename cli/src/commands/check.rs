@@ -22,17 +22,15 @@ pub(super) fn run(context: &mut Context, arguments: &Check) -> Option<()> {
         if opened.is_project() {
             check_project(context, file, arguments, &mut graphs);
         } else {
-            for request in
-                Request::of_flags(context, file, &arguments.destination, &arguments.settings)
-            {
-                graphs.extend(check_request(
-                    context,
-                    &request,
-                    opened.clone(),
-                    arguments,
-                    &mut writes,
-                ));
-            }
+            let request =
+                Request::of_flags(context, file, &arguments.destination, &arguments.settings);
+            graphs.extend(check_request(
+                context,
+                &request,
+                opened,
+                arguments,
+                &mut writes,
+            ));
         }
     }
     context.report.set("graphs", graphs.into());
@@ -108,7 +106,8 @@ fn check_request(
             "seams": null, "ms": null,
         })];
     };
-    let members = context.report.accept(request.set.members(&graph));
+    let members = request.set.members(&mut context.session, &graph);
+    let members = context.report.accept(members);
     let mut entries = Vec::new();
     for seeds in members.unwrap_or_default().chunk_by(differ_only_in_seed) {
         let mut entry = check_member(context, request, &graph, seeds, writes);

@@ -1,7 +1,7 @@
 //! What a command works with, and the steps that commands share.
 
 use super::folder_of;
-use crate::arguments::{MeshFlags, OneGraph, Seeds, Settings};
+use crate::arguments::{OneGraph, Seeds, Settings};
 use crate::progress::Bar;
 use crate::report::Report;
 use crate::signals::uninterrupted;
@@ -9,8 +9,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use texgraph::{
-    Code, Compiled, Diagnostic, DiskCache, Export, FilesRead, Graph, MeshOptions, Options,
-    Progress, Project, Rendered, Session, Target,
+    Code, Compiled, Diagnostic, DiskCache, Export, FilesRead, Graph, Options, Progress, Project,
+    Rendered, Session, Target,
 };
 
 /// A method that gives `None` has reported why.
@@ -81,23 +81,6 @@ impl Context {
         Some(())
     }
 
-    /// The options for each set of maps that the flags split a mesh into.
-    pub(super) fn mesh_sets(
-        &mut self,
-        mesh: MeshOptions,
-        flags: &MeshFlags,
-    ) -> Option<Vec<MeshOptions>> {
-        let mut sets = vec![mesh];
-        for split in flags.splits() {
-            let split_sets = sets.iter().map(|set| self.session.mesh_sets(set, split));
-            sets = self
-                .report
-                .accept(split_sets.collect::<Result<Vec<_>, _>>())?
-                .concat();
-        }
-        Some(sets)
-    }
-
     /// Reads a command's graph in its project, and the options to compile it with.
     pub(super) fn open(&mut self, arguments: &OneGraph) -> Option<(Graph, Options)> {
         let settings = &arguments.settings;
@@ -108,7 +91,7 @@ impl Context {
                 .report
                 .fail(Diagnostic::error(Code::OUT_OF_RANGE, message));
         }
-        if !settings.mesh_flags.splits().is_empty() {
+        if settings.mesh_flags.splits().next().is_some() {
             let message = "only `mesh`, `bake` and `check` split a mesh";
             return self
                 .report

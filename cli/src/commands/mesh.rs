@@ -25,20 +25,11 @@ pub(super) fn run(context: Context, arguments: &Mesh) -> ExitCode {
     watch::run_rounds(context, arguments.watch, |context| {
         context.report.set("graphs", json!([]));
         let low = &arguments.low;
-        let mut requests = Vec::new();
-        for mesh in context.mesh_sets(arguments.flags.options(low), &arguments.flags)? {
-            let export = arguments.destination.export(&stem(low), Some(&mesh), None);
-            let export = context.report.accept(export)?;
-            let set = BakeSet::new(low, options.clone().mesh(mesh), export);
-            requests.push(Request::of_graph(set, graph.clone()));
-        }
-        // Each map would repeat an error in the meshes, so one compilation with none reports it.
-        let checked = context.session.compile(
-            Graph::default(),
-            &options.clone().mesh(arguments.flags.options(low)),
-        );
-        context.report.add_all(checked.diagnostics())?;
-
+        let options = options.clone().mesh(arguments.flags.options(low));
+        let export = arguments.destination.export(&stem(low), None);
+        let set = BakeSet::new(low, options, context.report.accept(export)?);
+        let set = arguments.flags.splits().fold(set, BakeSet::split);
+        let requests = [Request::of_graph(set, graph.clone())];
         let profiles = false;
         batch::bake(context, &requests, profiles).map(drop)
     })

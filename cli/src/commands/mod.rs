@@ -131,7 +131,7 @@ fn check_preset_flag(context: &mut Context, command: &Command) -> Result<(), Dia
         Command::Check(check) => (&check.files, &check.destination),
         _ => return Ok(()),
     };
-    let Err(error) = destination.export("", None, None) else {
+    let Err(error) = destination.export("", None) else {
         return Ok(());
     };
     for file in files {

@@ -4,10 +4,7 @@ use super::{Context, folder_of, stem};
 use crate::arguments::{Destination, Seeds, Settings};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use texgraph::{
-    BakeSet, Code, Compiled, Diagnostic, Export, Graph, MeshOptions, Options, Project, SetMember,
-    Span,
-};
+use texgraph::{BakeSet, Code, Compiled, Diagnostic, Export, Graph, Project, SetMember, Span};
 
 /// The bakes of one graph, and the project that they are made in.
 #[derive(Clone)]
@@ -21,42 +18,24 @@ pub(super) struct Request {
 }
 
 impl Request {
-    /// A graph that the command line names, in the project above it. There is a request for each set
-    /// of its mesh's maps.
+    /// A graph that the command line names, in the project above it.
     pub(super) fn of_flags(
         context: &mut Context,
         file: &Path,
         destination: &Destination,
         settings: &Settings,
-    ) -> Vec<Self> {
-        let Some(mesh) = settings.mesh() else {
-            return vec![Self::of_set(context, file, None, destination, settings)];
-        };
-        let sets = context
-            .mesh_sets(mesh, &settings.mesh_flags)
-            .unwrap_or_default();
-        let request = |set| Self::of_set(context, file, Some(set), destination, settings);
-        sets.into_iter().map(request).collect()
-    }
-
-    fn of_set(
-        context: &mut Context,
-        file: &Path,
-        mesh: Option<MeshOptions>,
-        destination: &Destination,
-        settings: &Settings,
     ) -> Self {
         let found = context.find_project(folder_of(file));
         let export = found.as_ref().and_then(|project| {
-            let export = destination.export(&stem(file), mesh.as_ref(), project.as_deref());
+            let export = destination.export(&stem(file), project.as_deref());
             context.report.accept(export)
         });
         let is_broken = export.is_none();
 
         let export = export.unwrap_or_else(|| Export::new("", stem(file)));
         let options = destination.animate(settings.options());
-        let options = mesh.into_iter().fold(options, Options::mesh);
         let mut set = BakeSet::new(file, options, export);
+        set = settings.mesh_flags.splits().fold(set, BakeSet::split);
         for variant in &settings.variant {
             set = set.variant(variant.as_str());
         }
@@ -179,6 +158,12 @@ impl Request {
     /// What a person is told that a member is called, but for its seed.
     pub(super) fn name_of(&self, member: &SetMember) -> String {
         let mut name = self.set.graph().display().to_string();
+        if let Some(material) = &member.mesh_material {
+            name += &format!(", {material}");
+        }
+        if let Some(tile) = member.mesh_tile {
+            name += &format!(", tile {tile}");
+        }
         if let Some(variant) = &member.variant {
             name += &format!(", {variant}");
         }
@@ -192,7 +177,10 @@ impl Request {
 }
 
 pub(super) fn differ_only_in_seed(first: &SetMember, second: &SetMember) -> bool {
-    first.variant == second.variant && first.size == second.size
+    first.mesh_material == second.mesh_material
+        && first.mesh_tile == second.mesh_tile
+        && first.variant == second.variant
+        && first.size == second.size
 }
 
 /// The files that a batch would write.

@@ -184,6 +184,10 @@ pub(super) const MESH_FIELDS: &[Term] = &[
     ("padding", "How many texels the islands are padded by."),
     ("material", "Bakes only this material's faces."),
     ("tile", "Bakes this UDIM tile."),
+    (
+        "split",
+        "Bakes each `\"material\"` or `\"tile\"` apart, or both.",
+    ),
 ];
 
 pub(super) const PRESET_FILE_FIELDS: &[Term] = &[

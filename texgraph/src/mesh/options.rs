@@ -105,7 +105,8 @@ impl MeshOptions {
     }
 }
 
-/// What each set of maps is for, in [`Session::mesh_sets`](crate::Session::mesh_sets).
+/// What each set of maps is for, in [`BakeSet::split`](crate::BakeSet::split) and
+/// [`Session::mesh_sets`](crate::Session::mesh_sets).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Split {

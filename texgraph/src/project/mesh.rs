@@ -1,6 +1,6 @@
 //! The field `mesh` of a project's bake.
 
-use crate::MeshOptions;
+use crate::{MeshOptions, Split};
 use texgraph_graph_model::{Code, Diagnostic, Reader, Ron};
 
 const FIELDS: &[&str] = &[
@@ -13,9 +13,10 @@ const FIELDS: &[&str] = &[
     "padding",
     "material",
     "tile",
+    "split",
 ];
 
-/// The low mesh's path, or a record of that and the rest.
+/// The low mesh's path, or a record of that and the rest. Its `split` is for [`read_split`].
 pub(super) fn read_mesh(reader: &mut Reader, value: &Ron) -> Option<MeshOptions> {
     if let Some(low) = value.as_name() {
         return Some(MeshOptions::new(low.to_path()));
@@ -56,4 +57,16 @@ pub(super) fn read_mesh(reader: &mut Reader, value: &Ron) -> Option<MeshOptions>
         };
     }
     Some(mesh)
+}
+
+/// One item of a mesh's `split`.
+pub(super) fn read_split(reader: &mut Reader, value: &Ron) -> Option<Split> {
+    let what = "`\"material\"` or `\"tile\"`";
+    reader.expect(value, what, |value| {
+        match value.as_name()?.to_lowercase().as_str() {
+            "material" => Some(Split::Material),
+            "tile" => Some(Split::Tile),
+            _ => None,
+        }
+    })
 }

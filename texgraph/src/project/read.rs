@@ -3,7 +3,7 @@
 //! Reading goes on past an error, so that one run reports them all.
 
 use super::Project;
-use super::mesh::read_mesh;
+use super::mesh::{read_mesh, read_split};
 use crate::bake_set::Variant;
 use crate::options::{Input, Size};
 use crate::pictures::PictureSource;
@@ -168,6 +168,11 @@ fn read_bake(reader: &mut Reader, entry: &Ron, project: &Project) -> Option<Bake
     let export = read_export(reader, &fields, &graph.to_path(), project);
     let mut set = BakeSet::new(graph.to_path(), options, export);
     set.span = graph.span().clone();
+    if let Some(value) = fields.get("mesh").and_then(|mesh| mesh.get("split")) {
+        set = read_each(reader, value, read_split)
+            .into_iter()
+            .fold(set, BakeSet::split);
+    }
     if let Some(value) = fields.get("variants") {
         set.variants = read_variants(reader, value);
     }

@@ -163,13 +163,10 @@ impl Session {
                 diagnostics.push(not_an_image(&graph, name, kind));
             }
         }
-        // A mesh that cannot be used is an error even if no node that is needed has met it.
+        // A mesh that cannot be used is no node's fault, and is one error however many have met it.
         if let Some(Err(error)) = &mesh {
-            let is_same = |found: &Diagnostic| found.message() == error.message();
-            diagnostics.retain(|found| found.is_error() || !is_same(found));
-            if !diagnostics.iter().any(is_same) {
-                diagnostics.push(error.clone());
-            }
+            diagnostics.retain(|found| found.message() != error.message());
+            diagnostics.push(error.clone());
         }
         diagnostics.extend(check_conditions(&graph, &self.functions));
         diagnostics.sort_by_key(|diagnostic| !diagnostic.is_error());
