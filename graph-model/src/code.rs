@@ -159,6 +159,10 @@ codes! {
         "Arithmetic on four channels left `base_color` partly transparent, usually because an \
         `expr` such as `c * 0.8` scaled alpha too. Write `vec4(c.rgb * 0.8, c.a)`, or use \
         `math/multiply`.";
+    CUT_ALPHA = "cut-alpha":
+        "A colour that is partly transparent was written as BC1, which has one bit of alpha. Texels \
+        from 0.5 up became opaque, and the others transparent black. Use `dds`, which keeps alpha, \
+        or make the alpha 0 or 1 yourself.";
     SEAM = "seam":
         "An output does not tile, and this node is where that begins. The message ends with the \
         axis: `along x` if the left and right edges do not meet, `along y` for the top and bottom. \

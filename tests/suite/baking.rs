@@ -131,6 +131,27 @@ fn bad_texels_are_blamed_on_the_first_node_to_make_them_on_every_bake() {
 }
 
 #[test]
+fn bc1_warns_of_the_alpha_that_it_cuts_unless_that_is_a_cutout() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "g.ron",
+        r##"Graph(size: 16, outputs: {"glass": "glass", "leaf": "leaf"}, nodes: {
+        "x": (type: "expr", values: {"code": "x"}), "half": (type: "expr", values: {"code": "x > 0.5"}),
+        "glass": (type: "color/gradient_map", wires: {"in": "x"}, values: {"gradient": [(0, "#80c0ff00"), (1, "#80c0ff")]}),
+        "leaf": (type: "color/gradient_map", wires: {"in": "half"}, values: {"gradient": [(0, "#40802000"), (1, "#408020")]})})"##,
+    );
+    let warnings = |format: &str| {
+        let report = sandbox.json(&format!("bake g.ron --format {format}"));
+        let found = report["diagnostics"].as_array().unwrap().iter();
+        Vec::from_iter(found.map(|found| format!("{} {}", found["code"], found["node"])))
+    };
+    for _ in 0..2 {
+        assert_eq!(warnings("bc1"), [r#""cut-alpha" "glass""#]);
+    }
+    assert!(warnings("dds").is_empty());
+}
+
+#[test]
 fn an_engines_own_file_is_left_as_it_is() {
     let sandbox = Sandbox::new();
     sandbox

@@ -6,6 +6,7 @@ use super::scaling::{Fit, Scaling};
 use super::{Depth, Encoded, Format, Lane, Packed};
 use crate::Image;
 use crate::cancel::Cancel;
+use crate::cutout::Transparency;
 use crate::formats::blocks::{Codec, MipChain};
 use crate::formats::{exr, png, tga, tiff};
 use crate::usage::Usage;
@@ -55,6 +56,7 @@ impl Map {
             bytes,
             not_finite,
             translucent: self.is_wrongly_translucent(&packed),
+            cut_alpha: self.cuts_alpha(&packed),
             scaling,
         })
     }
@@ -64,6 +66,16 @@ impl Map {
         let is_translucent =
             |alpha: &Lane<&[f32]>| alpha.any(|value| Depth::Eight.is_translucent(value));
         self.warns_if_translucent && packed.lanes.get(3).is_some_and(is_translucent)
+    }
+
+    /// Whether these texels need more than the one bit of alpha that the format has.
+    fn cuts_alpha(&self, packed: &Packed<'_>) -> bool {
+        let Some(Lane::Copy(alpha)) = packed.lanes.get(3) else {
+            return false;
+        };
+        self.format == Format::Bc1
+            && self.is_alpha_coverage()
+            && Transparency::of(alpha) == Transparency::Blended
     }
 
     /// Whether values outside 0..1 are brought into it, and not clipped.

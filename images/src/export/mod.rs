@@ -83,6 +83,8 @@ pub struct Encoded {
     pub not_finite: bool,
     /// Whether a `Vec4` left the base colour translucent, which is usually a mistake.
     pub translucent: bool,
+    /// Whether the format has one bit of alpha, and the colour was no cutout.
+    pub cut_alpha: bool,
     /// What it takes to bring the values into 0..1, if the file [has a
     /// scaling](ExportFile::has_scaling). It was applied if the file [is
     /// rescaled](ExportFile::is_rescaled).
@@ -240,6 +242,7 @@ impl ExportFile {
             bytes: text.into_bytes(),
             not_finite: false,
             translucent: false,
+            cut_alpha: false,
             scaling: Scaling::NONE,
         })
     }

@@ -127,6 +127,7 @@ impl Map {
             not_finite: image.not_finite,
             translucent: self.warns_if_translucent
                 && Depth::Eight.is_translucent(image.least_alpha),
+            cut_alpha: false,
             scaling: Scaling::NONE,
         }
     }

@@ -98,6 +98,7 @@ impl RowEncoder {
             bytes: writer.finish(),
             not_finite: self.not_finite,
             translucent: self.translucent,
+            cut_alpha: false,
             scaling: Scaling {
                 scale: divisor(self.brightest),
                 offset: 0.0,

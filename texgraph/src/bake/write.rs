@@ -37,6 +37,7 @@ pub struct ComputedBake {
 enum TexelWarning {
     NotFinite,
     Translucent,
+    CutAlpha,
 }
 
 /// A file that is encoded, and ready to take its place.
@@ -267,6 +268,9 @@ impl ComputedBake {
         if encoded.translucent {
             warnings.push(TexelWarning::Translucent);
         }
+        if encoded.cut_alpha {
+            warnings.push(TexelWarning::CutAlpha);
+        }
 
         check_cancelled(&self.progress)?;
         // A file with a warning is made anew each time, so that the warning is too.
@@ -290,7 +294,15 @@ impl ComputedBake {
         let image = &file.recipe.sources[0];
         let output_node = image.operands().first().and_then(|first| first.node());
         let expression = &file.recipe.span;
-        let found = match warning {
+        let origins = &file.frame.0.flattened.origins;
+        let locate = |node, diagnostic| origins.locate(FlatDiagnostic { node, diagnostic });
+        let on_output = |diagnostic: Diagnostic| {
+            if !image.is_operand() && expression.source().is_some() {
+                return diagnostic.at(expression.clone());
+            }
+            locate(output_node, diagnostic)
+        };
+        match warning {
             TexelWarning::NotFinite => {
                 let progress = self.progress.clone();
                 let first = first_not_finite(&self.runtime, &file.frame, image, progress);
@@ -302,27 +314,23 @@ impl ComputedBake {
                     return warn("this comes to texels that are NaN or infinite")
                         .at(expression.clone());
                 }
-                FlatDiagnostic {
-                    node: node.or(output_node),
-                    diagnostic: warn(
-                        "this node is the first to make texels that are NaN or infinite",
-                    ),
-                }
+                let message = "this node is the first to make texels that are NaN or infinite";
+                locate(node.or(output_node), warn(message))
             }
             TexelWarning::Translucent => {
                 let message = "this leaves the base colour translucent: its alpha is below 1";
                 let help = "`c * 0.8` scales alpha too; write `vec4(c.rgb * 0.8, c.a)`, \
                             or use `math/multiply`";
-                let diagnostic = Diagnostic::warning(Code::TRANSLUCENT, message).with_help(help);
-                if !image.is_operand() && expression.source().is_some() {
-                    return diagnostic.at(expression.clone());
-                }
-                FlatDiagnostic {
-                    node: output_node,
-                    diagnostic,
-                }
+                on_output(Diagnostic::warning(Code::TRANSLUCENT, message).with_help(help))
             }
-        };
-        file.frame.0.flattened.origins.locate(found)
+            TexelWarning::CutAlpha => {
+                let name = file.recipe.file.file_name();
+                let message = format!(
+                    "this is partly transparent, and `{name}` is BC1, which cuts alpha to 0 or 1"
+                );
+                let help = "the format `dds` keeps alpha";
+                on_output(Diagnostic::warning(Code::CUT_ALPHA, message).with_help(help))
+            }
+        }
     }
 }
