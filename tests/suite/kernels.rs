@@ -285,3 +285,19 @@ fn a_kernel_may_pass_its_own_stops_around_and_fusion_changes_nothing() {
         assert_eq!(gap(&fused[0], &apart[0]), 0.0, "{kernel}");
     }
 }
+
+#[test]
+fn only_the_name_time_makes_a_kernel_an_animation() {
+    let cases = [
+        ("out = a * time;", true),
+        ("/* so */ out = time; // it goes", true),
+        ("out = a; // in time", false),
+        ("out = a /* * time */;", false),
+        ("let lifetime = a; out = lifetime;", false),
+    ];
+    for (kernel, is_animation) in cases {
+        let compiled = compile(&mut Session::default(), kernel);
+        assert_eq!(compiled.diagnostics(), [], "{kernel}");
+        assert_eq!(compiled.reads_time(), is_animation, "{kernel}");
+    }
+}

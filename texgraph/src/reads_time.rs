@@ -4,6 +4,7 @@
 //! by then, so those are looked for in each graph that was inlined.
 
 use crate::Compiled;
+use crate::wgsl_words::words_of;
 use std::collections::HashSet;
 use texgraph_expr::Expr;
 use texgraph_graph_model::{Builtin, FlatNode, Graph, Name, Operand, Ron, Value, Work};
@@ -75,10 +76,6 @@ fn expression_reads_time(code: &str) -> bool {
     code.contains(TIME) && Expr::parse(code).is_ok_and(has_the_name)
 }
 
-/// Whether it has the name outside a line's comment.
 fn wgsl_reads_time(wgsl: &str) -> bool {
-    let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let code = wgsl.lines().filter_map(|line| line.split("//").next());
-    let mut names = code.flat_map(|line| line.split(|letter| !is_in_name(letter)));
-    wgsl.contains(TIME) && names.any(|name| name == TIME)
+    wgsl.contains(TIME) && words_of(wgsl).into_iter().any(|word| &wgsl[word] == TIME)
 }
