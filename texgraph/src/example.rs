@@ -1,8 +1,8 @@
 //! A small graph that shows what a node type does.
 
-use crate::Session;
+use crate::{PortRole, Session};
 use std::sync::Arc;
-use texgraph_graph_model::{Diagnostic, Graph, Kind, Node, Port, Ron, Unit};
+use texgraph_graph_model::{Diagnostic, Graph, Kind, Node, Port, Ron};
 
 /// The pictures that an example's node may be fed.
 const STAND_INS: &str = r##"Graph(nodes: {
@@ -47,20 +47,6 @@ const SHOWN_WITH: &[(&str, &str, &str)] = &[
     ("space/transform", "rotation", "30"),
 ];
 
-/// The names of inputs that are for images even where they have a default or a range.
-const IMAGE_INPUTS: &[&str] = &[
-    "in",
-    "by",
-    "top",
-    "r",
-    "g",
-    "detail",
-    "base_color",
-    "normal",
-    "occlusion",
-    "curvature",
-];
-
 impl Session {
     /// A graph that shows what a type does, as for a palette's picture of it. Its one output, `out`,
     /// comes from a node `example` of the type, which is fed stand-ins for the images it needs.
@@ -80,8 +66,11 @@ impl Session {
     pub fn example_of(&self, file: &Arc<Graph>, type_name: &str) -> Result<Graph, Diagnostic> {
         let node_type = self.node_type(file, type_name)?;
         let mut node = Node::new(type_name);
-        let ports = node_type.inputs().iter();
-        for port in ports.filter(|port| is_for_an_image(port)) {
+        let ports = node_type.inputs();
+        for port in ports
+            .iter()
+            .filter(|port| PortRole::of(port, ports) == PortRole::Image)
+        {
             if let Some(source) = stand_in(type_name, port, node.wires.is_empty()) {
                 node.wires.insert(port.name.clone(), source.into());
             }
@@ -117,16 +106,6 @@ fn make_telling(graph: &mut Graph, type_name: &str) -> Result<(), Diagnostic> {
         graph.outputs.insert("out".into(), "filled".into());
     }
     Ok(())
-}
-
-/// Whether an input is mostly given a wire, and is not a setting that could have one.
-pub(crate) fn is_for_an_image(port: &Port) -> bool {
-    if port.needs_constant() || port.defaults_to_uv {
-        return false;
-    }
-    let has_range = port.min.is_some() || port.max.is_some() || port.slider.is_some();
-    let is_setting = has_range || port.default.is_some() || port.unit == Some(Unit::Angle);
-    port.kind == Kind::Any || !is_setting || IMAGE_INPUTS.contains(&port.name.as_str())
 }
 
 /// The node of [`STAND_INS`] for an input. The first input gets the boldest picture.

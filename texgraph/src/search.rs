@@ -8,7 +8,7 @@
 //! `filter/blur` before `filter/slope_blur`. Last, the [`EVERYDAY`] types gain a share of their
 //! score, which decides among matches that are about as good, as those for a few letters are.
 
-use crate::example::is_for_an_image;
+use crate::PortRole;
 use texgraph_graph_model::{Kind, NodeType, Port};
 
 const NAME: f32 = 10.0;
@@ -159,7 +159,10 @@ impl OpenWire {
     /// The kinds of a sub-graph's outputs are not known until it is compiled, so any may fit.
     pub fn fits(self, node_type: &NodeType) -> bool {
         match (self, node_type) {
-            (Self::From(kind), _) => node_type.inputs().iter().any(|port| takes(port, kind)),
+            (Self::From(kind), _) => {
+                let ports = node_type.inputs();
+                ports.iter().any(|port| takes(port, ports, kind))
+            }
             (Self::To(_), NodeType::Graph(graph)) => !graph.outputs.is_empty(),
             (Self::To(kind), NodeType::Primitive(primitive)) => {
                 let gives = |port: &Port| match port.kind {
@@ -172,9 +175,10 @@ impl OpenWire {
     }
 }
 
-fn takes(port: &Port, kind: Kind) -> bool {
+fn takes(port: &Port, ports: &[Port], kind: Kind) -> bool {
     if kind.may_vary() {
-        is_for_an_image(port) && (kind == Kind::Any || kind.converts_to(port.kind))
+        PortRole::of(port, ports) == PortRole::Image
+            && (kind == Kind::Any || kind.converts_to(port.kind))
     } else {
         port.kind == kind
     }

@@ -6,7 +6,7 @@ use crate::theme;
 use crate::workspace::Workspace;
 use egui::Vec2;
 use std::collections::HashMap;
-use texgraph::{Diagnostic, Endpoint, Graph, Kind, Name, Node, NodeType, Port, Value};
+use texgraph::{Diagnostic, Endpoint, Graph, Kind, Name, Node, NodeType, Port, PortRole, Value};
 
 /// Of a node's card, and of its thumbnail.
 pub(super) const WIDTH: f32 = 128.0;
@@ -349,29 +349,8 @@ fn wants_image(workspace: &Workspace, node_type: &NodeType, node: &Node, port: &
         node.values.contains_key(&port.name) || !workspace.session.keys_of(node, port).is_empty();
     // The ports that a type does not declare are the names in an expression.
     let is_declared = node_type.inputs().iter().any(|own| own.name == port.name);
-    if is_set || port.needs_constant() || !is_declared && is_built_in(&port.name) {
-        return false;
-    }
-    let has_default = port.default.is_some() || port.defaults_to_uv;
-    let has_range = port.slider.is_some() || port.min.is_some() || port.max.is_some();
-    let is_setting = has_default || has_range || port.unit.is_some();
-    port.kind == Kind::Any || port.gather || !is_setting || is_named_as_image(node_type, &port.name)
-}
-
-/// Whether a port that looks like a setting is usually given an image all the same.
-fn is_named_as_image(node_type: &NodeType, name: &str) -> bool {
-    let inputs = node_type.inputs();
-    let takes_a_material = || inputs.iter().any(|port| port.name == "base_color");
-    let mixes_two = || inputs.iter().filter(|port| port.kind == Kind::Any).count() > 1;
-    let is_usage = |name| {
-        let slots = texgraph::usage_slots(&Graph::default());
-        slots.iter().any(|slot| slot.usage == name)
-    };
-    match name {
-        "in" | "mask" | "r" | "g" | "b" | "a" => true,
-        "amount" | "opacity" if mixes_two() => true,
-        _ => takes_a_material() && is_usage(name.trim_start_matches("top_")),
-    }
+    let needs_no_wire = !is_declared && is_built_in(&port.name);
+    !is_set && !needs_no_wire && PortRole::of(port, node_type.inputs()) != PortRole::Setting
 }
 
 /// Whether a name means something in a per-texel expression without being fed.

@@ -98,7 +98,7 @@ impl Edit<'_> {
                 |port: &Port| fits(kind, port.kind) && (is_constant || !port.needs_constant());
             if name.ends_with('*') || find_port(&ports, name).is_some_and(takes_it) {
                 new.wires.insert(name.clone(), source.clone());
-            } else if old_port.is_none_or(is_for_images) {
+            } else if old_port.is_none_or(|port| is_for_images(port, &old_ports)) {
                 homeless.push((source, kind));
             }
         }

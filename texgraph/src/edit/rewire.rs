@@ -1,7 +1,7 @@
 //! Putting a node into a wire, and taking one out so that the wire closes again.
 
 use super::{Edit, refusal, source_node, sources};
-use crate::{Compiled, Options};
+use crate::{Compiled, Options, PortRole};
 use std::collections::HashSet;
 use texgraph_graph_model::{Diagnostic, Endpoint, Graph, Kind, Name, Node, Port};
 
@@ -107,7 +107,7 @@ impl Edit<'_> {
         let (main_wire, first_output) = match self.node_type(&node.type_name) {
             Ok(node_type) => {
                 let ports = self.ports(&node)?;
-                let mut image_ports = ports.iter().filter(|port| is_for_images(port));
+                let mut image_ports = ports.iter().filter(|port| is_for_images(port, &ports));
                 let wire = image_ports.find_map(|port| node.wires.get(&port.name));
                 (wire, node_type.output_names().first().copied().cloned())
             }
@@ -146,7 +146,7 @@ impl Edit<'_> {
             true => kind == Some(Kind::Vec2),
             false => fits(kind, port.kind),
         };
-        let mut image_ports = ports.iter().filter(|port| is_for_images(port));
+        let mut image_ports = ports.iter().filter(|port| is_for_images(port, ports));
         let port = image_ports.find(|port| is_free(port) && takes_it(port))?;
         Some(port.name.clone())
     }
@@ -160,14 +160,9 @@ impl Edit<'_> {
     }
 }
 
-/// Whether a port is for what its node works on, and not a setting that an image may also drive.
-pub(super) fn is_for_images(port: &Port) -> bool {
-    let is_main = port.name == "in" || port.kind == Kind::Any || port.gather;
-    let is_setting = port.default.is_some()
-        || port.slider.is_some()
-        || port.unit.is_some()
-        || port.min.is_some();
-    !port.needs_constant() && (is_main || !is_setting)
+/// Whether a port is for what its node works on: an image, or the places at which it makes one.
+pub(super) fn is_for_images(port: &Port, ports: &[Port]) -> bool {
+    port.defaults_to_uv || PortRole::of(port, ports) == PortRole::Image
 }
 
 /// A kind that an error hides is given the benefit of the doubt.
