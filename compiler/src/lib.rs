@@ -55,4 +55,4 @@ pub use program::Program;
 pub use reach::Reach;
 pub use texgraph_native::{Algorithm, Binding, Shape};
 
-pub use wgsl::PRELUDE;
+pub use wgsl::{PRELUDE, wgsl_names};

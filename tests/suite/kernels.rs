@@ -293,6 +293,7 @@ fn only_the_name_time_makes_a_kernel_an_animation() {
         ("/* so */ out = time; // it goes", true),
         ("out = a; // in time", false),
         ("out = a /* * time */;", false),
+        ("out = a /* /* once */ * time */;", false),
         ("let lifetime = a; out = lifetime;", false),
     ];
     for (kernel, is_animation) in cases {

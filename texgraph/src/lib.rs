@@ -87,7 +87,6 @@ mod text_use;
 mod unity;
 mod usage_slots;
 mod variants;
-mod wgsl_words;
 
 pub use bake::{Bake, Baked, ComputedBake, WrittenFile};
 pub use bake_set::{BakeSet, SetMember};

@@ -4,8 +4,8 @@
 //! by then, so those are looked for in each graph that was inlined.
 
 use crate::Compiled;
-use crate::wgsl_words::words_of;
 use std::collections::HashSet;
+use texgraph_compiler::wgsl_names;
 use texgraph_expr::Expr;
 use texgraph_graph_model::{Builtin, FlatNode, Graph, Name, Operand, Ron, Value, Work};
 
@@ -77,5 +77,5 @@ fn expression_reads_time(code: &str) -> bool {
 }
 
 fn wgsl_reads_time(wgsl: &str) -> bool {
-    wgsl.contains(TIME) && words_of(wgsl).into_iter().any(|word| &wgsl[word] == TIME)
+    wgsl.contains(TIME) && wgsl_names(wgsl).into_iter().any(|name| &wgsl[name] == TIME)
 }

@@ -43,7 +43,6 @@ pub(super) fn run(context: &mut Context, arguments: &Check) -> Option<()> {
 }
 
 /// A file, read as a graph.
-#[derive(Clone)]
 struct Opened {
     graph: Result<Arc<Graph>, Diagnostic>,
     time: Duration,

@@ -33,6 +33,7 @@ pub(crate) use function::Function;
 pub(crate) use pass::{Call, write_pass};
 pub use prelude::PRELUDE;
 pub(crate) use specialisation::{Specialisation, port_kind};
+pub use tokens::wgsl_names;
 
 use texgraph_graph_model::Kind;
 

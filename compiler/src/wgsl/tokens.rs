@@ -67,6 +67,19 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<Token<'_>>, Range<usize>> {
     Ok(tokens)
 }
 
+/// Where a kernel's text has names that may refer to a declaration. The text need not compile.
+///
+/// ```
+/// let names = texgraph_compiler::wgsl_names("out = uv.x; /* not closed");
+/// assert_eq!(names, [0..3, 6..8]);
+/// ```
+pub fn wgsl_names(text: &str) -> Vec<Range<usize>> {
+    let tokens = tokenize(text).or_else(|comment| tokenize(&text[..comment.start]));
+    let tokens = tokens.unwrap_or_default();
+    let names = tokens.iter().filter(|token| token.is_name);
+    names.map(Token::range).collect()
+}
+
 pub(super) fn is_identifier(text: &str) -> bool {
     let starts_well = text.starts_with(|first: char| first.is_alphabetic() || first == '_');
     starts_well && text.chars().all(is_in_word) && text != "_" && !text.starts_with("__")

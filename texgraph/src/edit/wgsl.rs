@@ -1,7 +1,7 @@
 //! Renaming what a kernel's body reads.
 
 use super::refusal;
-use crate::wgsl_words::{is_in_word, words_of};
+use texgraph_compiler::wgsl_names;
 use texgraph_graph_model::{Diagnostic, Name};
 
 /// The constant by which a body knows an option, such as `mode_soft_light`.
@@ -11,7 +11,7 @@ pub(super) fn option_constant(port: &str, option: &str) -> String {
 
 /// A body with each old word replaced by its new one. Two words never become one.
 pub(super) fn rename_words(body: &Name, renames: &[(String, String)]) -> Result<Name, Diagnostic> {
-    let words = words_of(body);
+    let words = wgsl_names(body);
     let mut renamed = body.to_string();
     for range in words.iter().rev() {
         let word = &body[range.clone()];
@@ -23,7 +23,7 @@ pub(super) fn rename_words(body: &Name, renames: &[(String, String)]) -> Result<
                 "the kernel's body uses both `{word}` and `{new}`"
             )));
         }
-        if !new.chars().all(is_in_word) {
+        if new.contains(|letter: char| !letter.is_alphanumeric() && letter != '_') {
             return Err(refusal(format!(
                 "the kernel's body reads `{word}`, and could not read `{new}`"
             )));
